@@ -1,0 +1,5 @@
+//! `diagnose`.
+
+pub(crate) const NAME: &str = "diagnose";
+
+crate::rewrite::codes! {}

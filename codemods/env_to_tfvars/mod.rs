@@ -1,0 +1,5 @@
+//! `env-to-tfvars`.
+
+pub(crate) const NAME: &str = "env-to-tfvars";
+
+crate::rewrite::codes! {}

@@ -1,0 +1,5 @@
+//! `jsonencode`.
+
+pub(crate) const NAME: &str = "jsonencode";
+
+crate::rewrite::codes! {}

@@ -1,0 +1,80 @@
+//! The ways a merge goes wrong that no comparison of its members shows.
+
+use std::collections::HashSet;
+
+use super::member::Member;
+use crate::index::{Address, Callee, Declaration, Kind};
+use crate::rewrite::{Code, Context, Finding};
+
+pub(super) fn cycle<'a>(context: &Context<'a>, route: &[Address<'a>]) -> Finding {
+    let path: Vec<_> =
+        route.iter().map(|it| if it.name == "*" { "any output".to_owned() } else { it.to_string() }).collect();
+    let message = format!("one block would depend on itself, a cycle: {}", path.join(" -> "));
+    let help = format!("leave {} out, or remove a link of that chain", route[0]);
+    let edges: HashSet<_> = route.windows(2).map(|pair| (pair[0], pair[1])).collect();
+    if let Some(feedback) = context.environment.surroundings().feedback.iter().find(|it| edges.contains(&it.edge())) {
+        return Finding::elsewhere(Code::DEPENDENCY_CYCLE, &feedback.call, format!("{message}, closed by this call"))
+            .help(help);
+    }
+    let (block, references) = (&context.index.declarations_of(route[0])[0], context.index.references_from(route[0]));
+    let (file, span) =
+        references.iter().find(|it| it.target == route[1]).map_or((block.file, block.span), |it| (it.file, it.span));
+    Finding::at(Code::DEPENDENCY_CYCLE, file, span, message).help(help)
+}
+
+/// Declines a module call that cannot take `for_each`.
+pub(super) fn check_call(context: &Context, call: &Declaration) -> Result<(), Finding> {
+    let address = call.address;
+    if let Some(site) = context.environment.callee(call).and_then(|callee| callee.provider_block.clone()) {
+        let message = format!("{address} configures a provider of its own, so it cannot take `for_each`");
+        return Err(Finding::elsewhere(Code::MODULE_HAS_PROVIDER, &site, message)
+            .help("configure the provider in the caller and pass it in"));
+    }
+    let message =
+        format!("this names an object inside {address}; after a merge it would no longer keep it from being destroyed");
+    let help = "apply it, delete the `removed` block, and run again";
+    let mut removals = context.index.statements.iter().filter(|it| it.block.kind == "removed");
+    if let Some(removed) =
+        removals.find(|it| it.from.as_ref().is_some_and(|from| from.calls.first() == Some(&address.name)))
+    {
+        return Err(Finding::at(Code::REMOVED_INSIDE, removed.file, removed.block.header(), message).help(help));
+    }
+    match context.environment.surroundings().claims_inside(address.name).find(|claim| claim.kind == "removed") {
+        Some(claim) => Err(Finding::elsewhere(Code::REMOVED_INSIDE, &claim.site, message).help(help)),
+        None => Ok(()),
+    }
+}
+
+/// Declines module calls whose `varying` inputs cannot come from `for_each`.
+pub(super) fn check_inputs<'a>(
+    context: &Context<'a>,
+    members: &[&Member<'a>],
+    callee: &Callee,
+    varying: &[String],
+) -> Result<(), Finding> {
+    let first = &members[0].declaration;
+    if let Some(input) = varying.iter().find(|input| callee.early_inputs.contains(*input)) {
+        let span = first.block.body.attribute(input).map_or(first.span, |it| it.span);
+        let message =
+            format!("`{input}` differs, and the module needs it before any instance exists, to find a `source`");
+        return Err(Finding::at(Code::EARLY_INPUT_DIFFERS, first.file, span, message)
+            .help("merge only the calls that agree on it"));
+    }
+    if !callee.creates_before_destroying && !context.inheritance().may_affect(first.address) {
+        return Ok(());
+    }
+    // Everything in the module depends on its `for_each`, so the setting spreads to what that reads.
+    let read = members.iter().flat_map(|member| context.index.references_from(member.declaration.address));
+    let has_callers = !context.environment.surroundings().callers.is_empty();
+    let is_managed = |it: &Address| it.kind.has_state() || (has_callers && it.kind == Kind::Variable);
+    let mut lifted = read.filter(|it| {
+        varying.iter().any(|input| input == it.argument) && !callee.inputs_created_first.contains(it.argument)
+    });
+    let Some(reference) = lifted.find(|it| context.index.graph.upstream([it.target], |_| false).iter().any(is_managed))
+    else {
+        return Ok(());
+    };
+    let message = "in `for_each`, what this reads would inherit `create_before_destroy` from inside the module";
+    Err(Finding::at(Code::INHERITED_CREATE_BEFORE_DESTROY, reference.file, reference.span, message)
+        .help("merge only the calls that agree on this input"))
+}

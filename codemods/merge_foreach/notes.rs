@@ -1,0 +1,96 @@
+//! What to know about a merge that is safe today.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashSet};
+
+use super::render::Merge;
+use crate::index::{Address, Kind};
+use crate::rewrite::{Code, Context, Finding};
+
+pub(super) struct Notes<'n, 'a> {
+    context: &'n Context<'a>,
+    /// What the outputs depend on, in a module that unknown callers may use.
+    exposed: OnceCell<HashSet<Address<'a>>>,
+}
+
+impl<'n, 'a> Notes<'n, 'a> {
+    pub fn new(context: &'n Context<'a>) -> Self {
+        Notes { context, exposed: OnceCell::new() }
+    }
+
+    pub fn about(&self, merge: &Merge<'a>) -> Vec<Finding> {
+        let (index, subject) = (&self.context.index, &merge.rewrite.summary.subject);
+        let first = &index.declarations_of(merge.members[0])[0];
+        let note = |code, message: String, help: &str| Finding::at(code, first.file, first.span, message).help(help);
+        let upstream: Vec<_> = merge
+            .members
+            .iter()
+            .map(|&it| index.graph.upstream(index.graph.dependencies(it).to_vec(), |_| false))
+            .collect();
+        let of_kind =
+            |at: usize, keep: fn(Kind) -> bool| upstream[at].iter().filter(|it| keep(it.kind)).collect::<BTreeSet<_>>();
+        let mut notes = Vec::new();
+
+        if merge.shape.joins_depends_on {
+            let message = format!("every instance of {subject} now waits for the `depends_on` of all members");
+            notes.push(note(Code::DEPENDS_ON_JOINED, message, "check that none had to be created earlier"));
+        } else if (1..upstream.len()).any(|at| of_kind(at, Kind::has_state) != of_kind(0, Kind::has_state))
+            && first.address.kind.has_state()
+        {
+            let message =
+                format!("a `-target` that reaches one instance of {subject} now takes in what all of them depend on");
+            notes.push(note(Code::WIDER_TARGETS, message, "read targeted plans with care, above all with `-destroy`"));
+        }
+        let readers =
+            merge.members.iter().filter(|it| it.kind.has_state()).flat_map(|&member| index.references_to(member));
+        let mut seen = HashSet::new();
+        for reference in readers.filter(|it| it.target.kind == Kind::Resource || it.argument == "depends_on") {
+            if let Some(reader) = reference.owner.filter(|owner| owner.kind == Kind::Data && seen.insert(*owner)) {
+                let message =
+                    format!("a change to any instance of {subject} will now defer the read of {reader} until apply");
+                notes.push(
+                    Finding::at(Code::DEFERRED_READ, reference.file, reference.span, message)
+                        .help("read the value through a local if that matters"),
+                );
+            }
+        }
+        let is_variable = |kind| kind == Kind::Variable;
+        let variables: BTreeSet<_> = (0..upstream.len()).flat_map(|at| of_kind(at, is_variable)).collect();
+        let is_open = |at: &usize| {
+            of_kind(*at, is_variable).len() < variables.len() && self.exposed().contains(&merge.members[*at])
+        };
+        if let Some(at) = (0..upstream.len()).find(is_open) {
+            let unread =
+                variables.iter().find(|it| !upstream[at].contains(it)).map(ToString::to_string).unwrap_or_default();
+            let message = format!(
+                "a caller that feeds an output of {} back into {unread} would now get a cycle",
+                merge.members[at]
+            );
+            notes.push(note(
+                Code::UNKNOWN_CALLERS,
+                message,
+                "run `terraform validate` in the callers outside this repository",
+            ));
+        }
+        if first.address.kind == Kind::Module && self.context.environment.callee(first).is_none() {
+            let message =
+                format!("the source of {subject} was not read; if it configures a provider, it cannot take `for_each`");
+            notes.push(note(Code::UNREAD_MODULE, message, "`terraform init` will tell"));
+        }
+        notes
+    }
+
+    fn exposed(&self) -> &HashSet<Address<'a>> {
+        self.exposed.get_or_init(|| {
+            let index = &self.context.index;
+            let has_backend = index
+                .module
+                .blocks()
+                .flat_map(|(_, block)| block.body.blocks())
+                .any(|it| it.kind == "backend" || it.kind == "cloud");
+            let is_root = has_backend || index.declared(Kind::Provider).next().is_some();
+            let is_known = is_root || !self.context.environment.surroundings().callers.is_empty();
+            index.graph.upstream(index.declared(Kind::Output).filter(|_| !is_known).map(|it| it.address), |_| false)
+        })
+    }
+}

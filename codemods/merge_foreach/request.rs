@@ -1,0 +1,110 @@
+//! Turns the addresses and globs that the user named into groups.
+
+use super::candidates::family;
+use super::group::Planner;
+use super::member::Member;
+use super::render::Merge;
+use super::{MergeForeach, Selection};
+use crate::index::{Address, Declaration, Index, Kind};
+use crate::rewrite::{Code, Finding, Pattern};
+
+pub(super) fn has(options: &MergeForeach, index: &Index, named: &Pattern) -> bool {
+    !declared(index, named).is_empty() || !merged_into(options, index, named).is_empty()
+}
+
+fn declared<'a>(index: &Index<'a>, pattern: &Pattern) -> Vec<Declaration<'a>> {
+    let is_first = |it: &&Declaration<'a>| std::ptr::eq(index.declarations_of(it.address)[0].block, it.block);
+    let blocks = index.declarations.iter().filter(|it| it.address.kind.is_repeatable() && pattern.matches(it.address));
+    blocks.filter(is_first).copied().collect()
+}
+
+/// The blocks that an earlier merge has put the named addresses into.
+fn merged_into<'a>(options: &MergeForeach, index: &Index<'a>, pattern: &Pattern) -> Vec<Declaration<'a>> {
+    let moved = index.statements.iter().filter_map(|statement| {
+        let (from, to) = (statement.from.as_ref()?.local()?, statement.to.as_ref().filter(|to| to.is_keyed)?.local()?);
+        let is_gone = from == to || index.declarations_of(from).is_empty();
+        (is_gone && pattern.matches(from)).then_some(to)
+    });
+    // Data blocks leave no `moved` behind, so the keys or the name must show it.
+    let data = index.declared(Kind::Data).map(|it| it.address).filter(|&address| {
+        let Some(collection) = index.collection(address) else { return false };
+        let was = |name: &str| {
+            let old = Address { name, ..address };
+            pattern.matches(old) && (name == address.name || index.declarations_of(old).is_empty())
+        };
+        let has_asked_name = options.name.as_deref() == Some(address.name) && declared(index, pattern).is_empty();
+        let long_names =
+            |key: &str| [key.to_owned(), format!("{}_{key}", address.name), format!("{key}_{}", address.name)];
+        let has_asked_keys =
+            !options.keys.is_empty() && collection.entries.iter().all(|entry| options.keys.contains(&entry.key));
+        has_asked_name
+            || has_asked_keys
+            || collection.entries.iter().flat_map(|entry| long_names(&entry.key)).any(|name| was(&name))
+    });
+    moved.chain(data).filter_map(|address| index.declarations_of(address).first().copied()).collect()
+}
+
+impl<'a> Planner<'_, 'a> {
+    pub fn named(&self, findings: &mut Vec<Finding>) -> Vec<Merge<'a>> {
+        let groups = match &self.options.selection {
+            Selection::Members(groups) => groups.iter().map(|patterns| self.resolve(patterns)).collect(),
+            Selection::Only(patterns) => {
+                let (mut blocks, is_done) = self.resolve(patterns);
+                blocks.sort_by_cached_key(family);
+                blocks
+                    .chunk_by(|left, right| family(left) == family(right))
+                    .map(|group| (group.to_vec(), is_done))
+                    .collect()
+            }
+            Selection::Runs | Selection::All => Vec::new(),
+        };
+        let pending =
+            groups.into_iter().filter(|(blocks, is_done)| !blocks.is_empty() && (blocks.len() > 1 || !is_done));
+        let results = pending.map(|(blocks, _)| self.merge_named(&blocks));
+        results.filter_map(|result| result.map_err(|declined| findings.push(declined)).ok()).collect()
+    }
+
+    /// The blocks in the order they were named, and whether one of them is an earlier result.
+    fn resolve(&self, patterns: &[Pattern]) -> (Vec<Declaration<'a>>, bool) {
+        let (index, environment) = (&self.context.index, self.context.environment);
+        let (mut blocks, mut is_done) = (Vec::new(), false);
+        for pattern in patterns {
+            let is_taken = |it: &Declaration| match pattern.is_exact() {
+                true => environment.is_chosen(&it.file.name) && environment.is_wanted(it.address),
+                false => {
+                    environment.is_chosen(&it.file.name)
+                        && environment.is_wanted(it.address)
+                        && !self.context.is_ignored(it)
+                }
+            };
+            let earlier = merged_into(self.options, index, pattern);
+            is_done |= !earlier.is_empty();
+            blocks.extend(earlier.into_iter().chain(declared(index, pattern).into_iter().filter(is_taken)));
+        }
+        let mut seen = std::collections::HashSet::new();
+        blocks.retain(|block| seen.insert(block.address));
+        (blocks, is_done)
+    }
+
+    fn merge_named(&self, blocks: &[Declaration<'a>]) -> Result<Merge<'a>, Finding> {
+        let (first, keys) = (&blocks[0], &self.options.keys);
+        if blocks.len() == 1 {
+            let message = format!("{} has no sibling in this request", first.address);
+            return Err(Finding::at(Code::NOT_SIBLINGS, first.file, first.span, message)
+                .help("name two or more blocks of one type"));
+        }
+        if !keys.is_empty() && keys.len() != blocks.len() {
+            let message = format!("--keys gives {} keys for {} members", keys.len(), blocks.len());
+            return Err(Finding::at(Code::KEYS_MISMATCH, first.file, first.span, message)
+                .help("give one key for each member, in the same order"));
+        }
+        let requested: Vec<_> = blocks.iter().map(|block| &block.file.name).collect();
+        let members = blocks.iter().enumerate().map(|(at, block)| {
+            Ok(Member { asked_key: keys.get(at).cloned(), ..Member::new(self.context, block, &requested)? })
+        });
+        let members = members.collect::<Result<Vec<_>, Finding>>()?;
+        let mut in_source_order: Vec<_> = members.iter().collect();
+        in_source_order.sort_by_key(|member| (&member.declaration.file.name, member.declaration.position));
+        self.merge(&in_source_order)
+    }
+}

@@ -1,0 +1,270 @@
+//! What cannot vary between the instances of one block, and so must be equal on all members.
+
+use std::collections::BTreeSet;
+
+use super::member::{Instance, Member, Row};
+use crate::index::{Address, Inherits, Kind, Repetition};
+use crate::rewrite::{Code, Context, Finding, markers};
+use crate::syntax::{Block, Expr, Item};
+use crate::text::{Span, line_breaks};
+
+pub(super) struct Setting {
+    code: Code,
+    /// Completes "A and B differ in".
+    what: &'static str,
+    /// Empty where it is not set.
+    pub value: String,
+    /// In the member's own file.
+    span: Option<Span>,
+}
+
+/// The `lifecycle` arguments, which are settled here and never compared again.
+const LIFECYCLE: [(&str, &str); 4] = [
+    ("prevent_destroy", "`prevent_destroy`"),
+    ("create_before_destroy", "`create_before_destroy`"),
+    ("ignore_changes", "`ignore_changes`"),
+    ("replace_triggered_by", "`replace_triggered_by`"),
+];
+
+/// The same settings in the same order, for any member of one kind.
+pub(super) fn read<'a>(context: &Context<'a>, member: &Member<'a>, instance: &Instance) -> Vec<Setting> {
+    let (row, declaration) = (member.row(instance, ""), &member.declaration);
+    let (text, body, address) = (row.text(), &row.block.body, declaration.address);
+    let own = |name: &str| {
+        declaration
+            .block
+            .body
+            .items
+            .iter()
+            .find(|item| item.name() == name)
+            .map(|item| item.as_block().map_or(item.span(), Block::header))
+    };
+    let mut settings = Vec::new();
+    let mut add = |code, what, span, value: String| settings.push(Setting { code, what, value, span });
+    let fingerprint = |name| body.value(name).map_or_else(String::new, |it| it.fingerprint(text));
+
+    add(
+        Code::TOFU_TWIN,
+        "the engines that read their files",
+        None,
+        format!("{:?}", context.index.module.readers(&declaration.file.name)),
+    );
+    add(
+        Code::COUNT_DIFFERS,
+        "the condition under which they exist",
+        own("count"),
+        member.guard().map(|it| it.fingerprint()).unwrap_or_default(),
+    );
+    if address.kind == Kind::Module {
+        add(Code::SOURCE_DIFFERS, "`source`", own("source"), fingerprint("source"));
+        add(Code::SOURCE_DIFFERS, "`version`", own("version"), fingerprint("version"));
+        add(
+            Code::PROVIDER_DIFFERS,
+            "`providers`",
+            own("providers"),
+            body.value("providers").map_or_else(String::new, |it| providers(it, text)),
+        );
+    } else {
+        let named = body
+            .value("provider")
+            .map(|it| it.keyword(text))
+            .filter(|it| Address::provider(it) != address.default_provider());
+        add(Code::PROVIDER_DIFFERS, "`provider`", own("provider"), named.unwrap_or_default().to_owned());
+    }
+    let lifecycle = body.blocks_of("lifecycle").next();
+    for (name, what) in LIFECYCLE {
+        let items = lifecycle.and_then(|it| it.body.value(name)).map(|it| names(it, text)).unwrap_or_default();
+        let span = declaration.block.body.blocks_of("lifecycle").find_map(|it| Some(it.body.attribute(name)?.span));
+        add(
+            Code::LIFECYCLE_DIFFERS,
+            what,
+            span,
+            items.into_iter().filter(|it| it != "false").collect::<Vec<_>>().join(","),
+        );
+    }
+    let is_condition = |item: &&Item| item.name().ends_with("condition");
+    let others = lifecycle
+        .iter()
+        .flat_map(|it| &it.body.items)
+        .filter(|it| !is_condition(it) && LIFECYCLE.iter().all(|(name, _)| *name != it.name()));
+    add(Code::LIFECYCLE_DIFFERS, "`lifecycle`", own("lifecycle"), others.map(|item| &text[item.span()]).collect());
+    let mut conditions: Vec<_> =
+        lifecycle.iter().flat_map(|it| &it.body.items).filter(is_condition).map(Item::name).collect();
+    conditions.sort_unstable();
+    add(Code::CONDITION_DIFFERS, "their preconditions or postconditions", own("lifecycle"), conditions.concat());
+    let late = body.blocks().filter(|it| matches!(it.kind.as_str(), "provisioner" | "connection"));
+    add(
+        Code::PROVISIONER_DIFFERS,
+        "their provisioners",
+        own("provisioner"),
+        late.map(|it| outline(it, text)).collect(),
+    );
+
+    if address.kind != Kind::Resource {
+        let waits = context.index.references_from(address).iter().filter(|it| it.argument == "depends_on");
+        add(Code::DEPENDS_ON_DIFFERS, "`depends_on`", own("depends_on"), listed(waits.map(|it| it.target)));
+    }
+    if address.kind == Kind::Data {
+        add(
+            Code::DEFERRAL_DIFFERS,
+            "the resources that defer their reads",
+            None,
+            deferring(context, member, !conditions.is_empty()),
+        );
+    }
+    add(
+        Code::INHERITED_CREATE_BEFORE_DESTROY,
+        "the `create_before_destroy` that they inherit",
+        None,
+        inherited(context, address),
+    );
+    add(Code::SUPPRESSION_DIFFERS, "their linter suppressions", None, suppressions(member, row));
+    settings
+}
+
+pub(super) fn compare(first: &Member, other: &Member) -> Result<(), Finding> {
+    let subject = format!("{} and {}", first.declaration.address, other.declaration.address);
+    let Some((ours, theirs)) =
+        first.settings.iter().zip(&other.settings).find(|(ours, theirs)| ours.value != theirs.value)
+    else {
+        return Ok(());
+    };
+    let (member, setting) = if theirs.span.is_none() && ours.span.is_some() { (first, ours) } else { (other, theirs) };
+    Err(finding(member, setting, &subject))
+}
+
+pub(super) fn compare_instances(member: &Member, other: &[Setting]) -> Result<(), Finding> {
+    match member.settings.iter().zip(other).find(|(ours, theirs)| ours.value != theirs.value) {
+        Some((setting, _)) => {
+            Err(finding(member, setting, &format!("the instances of {}", member.declaration.address)))
+        }
+        None => Ok(()),
+    }
+}
+
+fn finding(member: &Member, setting: &Setting, subject: &str) -> Finding {
+    const ALIKE: &str = "merge only the blocks that agree, or make them agree first";
+    let (consequence, help) = match setting.code {
+        Code::INHERITED_CREATE_BEFORE_DESTROY => (
+            "; merged, all would be replaced create-before-destroy, and no plan would show it",
+            "set `create_before_destroy` on all of them if that is right for all, or leave the odd one out",
+        ),
+        Code::DEFERRAL_DIFFERS => {
+            ("; merged, each read would wait for all of them", "merge only the blocks that read the same resources")
+        }
+        Code::DEPENDS_ON_DIFFERS => ("; merged, each would wait for all, which defers reads", ALIKE),
+        Code::SUPPRESSION_DIFFERS => {
+            ("; merged, each would cover all of them", "put the same suppressions on all, or leave the odd one out")
+        }
+        Code::TOFU_TWIN => ("", "move the blocks to one file first"),
+        _ => (", which cannot vary by instance", ALIKE),
+    };
+    let block = &member.declaration;
+    Finding::at(
+        setting.code,
+        block.file,
+        setting.span.unwrap_or(block.span),
+        format!("{subject} differ in {}{consequence}", setting.what),
+    )
+    .help(help)
+}
+
+fn names(list: &Expr, text: &str) -> BTreeSet<String> {
+    let name = |item: &Expr| {
+        item.as_string(text).unwrap_or_else(|| text[item.span].split_whitespace().collect::<Vec<_>>().join(" "))
+    };
+    list.elements().iter().map(name).collect()
+}
+
+fn providers(map: &Expr, text: &str) -> String {
+    let names = map.children();
+    format!(
+        "{:?}",
+        names.chunks(2).map(|pair| pair.iter().map(|it| it.keyword(text)).collect::<Vec<_>>()).collect::<BTreeSet<_>>()
+    )
+}
+
+/// A provisioner without the values that an expression could supply.
+fn outline(block: &Block, text: &str) -> String {
+    let items = block.body.items.iter().map(|item| match item {
+        Item::Attribute(it) if matches!(it.name.as_str(), "when" | "on_failure") => {
+            format!("{}={}", it.name, it.value.keyword(text))
+        }
+        Item::Attribute(it) => it.name.clone(),
+        Item::Block(nested) => outline(nested, text),
+    });
+    format!("{}{:?}", block.title(), items.collect::<BTreeSet<_>>())
+}
+
+fn listed<'a>(addresses: impl IntoIterator<Item = Address<'a>>) -> String {
+    addresses.into_iter().map(|it| format!("{it} ")).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// A data block waits for the resources that it names itself; with conditions, for all upstream.
+fn deferring<'a>(context: &Context<'a>, member: &Member<'a>, has_conditions: bool) -> String {
+    let address = member.declaration.address;
+    let named: Vec<_> = context.index.graph.dependencies(address).to_vec();
+    let upstream = || {
+        context
+            .index
+            .graph
+            .upstream(named.clone(), |_| false)
+            .into_iter()
+            .filter(|it| !matches!(it.kind, Kind::Local | Kind::Provider))
+    };
+    let named_resources = listed(named.iter().copied().filter(|it| it.kind == Kind::Resource));
+    match &member.repetition {
+        // Its values would come out of the local and into the block, where they defer it.
+        Repetition::Keyed(collection)
+            if collection.local.is_some() && upstream().any(|it| it.kind == Kind::Resource) =>
+        {
+            address.to_string()
+        }
+        _ if has_conditions => format!("{named_resources}, {}", listed(upstream())),
+        _ => named_resources,
+    }
+}
+
+fn inherited<'a>(context: &Context<'a>, address: Address<'a>) -> String {
+    let inheritance = context.inheritance();
+    let whole = match inheritance.of(address) {
+        Inherits::Certainly => "certainly".to_owned(),
+        Inherits::Through(ports) => ports.iter().map(|port| format!("{port} ")).collect(),
+    };
+    // Inside a call, it spreads from the outputs that such a resource reads.
+    let readers = context.index.references_to(address).iter().filter(|_| address.kind == Kind::Module);
+    let outputs: BTreeSet<_> = readers
+        .filter(|it| it.owner.is_some_and(|owner| inheritance.may_affect(owner)))
+        .map(|it| it.output())
+        .collect();
+    if outputs.is_empty() { whole } else { format!("{whole}{outputs:?}") }
+}
+
+/// Each suppression's rules, with the line that they cover.
+fn suppressions(member: &Member, row: Row) -> String {
+    let (file, position) = (member.declaration.file, member.declaration.position);
+    let above = file.gap_before(position).paragraphs().pop().unwrap_or_default();
+    let outside =
+        above.into_iter().chain(file.gap_before(position + 1).trailing).map(|comment| (comment, String::new()));
+    let inside = row.file.comments(row.block.span).filter(|comment| markers::suppression(*comment).is_some());
+    let found = outside.chain(inside.map(|comment| (comment, covered(row.block, row.text(), comment.span))));
+    let rules = found.filter_map(|(comment, line)| {
+        markers::suppression(comment)
+            .map(|it| if it.covers_resource { it.rules } else { format!("{} at {line}", it.rules) })
+    });
+    rules.collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+fn covered(block: &Block, text: &str, comment: Span) -> String {
+    let is_on_line = |end: usize| end <= comment.start && line_breaks(&text[end..comment.start]) == 0;
+    let items = &block.body.items;
+    match items.iter().position(|item| item.span().end > comment.start || is_on_line(item.span().end)) {
+        Some(position) if !is_on_line(block.inside.start) => {
+            let item = &items[position];
+            let earlier = items[..position].iter().filter(|it| it.name() == item.name()).count();
+            let inner = item.as_block().filter(|it| it.span.contains(comment)).map(|it| covered(it, text, comment));
+            format!("{}[{earlier}].{}", item.name(), inner.unwrap_or_default())
+        }
+        _ => String::new(),
+    }
+}

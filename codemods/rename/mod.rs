@@ -1,0 +1,5 @@
+//! `rename`.
+
+pub(crate) const NAME: &str = "rename";
+
+crate::rewrite::codes! {}

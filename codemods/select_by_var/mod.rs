@@ -1,0 +1,5 @@
+//! `select-by-var`.
+
+pub(crate) const NAME: &str = "select-by-var";
+
+crate::rewrite::codes! {}

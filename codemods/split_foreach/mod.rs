@@ -1,0 +1,5 @@
+//! `split-foreach`.
+
+pub(crate) const NAME: &str = "split-foreach";
+
+crate::rewrite::codes! {}

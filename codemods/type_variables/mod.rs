@@ -1,0 +1,5 @@
+//! `type-variables`.
+
+pub(crate) const NAME: &str = "type-variables";
+
+crate::rewrite::codes! {}

@@ -1,0 +1,5 @@
+//! `unwrap-interpolation`.
+
+pub(crate) const NAME: &str = "unwrap-interpolation";
+
+crate::rewrite::codes! {}

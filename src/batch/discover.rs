@@ -1,0 +1,117 @@
+//! Finds the modules under the paths on the command line.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ignore::WalkBuilder;
+use rayon::prelude::*;
+
+use super::Failure;
+use crate::syntax::{FileKind, FileName};
+
+#[derive(Clone)]
+pub(super) struct Target {
+    pub folder: PathBuf,
+    /// The path on the command line that led here; for a file, its folder.
+    pub root: Arc<Path>,
+    /// The git repository or, outside git, the folder beyond which nothing is written.
+    pub repository: Arc<Path>,
+    /// `None` if all of the module's files were asked for.
+    pub chosen: Option<Vec<FileName>>,
+}
+
+/// In folder order, each module once.
+pub(super) fn targets(paths: &[PathBuf], current: &Path, failures: &mut Vec<Failure>) -> Vec<Target> {
+    let mut targets = BTreeMap::<PathBuf, Target>::new();
+    for (found, problems) in paths.par_iter().map(|path| under(&current.join(path), current)).collect::<Vec<_>>() {
+        failures.extend(problems);
+        for target in found {
+            let known = targets.entry(target.folder.clone()).or_insert_with(|| target.clone());
+            known.chosen = known.chosen.take().zip(target.chosen).map(|(ours, theirs)| [ours, theirs].concat());
+        }
+    }
+    targets.into_values().collect()
+}
+
+fn under(path: &Path, current: &Path) -> (Vec<Target>, Vec<Failure>) {
+    // A link to a file belongs to the module that holds the link.
+    let file = (path.exists() && !path.is_dir()).then(|| name(path));
+    let folder = if file.is_some() { path.parent().unwrap_or(path) } else { path };
+    let root: Arc<Path> = match dunce::canonicalize(folder) {
+        Ok(root) => root.into(),
+        Err(error) => return (Vec::new(), vec![Failure::io(path, "read this path", &error)]),
+    };
+    let outside_git: Arc<Path> = if root.starts_with(current) { current.into() } else { root.clone() };
+    let target = |folder: PathBuf, chosen| {
+        let repository = git_root(&folder).map_or_else(|| outside_git.clone(), Arc::from);
+        Target { folder, root: root.clone(), repository, chosen }
+    };
+    let (mut folders, mut failures) = (Vec::new(), Vec::new());
+    match file {
+        Some(file) if file.kind() == FileKind::Configuration => {
+            return (vec![target(root.to_path_buf(), Some(vec![file]))], failures);
+        }
+        Some(_) => {
+            return (
+                Vec::new(),
+                vec![Failure::new(path, "this is no Terraform file").help("name a folder, or a `.tf` or `.tofu` file")],
+            );
+        }
+        None => {}
+    }
+    for entry in walk(&root).build() {
+        match entry {
+            Ok(entry)
+                if entry.file_type().is_some_and(|it| !it.is_dir())
+                    && name(entry.path()).kind() == FileKind::Configuration =>
+            {
+                folders.extend(entry.path().parent().map(Path::to_owned));
+            }
+            Ok(_) => {}
+            Err(error) => failures.push(Failure::new(&root, format!("cannot search: {error}"))),
+        }
+    }
+    folders.sort();
+    folders.dedup();
+    if folders.is_empty() && failures.is_empty() {
+        failures.push(
+            Failure::new(&root, "there are no Terraform files here")
+                .help("hidden folders and what `.gitignore` lists are not searched"),
+        );
+    }
+    (folders.into_iter().map(|folder| target(folder, None)).collect(), failures)
+}
+
+/// Honours `.gitignore`, skips hidden folders and follows no link.
+pub(super) fn walk(root: &Path) -> WalkBuilder {
+    let mut walk = WalkBuilder::new(root);
+    let is_in_git = git_root(root).is_some();
+    walk.ignore(false).require_git(is_in_git).parents(is_in_git);
+    walk
+}
+
+pub(super) fn git_root(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|it| it.join(".git").exists())
+}
+
+pub(super) fn name(path: &Path) -> FileName {
+    FileName::new(&path.file_name().unwrap_or_default().to_string_lossy())
+}
+
+/// The way from one folder to a path, with `/` between its parts.
+pub(super) fn relative(path: &Path, from: &Path) -> String {
+    let way = pathdiff::diff_paths(path, from).unwrap_or_else(|| path.to_owned());
+    way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// A path as the user would type it in the current folder.
+pub(crate) fn shown(path: &Path, current: &Path) -> String {
+    let (way, whole) = (relative(path, current), path.to_string_lossy());
+    match way.as_str() {
+        "" => ".".to_owned(),
+        _ if way.starts_with("..") && whole.len() < way.len() => whole.into_owned(),
+        _ if way.starts_with('-') => format!("./{way}"),
+        _ => way,
+    }
+}

@@ -1,0 +1,83 @@
+//! Reads files as they will be once the changes planned so far are written.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Change, Failure, discover};
+use crate::syntax::{File, FileKind, FileName, Module};
+use crate::text::{Excerpt, Span};
+
+/// Real modules stay far below this, and a tree takes some twenty times its source.
+const MAX_FILE_BYTES: u64 = 8 << 20;
+
+#[derive(Default)]
+pub(super) struct Disk {
+    pub changes: BTreeMap<PathBuf, Change>,
+}
+
+impl Disk {
+    /// The module in `folder`. `prefix` is the way there from the module being rewritten.
+    pub fn module(&self, folder: &Path, prefix: &str) -> Result<Module, Failure> {
+        let mut module = Module::default();
+        for name in self.list(folder, FileKind::Configuration)? {
+            module.put(self.parse(&folder.join(name.as_str()), FileName::new(&format!("{prefix}{name}")))?);
+        }
+        Ok(module)
+    }
+
+    /// The files of one kind in a folder, whether or not git ignores them.
+    pub fn list(&self, folder: &Path, kind: FileKind) -> Result<Vec<FileName>, Failure> {
+        let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        let entries = entries.map_err(|error| Failure::io(folder, "read this folder", &error))?;
+        let stored =
+            entries.iter().filter(|entry| entry.file_type().is_ok_and(|it| !it.is_dir())).map(fs::DirEntry::path);
+        let below = self.changes.range(folder.to_owned()..).take_while(|(path, _)| path.starts_with(folder));
+        let new = below
+            .filter(|(path, change)| change.before.is_none() && path.parent() == Some(folder))
+            .map(|(path, _)| path.clone());
+        let kept = stored.chain(new).filter(|path| self.changes.get(path).is_none_or(|change| change.after.is_some()));
+        let mut names: Vec<_> = kept.map(|path| discover::name(&path)).filter(|name| name.kind() == kind).collect();
+        names.sort();
+        Ok(names)
+    }
+
+    pub fn parse(&self, path: &Path, name: FileName) -> Result<File, Failure> {
+        let text = self.read(path)?;
+        File::parse(name, text.clone()).map_err(|error| Failure {
+            excerpt: Some(Excerpt::new(&text, Span::empty(error.offset))),
+            ..Failure::new(path, error.message).help("`terraform validate` may say more")
+        })
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Arc<str>, Failure> {
+        let planned = (!self.changes.is_empty()).then(|| self.changes.get(&real(path))).flatten();
+        planned.and_then(|change| change.after.clone()).map_or_else(|| read(path), Ok)
+    }
+}
+
+pub(super) fn read(path: &Path) -> Result<Arc<str>, Failure> {
+    let fail = |error| Failure::io(path, "read this file", &error);
+    let metadata = fs::metadata(path).map_err(fail)?;
+    // Reading a pipe or a device would never end.
+    if !metadata.is_file() {
+        return Err(Failure::new(path, "this is not a regular file"));
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        return Err(Failure::new(path, format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    String::from_utf8(fs::read(path).map_err(fail)?).map(Arc::from).map_err(|error| {
+        let valid = error.utf8_error().valid_up_to();
+        let excerpt = Excerpt::new(&String::from_utf8_lossy(&error.as_bytes()[..valid]), Span::empty(valid));
+        Failure {
+            excerpt: Some(excerpt),
+            ..Failure::new(path, "this is not UTF-8 text").help("save the file as UTF-8")
+        }
+    })
+}
+
+/// The path with its links and `..` resolved. The file need not exist yet.
+pub(super) fn real(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}

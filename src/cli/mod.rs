@@ -1,0 +1,93 @@
+//! The command line: arguments in, streams and an exit code out.
+
+mod addresses;
+mod documents;
+mod explain;
+mod merge_foreach;
+mod options;
+mod rewrite;
+mod variables;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Proven refactoring for Terraform and OpenTofu.
+#[derive(Parser)]
+#[command(name = "tf-mod", version, max_term_width = 100, after_help = "Example:\n  tf-mod merge-foreach --dry-run")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Codemod(CodemodCommand),
+    Explain(explain::Arguments),
+}
+
+#[derive(Subcommand)]
+enum CodemodCommand {
+    MergeForeach(merge_foreach::Arguments),
+    #[command(flatten)]
+    Addresses(addresses::Command),
+    #[command(flatten)]
+    Variables(variables::Command),
+    #[command(flatten)]
+    Documents(documents::Command),
+}
+
+impl CodemodCommand {
+    fn job(self) -> Result<Job, Error> {
+        match self {
+            CodemodCommand::MergeForeach(arguments) => arguments.job(),
+            CodemodCommand::Addresses(command) => command.job(),
+            CodemodCommand::Variables(command) => command.job(),
+            CodemodCommand::Documents(command) => command.job(),
+        }
+    }
+}
+
+/// Codemods to run in order, and where and how.
+struct Job {
+    steps: Vec<crate::batch::Step>,
+    paths: options::Paths,
+    options: options::Options,
+}
+
+/// The exit codes, which are a promise to users' scripts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Finished = 0,
+    /// `--check` found changes, or a named request was declined.
+    Found = 1,
+    Failed = 2,
+}
+
+/// Why a command could not start or go on.
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Glob(#[from] globset::Error),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let result = match Arguments::parse().command {
+        Command::Codemod(command) => command.job().and_then(|job| rewrite::run(&job.steps, &job.paths, &job.options)),
+        Command::Explain(arguments) => arguments.run(),
+    };
+    let exit = result.unwrap_or_else(|error| {
+        if !matches!(&error, Error::Io(error) if error.kind() == io::ErrorKind::BrokenPipe) {
+            let _ = writeln!(io::stderr(), "error: {}", crate::report::inert(&error.to_string()));
+        }
+        Exit::Failed
+    });
+    ExitCode::from(exit as u8)
+}

@@ -1,0 +1,128 @@
+//! The round loop for one module: plan, apply in memory, prove, and plan again.
+
+use std::sync::Arc;
+
+use crate::prove;
+use crate::rewrite::{self, Code, Codemod, Context, Environment, Finding, Place, Role, Summary};
+use crate::syntax::{FileName, Module};
+use crate::text::{Edits, Excerpt, Span};
+
+/// What a codemod did to a module. Every location refers to the text before the run.
+#[derive(Default)]
+pub(crate) struct Outcome {
+    pub changes: Vec<ProvenChange>,
+    pub rewrites: Vec<(Location, Summary)>,
+    pub findings: Vec<Located>,
+}
+
+/// A file's old and new text. Only this module can make one, and it does so only after the proof.
+pub(crate) struct ProvenChange {
+    pub name: FileName,
+    /// `None` for a new file.
+    pub before: Option<Arc<str>>,
+    /// `None` for a file that has nothing left in it.
+    pub after: Option<Arc<str>>,
+    pub gains_moves: bool,
+    _proven: (),
+}
+
+pub(crate) struct Located {
+    pub code: Code,
+    pub location: Location,
+    pub message: String,
+    pub help: String,
+    pub weight: isize,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Location {
+    /// Absolute, or relative to the module's folder.
+    pub path: std::path::PathBuf,
+    pub excerpt: Excerpt,
+}
+
+/// A codemod's rewrite failed its proof, which is a bug in tf-mod.
+pub(crate) struct Rejection {
+    pub location: Location,
+    pub reason: String,
+}
+
+pub(crate) fn run(
+    codemod: &dyn Codemod,
+    original: &Module,
+    environment: &dyn Environment,
+) -> Result<Outcome, Rejection> {
+    let mut history = History { original, steps: Vec::new() };
+    let mut outcome = Outcome::default();
+    let mut module = original.clone();
+    loop {
+        let plan = codemod.plan(&Context::new(&module, environment));
+        let Some(first) = plan.rewrites.first() else {
+            if !codemod.named().is_empty() && plan.findings.iter().any(|it| it.code.role == Role::Declined) {
+                (outcome, module) = (Outcome::default(), original.clone());
+            }
+            history.report(plan.findings, &mut outcome.findings);
+            outcome.changes = changes(original, &module);
+            return Ok(outcome);
+        };
+        let origin = first.origin.clone();
+        let reject = |reason| Rejection { location: history.locate(&origin.0, origin.1), reason };
+        let applied = rewrite::apply(&module, plan.rewrites).map_err(reject)?;
+        let intents: Vec<_> = applied.rewrites.iter().flat_map(|rewrite| rewrite.intents.clone()).collect();
+        let callees = |call: &str, source: &str| environment.called_module(call, source);
+        prove::prove(&module, &applied.module, &intents, &callees).map_err(reject)?;
+        for rewrite in applied.rewrites {
+            outcome.rewrites.push((history.locate(&rewrite.origin.0, rewrite.origin.1), rewrite.summary));
+            history.report(rewrite.findings, &mut outcome.findings);
+        }
+        history.steps.extend(applied.steps);
+        module = applied.module;
+    }
+}
+
+struct History<'a> {
+    original: &'a Module,
+    steps: Vec<(FileName, Edits)>,
+}
+
+impl History<'_> {
+    fn locate(&self, name: &FileName, span: Span) -> Location {
+        let steps = self.steps.iter().rev().filter(|(edited, _)| edited == name);
+        let span = steps.fold(span, |span, (_, edits)| edits.origin(span));
+        let excerpt = match self.original.file(name) {
+            Some(file) => Excerpt::new(&file.source, span),
+            None => Excerpt::new("", Span::default()),
+        };
+        Location { path: name.as_str().into(), excerpt }
+    }
+
+    /// Adds the findings that an earlier round has not made already.
+    fn report(&self, findings: Vec<Finding>, reported: &mut Vec<Located>) {
+        for Finding { code, place, message, help, weight } in findings {
+            let location = match place {
+                Place::Here(name, span) => self.locate(&name, span),
+                Place::Elsewhere(site) => Location { path: site.path, excerpt: site.excerpt },
+            };
+            if !reported.iter().any(|it| it.code == code && it.location == location && it.message == message) {
+                reported.push(Located { code, location, message, help, weight });
+            }
+        }
+    }
+}
+
+fn changes(before: &Module, after: &Module) -> Vec<ProvenChange> {
+    let names: std::collections::BTreeSet<_> =
+        before.all_files().chain(after.all_files()).map(|file| &file.name).collect();
+    let changes = names.into_iter().map(|name| {
+        let source = |module: &Module| module.file(name).map(|file| file.source.clone());
+        let moves = |module: &Module| module.file(name).map_or(0, |file| file.body.blocks_of("moved").count());
+        ProvenChange {
+            name: name.clone(),
+            before: source(before),
+            after: source(after),
+            gains_moves: moves(after) > moves(before),
+            _proven: (),
+        }
+    });
+    changes.filter(|change| change.before != change.after).collect()
+}

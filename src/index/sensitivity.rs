@@ -1,0 +1,35 @@
+//! Whether a value may be sensitive, which `count` allows and `for_each` does not.
+
+use std::collections::BTreeSet;
+
+use super::{Address, Index, Kind};
+use crate::syntax::{Expr, ExprKind};
+
+impl<'a> Index<'a> {
+    /// What may make `value`, which stands in `owner`, sensitive. `inputs` are the variables to
+    /// which a caller may pass a sensitive value. Only a provider knows which of its attributes
+    /// are sensitive, so all count.
+    pub fn sensitive_source(&self, owner: Address<'a>, value: &Expr, inputs: &BTreeSet<String>) -> Option<Address<'a>> {
+        let marks = |expr: &Expr| {
+            expr.any(&|it| matches!(&it.kind, ExprKind::Call { name, .. } if name.ends_with("sensitive") && name != "nonsensitive"))
+        };
+        if value.bare().as_call("nonsensitive").is_some() {
+            return None;
+        }
+        let read = self.references_from(owner).iter().filter(|it| value.span.contains(it.span));
+        let upstream = self.graph.upstream(read.map(|it| it.target), |it| it.kind != Kind::Local);
+        let is_source = |&address: &Address<'a>| {
+            let mut bodies = self.declarations_of(address).iter().map(|it| (it.file.text(), &it.block.body));
+            match address.kind {
+                Kind::Local => bodies.any(|(_, body)| body.value(address.name).is_some_and(marks)),
+                Kind::Variable => {
+                    inputs.contains(address.name)
+                        || bodies
+                            .any(|(text, body)| body.value("sensitive").is_some_and(|it| it.keyword(text) != "false"))
+                }
+                _ => true,
+            }
+        };
+        upstream.into_iter().filter(is_source).min().or(marks(value).then_some(owner))
+    }
+}

@@ -1,0 +1,4 @@
+//! The claims of the repairs to variables.
+
+#[derive(Clone, Debug)]
+pub(crate) enum Claim {}

@@ -1,0 +1,61 @@
+//! Checks the files beyond the configuration: each says what it did, at the new addresses.
+
+use super::Verdict;
+use super::blocks::argument;
+use super::expressions::Scope;
+use super::places::Places;
+use super::term::{Head, Term};
+use crate::syntax::{Block, Caller, File, FileKind, Item, Module, Step};
+
+/// `places` are those of the module before and after.
+pub(super) fn check(before: &Module, after: &Module, places: [&Places; 2]) -> Verdict {
+    let outside =
+        |module| Module::all_files(module).filter(move |file| Module::files(module).all(|own| own.name != file.name));
+    if let Some(new) = outside(after).find(|file| before.file(&file.name).is_none()) {
+        return Err(format!("{} is new", new.name));
+    }
+    for old in outside(before) {
+        let new = after.file(&old.name).ok_or_else(|| format!("{} is gone", old.name))?;
+        let caller = before.callers.iter().find(|caller| caller.module.file(&old.name).is_some());
+        let (old_term, new_term) = (read(old, caller, places[0]), read(new, caller, places[1]));
+        if old_term != new_term {
+            return Err(format!("{} differs in `{}`", old.name, old_term.difference(&new_term)));
+        }
+    }
+    Ok(())
+}
+
+fn read(file: &File, caller: Option<&Caller>, places: &Places) -> Term {
+    let unchanged = Places::default();
+    let (ours, theirs) = (Scope::new(file.text(), places), Scope::new(file.text(), &unchanged));
+    let items = file.body.items.iter().map(|item| match (item, caller) {
+        (Item::Attribute(attribute), _) => argument(&attribute.name, theirs.term(&attribute.value)),
+        (Item::Block(block), Some(caller)) if block.kind == "import" => import(block, caller, &ours, &theirs),
+        (Item::Block(block), None) if file.name.kind() == FileKind::Test && file.runs_own_module(block) => {
+            ours.declaration(block)
+        }
+        (Item::Block(block), _) => theirs.declaration(block),
+    });
+    Term::new(Head::Tuple, items.collect())
+}
+
+/// Reads the part of `to` that lies inside the rewritten module with that module's places.
+fn import<'a>(block: &'a Block, caller: &Caller, ours: &Scope<'a>, theirs: &Scope<'a>) -> Term {
+    let mut term = theirs.declaration(block);
+    let Some(("module", steps)) = block.body.value("to").and_then(|to| to.as_path(ours.text)) else { return term };
+    let mut route = Vec::new();
+    for (position, step) in steps.iter().enumerate() {
+        let Step::Attribute(name) = step else { continue };
+        let calls: Vec<&str> = route.iter().step_by(2).copied().collect();
+        let is_all_calls = route.len() % 2 == 1 && route.iter().skip(1).step_by(2).all(|word| *word == "module");
+        if is_all_calls && caller.routes.iter().any(|it| *it == calls) {
+            let halves =
+                vec![theirs.path("module", &steps[..position]), ours.path(&ours.text[*name], &steps[position + 1..])];
+            term.parts.retain(|part| part.name() != "to");
+            term.parts.push(argument("to", Term::form("inside", halves)));
+            break;
+        }
+        route.push(&ours.text[*name]);
+    }
+    term
+}

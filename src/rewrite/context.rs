@@ -1,0 +1,175 @@
+//! Everything that a codemod may know while it plans for one module.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::layout::Style;
+use super::{Code, Finding, markers};
+use crate::index::{Address, Callee, Declaration, Graph, Index, Inheritance, Surroundings};
+use crate::syntax::{File, FileName, Module};
+use crate::text::Span;
+
+/// The world outside the module's text.
+pub(crate) trait Environment {
+    /// The module's folder, as the user would type it.
+    fn path(&self) -> &str;
+    /// What the module calls the file at this absolute path.
+    fn name_of(&self, path: &Path) -> Option<FileName>;
+    /// Whether the paths on the command line take in this file.
+    fn is_chosen(&self, file: &FileName) -> bool;
+    /// Whether the user lets this address be a candidate.
+    fn is_wanted(&self, address: Address) -> bool;
+    fn allows_unsafe(&self) -> bool;
+    fn is_excluded(&self, file: &FileName) -> bool;
+    /// Whether a symbolic link ties the file to a place where the same edit would not be right.
+    fn is_shared(&self, file: &FileName) -> bool;
+    fn surroundings(&self) -> &Surroundings;
+    /// Facts about a called module, of which all but its wiring survive any rewrite of it.
+    fn callee(&self, call: &Declaration) -> Option<Arc<Callee>>;
+    /// As `callee`, for the sake of its wiring.
+    fn wired_callee(&self, call: &Declaration) -> Option<Arc<Callee>>;
+    /// The called module itself, for the prover to read with its own eyes.
+    fn called_module(&self, call: &str, source: &str) -> Option<Module>;
+}
+
+pub(crate) struct Context<'a> {
+    pub index: Index<'a>,
+    pub environment: &'a dyn Environment,
+    // These two read other modules, so they wait until a rewrite is in sight.
+    graph: OnceCell<Graph<'a>>,
+    inheritance: OnceCell<Inheritance<'a>>,
+    files: RefCell<HashMap<FileName, FileFacts<'a>>>,
+}
+
+/// What takes a pass over a whole file to find out.
+#[derive(Clone, Copy)]
+struct FileFacts<'a> {
+    style: Style<'a>,
+    is_generated: bool,
+    is_ignored: bool,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(module: &'a Module, environment: &'a dyn Environment) -> Self {
+        let index = Index::new(module);
+        Context { index, environment, graph: OnceCell::new(), inheritance: OnceCell::new(), files: RefCell::default() }
+    }
+
+    /// The dependency graph, with the edges that the module's callers add.
+    pub fn graph(&self) -> &Graph<'a> {
+        self.graph.get_or_init(|| self.environment.surroundings().graph(&self.index))
+    }
+
+    pub fn inheritance(&self) -> &Inheritance<'a> {
+        self.inheritance.get_or_init(|| {
+            let outputs = self.environment.surroundings().outputs_created_first.iter().map(String::as_str);
+            Inheritance::new(&self.index, self.graph(), outputs, &|call| self.environment.callee(call))
+        })
+    }
+
+    pub fn style(&self, file: &File) -> Style<'a> {
+        self.facts(&file.name).style
+    }
+
+    fn facts(&self, name: &FileName) -> FileFacts<'a> {
+        *self.files.borrow_mut().entry(name.clone()).or_insert_with(|| {
+            let file = self.index.module.file(name).expect("a codemod sees only the module's files");
+            FileFacts {
+                style: Style::of_file(file),
+                is_generated: markers::is_generated(file),
+                is_ignored: markers::is_ignored_file(file),
+            }
+        })
+    }
+
+    /// Whether a comment asks that the block never be chosen.
+    pub fn is_ignored(&self, block: &Declaration) -> bool {
+        self.facts(&block.file.name).is_ignored || markers::is_ignored(block.file, block.position)
+    }
+
+    /// Whether a codemod may choose the block without being told to.
+    pub fn is_candidate(&self, block: &Declaration) -> bool {
+        let name = &block.file.name;
+        self.environment.is_chosen(name)
+            && self.environment.is_wanted(block.address)
+            && !self.environment.is_excluded(name)
+            && !self.facts(name).is_generated
+            && !self.is_ignored(block)
+    }
+
+    /// Whether anything declares, reads or once had the address.
+    pub fn is_taken<'x>(&'x self, address: Address<'x>) -> bool {
+        let index: &Index<'x> = &self.index;
+        !index.declarations_of(address).is_empty()
+            || !index.references_to(address).is_empty()
+            || index.statements_about(address).next().is_some()
+            || self.environment.surroundings().claims_on(address).next().is_some()
+    }
+
+    /// Declines a module that no engine would load, since an address in it means two things.
+    pub fn check_addresses_are_unique(&self) -> Result<(), Finding> {
+        let Some((first, again)) = self.index.duplicate() else { return Ok(()) };
+        let line = first.file.excerpt(first.span).line;
+        let message = format!("{} is declared twice, first at {}:{line}", again.address, first.file.name);
+        Err(Finding::at(Code::DUPLICATE_ADDRESS, again.file, again.span, message)
+            .help("remove or rename one of them; if this folder is no module, pass it to --exclude"))
+    }
+
+    /// Declines a block whose text a codemod cannot simply replace. `requested` are the files in
+    /// which the user named a block.
+    pub fn check_replaceable(&self, block: &Declaration<'a>, requested: &[&FileName]) -> Result<(), Finding> {
+        let address = block.address;
+        let decline =
+            |at: &Declaration, code, message, help: &str| Err(Finding::at(code, at.file, at.span, message).help(help));
+        let all = self.index.declarations_of(address);
+        if let Some(other) = all.iter().find(|it| it.file.name.is_override()) {
+            return decline(
+                other,
+                Code::OVERRIDDEN_BLOCK,
+                format!("an override file changes {address}"),
+                "fold the override into the block first",
+            );
+        }
+        if let [_, twin, ..] = all {
+            let message = format!("Terraform and OpenTofu each read their own {address}");
+            return decline(twin, Code::TOFU_TWIN, message, "move the block to a file that both read");
+        }
+        if !block.file.is_native() {
+            return decline(
+                block,
+                Code::JSON_FILE,
+                format!("{address} is written in JSON"),
+                "convert the block to native syntax",
+            );
+        }
+        self.check_unignored(block)?;
+        self.check_editable(block.file, block.span, requested)
+    }
+
+    pub fn check_unignored(&self, block: &Declaration) -> Result<(), Finding> {
+        if !self.is_ignored(block) {
+            return Ok(());
+        }
+        let message = format!("a `tf-mod:ignore` comment covers {}", block.address);
+        Err(Finding::at(Code::IGNORED_BLOCK, block.file, block.span, message)
+            .help("remove the comment, or leave the block out"))
+    }
+
+    /// Declines an edit of `span` if the file must not be written.
+    pub fn check_editable(&self, file: &File, span: Span, requested: &[&FileName]) -> Result<(), Finding> {
+        let name = &file.name;
+        let (code, reason, help) = if self.environment.is_excluded(name) {
+            (Code::EXCLUDED_FILE, "it is excluded", "narrow --exclude so that the file may change")
+        } else if self.facts(name).is_generated && !requested.contains(&name) {
+            (Code::GENERATED_FILE, "its header says that it is generated", "change what generates the file")
+        } else if self.environment.is_shared(name) {
+            let reason = "a symbolic link shares it with a place where this edit is not known to be right";
+            (Code::SHARED_FILE, reason, "run on all the modules that share it at once, or replace the link with a copy")
+        } else {
+            return Ok(());
+        };
+        Err(Finding::at(code, file, span, format!("{name} would have to change, and {reason}")).help(help))
+    }
+}

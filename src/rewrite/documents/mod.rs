@@ -1,0 +1,1 @@
+//! What the repairs to documents have in common.

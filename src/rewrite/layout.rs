@@ -1,0 +1,175 @@
+//! Indents and aligns as `terraform fmt` does, in the conventions of the file at hand.
+//! Spacing within a line is never changed.
+
+use unicode_segmentation::UnicodeSegmentation;
+
+use crate::syntax::{Block, File, Token, TokenKind, scan};
+use crate::text::{Edit, Edits, Span, line_ending, line_start};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Style<'a> {
+    /// One level.
+    pub indent: &'a str,
+    line_ending: &'static str,
+}
+
+impl<'a> Style<'a> {
+    pub fn of_file(file: &'a File) -> Self {
+        let indent = file.body.blocks().find_map(|block| indent_of(file, block));
+        Style { indent: indent.unwrap_or("  "), line_ending: line_ending(file.text()) }
+    }
+
+    /// The file's style, with the indentation that one of its blocks has.
+    pub fn of_block(self, file: &'a File, block: &Block) -> Self {
+        Style { indent: indent_of(file, block).unwrap_or(self.indent), ..self }
+    }
+
+    /// Indents every line of `code`, which stands `depth` levels deep.
+    pub fn indented(&self, code: &str, depth: usize) -> String {
+        let tokens = tokens(code);
+        let mut open_levels: Vec<isize> = Vec::new();
+        let mut edits = Edits::default();
+        for line in lines(&tokens) {
+            let mut change = line.bracket_change();
+            while change < 0
+                && let Some(open) = open_levels.pop()
+            {
+                change += open;
+                open_levels.extend((change > 0).then_some(change));
+                change = change.min(0);
+            }
+            edits.add(Edit::new(line.margin(), self.indent.repeat(depth + open_levels.len())));
+            open_levels.extend((change > 0).then_some(change));
+        }
+        edits.apply(code)
+    }
+
+    /// Indents and aligns top-level `code`, each as far as the block that it replaces was.
+    pub fn as_tidy_as(&self, old: &str, code: &str) -> String {
+        let code = if self.indented(old, 0) == old { self.indented(code, 0) } else { code.to_owned() };
+        if aligned(old) == old { aligned(&code) } else { code }
+    }
+
+    /// Gives `code` the file's line endings. A heredoc's are part of its value, and stay.
+    pub fn end_lines(&self, code: &str) -> String {
+        let breaks = tokens(code).into_iter().filter(|it| matches!(it.kind, TokenKind::Newline | TokenKind::Comment));
+        let converted = |span: Span| code[span].replace("\r\n", "\n").replace('\n', self.line_ending);
+        breaks.map(|token| Edit::new(token.span, converted(token.span))).collect::<Edits>().apply(code)
+    }
+}
+
+fn indent_of<'a>(file: &'a File, block: &Block) -> Option<&'a str> {
+    let first = block.body.items.first()?.span().start;
+    let margin = &file.text()[line_start(file.text(), first)..first];
+    (!margin.is_empty() && margin.trim().is_empty()).then_some(margin)
+}
+
+/// Aligns every `=` and trailing comment of `code`.
+pub(crate) fn aligned(code: &str) -> String {
+    let mut edits = Edits::default();
+    align(code, &mut edits, |_, _| true);
+    edits.apply(code)
+}
+
+/// Adds the edits that keep columns aligned where `edits` change the width of a line. A run of
+/// lines that was not aligned is left as it was.
+pub(super) fn realign(text: &str, edits: &mut Edits) {
+    let untouched = Edits::default();
+    align(text, edits, |run, edits| {
+        let is_touched = run.iter().any(|cell| edits.within(cell.left).next().is_some());
+        is_touched && padding(text, run, &untouched).all(|edit| text[edit.span] == edit.text)
+    });
+}
+
+/// The text of a line up to something that aligns, and the space between the two.
+struct Cell {
+    left: Span,
+    gap: Span,
+}
+
+fn align(text: &str, edits: &mut Edits, is_wanted: impl Fn(&[Cell], &Edits) -> bool) {
+    let tokens = tokens(text);
+    let lines = lines(&tokens);
+    // Comments align after `=` has taken its place.
+    let columns: [&dyn Fn(&Line) -> Option<usize>; 2] = [&|line| line.assignment(text), &|line| line.comment(text)];
+    for column in columns {
+        let cell = |line: &Line| column(line).map(|at| line.cell(at));
+        for lines in
+            lines.chunk_by(|above, below| !below.follows_blank && column(above).is_some() && column(below).is_some())
+        {
+            let run: Vec<_> = lines.iter().filter_map(cell).collect();
+            if !run.is_empty() && is_wanted(&run, edits) {
+                let changes: Vec<_> = padding(text, &run, edits).filter(|edit| text[edit.span] != edit.text).collect();
+                // An edit that does not fit lies in text that is being replaced anyway.
+                for edit in changes {
+                    edits.add(edit);
+                }
+            }
+        }
+    }
+}
+
+fn padding<'r>(text: &str, run: &'r [Cell], edits: &Edits) -> impl Iterator<Item = Edit> + use<'r> {
+    let widths: Vec<_> = run.iter().map(|cell| edits.apply_within(text, cell.left).graphemes(true).count()).collect();
+    let widest = widths.iter().copied().max().unwrap_or(0);
+    run.iter().zip(widths).map(move |(cell, width)| Edit::new(cell.gap, " ".repeat(widest - width + 1)))
+}
+
+/// Code that does not scan is left as it is, for the prover to reject.
+fn tokens(code: &str) -> Vec<Token> {
+    scan(code).unwrap_or_default()
+}
+
+/// A line with at least one token. A heredoc's text belongs to the line that opens it.
+struct Line<'t> {
+    start: usize,
+    tokens: &'t [Token],
+    follows_blank: bool,
+}
+
+fn lines(tokens: &[Token]) -> Vec<Line<'_>> {
+    let (mut lines, mut start, mut follows_blank) = (Vec::new(), 0, false);
+    for line in tokens.split_inclusive(|token| token.kind == TokenKind::Newline) {
+        let last = line[line.len() - 1];
+        let tokens = &line[..line.len() - usize::from(last.kind == TokenKind::Newline)];
+        if !tokens.is_empty() {
+            lines.push(Line { start, tokens, follows_blank });
+        }
+        (start, follows_blank) = (last.span.end, tokens.is_empty());
+    }
+    lines
+}
+
+impl Line<'_> {
+    fn margin(&self) -> Span {
+        Span::new(self.start, self.tokens[0].span.start)
+    }
+
+    fn cell(&self, at: usize) -> Cell {
+        let end = self.tokens[at - 1].span.end;
+        Cell { left: Span::new(self.start, end), gap: Span::new(end, self.tokens[at].span.start) }
+    }
+
+    fn bracket_change(&self) -> isize {
+        bracket_change(self.tokens)
+    }
+
+    /// The first `=`, if the value after it ends on this line.
+    fn assignment(&self, text: &str) -> Option<usize> {
+        let at = self.tokens.iter().position(|token| token.kind == TokenKind::Symbol && &text[token.span] == "=")?;
+        (at > 0 && bracket_change(&self.tokens[at..]) == 0).then_some(at)
+    }
+
+    fn comment(&self, text: &str) -> Option<usize> {
+        let at = self.tokens.len() - 1;
+        let last = self.tokens[at];
+        (at > 0 && last.kind == TokenKind::Comment && !text[last.span].starts_with("/*")).then_some(at)
+    }
+}
+
+fn bracket_change(tokens: &[Token]) -> isize {
+    let outside_heredoc = tokens.iter().take_while(|token| token.kind != TokenKind::HeredocOpen);
+    outside_heredoc
+        .map(|token| isize::from(token.kind == TokenKind::Open) - isize::from(token.kind == TokenKind::Close))
+        .sum()
+}

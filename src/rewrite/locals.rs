@@ -1,0 +1,43 @@
+//! Removes the locals that a rewrite leaves unused.
+
+use std::collections::BTreeMap;
+
+use super::{Context, delete_lines, remove_item};
+use crate::index::Address;
+use crate::syntax::FileName;
+use crate::text::{Edit, Span};
+
+/// Whether nothing reads the local but the `for_each` of these blocks, and its file may change.
+pub(crate) fn is_private<'a>(context: &Context<'a>, local: Address<'a>, blocks: &[Address<'a>]) -> bool {
+    let references = context.index.references_to(local);
+    let declarations = context.index.declarations_of(local);
+    references.iter().all(|it| it.argument == "for_each" && it.owner.is_some_and(|owner| blocks.contains(&owner)))
+        && declarations.iter().all(|it| context.check_editable(it.file, it.span, &[]).is_ok())
+}
+
+/// A `locals` block that is left with nothing in it goes too.
+pub(crate) fn remove_locals<'a>(context: &Context<'a>, locals: &[Address<'a>]) -> Vec<(FileName, Edit)> {
+    let mut by_block = BTreeMap::<_, Vec<_>>::new();
+    for local in locals.iter().flat_map(|&local| context.index.declarations_of(local)) {
+        by_block.entry((&local.file.name, local.position)).or_default().push(local);
+    }
+    let mut edits = Vec::new();
+    for removed in by_block.values() {
+        let (file, block) = (removed[0].file, removed[0].block);
+        let comments = |span| file.comments_in(span).len();
+        let has_other_comments = comments(block.span) > removed.iter().map(|it| comments(it.span)).sum();
+        if removed.len() == block.body.items.len() && !has_other_comments {
+            edits.push((file.name.clone(), delete_lines(file.text(), block.span, false)));
+            continue;
+        }
+        let mut removed_to = 0;
+        for position in
+            (0..block.body.items.len()).filter(|&at| removed.iter().any(|it| it.span == block.body.items[at].span()))
+        {
+            let Edit { span, text } = remove_item(file, block, position);
+            edits.push((file.name.clone(), Edit::new(Span::new(span.start.max(removed_to), span.end), text)));
+            removed_to = span.end;
+        }
+    }
+    edits
+}

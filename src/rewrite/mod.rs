@@ -1,0 +1,137 @@
+//! What codemods are made of. Knows no particular codemod, and touches no file.
+
+mod apply;
+mod blocks;
+mod context;
+mod cycles;
+pub(crate) mod documents;
+mod finding;
+pub(crate) mod layout;
+mod locals;
+pub(crate) mod markers;
+mod moved;
+mod pattern;
+mod retarget;
+mod splice;
+mod unroll;
+pub(crate) mod variables;
+
+pub(crate) use apply::apply;
+pub(crate) use blocks::{delete_lines, header_named, last_line_end};
+pub(crate) use context::{Context, Environment};
+pub(crate) use cycles::{Cycles, Route};
+pub(crate) use finding::{CODES, Code, Draft, Finding, Place, Role, codes, command};
+pub(crate) use locals::{is_private, remove_locals};
+pub(crate) use moved::{Move, check_movable, write_moves};
+pub(crate) use pattern::Pattern;
+pub(crate) use retarget::{Destination, Relocation, check_is_value, prefix, replace_address};
+pub(crate) use splice::{fitted, inlined, is_plain_template, object_key};
+pub(crate) use unroll::{Unrolled, remove_item, unroll_entry, unroll_one};
+
+use crate::index::Index;
+use crate::intent::Intent;
+use crate::syntax::{FileName, Module};
+use crate::text::{Edit, Span};
+
+/// A pure function from a module to the rewrites that it should get.
+pub(crate) trait Codemod: Sync {
+    fn name(&self) -> &'static str;
+
+    /// The addresses or globs that the user named. Such a request is all or nothing in a module.
+    fn named(&self) -> Vec<&Pattern>;
+
+    /// Whether the module has what the named address or glob asks for, or shows that it was
+    /// rewritten already.
+    fn has(&self, index: &Index, named: &Pattern) -> bool;
+
+    /// The files beyond its configuration that the module must come with. `None` if a glance shows
+    /// that the codemod has nothing to do or say there.
+    fn needs(&self, module: &Module) -> Option<Needs>;
+
+    /// The next rewrites, which must be safe together. The engine applies them and asks again
+    /// until none are left; the findings of that last plan are the ones reported.
+    fn plan(&self, context: &Context) -> Plan;
+
+    /// What the codemod looks for, to tell a user why a run found nothing.
+    fn looks_for(&self) -> &'static str;
+
+    /// Whether its changes hold secrets, so that no diff of them may be shown.
+    fn writes_secrets(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Needs {
+    pub tests: bool,
+    /// Every `.tfvars` file in the module's folder, or in one below it that is no module.
+    pub variable_files: bool,
+    /// Further files, by their paths from the module's folder. One that cannot be read or parsed
+    /// is left out.
+    pub files: Vec<String>,
+    pub callers: Callers,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Callers {
+    #[default]
+    None,
+    /// Those with an `import` block that aims into the module.
+    Importing,
+    /// All of them, for what stays true whatever the same run does there.
+    ToRead,
+    /// All of them.
+    ToEdit,
+}
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub rewrites: Vec<Rewrite>,
+    pub findings: Vec<Finding>,
+}
+
+impl Plan {
+    /// Adds a rewrite that rests on an assumption, or changes behaviour on purpose. Without
+    /// `--unsafe` it is declined, and either way the user hears the `reason`.
+    pub fn add_unsafe(&mut self, context: &Context, mut rewrite: Rewrite, reason: &str) {
+        let draft = |code| Finding::here(code, rewrite.origin.clone(), reason);
+        if context.environment.allows_unsafe() {
+            rewrite.findings.push(draft(Code::ASSUMPTION).help("check the plan before you apply it"));
+            self.rewrites.push(rewrite);
+        } else {
+            self.findings.push(draft(Code::NEEDS_UNSAFE).help(format!("pass --unsafe to {}", rewrite.summary.action)));
+        }
+    }
+}
+
+/// The smallest change that is valid alone. Its edits are made together or not at all.
+pub(crate) struct Rewrite {
+    pub edits: Vec<(FileName, Edit)>,
+    /// Edits of the bytes that a JSON file stores, for what `edits` cannot say: those reach only
+    /// the insides of its strings.
+    pub stored_edits: Vec<(FileName, Edit)>,
+    pub intents: Vec<Intent>,
+    /// The first block that it changes, as a span of the stored text.
+    pub origin: (FileName, Span),
+    pub summary: Summary,
+    /// Reported if the rewrite is made.
+    pub findings: Vec<Finding>,
+}
+
+/// What a rewrite did, in the user's terms.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Summary {
+    /// An imperative phrase, such as "merge 3 blocks into aws_subnet.app".
+    pub action: String,
+    /// The address of the resulting block.
+    pub subject: String,
+    /// The addresses of the blocks that were chosen.
+    pub chosen: Vec<String>,
+    /// Every address that changes.
+    pub moves: Vec<Move>,
+    /// How many `moved` blocks are new.
+    pub moved_blocks: usize,
+    /// Before and after, not counting `moved` blocks.
+    pub blocks: (usize, usize),
+    pub lines: (usize, usize),
+}

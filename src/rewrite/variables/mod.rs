@@ -1,0 +1,1 @@
+//! What the repairs to variables have in common.

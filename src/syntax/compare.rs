@@ -1,0 +1,87 @@
+//! Whether two pieces of code are the same but for layout and comments.
+
+use std::fmt::Write;
+
+use super::{Block, Expr, ExprKind, Item, Part, Step};
+
+impl Expr {
+    /// Equal for two expressions exactly when they are the same code.
+    pub fn fingerprint(&self, text: &str) -> String {
+        let mut fingerprint = String::new();
+        self.write_fingerprint(text, &mut fingerprint);
+        fingerprint
+    }
+
+    fn write_fingerprint(&self, text: &str, out: &mut String) {
+        self.write_outline(text, out);
+        out.push('(');
+        self.children().into_iter().for_each(|child| child.write_fingerprint(text, out));
+        out.push(')');
+    }
+
+    /// As [`Expr::fingerprint`], leaving out the expressions inside this one.
+    pub fn outline(&self, text: &str) -> String {
+        let mut outline = String::new();
+        self.write_outline(text, &mut outline);
+        outline + &self.children().len().to_string()
+    }
+
+    fn write_outline(&self, text: &str, out: &mut String) {
+        let written = &text[self.span];
+        match &self.kind {
+            ExprKind::Literal | ExprKind::Variable => *out += written,
+            ExprKind::Key => drop(write!(out, "\"{}:{written}", written.len())),
+            ExprKind::Template(parts) => {
+                *out += ["<<-", "<<"].into_iter().find(|it| written.starts_with(it)).unwrap_or("\"");
+                write_parts(parts, text, out);
+            }
+            ExprKind::Tuple(_) => out.push('['),
+            ExprKind::Object(_) => out.push('{'),
+            ExprKind::Parentheses(_) => out.push('<'),
+            ExprKind::Operation { operator, .. } => drop(write!(out, " {operator}")),
+            ExprKind::Call { name, expands_last, .. } => drop(write!(out, "{name} {expands_last}")),
+            ExprKind::Traversal(_, steps) => steps.iter().for_each(|step| match step {
+                Step::Attribute(name) => out.extend([".", &text[*name]]),
+                Step::Index(..) => *out += "[]",
+                Step::Other(step, _) => *out += step,
+            }),
+            ExprKind::For(each) => {
+                each.variables.iter().for_each(|name| out.extend(["for ", &text[*name]]));
+                let _ = write!(out, " {:?}", (each.key.is_some(), each.groups, each.condition.is_some()));
+            }
+        }
+    }
+}
+
+fn write_parts(parts: &[Part], text: &str, out: &mut String) {
+    for part in parts {
+        match part {
+            Part::Text(span) => drop(write!(out, "{}:{}", span.len(), &text[*span])),
+            Part::Interpolation(_, strip) => drop(write!(out, "${strip:?}")),
+            Part::Directive(directive) => {
+                let variables: Vec<_> = directive.variables.iter().map(|name| &text[*name]).collect();
+                let _ = write!(out, "%{variables:?}{:?}", directive.strips);
+                for branch in &directive.branches {
+                    write_parts(branch, text, out);
+                    out.push(';');
+                }
+            }
+        }
+    }
+}
+
+impl Block {
+    /// The block's keyword and labels, whether or not they are quoted.
+    pub fn title(&self) -> String {
+        self.labels.iter().fold(self.kind.clone(), |title, label| format!("{title} {:?}", label.text))
+    }
+
+    /// Equal for two blocks whose items are the same code in the same order.
+    pub fn fingerprint(&self, text: &str) -> String {
+        let items = self.body.items.iter().map(|item| match item {
+            Item::Attribute(attribute) => format!("{}={}", attribute.name, attribute.value.fingerprint(text)),
+            Item::Block(block) => block.fingerprint(text),
+        });
+        format!("{}{{{}}}", self.title(), items.collect::<String>())
+    }
+}

@@ -1,0 +1,42 @@
+//! A module's files, parsed into trees of spans. Knows HCL, and which files the engines read,
+//! but not what a reference means.
+//!
+//! A file goes through `scan` (tokens), `mask` (a copy that hcl-edit reads correctly) and
+//! `lower` (hcl-edit's tree into ours). Trees are never printed: text is copied by span.
+
+mod comments;
+mod compare;
+mod file;
+mod json;
+mod lower;
+mod mask;
+mod module;
+mod name;
+mod scan;
+mod strings;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod view;
+mod visit;
+
+pub(crate) use comments::{Comment, Gap, Line};
+pub(crate) use file::File;
+pub(crate) use module::{Caller, Module, Readers};
+pub(crate) use name::{FileKind, FileName};
+pub(crate) use scan::{Token, TokenKind, scan};
+pub(crate) use strings::{is_identifier, quote, unescape};
+pub(crate) use tree::{Attribute, Block, Body, Directive, Expr, ExprKind, For, Item, Part, Step};
+pub(crate) use visit::{Slot, Visit};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct SyntaxError {
+    pub offset: usize,
+    pub message: String,
+}
+
+impl SyntaxError {
+    fn new(offset: usize, message: impl Into<String>) -> Self {
+        SyntaxError { offset, message: message.into() }
+    }
+}

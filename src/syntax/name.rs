@@ -1,0 +1,91 @@
+//! What a file's name tells the engines.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// A file's path from the folder of the module being rewritten, with `/` between its parts.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct FileName(Arc<str>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FileKind {
+    Configuration,
+    Test,
+    Variables,
+    /// Any other file, which the engines read only when a function names it.
+    Template,
+}
+
+impl FileName {
+    pub fn new(path: &str) -> FileName {
+        FileName(path.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Empty, or ending in `/`.
+    pub fn folder(&self) -> &str {
+        &self.0[..self.0.rfind('/').map_or(0, |slash| slash + 1)]
+    }
+
+    pub fn base(&self) -> &str {
+        &self.0[self.folder().len()..]
+    }
+
+    fn native(&self) -> &str {
+        self.base().strip_suffix(".json").unwrap_or(self.base())
+    }
+
+    pub fn kind(&self) -> FileKind {
+        let ends = |endings: [&str; 2]| endings.iter().any(|ending| self.native().ends_with(ending));
+        let is_json_test = self.is_json() && ends([".tftest", ".tofutest"]);
+        match () {
+            () if self.native().ends_with(".tfvars") => FileKind::Variables,
+            () if self.base().starts_with('.') => FileKind::Template,
+            () if ends([".tf", ".tofu"]) => FileKind::Configuration,
+            () if is_json_test || ends([".tftest.hcl", ".tofutest.hcl"]) => FileKind::Test,
+            () => FileKind::Template,
+        }
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.0.ends_with(".json")
+    }
+
+    pub fn is_tofu(&self) -> bool {
+        self.native().ends_with(".tofu")
+    }
+
+    pub fn stem(&self) -> &str {
+        self.native().rsplit_once('.').map_or(self.native(), |(stem, _)| stem)
+    }
+
+    pub fn is_override(&self) -> bool {
+        self.stem() == "override" || self.stem().ends_with("_override")
+    }
+
+    /// The `.tofu` name that hides this `.tf` file from OpenTofu, or the other way round.
+    pub fn twin(&self) -> FileName {
+        let extension = if self.is_tofu() { "tf" } else { "tofu" };
+        let json = if self.is_json() { ".json" } else { "" };
+        FileName(format!("{}{}.{extension}{json}", self.folder(), self.stem()).into())
+    }
+
+    /// For a variables file that the engines load unasked, its rank: a higher one wins.
+    pub fn precedence(&self) -> Option<(u8, &str)> {
+        match self.as_str() {
+            _ if !self.folder().is_empty() => None,
+            "terraform.tfvars" => Some((0, "")),
+            "terraform.tfvars.json" => Some((1, "")),
+            name => self.native().ends_with(".auto.tfvars").then_some((2, name)),
+        }
+    }
+}
+
+impl fmt::Display for FileName {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}

@@ -1,0 +1,347 @@
+//! The syntax tree. Values are spans of the file's text, never decoded copies.
+
+use crate::text::Span;
+
+#[derive(Debug, Default)]
+pub(crate) struct Body {
+    pub items: Vec<Item>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Item {
+    Attribute(Attribute),
+    Block(Block),
+}
+
+#[derive(Debug)]
+pub(crate) struct Attribute {
+    pub name: String,
+    pub span: Span,
+    pub value: Expr,
+}
+
+#[derive(Debug)]
+pub(crate) struct Block {
+    pub kind: String,
+    pub labels: Vec<Label>,
+    pub span: Span,
+    /// What lies between the braces.
+    pub inside: Span,
+    pub body: Body,
+}
+
+#[derive(Debug)]
+pub(crate) struct Label {
+    pub text: String,
+    /// With its quotes, if it has any.
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) struct Expr {
+    pub span: Span,
+    pub kind: ExprKind,
+}
+
+#[derive(Debug)]
+pub(crate) enum ExprKind {
+    /// A number, `true`, `false` or `null`.
+    Literal,
+    /// A quoted string or a heredoc.
+    Template(Vec<Part>),
+    Tuple(Vec<Expr>),
+    Object(Vec<(Expr, Expr)>),
+    /// An object key written as a bare name.
+    Key,
+    Variable,
+    Traversal(Box<Expr>, Vec<Step>),
+    Call {
+        name: String,
+        arguments: Vec<Expr>,
+        expands_last: bool,
+    },
+    Parentheses(Box<Expr>),
+    /// One operand for a unary operator, two for a binary one, three for `?`.
+    Operation {
+        operator: &'static str,
+        operands: Vec<Expr>,
+    },
+    For(Box<For>),
+}
+
+#[derive(Debug)]
+pub(crate) enum Step {
+    /// The span of the name, without its dot.
+    Attribute(Span),
+    /// The key, and the step with its brackets.
+    Index(Expr, Span),
+    /// `.*`, `[*]` or the legacy index `.0`.
+    Other(String, Span),
+}
+
+#[derive(Debug)]
+pub(crate) struct For {
+    pub variables: Vec<Span>,
+    pub collection: Expr,
+    pub key: Option<Expr>,
+    pub value: Expr,
+    pub groups: bool,
+    pub condition: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Part {
+    /// As written: escapes are not decoded, and a `<<-` heredoc keeps its indentation.
+    Text(Span),
+    Interpolation(Expr, Strip),
+    Directive(Box<Directive>),
+}
+
+/// Whether `~` stands at the start and at the end of a `${ }` or `%{ }`.
+pub(crate) type Strip = [bool; 2];
+
+/// `%{ if }`, or `%{ for }` when it has variables.
+#[derive(Debug)]
+pub(crate) struct Directive {
+    pub variables: Vec<Span>,
+    pub subject: Expr,
+    pub branches: Vec<Vec<Part>>,
+    pub strips: Vec<Strip>,
+}
+
+impl Body {
+    pub fn attributes(&self) -> impl Iterator<Item = &Attribute> {
+        self.items.iter().filter_map(Item::as_attribute)
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.items.iter().filter_map(Item::as_block)
+    }
+
+    pub fn blocks_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
+        self.blocks().filter(move |block| block.kind == kind)
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes().find(|attribute| attribute.name == name)
+    }
+
+    pub fn value(&self, name: &str) -> Option<&Expr> {
+        self.attribute(name).map(|attribute| &attribute.value)
+    }
+}
+
+impl Attribute {
+    pub fn name_span(&self) -> Span {
+        Span::new(self.span.start, self.span.start + self.name.len())
+    }
+}
+
+impl Item {
+    /// An argument's name, or the type of block that this is or makes.
+    pub fn name(&self) -> &str {
+        match self {
+            Item::Attribute(attribute) => &attribute.name,
+            Item::Block(block) => block.label(0).filter(|_| block.kind == "dynamic").unwrap_or(&block.kind),
+        }
+    }
+
+    pub fn span(&self) -> Span {
+        match self {
+            Item::Attribute(attribute) => attribute.span,
+            Item::Block(block) => block.span,
+        }
+    }
+
+    pub fn as_attribute(&self) -> Option<&Attribute> {
+        match self {
+            Item::Attribute(attribute) => Some(attribute),
+            Item::Block(_) => None,
+        }
+    }
+
+    pub fn as_block(&self) -> Option<&Block> {
+        match self {
+            Item::Block(block) => Some(block),
+            Item::Attribute(_) => None,
+        }
+    }
+}
+
+impl Block {
+    pub fn label(&self, position: usize) -> Option<&str> {
+        self.labels.get(position).map(|label| label.text.as_str())
+    }
+
+    /// The block's keyword and labels.
+    pub fn header(&self) -> Span {
+        let keyword_end = self.span.start + self.kind.len();
+        Span::new(self.span.start, self.labels.last().map_or(keyword_end, |label| label.span.end))
+    }
+
+    /// The name that the content of a `dynamic` block calls its element by.
+    pub fn iterator<'a>(&'a self, text: &'a str) -> Option<&'a str> {
+        let label = self.label(0).filter(|_| self.kind == "dynamic")?;
+        Some(self.body.value("iterator").map_or(label, |name| name.keyword(text)))
+    }
+}
+
+impl Expr {
+    /// The expression without the parentheses around it.
+    pub fn bare(&self) -> &Expr {
+        match &self.kind {
+            ExprKind::Parentheses(inner) => inner.bare(),
+            _ => self,
+        }
+    }
+
+    /// As [`Expr::bare`], also without the `"${ }"` that older code puts around a value.
+    pub fn unwrapped(&self, text: &str) -> &Expr {
+        match &self.bare().kind {
+            ExprKind::Template(parts) if !self.bare().is_heredoc(text) => match parts.as_slice() {
+                [Part::Interpolation(inner, _)] => inner.unwrapped(text),
+                _ => self.bare(),
+            },
+            _ => self.bare(),
+        }
+    }
+
+    /// The arguments, if this is a call of the function.
+    pub fn as_call(&self, function: &str) -> Option<&[Expr]> {
+        match &self.kind {
+            ExprKind::Call { name, arguments, expands_last: false } if name == function => Some(arguments),
+            _ => None,
+        }
+    }
+
+    /// The first name and the steps of a traversal that starts with a name.
+    pub fn as_path<'a>(&'a self, text: &'a str) -> Option<(&'a str, &'a [Step])> {
+        match &self.kind {
+            ExprKind::Variable => Some((&text[self.span], &[])),
+            ExprKind::Traversal(base, steps) if matches!(base.kind, ExprKind::Variable) => {
+                Some((&text[base.span], steps))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether this is exactly `root.attribute`.
+    pub fn is_path(&self, text: &str, root: &str, attribute: &str) -> bool {
+        matches!(self.as_path(text), Some((name, [Step::Attribute(it)])) if name == root && &text[*it] == attribute)
+    }
+
+    pub fn is_heredoc(&self, text: &str) -> bool {
+        matches!(self.kind, ExprKind::Template(_)) && text[self.span].starts_with("<<")
+    }
+
+    /// The value of a quoted string that has no interpolation.
+    pub fn as_string(&self, text: &str) -> Option<String> {
+        match &self.kind {
+            ExprKind::Template(parts) if !self.is_heredoc(text) => match parts.as_slice() {
+                [] => Some(String::new()),
+                [Part::Text(span)] => Some(super::unescape(&text[*span])),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The name of an object key that is not computed.
+    pub fn as_key(&self, text: &str) -> Option<String> {
+        match self.kind {
+            ExprKind::Key => Some(text[self.span].to_owned()),
+            _ => self.as_string(text),
+        }
+    }
+
+    /// The text of a keyword or static name, which older code puts in quotes: `when = "destroy"`.
+    pub fn keyword<'a>(&self, text: &'a str) -> &'a str {
+        let written = &text[self.span];
+        written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(written)
+    }
+
+    /// The item of a list at `position`, or the key and value of an object's.
+    pub fn entry(&self, position: usize) -> Option<Span> {
+        match &self.kind {
+            ExprKind::Object(entries) => {
+                entries.get(position).map(|(key, value)| Span::new(key.span.start, value.span.end))
+            }
+            _ => self.elements().get(position).map(|element| element.span),
+        }
+    }
+
+    /// The items of a list, or the expression itself if it is no list.
+    pub fn elements(&self) -> &[Expr] {
+        match &self.kind {
+            ExprKind::Tuple(elements) => elements,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// The expressions directly inside this one, in source order.
+    pub fn children(&self) -> Vec<&Expr> {
+        match &self.kind {
+            ExprKind::Literal | ExprKind::Key | ExprKind::Variable => Vec::new(),
+            ExprKind::Template(parts) => parts.iter().flat_map(Part::expressions).collect(),
+            ExprKind::Tuple(items)
+            | ExprKind::Call { arguments: items, .. }
+            | ExprKind::Operation { operands: items, .. } => items.iter().collect(),
+            ExprKind::Object(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
+            ExprKind::Traversal(base, steps) => {
+                std::iter::once(&**base).chain(steps.iter().filter_map(Step::as_index)).collect()
+            }
+            ExprKind::Parentheses(inner) => vec![inner],
+            ExprKind::For(each) => std::iter::once(&each.collection).chain(each.scoped()).collect(),
+        }
+    }
+
+    /// Whether this expression, or any inside it, passes the test.
+    pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
+        test(self) || self.children().into_iter().any(|child| child.any(test))
+    }
+}
+
+impl Step {
+    pub fn as_index(&self) -> Option<&Expr> {
+        match self {
+            Step::Index(index, _) => Some(index),
+            _ => None,
+        }
+    }
+
+    pub fn as_attribute(&self) -> Option<Span> {
+        match self {
+            Step::Attribute(name) => Some(*name),
+            _ => None,
+        }
+    }
+
+    pub fn is_splat(&self) -> bool {
+        matches!(self, Step::Other(step, _) if step.contains('*'))
+    }
+
+    pub fn span(&self) -> Span {
+        let (Step::Attribute(span) | Step::Index(_, span) | Step::Other(_, span)) = self;
+        *span
+    }
+}
+
+impl For {
+    /// The parts in which the loop's variables are visible.
+    pub fn scoped(&self) -> impl Iterator<Item = &Expr> {
+        self.key.iter().chain([&self.value]).chain(&self.condition)
+    }
+}
+
+impl Part {
+    fn expressions(&self) -> Vec<&Expr> {
+        match self {
+            Part::Text(_) => Vec::new(),
+            Part::Interpolation(expr, _) => vec![expr],
+            Part::Directive(directive) => {
+                let nested = directive.branches.iter().flatten().flat_map(Part::expressions);
+                std::iter::once(&directive.subject).chain(nested).collect()
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Walks expressions, knowing where each stands and which names are bound there.
+
+use super::{Attribute, Block, Expr, ExprKind, Item, Part, Step};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Visit<'a, 'b> {
+    pub expr: &'a Expr,
+    pub slot: Slot<'a>,
+    /// The variables of the loops and `dynamic` blocks around it.
+    pub bound: &'b [&'a str],
+    /// Whether a line break here would end the argument or object item.
+    pub ends_at_line_break: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Slot<'a> {
+    /// The whole value of an argument or of an object's entry.
+    Value,
+    Key,
+    /// Inside `${ }` of this string or heredoc.
+    Interpolation(&'a Expr),
+    /// An operand of this operator.
+    Operand(&'static str),
+    /// What a traversal starts from.
+    Base,
+    /// Set off by brackets, commas or keywords.
+    Enclosed,
+}
+
+/// Says whether to go on into the expression's parts.
+pub(crate) type Visitor<'a, 'v> = &'v mut dyn FnMut(Visit<'a, '_>) -> bool;
+
+impl Block {
+    pub fn visit<'a>(&'a self, text: &'a str, bound: &mut Vec<&'a str>, visitor: Visitor<'a, '_>) {
+        for item in &self.body.items {
+            let outer = bound.len();
+            bound.extend(self.iterator_in(item, text));
+            match item {
+                Item::Attribute(attribute) => attribute.visit(text, bound, visitor),
+                Item::Block(nested) => nested.visit(text, bound, visitor),
+            }
+            bound.truncate(outer);
+        }
+    }
+
+    /// A `dynamic` block binds its iterator everywhere but in its `for_each`.
+    pub fn iterator_in<'a>(&'a self, item: &Item, text: &'a str) -> Option<&'a str> {
+        self.iterator(text).filter(|_| item.as_attribute().is_none_or(|it| it.name != "for_each"))
+    }
+}
+
+impl Attribute {
+    pub fn visit<'a>(&'a self, text: &'a str, bound: &mut Vec<&'a str>, visitor: Visitor<'a, '_>) {
+        Walk { text, bound, visitor }.expr(&self.value, Slot::Value, true);
+    }
+}
+
+struct Walk<'a, 'w> {
+    text: &'a str,
+    bound: &'w mut Vec<&'a str>,
+    visitor: Visitor<'a, 'w>,
+}
+
+impl<'a> Walk<'a, '_> {
+    fn expr(&mut self, expr: &'a Expr, slot: Slot<'a>, ends_at_line_break: bool) {
+        if !(self.visitor)(Visit { expr, slot, bound: self.bound, ends_at_line_break }) {
+            return;
+        }
+        match &expr.kind {
+            ExprKind::Template(parts) => self.parts(expr, parts),
+            ExprKind::Object(entries) => {
+                for (key, value) in entries {
+                    self.expr(key, Slot::Key, true);
+                    self.expr(value, Slot::Value, true);
+                }
+            }
+            ExprKind::Operation { operator, operands } => {
+                operands.iter().for_each(|operand| self.expr(operand, Slot::Operand(operator), ends_at_line_break));
+            }
+            ExprKind::Traversal(base, steps) => {
+                self.expr(base, Slot::Base, ends_at_line_break);
+                steps.iter().filter_map(Step::as_index).for_each(|key| self.expr(key, Slot::Enclosed, false));
+            }
+            ExprKind::For(each) => {
+                self.expr(&each.collection, Slot::Enclosed, false);
+                let outer = self.bound.len();
+                self.bound.extend(each.variables.iter().map(|name| &self.text[*name]));
+                each.scoped().for_each(|inner| self.expr(inner, Slot::Enclosed, false));
+                self.bound.truncate(outer);
+            }
+            _ => expr.children().into_iter().for_each(|child| self.expr(child, Slot::Enclosed, false)),
+        }
+    }
+
+    fn parts(&mut self, template: &'a Expr, parts: &'a [Part]) {
+        for part in parts {
+            match part {
+                Part::Text(_) => {}
+                Part::Interpolation(expr, _) => self.expr(expr, Slot::Interpolation(template), false),
+                Part::Directive(directive) => {
+                    self.expr(&directive.subject, Slot::Enclosed, false);
+                    let outer = self.bound.len();
+                    self.bound.extend(directive.variables.iter().map(|name| &self.text[*name]));
+                    directive.branches.iter().for_each(|branch| self.parts(template, branch));
+                    self.bound.truncate(outer);
+                }
+            }
+        }
+    }
+}
