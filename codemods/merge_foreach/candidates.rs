@@ -6,7 +6,7 @@ use super::group::Planner;
 use super::member::Member;
 use super::render::Merge;
 use super::{NAME, taste};
-use crate::index::{Address, Declaration, Kind, Repetition};
+use crate::index::{Address, Declaration, Kind};
 use crate::rewrite::{Code, Finding, Pattern, command, is_private};
 use crate::syntax::{Block, File, Module};
 
@@ -48,23 +48,18 @@ impl<'a> Planner<'_, 'a> {
         };
         let mut merges = Vec::new();
         for run in blocks.chunk_by(is_next) {
-            let run: Vec<_> = run.iter().filter(|block| run.len() > 1 && self.context.is_candidate(block)).collect();
+            let run: Vec<_> = run.iter().filter(|block| run.len() > 1 && self.may_choose(block)).collect();
             if run.len() < 2 {
                 continue;
             }
             let members: Result<Vec<_>, _> = run.iter().map(|block| Member::new(self.context, block, &[])).collect();
             let judged = members.and_then(|members| {
                 let merge = self.merge(&members.iter().collect::<Vec<_>>())?;
-                Ok((
-                    taste::is_welcome(&members, &merge),
-                    members.iter().all(|member| self.may_take_apart(member)),
-                    merge,
-                ))
+                Ok((taste::is_welcome(&members, &merge), merge))
             });
             match judged {
-                Ok((true, _, merge)) => merges.push(merge),
-                Ok((false, true, merge)) => findings.push(self.suggest(run[0], &merge)),
-                Ok((false, false, _)) => {}
+                Ok((true, merge)) => merges.push(merge),
+                Ok((false, merge)) => findings.push(self.suggest(run[0], &merge)),
                 Err(declined) => findings.push(declined),
             }
         }
@@ -73,13 +68,13 @@ impl<'a> Planner<'_, 'a> {
 
     /// Splits each family by what must be equal, and fills groups in source order.
     pub fn all(&self, findings: &mut Vec<Finding>) -> Vec<Merge<'a>> {
-        let blocks = self.blocks().into_iter().filter(|block| self.context.is_candidate(block));
+        let blocks = self.blocks().into_iter().filter(|block| self.may_choose(block));
         let mut merges = Vec::new();
         for siblings in grouped(blocks, family).into_iter().filter(|siblings| siblings.len() > 1) {
             let members = siblings.iter().map(|block| Member::new(self.context, block, &[]));
             let members: Vec<_> =
                 members.filter_map(|member| member.map_err(|declined| findings.push(declined)).ok()).collect();
-            let members = members.iter().filter(|member| self.may_take_apart(member));
+            let members = members.iter();
             let alike = grouped(members, |member| {
                 (member.is_keyed(), member.settings.iter().map(|it| it.value.clone()).collect::<Vec<_>>())
             });
@@ -106,16 +101,15 @@ impl<'a> Planner<'_, 'a> {
             .collect()
     }
 
-    /// Whether a block's `for_each` may be dissolved unasked. Not if it is an earlier merge, and
-    /// not if other code shares its keys.
-    fn may_take_apart(&self, member: &Member<'a>) -> bool {
-        let (Repetition::Keyed(collection), address) = (&member.repetition, member.declaration.address) else {
-            return true;
-        };
+    /// A block's own `for_each` is not dissolved unasked if it is an earlier merge, or if other
+    /// code shares its keys.
+    fn may_choose(&self, block: &Declaration<'a>) -> bool {
+        let address = block.address;
+        let Some(collection) = self.context.index.collection(address) else { return self.context.is_candidate(block) };
         let mut moves = self.context.index.statements_about(address).filter(|it| it.block.kind == "moved");
         let is_own = collection.parent.is_none()
             && collection.local.is_none_or(|local| is_private(self.context, local, &[address]));
-        is_own && address.kind != Kind::Data && moves.next().is_none()
+        self.context.is_candidate(block) && is_own && address.kind != Kind::Data && moves.next().is_none()
     }
 
     fn fill_groups(&self, mut waiting: Vec<&Member<'a>>, merges: &mut Vec<Merge<'a>>, findings: &mut Vec<Finding>) {

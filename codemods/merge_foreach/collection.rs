@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::table::Piece;
 use crate::index::Guard;
 use crate::rewrite::object_key;
-use crate::syntax::{ExprKind, is_identifier, quote};
+use crate::syntax::{is_identifier, quote};
 
 pub(super) struct Column {
     /// The blocks and arguments around the value, each with its place among those of its type.
@@ -45,7 +45,7 @@ const LINE: usize = 72;
 
 /// `comments` are those of each row as a whole.
 pub(super) fn write(keys: &[String], comments: &[Vec<String>], columns: &[Column], guard: Option<Guard>) -> String {
-    let condition = guard.map(condition);
+    let condition = guard.map(|guard| guard.code());
     if columns.is_empty() {
         let keys = key_list(keys, comments);
         return condition.map_or(format!("toset({keys})"), |condition| format!("toset({condition} ? {keys} : [])"));
@@ -64,15 +64,6 @@ pub(super) fn write(keys: &[String], comments: &[Vec<String>], columns: &[Column
     // even while the condition is false.
     let keys = key_list(keys, &vec![Vec::new(); keys.len()]);
     condition.map_or(map.clone(), |condition| format!("{{\nfor key in {keys} : key => {map}[key] if {condition}\n}}"))
-}
-
-fn condition(guard: Guard) -> String {
-    let written = guard.file.without_comments(guard.condition.span);
-    match (&guard.condition.kind, guard.is_negated) {
-        (ExprKind::Operation { .. }, true) => format!("!({written})"),
-        (_, true) => format!("!{written}"),
-        (_, false) => written,
-    }
 }
 
 fn key_list(keys: &[String], comments: &[Vec<String>]) -> String {

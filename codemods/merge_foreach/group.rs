@@ -34,7 +34,7 @@ impl<'a> Planner<'_, 'a> {
             return Err(Finding::at(Code::NOT_SIBLINGS, stranger.file, stranger.span, message)
                 .help("give each type its own --members"));
         }
-        let caveats = if first.address.kind.has_state() { Vec::from_iter(check_movable(context)?) } else { Vec::new() };
+        let caveats = Vec::from_iter(check_movable(context, first.address)?);
         // `module.m[each.key].out` waits for the whole module, and `module.m["a"].out` for one output.
         let may_key_modules = match self.cycles.route(&addresses) {
             Route::Through(route) => return Err(hazards::cycle(context, &route)),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::member::Member;
 use crate::index::{Address, Callee, Declaration, Kind};
-use crate::rewrite::{Code, Context, Finding};
+use crate::rewrite::{Code, Context, Finding, check_none_removed_inside};
 
 pub(super) fn cycle<'a>(context: &Context<'a>, route: &[Address<'a>]) -> Finding {
     let path: Vec<_> =
@@ -30,19 +30,7 @@ pub(super) fn check_call(context: &Context, call: &Declaration) -> Result<(), Fi
         return Err(Finding::elsewhere(Code::MODULE_HAS_PROVIDER, &site, message)
             .help("configure the provider in the caller and pass it in"));
     }
-    let message =
-        format!("this names an object inside {address}; after a merge it would no longer keep it from being destroyed");
-    let help = "apply it, delete the `removed` block, and run again";
-    let mut removals = context.index.statements.iter().filter(|it| it.block.kind == "removed");
-    if let Some(removed) =
-        removals.find(|it| it.from.as_ref().is_some_and(|from| from.calls.first() == Some(&address.name)))
-    {
-        return Err(Finding::at(Code::REMOVED_INSIDE, removed.file, removed.block.header(), message).help(help));
-    }
-    match context.environment.surroundings().claims_inside(address.name).find(|claim| claim.kind == "removed") {
-        Some(claim) => Err(Finding::elsewhere(Code::REMOVED_INSIDE, &claim.site, message).help(help)),
-        None => Ok(()),
-    }
+    check_none_removed_inside(context, address)
 }
 
 /// Declines module calls whose `varying` inputs cannot come from `for_each`.

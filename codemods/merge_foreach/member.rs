@@ -3,7 +3,7 @@
 use super::settings::{self, Setting};
 use crate::index::{Declaration, Guard, Key, Kind, Reference, Repetition, Usage};
 use crate::rewrite::{self, Code, Context, Destination, Draft, Finding, Relocation, Unrolled};
-use crate::syntax::{Block, ExprKind, File, FileName, Step, quote};
+use crate::syntax::{Block, ExprKind, File, FileName, quote};
 use crate::text::{Edit, Span};
 
 pub(super) struct Member<'a> {
@@ -174,9 +174,9 @@ impl<'a> Member<'a> {
             return Err(Finding::at(Code::SWITCHED_TRIGGER, trigger.file, trigger.whole(), message)
                 .help("leave that block out"));
         }
-        relocation.retarget(context, &self.requested, &|reference| match (self.is_keyed(), self.guard()) {
-            (true, None) => relocation.as_object(reference),
-            _ => as_filter(reference, relocation),
+        relocation.retarget(context, &self.requested, &|reference| match self.is_keyed() {
+            true => relocation.as_object(reference, self.guard()),
+            false => as_filter(reference, relocation),
         })
     }
 }
@@ -184,24 +184,10 @@ impl<'a> Member<'a> {
 /// A guarded block read as a whole has one instance or none, and so has this filter.
 fn as_filter(reference: &Reference, relocation: &Relocation) -> Result<Vec<Edit>, Finding> {
     rewrite::check_is_value(reference)?;
-    let [(Some(Key::Number(0)), Destination { name, key: Some(Key::Text(key)) })] = relocation.instances.as_slice()
-    else {
-        let message = format!("{} is read as a whole, and has its keys only under a condition", reference.target);
-        return Err(Finding::at(Code::COMPUTED_ADDRESS, reference.file, reference.span, message)
-            .help("read its instances by key"));
+    let Destination { name, key } = &relocation.instances[0].1;
+    let (Some(Key::Text(key)), (span, attributes)) = (key, rewrite::splat_of(reference)) else {
+        unreachable!("a merge gives keys")
     };
-    let (attributes, span) = match reference.tail {
-        [splat, steps @ ..]
-            if splat.is_splat()
-                && steps.iter().all(|it| matches!(it, Step::Attribute(_)))
-                && reference.file.comments_in(reference.whole()).is_empty() =>
-        {
-            (steps, reference.whole())
-        }
-        _ => (&[][..], reference.span),
-    };
-    let attributes: String =
-        attributes.iter().map(|step| format!(".{}", &reference.file.text()[step.span()])).collect();
     let filter = format!("[for k, v in {}{name} : v{attributes} if k == {}]", rewrite::prefix(reference), quote(key));
     Ok(vec![Edit::new(span, filter)])
 }
@@ -215,26 +201,35 @@ fn instances<'a>(
         let span = block.block.body.attribute(argument).map_or(block.span, |it| it.span);
         Err(Finding::at(code, block.file, span, message).help(help))
     };
-    let instance = |key, Unrolled { comments, code }| Instance { key, comments, code: File::of_code(&code) };
+    let instance = |key, Unrolled { comments, code }| match File::of_code(&code) {
+        Some(code) => Ok(Instance { key, comments, code: Some(code) }),
+        None => Err(Finding::at(
+            Code::EACH_IN_USE,
+            block.file,
+            block.span,
+            "its instances cannot be written out one by one",
+        )
+        .help("leave the block out")),
+    };
     let address = block.address;
     match repetition {
         Repetition::Single if !context.index.references_from(address).iter().any(Reference::is_own_name) => {
             Ok(vec![Instance { key: None, comments: Vec::new(), code: None }])
         }
-        Repetition::Single => Ok(vec![instance(None, rewrite::unroll_one(context, block)?)]),
-        Repetition::Guarded(_) => Ok(vec![instance(Some(Key::Number(0)), rewrite::unroll_one(context, block)?)]),
+        Repetition::Single => Ok(vec![instance(None, rewrite::unroll_one(context, block)?)?]),
+        Repetition::Guarded(_) => Ok(vec![instance(Some(Key::Number(0)), rewrite::unroll_one(context, block)?)?]),
         Repetition::Keyed(collection) if !collection.entries.is_empty() => {
             let entries = collection.entries.iter().enumerate();
             entries
                 .map(|(at, entry)| {
-                    Ok(instance(
+                    instance(
                         Some(Key::Text(entry.key.clone())),
-                        rewrite::unroll_entry(context, block, collection, at)?,
-                    ))
+                        rewrite::unroll_entry(context, block, collection, at, None)?,
+                    )
                 })
                 .collect()
         }
-        Repetition::Counted(_) => {
+        Repetition::Counted => {
             let message =
                 format!("{address} has a `count` that is not `condition ? 1 : 0`, so its instances cannot be listed");
             decline(Code::HAS_COUNT, "count", message, "leave the block out, or give it keys first")

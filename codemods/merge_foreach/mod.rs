@@ -3,9 +3,11 @@
 //! `request` and `candidates` choose groups. `member`, `settings` and `hazards` decline what is not
 //! safe, `table` finds what varies, and `render` writes the result.
 
+mod argument;
 mod candidates;
 mod collection;
 mod comments;
+mod depends_on;
 mod group;
 mod hazards;
 mod member;
@@ -33,14 +35,11 @@ crate::rewrite::codes! {
     Declined:
         CONDITION_DIFFERS = "condition-differs",
         COUNT_DIFFERS = "count-differs",
-        DEFERRAL_DIFFERS = "deferral-differs",
         DEPENDS_ON_DIFFERS = "depends-on-differs",
         DESTROY_PROVISIONER_DIFFERS = "destroy-provisioner-differs",
         DYNAMIC_BLOCK_DIFFERS = "dynamic-block-differs",
         EARLY_INPUT_DIFFERS = "early-input-differs",
         HAS_COUNT = "has-count",
-        HAS_FOR_EACH = "has-for-each",
-        INHERITED_CREATE_BEFORE_DESTROY = "inherited-create-before-destroy",
         KEYS_MISMATCH = "keys-mismatch",
         LIFECYCLE_DIFFERS = "lifecycle-differs",
         LIFECYCLE_ENABLED = "lifecycle-enabled",
@@ -50,7 +49,6 @@ crate::rewrite::codes! {
         OMITTED_INPUT = "omitted-input",
         PROVIDER_DIFFERS = "provider-differs",
         PROVISIONER_DIFFERS = "provisioner-differs",
-        REMOVED_INSIDE = "removed-inside",
         SENSITIVE_CONDITION = "sensitive-condition",
         SOURCE_DIFFERS = "source-differs",
         SUPPRESSION_DIFFERS = "suppression-differs",

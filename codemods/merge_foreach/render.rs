@@ -9,10 +9,9 @@ use super::surround::{self, Placement, Surround};
 use super::table::{Piece, Shape, comments, heads_body};
 use super::{collection, names};
 use crate::index::{Address, Kind, Repetition};
-use crate::intent::Intent;
 use crate::rewrite::layout::{Style, aligned};
 use crate::rewrite::{self, Context, Finding, Rewrite, Summary};
-use crate::syntax::{ExprKind, FileName};
+use crate::syntax::ExprKind;
 use crate::text::{Edit, line_breaks};
 
 pub(super) struct Merge<'a> {
@@ -70,11 +69,6 @@ pub(super) fn render<'a>(planner: &Planner<'_, 'a>, group: Group<'_, 'a>, rows: 
         edits.extend(member.retarget(context, &relocation)?);
         moves.extend(relocation.moves());
     }
-    let mut intents = Vec::new();
-    match first.address.kind.has_state() {
-        true => edits.extend(rewrite::write_moves(context, first, planner.options.moved_file.as_ref(), &moves)?),
-        false => intents.extend(moves.iter().map(|it| Intent::Readdress { from: it.from.clone(), to: it.to.clone() })),
-    }
 
     let old_blocks = members
         .iter()
@@ -87,19 +81,22 @@ pub(super) fn render<'a>(planner: &Planner<'_, 'a>, group: Group<'_, 'a>, rows: 
         action: format!("merge {} blocks into {address}", members.len()),
         subject: address.to_string(),
         chosen: addresses.iter().map(Address::to_string).collect(),
-        moved_blocks: moves.len() - intents.len(),
+        moved_blocks: 0,
         moves,
         blocks: (members.len(), 1),
         lines: (old_lines.sum(), written.lines),
     };
-    let origin: (FileName, _) = (first.file.name.clone(), first.span);
     Ok(Merge {
         members: addresses,
         new_names: [Some(address.to_string()), written.local.map(|name| format!("local.{name}"))]
             .into_iter()
             .flatten()
             .collect(),
-        rewrite: Rewrite { edits, stored_edits: Vec::new(), intents, origin, summary, findings: group.caveats },
+        rewrite: Rewrite { edits, findings: group.caveats, ..Rewrite::at(first, summary) }.with_moves(
+            context,
+            first,
+            planner.options.moved_file.as_ref(),
+        )?,
         shape: group.table.shape,
     })
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::depends_on;
 use super::member::{Instance, Member, Row};
 use crate::index::{Address, Inherits, Kind, Repetition};
 use crate::rewrite::{Code, Context, Finding, markers};
@@ -101,8 +102,9 @@ pub(super) fn read<'a>(context: &Context<'a>, member: &Member<'a>, instance: &In
     );
 
     if address.kind != Kind::Resource {
-        let waits = context.index.references_from(address).iter().filter(|it| it.argument == "depends_on");
-        add(Code::DEPENDS_ON_DIFFERS, "`depends_on`", own("depends_on"), listed(waits.map(|it| it.target)));
+        let waits = body.value("depends_on").into_iter().flat_map(Expr::elements);
+        let blocks: BTreeSet<_> = waits.map(|item| depends_on::block_of(item, &row) + " ").collect();
+        add(Code::DEPENDS_ON_DIFFERS, "`depends_on`", own("depends_on"), blocks.into_iter().collect());
     }
     if address.kind == Kind::Data {
         add(

@@ -65,7 +65,7 @@ impl<'r> Comparison<'_, 'r> {
         self.rows.iter().zip(values).all(|(row, value)| match self.freedom {
             Freedom::Nothing | Freedom::KeyOnly => false,
             Freedom::Constants => {
-                is_constant(value) || matches!(value.as_path(row.text()), Some(("var" | "local", [_])))
+                value.is_constant() || matches!(value.as_path(row.text()), Some(("var" | "local", [_])))
             }
             Freedom::References => !value.any(&|it| match &it.kind {
                 ExprKind::Variable => &row.text()[it.span] == "self",
@@ -82,7 +82,7 @@ impl<'r> Comparison<'_, 'r> {
             return Some(Vec::new());
         }
         let is_movable = (place.is_whole && place.is_certain)
-            || (place.lifts_any_constant && values.iter().all(|it| is_constant(it)));
+            || (place.lifts_any_constant && values.iter().all(|it| it.is_constant()));
         let inner = self.inside(values, place).filter(|_| self.freedom != Freedom::Nothing);
         if !is_movable || !self.may_lift(values) {
             return inner;
@@ -230,13 +230,6 @@ fn split_at_word<'t>(text: &'t str, word: &str) -> Vec<&'t str> {
     }
     pieces.push(&text[start..]);
     pieces
-}
-
-fn is_constant(value: &Expr) -> bool {
-    !value.any(&|it| match &it.kind {
-        ExprKind::Template(parts) => parts.iter().any(|part| !matches!(part, Part::Text(_))),
-        kind => !matches!(kind, ExprKind::Literal | ExprKind::Key | ExprKind::Tuple(_) | ExprKind::Object(_)),
-    })
 }
 
 fn count_entries(value: &Expr) -> usize {

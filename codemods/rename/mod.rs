@@ -1,5 +1,176 @@
-//! `rename`.
+//! Gives a resource, data source, module call, variable, local or output a new name.
+
+mod outputs;
+mod variables;
+
+use crate::index::{Address, Declaration, Index, Kind};
+use crate::rewrite::{
+    self, Callers, Code, Codemod, Context, Destination, Finding, Move, Needs, Pattern, Plan, Relocation, Rewrite,
+    Summary,
+};
+use crate::syntax::{FileName, Module, is_identifier};
+use crate::text::{Edit, Span};
 
 pub(crate) const NAME: &str = "rename";
 
-crate::rewrite::codes! {}
+crate::rewrite::codes! {
+    Declined: INVALID_NAME = "invalid-name", TYPE_CHANGE = "type-change", WHOLE_MODULE_READ = "whole-module-read";
+    Caveat: OUTSIDE_USERS = "outside-users";
+}
+
+pub(crate) struct Rename {
+    pub old: Pattern,
+    /// An address, or just its last name.
+    pub new: String,
+    pub moved_file: Option<FileName>,
+}
+
+/// A module call takes arguments of these names itself.
+const RESERVED: [&str; 8] =
+    ["source", "version", "providers", "count", "for_each", "lifecycle", "depends_on", "locals"];
+
+impl Codemod for Rename {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn named(&self) -> Vec<&Pattern> {
+        vec![&self.old]
+    }
+
+    fn has(&self, index: &Index, old: &Pattern) -> bool {
+        let is_result =
+            |now: Address| now.name == self.new_name() && old.matches(Address { name: last_name(old.as_str()), ..now });
+        index.declarations.iter().any(|it| old.matches(it.address) || is_result(it.address))
+    }
+
+    fn needs(&self, _: &Module) -> Option<Needs> {
+        let is_variable = self.old.as_str().starts_with("var.");
+        let callers =
+            if is_variable || self.old.as_str().starts_with("output.") { Callers::ToEdit } else { Callers::Importing };
+        Some(Needs { tests: true, variable_files: is_variable, callers, ..Needs::default() })
+    }
+
+    fn plan(&self, context: &Context) -> Plan {
+        let is_asked = |it: &&Declaration| self.old.matches(it.address) && context.environment.is_chosen(&it.file.name);
+        let block = context.index.declarations.iter().filter(is_asked).min_by_key(|it| it.file.name.is_override());
+        Plan::of(
+            context,
+            block
+                .filter(|it| it.address.to_string() != self.new && it.address.name != self.new)
+                .map(|block| self.rename(context, block)),
+        )
+    }
+
+    fn looks_for(&self) -> &'static str {
+        "block at the old address"
+    }
+}
+
+impl Rename {
+    fn new_name(&self) -> &str {
+        last_name(&self.new)
+    }
+
+    fn rename<'a>(&self, context: &Context<'a>, block: &Declaration<'a>) -> Result<Rewrite, Finding> {
+        let (old, name) = (block.address, self.new_name());
+        let new = Address { name, ..old };
+        let moved = Move { from: old.to_string(), to: new.to_string() };
+        self.check_name(context, block, new, &moved)?;
+        context.check_unignored(block)?;
+        rewrite::check_none_removed_inside(context, old)?;
+        let mut findings = Vec::from_iter(rewrite::check_movable(context, old)?);
+
+        let declarations = context.index.declarations_of(old);
+        let requested: Vec<_> = declarations.iter().map(|it| &it.file.name).collect();
+        let relocation =
+            Relocation { address: old, instances: vec![(None, Destination { name: name.to_owned(), key: None })] };
+        let mut edits = relocation.retarget(context, &requested, &|_| Ok(Vec::new()))?;
+        let own_names = context.index.references_from(old).iter().filter(|it| it.is_own_name());
+        let mut names: Vec<_> = own_names
+            .map(|it| (it.file, it.name))
+            .chain(declarations.iter().map(|it| (it.file, name_span(it))))
+            .collect();
+        match old.kind {
+            Kind::Variable => names.extend(variables::uses(context, old.name, name)?),
+            Kind::Output => names.extend(outputs::uses(context, old.name)?),
+            _ => {}
+        }
+        for (file, span) in names {
+            context.check_editable(file, span, &requested)?;
+            edits.push((file.name.clone(), Edit::new(span, name)));
+        }
+        findings.extend(outside_users(context, block));
+
+        let summary = Summary {
+            action: format!("rename {old} to {new}"),
+            subject: new.to_string(),
+            chosen: vec![old.to_string()],
+            moves: vec![moved],
+            ..Summary::default()
+        };
+        Rewrite { edits, findings, ..Rewrite::at(block, summary) }.with_moves(context, block, self.moved_file.as_ref())
+    }
+
+    fn check_name(&self, context: &Context, block: &Declaration, new: Address, moved: &Move) -> Result<(), Finding> {
+        let decline =
+            |code, message: String, help: &str| Err(Finding::at(code, block.file, block.span, message).help(help));
+        let twins =
+            context.index.declarations.iter().filter(|it| it.address == block.address && !it.file.name.is_override());
+        if self.new.contains('.') && self.new.trim_start_matches("resource.") != moved.to
+            || block.address.kind == Kind::Provider
+        {
+            decline(
+                Code::TYPE_CHANGE,
+                format!("{} and {} are not of one type", moved.from, self.new),
+                "change only the last name",
+            )
+        } else if !is_identifier(new.name) || (new.kind == Kind::Variable && RESERVED.contains(&new.name)) {
+            decline(
+                Code::INVALID_NAME,
+                format!("`{}` cannot be a name here", new.name),
+                "use letters, digits, `_` and `-`, with no digit first and no reserved word",
+            )
+        } else if !rewrite::is_free_for(context, new, moved) {
+            decline(Code::NAME_TAKEN, format!("{new} is taken"), "choose another name")
+        } else if new.kind.has_state() && twins.count() > 1 {
+            decline(
+                Code::TOFU_TWIN,
+                format!("Terraform and OpenTofu each read their own {}", moved.from),
+                "move the block to a file that both read",
+            )
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn last_name(address: &str) -> &str {
+    address.rsplit('.').next().unwrap_or(address)
+}
+
+/// The name inside its quotes.
+fn name_span(block: &Declaration) -> Span {
+    match block.block.labels.last() {
+        Some(label) => label.inside(block.file.text()),
+        None => Span::new(block.span.start, block.span.start + block.address.name.len()),
+    }
+}
+
+fn outside_users(context: &Context, block: &Declaration) -> Option<Finding> {
+    let (name, is_called) = (block.address.name, !context.index.module.callers.is_empty());
+    let users = match block.address.kind {
+        Kind::Variable | Kind::Output if is_called => "callers outside this repository".to_owned(),
+        Kind::Variable => {
+            format!("`TF_VAR_{name}`, `-var {name}=`, workspace settings and callers outside this repository")
+        }
+        Kind::Output => {
+            format!("`terraform output {name}`, readers of the remote state and callers outside this repository")
+        }
+        _ => return None,
+    };
+    Some(
+        Finding::at(Code::OUTSIDE_USERS, block.file, block.span, format!("the rename cannot reach {users}"))
+            .help("update any that exist with this change"),
+    )
+}

@@ -136,7 +136,11 @@ impl<'a> ModuleEnvironment<'a> {
         let further =
             needs.files.iter().map(|path| self.locate(path)).filter_map(|path| Some((self.name_of(&path)?, path)));
         for (name, path) in further.filter(|(name, _)| name.kind() != FileKind::Configuration) {
-            checkout.disk.parse(&path, name).into_iter().for_each(|file| module.put(file));
+            match checkout.disk.parse(&path, name.clone()) {
+                Ok(file) => module.put(file),
+                Err(failure) if name.kind() == FileKind::Variables && path.exists() => return Err(failure),
+                Err(_) => {}
+            }
         }
         let is_needed = |caller: &Path| match needs.callers {
             Callers::None => false,
@@ -160,7 +164,7 @@ impl<'a> ModuleEnvironment<'a> {
 
     /// The file's path with no `..` in it. A link to a file stays the link.
     pub fn locate(&self, name: &str) -> PathBuf {
-        let name = FileName::new(name);
+        let name = FileName::new(&name.replace(std::path::MAIN_SEPARATOR, "/"));
         let folder = if name.folder().is_empty() {
             self.target.folder.clone()
         } else {

@@ -1,59 +1,80 @@
-//! Points out old addresses in scripts, workflows and docs, which no rewrite can follow into.
+//! Points out old addresses where no rewrite can follow: scripts, workflows, docs and the readers
+//! of remote state.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
 
 use super::survey::Survey;
 use super::{Report, disk};
 use crate::engine::{Located, Location};
-use crate::rewrite::Code;
+use crate::rewrite::{Code, Move};
 use crate::text::{Excerpt, Span};
 
-const EXTENSIONS: &[&str] = &[
-    "", "sh", "bash", "zsh", "ps1", "bat", "cmd", "py", "rb", "go", "mk", "just", "yml", "yaml", "hcl", "groovy", "md",
-    "rst", "adoc", "txt", "rego",
-];
+const EXTENSIONS: &str = "sh bash zsh ps1 bat cmd py rb go mk just env yml yaml hcl groovy md rst adoc txt rego";
+const REMOTE_STATE: &str = "outputs.";
 
 /// `reports` are those of one repository.
 pub(super) fn point_out(survey: &Survey, mut reports: Vec<&mut Report>) {
-    let moves = reports.iter().enumerate().flat_map(|(at, report)| {
-        let moves = report.rewrites.iter().flat_map(|(_, summary)| &summary.moves);
-        moves.filter(|it| !it.from.starts_with("local.")).map(move |it| (at, it.clone()))
-    });
-    let moves: Vec<_> = moves.collect();
-    let Ok(search) = AhoCorasick::new(moves.iter().map(|(_, it)| it.from.split('[').next().unwrap_or_default())) else {
-        return;
-    };
-    let in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+    let mut sought = Vec::new();
+    for (at, report) in reports.iter().enumerate() {
+        for moved in report.rewrites.iter().flat_map(|(_, summary)| &summary.moves) {
+            sought.extend(spellings(moved).into_iter().map(|spelling| (spelling, at, moved.clone())));
+        }
+    }
+    let Ok(search) = AhoCorasick::new(sought.iter().map(|(spelling, ..)| spelling)) else { return };
     let is_prose =
-        |path: &&std::path::PathBuf| EXTENSIONS.contains(&&*path.extension().unwrap_or_default().to_string_lossy());
-    for path in survey.other_files.iter().filter(is_prose) {
-        let home = path.ancestors().find(|folder| survey.modules.contains(*folder));
+        |path: &&PathBuf| path.extension().is_none_or(|extension| EXTENSIONS.split(' ').any(|it| extension == it));
+    let reads_state = sought.iter().any(|(spelling, ..)| spelling.starts_with(REMOTE_STATE));
+    let configuration = survey.configuration_files.iter().filter(|_| reads_state).map(|path| (path, true));
+    let folders: Vec<_> = reports.iter().map(|report| report.folder.clone()).collect();
+    for (path, is_configuration) in
+        survey.other_files.iter().filter(is_prose).map(|path| (path, false)).chain(configuration)
+    {
         // The same address in another module's folder is that module's own.
+        let home = path.ancestors().find(|folder| survey.modules.contains(*folder)).filter(|_| !is_configuration);
+        if home.is_some_and(|home| !folders.iter().any(|folder| folder.starts_with(home))) {
+            continue;
+        }
         let is_about = |folder: &Path, before: &str| {
             home.is_none_or(|home| home == folder || (folder.starts_with(home) && before.ends_with('.')))
         };
-        if home.is_some_and(|home| !reports.iter().any(|report| report.folder.starts_with(home))) {
-            continue;
-        }
         let (text, mut seen) = (disk::read(path).unwrap_or_default(), BTreeSet::new());
         for found in search.find_overlapping_iter(&*text) {
-            let ((at, moved), before) = (&moves[found.pattern()], &text[..found.start()]);
-            let is_whole =
-                !before.ends_with(in_name) && !before.ends_with("data.") && !text[found.end()..].starts_with(in_name);
-            if !is_whole || !is_about(&reports[*at].folder, before) {
+            let ((spelling, at, moved), span) = (&sought[found.pattern()], Span::new(found.start(), found.end()));
+            let is_whole = span.is_whole_name_in(&text) && !text[..span.start].ends_with("data.");
+            if !is_whole
+                || !is_about(&folders[*at], &text[..span.start])
+                || (is_configuration && !spelling.starts_with(REMOTE_STATE))
+            {
                 continue;
             }
-            let excerpt = Excerpt::new(&text, Span::new(found.start(), found.end()));
+            // What follows a variable's name is its value, which may be a secret.
+            let excerpt = Excerpt::new(if moved.from.starts_with("var.") { &text[..span.end] } else { &text }, span);
             if seen.insert((*at, excerpt.line)) {
                 let (location, message) =
                     (Location { path: path.clone(), excerpt }, format!("{} is now {}", moved.from, moved.to));
-                let help = "update this if it means that object; `-target` with an old address silently does nothing"
-                    .to_owned();
+                let help = "update this line if it means that one; nothing else will".to_owned();
                 reports[*at].findings.push(Located { code: Code::OLD_ADDRESS, location, message, help, weight: 0 });
             }
         }
+    }
+}
+
+/// How code outside the module says the old address.
+fn spellings(moved: &Move) -> Vec<String> {
+    let with = |prefixes: &[&str], name: &str| prefixes.iter().map(|prefix| format!("{prefix}{name}")).collect();
+    match moved.from.split_once('.') {
+        Some(("var", name)) => with(&["TF_VAR_", "-var ", "-var=", "-var \"", "-var=\"", "-var '", "-var='"], name),
+        Some(("output", name)) => with(&[REMOTE_STATE, "output ", "output -raw ", "output -json "], name),
+        Some(("local", _)) => Vec::new(),
+        // A shell needs a key's quotes escaped, so only the start of a key is sure.
+        _ => match moved.from.split_once("[\"") {
+            Some((block, key)) => {
+                ["[\"", "[\\\""].iter().map(|open| format!("{block}{open}{}", key.trim_end_matches("\"]"))).collect()
+            }
+            None => vec![moved.from.clone()],
+        },
     }
 }

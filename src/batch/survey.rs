@@ -19,6 +19,7 @@ pub(super) struct Survey {
     pub variable_files: HashMap<PathBuf, BTreeSet<PathBuf>>,
     /// The folders that hold a configuration file.
     pub modules: BTreeSet<PathBuf>,
+    pub configuration_files: Vec<PathBuf>,
     /// Everything that is not Terraform's own.
     pub other_files: Vec<PathBuf>,
 }
@@ -34,6 +35,7 @@ impl Survey {
             match discover::name(path).kind() {
                 FileKind::Configuration => {
                     survey.modules.insert(folder.to_owned());
+                    survey.configuration_files.push(path.to_owned());
                     for named in named_folders(path, folder) {
                         survey.named_by.entry(named).or_default().insert(folder.to_owned());
                     }
@@ -58,6 +60,7 @@ impl Survey {
                 survey.variable_files.entry(home.to_owned()).or_default().insert(file.clone());
             }
         }
+        survey.configuration_files.sort();
         survey.other_files.sort();
         survey
     }
@@ -65,7 +68,8 @@ impl Survey {
 
 /// Workflows live in hidden folders too. A repository within this one is not part of it.
 fn files(repository: &Path) -> impl Iterator<Item = ignore::DirEntry> {
-    const HIDDEN: [&str; 6] = [".github", ".gitlab", ".gitlab-ci.yml", ".circleci", ".buildkite", ".ci"];
+    const HIDDEN: [&str; 8] =
+        [".env", ".envrc", ".github", ".gitlab", ".gitlab-ci.yml", ".circleci", ".buildkite", ".ci"];
     let mut walk = discover::walk(repository);
     walk.hidden(false).filter_entry(|entry| {
         let name = entry.file_name().to_string_lossy();

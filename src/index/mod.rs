@@ -156,6 +156,11 @@ impl<'a> Index<'a> {
         self.by_statement_address.get(&address).into_iter().flatten().map(|&at| &self.statements[at])
     }
 
+    /// Those whose `from` lies inside one of the module's calls.
+    pub fn statements_inside<'s>(&'s self, call: &'s str) -> impl Iterator<Item = &'s Statement<'a>> {
+        self.statements.iter().filter(move |it| it.from.as_ref().is_some_and(|from| from.calls.first() == Some(&call)))
+    }
+
     /// Two declarations of one address that an engine would read together and refuse.
     pub fn duplicate(&self) -> Option<(Declaration<'a>, Declaration<'a>)> {
         let is_primary = |it: &&Declaration| !it.file.name.is_override() && it.address.kind != Kind::Provider;

@@ -53,7 +53,9 @@ pub(crate) struct Surroundings {
     /// The outputs that a create-before-destroy resource may depend on.
     pub outputs_created_first: BTreeSet<String>,
     pub claims: Vec<Claim>,
+    /// Those that may run the module itself, then those of its callers.
     pub tests: Vec<TestFile>,
+    pub direct_tests: usize,
     /// A caller's `required_version` that rules out `moved` blocks.
     pub outdated_caller: Option<Site>,
 }
@@ -171,7 +173,8 @@ impl<R: Repository> Neighbours<R> {
 
     fn surroundings_above(&self, folder: &Path, visiting: &[&Path]) -> Arc<Surroundings> {
         remembered(&self.surroundings, folder, visiting, |visiting| {
-            let mut facts = Surroundings { tests: self.repository.tests(folder), ..Surroundings::default() };
+            let tests = self.repository.tests(folder);
+            let mut facts = Surroundings { direct_tests: tests.len(), tests, ..Surroundings::default() };
             for caller in self.repository.possible_callers(folder) {
                 if let Some(module) = self.repository.load(&caller) {
                     self.learn_from(&caller, &Index::new(&module), folder, visiting, &mut facts);

@@ -11,7 +11,7 @@ pub(crate) enum Repetition<'a> {
     /// `count = C ? 1 : 0`.
     Guarded(Guard<'a>),
     /// Any other `count`.
-    Counted(&'a Expr),
+    Counted,
     Keyed(Collection<'a>),
     /// A `for_each` whose keys are not in the code.
     Computed,
@@ -43,7 +43,6 @@ pub(crate) struct Collection<'a> {
 
 pub(crate) struct Entry<'a> {
     pub key: String,
-    pub written_key: &'a Expr,
     /// In a set, the key again.
     pub value: &'a Expr,
 }
@@ -56,6 +55,19 @@ impl Collection<'_> {
 }
 
 impl Guard<'_> {
+    /// The condition as code, ready to stand before a `?`.
+    pub fn code(&self) -> String {
+        let written = self.file.without_comments(self.condition.span);
+        match (&self.condition.kind, self.is_negated) {
+            (ExprKind::Operation { .. }, true) => format!("!({written})"),
+            (_, true) => format!("!{written}"),
+            (ExprKind::Operation { operator, .. }, _) if *operator == "?" || written.contains('\n') => {
+                format!("({written})")
+            }
+            _ => written,
+        }
+    }
+
     pub fn fingerprint(&self) -> String {
         format!("{}{}", self.is_negated, self.condition.unwrapped(self.file.text()).fingerprint(self.file.text()))
     }
@@ -66,7 +78,7 @@ impl<'a> Index<'a> {
         let (file, body) = (declaration.file, &declaration.block.body);
         match (body.value("count"), body.value("for_each")) {
             (None, None) => Repetition::Single,
-            (Some(count), None) => count_guard(file, count).map_or(Repetition::Counted(count), Repetition::Guarded),
+            (Some(count), None) => count_guard(file, count).map_or(Repetition::Counted, Repetition::Guarded),
             (None, Some(_)) => self.collection(declaration.address).map_or(Repetition::Computed, Repetition::Keyed),
             (Some(_), Some(_)) => Repetition::Computed,
         }
@@ -149,10 +161,10 @@ fn unguarded<'a>(file: &'a File, expr: &'a Expr) -> Option<(&'a Expr, Option<Gua
 fn entries<'a>(literal: &'a Expr, text: &str, is_set: bool) -> Option<Vec<Entry<'a>>> {
     let entries: Option<Vec<_>> = match &literal.kind {
         ExprKind::Object(pairs) if !is_set => {
-            pairs.iter().map(|(key, value)| Some(Entry { key: key.as_key(text)?, written_key: key, value })).collect()
+            pairs.iter().map(|(key, value)| Some(Entry { key: key.as_key(text)?, value })).collect()
         }
         ExprKind::Tuple(keys) if is_set => {
-            keys.iter().map(|key| Some(Entry { key: key.as_string(text)?, written_key: key, value: key })).collect()
+            keys.iter().map(|key| Some(Entry { key: key.as_string(text)?, value: key })).collect()
         }
         _ => None,
     };

@@ -11,6 +11,11 @@ pub(crate) enum Intent {
         from: String,
         to: String,
     },
+    /// The rewrite is right for the values that these variables and locals have in the repository.
+    Assume {
+        addresses: Vec<String>,
+        var_files: Vec<String>,
+    },
     Variables(variables::Claim),
     Documents(documents::Claim),
 }

@@ -6,7 +6,7 @@ use super::blocks::{argument, count_guard};
 use super::expressions::Scope;
 use super::places::{Instances, Key, Places};
 use super::term::{Head, Term};
-use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Item, Module, Readers};
+use crate::syntax::{Attribute, Block, Expr, File, Item, Module, Readers};
 
 pub(super) struct Configuration<'a> {
     /// The top-level items, in source order, with each local as one of its own.
@@ -127,8 +127,16 @@ impl<'a> Configuration<'a> {
             (None, None) => Some(Instances { by_key: [(Key::None, Term::literal("null"))].into(), guard: None }),
             (Some(count), None) => {
                 let count = Scope::new(file.text(), places).term(count);
+                let measured = count
+                    .parts
+                    .first()
+                    .and_then(Term::as_reference)
+                    .filter(|_| count.head == Head::Call("length".to_owned()));
+                let parent = measured.and_then(|it| self.instances_within(it, places, steps.checked_sub(1)?));
+                let parent = parent.filter(|it| it.guard.is_none() && !it.by_key.contains_key(&Key::None));
                 count
                     .as_number()
+                    .or(parent.map(|it| it.by_key.len()))
                     .map(|count| numbered(count, None))
                     .or_else(|| Some(numbered(1, Some(count_guard(&count)?))))
             }
@@ -139,7 +147,7 @@ impl<'a> Configuration<'a> {
 
     fn collection(&self, file: &File, expr: &Expr, places: &Places, steps: usize) -> Option<Instances<Term>> {
         let scope = Scope::new(file.text(), places);
-        let term = guarded_lookup(&scope, expr).unwrap_or_else(|| scope.term(expr));
+        let term = scope.term(expr);
         let local = |address: &str| match self.only(address).ok()? {
             Entry { file, node: Node::Attribute(local), .. } => Some((*file, &local.value)),
             _ => None,
@@ -177,23 +185,6 @@ impl<'a> Configuration<'a> {
         };
         Some(Instances { by_key: entries.into_iter().map(|(key, value)| (Key::Text(key), value)).collect(), guard })
     }
-}
-
-/// `{ for k in [keys] : k => { entries }[k] if C }`, which evaluates the entries only while C holds.
-fn guarded_lookup(scope: &Scope, expr: &Expr) -> Option<Term> {
-    let ExprKind::For(each) = &expr.bare().kind else { return None };
-    let ([variable], false) = (each.variables.as_slice(), each.groups) else { return None };
-    let name = &scope.text[*variable];
-    let (inner, bound) = (scope.with(name, None), Term::leaf(Head::Bound(name.to_owned())));
-    let (lookup, guard) = (inner.term(&each.value), inner.term(each.condition.as_ref()?));
-    let (Head::Index, [object, key]) = (&lookup.head, lookup.parts.as_slice()) else { return None };
-    let mut listed = Some(scope.term(&each.collection)).filter(|it| it.head == Head::Tuple)?.parts;
-    listed.sort();
-    let has_all_keys =
-        listed.iter().map(Term::as_text).eq(object.distinct_entries()?.into_iter().map(|(key, _)| Some(key)));
-    let is_closed = !object.walk().chain(guard.walk()).any(|term| *term == bound);
-    let is_lookup = *key == bound && inner.term(each.key.as_ref()?) == bound;
-    (has_all_keys && is_closed && is_lookup).then(|| Term::guarded(Some(guard), object.clone()))
 }
 
 /// The address that a top-level block declares. A `check` declares the data block inside it.

@@ -12,11 +12,16 @@ pub(super) struct Scope<'a> {
     places: &'a Places,
     /// Innermost last. A name has a value where its loop has been unrolled.
     bindings: Vec<(&'a str, Option<Term>)>,
+    /// How many times the loops around this place have been unrolled.
+    rounds: usize,
 }
+
+/// Loops within loops multiply.
+const MAX_ROUNDS: usize = 10_000;
 
 impl<'a> Scope<'a> {
     pub fn new(text: &'a str, places: &'a Places) -> Self {
-        Scope { text, places, bindings: Vec::new() }
+        Scope { text, places, bindings: Vec::new(), rounds: 1 }
     }
 
     pub fn with(&self, name: &'a str, value: Option<Term>) -> Self {
@@ -64,7 +69,7 @@ impl<'a> Scope<'a> {
             ExprKind::Operation { operator, operands } => fold::operation(operator, self.terms(operands)),
             ExprKind::For(each) => {
                 let collection = self.term(&each.collection);
-                self.unrolled(each, &collection).unwrap_or_else(|| {
+                guarded_lookup(self, each).or_else(|| self.unrolled(each, &collection)).unwrap_or_else(|| {
                     let (inner, names) = self.with_variables(&each.variables);
                     let shape = (each.key.is_some(), each.groups, each.condition.is_some());
                     let parts = each.scoped().map(|part| inner.term(part)).chain([collection]);
@@ -83,7 +88,8 @@ impl<'a> Scope<'a> {
         // An object behind a name has been evaluated already, so its other fields may drop out.
         if let ("lookup", [object, key, default]) = (name, terms.as_slice())
             && arguments[0].as_path(self.text).is_some()
-            && let (Some(_), Some(key), true) = (object.entries(), key.as_text(), default.is_constant())
+            && arguments[1].as_string(self.text).is_some()
+            && let (Some(_), Some(key)) = (object.entries(), key.as_text())
         {
             return fold::field(object, key).unwrap_or(default).clone();
         }
@@ -93,14 +99,13 @@ impl<'a> Scope<'a> {
     /// The result of a `for` expression whose rounds can all be worked out.
     fn unrolled(&self, each: &For, collection: &Term) -> Option<Term> {
         let (items, guard) = fold::items(collection).filter(|_| !each.groups)?;
-        // Loops within loops multiply, and no rewrite makes one.
-        if each.scoped().any(|part| part.any(&|it| matches!(it.kind, ExprKind::For(_)))) {
-            return None;
-        }
+        let rounds = Some(self.rounds * items.len()).filter(|&rounds| self.rounds == 1 || rounds <= MAX_ROUNDS)?;
         let mut results = Vec::new();
         for item in items {
             let bindings = each.variables.iter().rev().zip(item.into_iter().rev());
-            let scope = bindings.fold(self.clone(), |scope, (name, value)| scope.with(&self.text[*name], Some(value)));
+            let scope = bindings.fold(Scope { rounds, ..self.clone() }, |scope, (name, value)| {
+                scope.with(&self.text[*name], Some(value))
+            });
             match each.condition.as_ref().map(|condition| scope.term(condition)) {
                 Some(condition) if condition.is_literal("false") => continue,
                 Some(condition) if !condition.is_literal("true") => return None,
@@ -247,4 +252,22 @@ impl<'a> Scope<'a> {
 /// `~` strips literal text only, so beside one it matters what is literal.
 fn is_plain(parts: &[Part]) -> bool {
     parts.iter().all(|part| matches!(part, Part::Text(_) | Part::Interpolation(_, [false, false])))
+}
+
+/// `{ for k in [keys] : k => { entries }[k] if C }`, which evaluates the entries only while C holds.
+fn guarded_lookup(scope: &Scope, each: &For) -> Option<Term> {
+    let is_lookup =
+        matches!(&each.value.kind, ExprKind::Traversal(base, _) if matches!(base.kind, ExprKind::Object(_)));
+    let ([variable], true) = (each.variables.as_slice(), is_lookup && !each.groups) else { return None };
+    let name = &scope.text[*variable];
+    let (inner, bound) = (scope.with(name, None), Term::leaf(Head::Bound(name.to_owned())));
+    let (lookup, guard) = (inner.term(&each.value), inner.term(each.condition.as_ref()?));
+    let (Head::Index, [object, key]) = (&lookup.head, lookup.parts.as_slice()) else { return None };
+    let mut listed = Some(scope.term(&each.collection)).filter(|it| it.head == Head::Tuple)?.parts;
+    listed.sort();
+    let has_all_keys =
+        listed.iter().map(Term::as_text).eq(object.distinct_entries()?.into_iter().map(|(key, _)| Some(key)));
+    let is_closed = !object.walk().chain(guard.walk()).any(|term| *term == bound);
+    let is_lookup = *key == bound && inner.term(each.key.as_ref()?) == bound;
+    (has_all_keys && is_closed && is_lookup).then(|| Term::guarded(Some(guard), object.clone()))
 }

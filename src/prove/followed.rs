@@ -52,7 +52,9 @@ impl Proof<'_> {
         let (mut before, after) = (old.instance(source, &self.old.places), new.instance(target, &self.new.places));
         before.call_self(&target.term());
         if old.block.kind == "module" {
-            moves::check_none_removed_inside(&self.old.configuration, &source.address)?;
+            if source.address != target.address {
+                moves::check_none_removed_inside(&self.old.configuration, &source.address)?;
+            }
             self.add_defaults(&source.address, &mut before.body, &after.body);
         }
         if before.body != after.body {
@@ -68,7 +70,7 @@ impl Proof<'_> {
         }
         let (old_value, value) = (&old.instances.by_key[&source.key], &new.instances.by_key[&target.key]);
         let is_read_parent = value.is_instance() && before.body.walk().any(|term| term == value);
-        let is_assumed = || self.new.places.values.values().any(|list| list.parts.contains(value));
+        let is_assumed = || self.new.places.values.values().any(|list| list.walk().any(|item| item == value));
         if !is_read_parent && !is_assumed() && !eagerness::was_always_evaluated(value, old_value, &before) {
             return Err(format!(
                 "the `for_each` of {} evaluates something that {source} might not have",

@@ -5,6 +5,7 @@
 //! instance went where. Each such instance is expanded and compared with what it was; everything
 //! else must be as it was, but for references that follow the moves.
 
+mod assumed;
 mod blocks;
 mod comments;
 mod configuration;
@@ -15,6 +16,7 @@ mod expressions;
 mod fold;
 mod followed;
 mod instances;
+mod interface;
 mod moves;
 mod outside;
 mod places;
@@ -92,7 +94,11 @@ impl<'a> Proof<'a> {
         intents: &[Intent],
         callees: Callees<'a>,
     ) -> Result<Self, String> {
-        let side = |module| Side { configuration: Configuration::new(module, engine), places: Places::default() };
+        let values = assumed::values(before, intents)?;
+        let side = |module| Side {
+            configuration: Configuration::new(module, engine),
+            places: Places { values: values.clone(), ..Places::default() },
+        };
         let (old, new) = (side(before), side(after));
         let moves = Moves::read(&old.configuration, &new.configuration, intents)?;
         let mut proof = Proof { old, new, moves, sources: BTreeMap::new(), callees };

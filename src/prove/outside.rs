@@ -3,6 +3,7 @@
 use super::Verdict;
 use super::blocks::argument;
 use super::expressions::Scope;
+use super::interface::Interface;
 use super::places::Places;
 use super::term::{Head, Term};
 use crate::syntax::{Block, Caller, File, FileKind, Item, Module, Step};
@@ -17,7 +18,7 @@ pub(super) fn check(before: &Module, after: &Module, places: [&Places; 2]) -> Ve
     for old in outside(before) {
         let new = after.file(&old.name).ok_or_else(|| format!("{} is gone", old.name))?;
         let caller = before.callers.iter().find(|caller| caller.module.file(&old.name).is_some());
-        let (old_term, new_term) = (read(old, caller, places[0]), read(new, caller, places[1]));
+        let (old_term, new_term) = (read(old, caller, places[0])?, read(new, caller, places[1])?);
         if old_term != new_term {
             return Err(format!("{} differs in `{}`", old.name, old_term.difference(&new_term)));
         }
@@ -25,18 +26,30 @@ pub(super) fn check(before: &Module, after: &Module, places: [&Places; 2]) -> Ve
     Ok(())
 }
 
-fn read(file: &File, caller: Option<&Caller>, places: &Places) -> Term {
-    let unchanged = Places::default();
+fn read(file: &File, caller: Option<&Caller>, places: &Places) -> Result<Term, String> {
+    let (unchanged, interface) = (Places::default(), Interface { places });
     let (ours, theirs) = (Scope::new(file.text(), places), Scope::new(file.text(), &unchanged));
-    let items = file.body.items.iter().map(|item| match (item, caller) {
-        (Item::Attribute(attribute), _) => argument(&attribute.name, theirs.term(&attribute.value)),
-        (Item::Block(block), Some(caller)) if block.kind == "import" => import(block, caller, &ours, &theirs),
-        (Item::Block(block), None) if file.name.kind() == FileKind::Test && file.runs_own_module(block) => {
-            ours.declaration(block)
+    let runs: Vec<_> =
+        file.body.blocks_of("run").filter(|run| file.runs_own_module(run)).filter_map(|run| run.label(0)).collect();
+    let mut items = Vec::new();
+    for item in &file.body.items {
+        let is_own_test = |block| caller.is_none() && file.name.kind() == FileKind::Test && file.runs_own_module(block);
+        let mut term = match (item, caller) {
+            (Item::Attribute(attribute), _) => argument(&attribute.name, theirs.term(&attribute.value)),
+            (Item::Block(block), Some(caller)) if block.kind == "import" => import(block, caller, &ours, &theirs),
+            (Item::Block(block), _) => if is_own_test(block) { &ours } else { &theirs }.declaration(block),
+        };
+        match (item, caller) {
+            (Item::Block(_), Some(caller)) => interface.in_caller(&mut term, caller)?,
+            (Item::Block(block), None) if is_own_test(block) => interface.in_test(&mut term, &runs),
+            (Item::Attribute(_), None) if file.name.kind() == FileKind::Variables => {
+                interface.rename_inputs(std::slice::from_mut(&mut term))
+            }
+            _ => {}
         }
-        (Item::Block(block), _) => theirs.declaration(block),
-    });
-    Term::new(Head::Tuple, items.collect())
+        items.push(term);
+    }
+    Ok(Term::new(Head::Tuple, items))
 }
 
 /// Reads the part of `to` that lies inside the rewritten module with that module's places.

@@ -20,8 +20,15 @@ impl Proof<'_> {
         loop {
             match (old.next(), new.next()) {
                 (None, None) => return Ok(()),
-                (Some(old), Some(new)) if old.file.name == new.file.name && self.head_now(old) == new.written.head => {
-                    let (before, after) = (self.old.read(old), self.new.read(new));
+                (Some(old), Some(new))
+                    if old.file.name == new.file.name
+                        && self.renamed(old, old.written.head.clone()) == new.written.head =>
+                {
+                    let (mut before, after) = (self.old.read(old), self.new.read(new));
+                    // A `check` declares the data block inside it.
+                    for data in before.parts.iter_mut().filter(|part| old.is_block("check") && part.name() == "data") {
+                        data.head = self.renamed(old, data.head.clone());
+                    }
                     if before.parts != after.parts {
                         return Err(format!("{} has changed in `{}`", old.describe(), before.difference(&after)));
                     }
@@ -33,8 +40,7 @@ impl Proof<'_> {
     }
 
     /// An old entry's keyword and labels, under its new name if it has one.
-    fn head_now(&self, entry: &Entry) -> Head {
-        let mut head = entry.written.head.clone();
+    fn renamed(&self, entry: &Entry, mut head: Head) -> Head {
         let renamed = entry.address.as_ref().and_then(|address| Some((address, self.old.places.renamed.get(address)?)));
         let name = renamed.and_then(|(old, new)| new.strip_prefix(&old[..=old.rfind('.')?]));
         match (&mut head, name) {
@@ -78,6 +84,7 @@ impl Proof<'_> {
             return Err(format!("an old reference to {address} would reach the new object of that name"));
         }
         for (from, to) in &self.old.places.renamed {
+            super::moves::check_none_removed_inside(old, from)?;
             if old.declares(to) || new.declares(from) || !new.declares(to) {
                 return Err(format!("{from} cannot be renamed to {to}"));
             }

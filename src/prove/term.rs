@@ -6,7 +6,7 @@ pub(super) struct Term {
     pub parts: Vec<Term>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Head {
     /// A number, `true`, `false` or `null`, as spelled: parsed numbers lose digits.
     Literal(String),

@@ -6,8 +6,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::layout::Style;
+use super::moved::Ends;
 use super::{Code, Finding, markers};
-use crate::index::{Address, Callee, Declaration, Graph, Index, Inheritance, Surroundings};
+use crate::index::{Address, Callee, Declaration, Graph, Index, Inheritance, Kind, Requirement, Surroundings};
 use crate::syntax::{File, FileName, Module};
 use crate::text::Span;
 
@@ -40,6 +41,8 @@ pub(crate) struct Context<'a> {
     // These two read other modules, so they wait until a rewrite is in sight.
     graph: OnceCell<Graph<'a>>,
     inheritance: OnceCell<Inheritance<'a>>,
+    requirements: OnceCell<Vec<Requirement<'a>>>,
+    ends: OnceCell<Ends>,
     files: RefCell<HashMap<FileName, FileFacts<'a>>>,
 }
 
@@ -54,7 +57,15 @@ struct FileFacts<'a> {
 impl<'a> Context<'a> {
     pub fn new(module: &'a Module, environment: &'a dyn Environment) -> Self {
         let index = Index::new(module);
-        Context { index, environment, graph: OnceCell::new(), inheritance: OnceCell::new(), files: RefCell::default() }
+        Context {
+            index,
+            environment,
+            graph: OnceCell::new(),
+            inheritance: OnceCell::new(),
+            requirements: OnceCell::new(),
+            ends: OnceCell::new(),
+            files: RefCell::default(),
+        }
     }
 
     /// The dependency graph, with the edges that the module's callers add.
@@ -102,10 +113,35 @@ impl<'a> Context<'a> {
     /// Whether anything declares, reads or once had the address.
     pub fn is_taken<'x>(&'x self, address: Address<'x>) -> bool {
         let index: &Index<'x> = &self.index;
+        let has_history = address.kind == Kind::Module && index.statements_inside(address.name).next().is_some();
+        self.is_in_use(address) || has_history || index.statements_about(address).next().is_some()
+    }
+
+    /// Whether anything declares or reads the address, or a caller lays claim to it.
+    pub fn is_in_use<'x>(&'x self, address: Address<'x>) -> bool {
+        let index: &Index<'x> = &self.index;
         !index.declarations_of(address).is_empty()
             || !index.references_to(address).is_empty()
-            || index.statements_about(address).next().is_some()
             || self.environment.surroundings().claims_on(address).next().is_some()
+    }
+
+    /// The top-level resource, data and module blocks that the user's options take in. A block that
+    /// `is_named` is taken even if it must be declined.
+    pub fn chosen(&self, is_named: bool) -> impl Iterator<Item = &Declaration<'a>> {
+        let is_asked = move |it: &Declaration| {
+            is_named && self.environment.is_wanted(it.address) && self.environment.is_chosen(&it.file.name)
+        };
+        let blocks =
+            self.index.declarations.iter().filter(|it| it.address.kind.is_repeatable() && !it.file.name.is_override());
+        blocks.filter(move |it| is_asked(it) || self.is_candidate(it))
+    }
+
+    pub(super) fn requirements(&self) -> &[Requirement<'a>] {
+        self.requirements.get_or_init(|| Requirement::all(self.index.module))
+    }
+
+    pub(super) fn ends(&self) -> &Ends {
+        self.ends.get_or_init(|| Ends::new(&self.index.statements))
     }
 
     /// Declines a module that no engine would load, since an address in it means two things.

@@ -90,6 +90,10 @@ pub(crate) use codes;
 codes! {
     Declined:
         COMPUTED_ADDRESS = "computed-address",
+        DEFERRAL_DIFFERS = "deferral-differs",
+        HAS_FOR_EACH = "has-for-each",
+        INHERITED_CREATE_BEFORE_DESTROY = "inherited-create-before-destroy",
+        REMOVED_INSIDE = "removed-inside",
         DEPENDENCY_CYCLE = "dependency-cycle",
         DUPLICATE_ADDRESS = "duplicate-address",
         EACH_IN_USE = "each-in-use",

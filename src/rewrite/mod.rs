@@ -6,6 +6,7 @@ mod context;
 mod cycles;
 pub(crate) mod documents;
 mod finding;
+mod foreign_tests;
 pub(crate) mod layout;
 mod locals;
 pub(crate) mod markers;
@@ -22,13 +23,13 @@ pub(crate) use context::{Context, Environment};
 pub(crate) use cycles::{Cycles, Route};
 pub(crate) use finding::{CODES, Code, Draft, Finding, Place, Role, codes, command};
 pub(crate) use locals::{is_private, remove_locals};
-pub(crate) use moved::{Move, check_movable, write_moves};
+pub(crate) use moved::{Move, check_movable, check_none_removed_inside, is_free_for};
 pub(crate) use pattern::Pattern;
-pub(crate) use retarget::{Destination, Relocation, check_is_value, prefix, replace_address};
+pub(crate) use retarget::{Destination, Relocation, check_is_value, prefix, splat_of};
 pub(crate) use splice::{fitted, inlined, is_plain_template, object_key};
-pub(crate) use unroll::{Unrolled, remove_item, unroll_entry, unroll_one};
+pub(crate) use unroll::{Unrolled, own_names, remove_item, unroll_entry, unroll_one};
 
-use crate::index::Index;
+use crate::index::{Declaration, Index};
 use crate::intent::Intent;
 use crate::syntax::{FileName, Module};
 use crate::text::{Edit, Span};
@@ -91,6 +92,23 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    /// The rewrites and declines of a codemod that judges block by block.
+    pub fn of(context: &Context, results: impl IntoIterator<Item = Result<Rewrite, Finding>>) -> Plan {
+        let mut plan = Plan::default();
+        for result in results {
+            match result {
+                Ok(rewrite) => plan.rewrites.push(rewrite),
+                Err(declined) => plan.findings.push(declined),
+            }
+        }
+        match context.check_addresses_are_unique() {
+            Err(duplicate) if !plan.rewrites.is_empty() || !plan.findings.is_empty() => {
+                Plan { rewrites: Vec::new(), findings: vec![duplicate] }
+            }
+            _ => plan,
+        }
+    }
+
     /// Adds a rewrite that rests on an assumption, or changes behaviour on purpose. Without
     /// `--unsafe` it is declined, and either way the user hears the `reason`.
     pub fn add_unsafe(&mut self, context: &Context, mut rewrite: Rewrite, reason: &str) {
@@ -116,6 +134,39 @@ pub(crate) struct Rewrite {
     pub summary: Summary,
     /// Reported if the rewrite is made.
     pub findings: Vec<Finding>,
+}
+
+impl Rewrite {
+    /// With no edits yet.
+    pub fn at(block: &Declaration, summary: Summary) -> Rewrite {
+        let origin = (block.file.name.clone(), block.file.stored_span(block.span));
+        Rewrite {
+            edits: Vec::new(),
+            stored_edits: Vec::new(),
+            intents: Vec::new(),
+            origin,
+            summary,
+            findings: Vec::new(),
+        }
+    }
+
+    /// Records the summary's moves: in `moved` blocks for what has state, else for the prover alone.
+    pub fn with_moves(
+        mut self,
+        context: &Context,
+        block: &Declaration,
+        file: Option<&FileName>,
+    ) -> Result<Rewrite, Finding> {
+        let moves = &self.summary.moves;
+        if block.address.kind.has_state() {
+            let (edits, added) = moved::write_moves(context, block, file, moves)?;
+            self.edits.extend(edits);
+            self.summary.moved_blocks = added;
+        } else {
+            self.intents.extend(moves.iter().map(|it| Intent::Readdress { from: it.from.clone(), to: it.to.clone() }));
+        }
+        Ok(self)
+    }
 }
 
 /// What a rewrite did, in the user's terms.

@@ -1,9 +1,9 @@
 //! Writes `moved` blocks, and knows when the engines would not take them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{Code, Context, Finding, last_line_end};
-use crate::index::{Declaration, Requirement, Surroundings, Target};
+use crate::index::{Address, Declaration, Kind, Requirement, Statement, Surroundings, Target};
 use crate::syntax::{File, FileName};
 use crate::text::{Edit, Span};
 
@@ -15,61 +15,156 @@ pub(crate) struct Move {
 
 /// Declines if a `required_version` rules `moved` blocks out. Returns a caveat if one merely
 /// allows a release without them.
-pub(crate) fn check_movable(context: &Context) -> Result<Option<Finding>, Finding> {
+pub(crate) fn check_movable(context: &Context, block: Address) -> Result<Option<Finding>, Finding> {
     const MESSAGE: &str = "`moved` blocks need Terraform 1.1, which this `required_version` rules out";
     const HELP: &str = "upgrade to Terraform 1.1 or later and raise the constraint";
-    let requirements = Requirement::all(context.index.module);
+    if !block.kind.has_state() {
+        return Ok(None);
+    }
+    let requirements = context.requirements();
     if let Some(old) = requirements.iter().find(|it| !it.allows_at_least(Surroundings::MOVED_SINCE)) {
         return Err(Finding::at(Code::OLD_TERRAFORM, old.file, old.attribute.span, MESSAGE).help(HELP));
     }
     if let Some(site) = &context.environment.surroundings().outdated_caller {
         return Err(Finding::elsewhere(Code::OLD_TERRAFORM, site, format!("{MESSAGE} in a caller")).help(HELP));
     }
-    let all_allow = requirements.iter().all(|it| it.allows_older_than(Surroundings::MOVED_SINCE));
+    let all_allow = requirements.iter().all(|it: &Requirement| it.allows_older_than(Surroundings::MOVED_SINCE));
     Ok(requirements.first().filter(|_| all_allow).map(|loose| {
         let message = "`moved` blocks need Terraform 1.1, and this allows older releases";
         Finding::at(Code::ALLOWS_OLD_TERRAFORM, loose.file, loose.attribute.span, message).help("require \">= 1.1\"")
     }))
 }
 
+/// A `removed` block does not follow a module call to a new name, and then protects nothing.
+pub(crate) fn check_none_removed_inside(context: &Context, call: Address) -> Result<(), Finding> {
+    if call.kind != Kind::Module {
+        return Ok(());
+    }
+    let message = format!("this names an object inside {call}; at a new address it would be destroyed, not forgotten");
+    let help = "apply it, delete the `removed` block, and run again";
+    if let Some(removed) = context.index.statements_inside(call.name).find(|it| it.block.kind == "removed") {
+        return Err(Finding::at(Code::REMOVED_INSIDE, removed.file, removed.block.header(), message).help(help));
+    }
+    match context.environment.surroundings().claims_inside(call.name).find(|claim| claim.kind == "removed") {
+        Some(claim) => Err(Finding::elsewhere(Code::REMOVED_INSIDE, &claim.site, message).help(help)),
+        None => Ok(()),
+    }
+}
+
+/// Whether `moved` may lead to the block at `address`: the name is free, or the object had it once.
+pub(crate) fn is_free_for(context: &Context, address: Address, moved: &Move) -> bool {
+    let Some(undone) = History::new(context).undone_by(moved) else { return !context.is_taken(address) };
+    let leaves = |statement: &Statement| statement.from.as_ref().and_then(Target::local) == Some(address);
+    !context.is_in_use(address)
+        && context.index.statements.iter().filter(|it| leaves(it)).all(|it| std::ptr::eq(it, undone))
+}
+
 /// Appends the moves of a block to the file that is asked for, else to the module's `moved.tf`,
 /// else to the block's own. A new file is never made unasked, because `git commit -a` would leave
 /// it out, and a rewrite without its moves destroys infrastructure.
+///
+/// Also returns how many blocks are new. A move back to an earlier address takes the place of the
+/// block that led away from it, since the two together would run in a circle.
 pub(crate) fn write_moves(
     context: &Context,
     block: &Declaration,
     asked: Option<&FileName>,
     moves: &[Move],
-) -> Result<Vec<(FileName, Edit)>, Finding> {
-    check_conflicts(context, moves)?;
-    let name = moved_file(context, block, asked)?;
-    let file = context.index.module.file(&name);
-    let text = file.map_or("", File::text);
-    let style = context.style(file.filter(|file| file.text().contains('\n')).unwrap_or(block.file));
-    let indent = style.indent;
-    let blocks =
-        moves.iter().map(|Move { from, to }| format!("\n\nmoved {{\n{indent}from = {from}\n{indent}to   = {to}\n}}"));
-    Ok(vec![(
-        name,
-        Edit::new(Span::empty(last_line_end(text, text.len())), style.end_lines(&blocks.collect::<String>())),
-    )])
-}
-
-/// Declines moves that an earlier `moved` or `removed` block would make ambiguous.
-fn check_conflicts(context: &Context, moves: &[Move]) -> Result<(), Finding> {
-    let (sources, targets): (HashSet<_>, HashSet<_>) = moves.iter().map(|it| (&it.from, &it.to)).unzip();
-    for statement in context.index.statements.iter().filter(|it| it.block.kind != "import") {
-        let [from, to] = [&statement.from, &statement.to].map(|end| end.as_ref().and_then(Target::written));
-        let clash =
-            from.filter(|it| sources.contains(it) || targets.contains(it)).or(to.filter(|it| targets.contains(it)));
-        if let Some(address) = clash {
-            let message =
-                format!("this block already says where {address} goes or comes from, so a second would be ambiguous");
-            return Err(Finding::at(Code::MOVED_CONFLICT, statement.file, statement.block.header(), message)
-                .help("delete it once every state has been through it"));
+) -> Result<(Vec<(FileName, Edit)>, usize), Finding> {
+    let (history, mut edits, mut fresh) = (History::new(context), Vec::new(), Vec::new());
+    for moved in moves {
+        match history.undone_by(moved) {
+            Some(earlier) => edits.extend(history.turn_round(context, earlier, moved)?),
+            None => fresh.push(moved),
         }
     }
-    Ok(())
+    history.check_conflicts(&fresh)?;
+    if !fresh.is_empty() {
+        let name = moved_file(context, block, asked)?;
+        let file = context.index.module.file(&name);
+        let text = file.map_or("", File::text);
+        let style = context.style(file.filter(|file| file.text().contains('\n')).unwrap_or(block.file));
+        let indent = style.indent;
+        let blocks = fresh
+            .iter()
+            .map(|Move { from, to }| format!("\n\nmoved {{\n{indent}from = {from}\n{indent}to   = {to}\n}}"));
+        edits.push((
+            name,
+            Edit::new(Span::empty(last_line_end(text, text.len())), style.end_lines(&blocks.collect::<String>())),
+        ));
+    }
+    Ok((edits, fresh.len()))
+}
+
+/// The module's `moved` and `removed` blocks, by the addresses at their ends.
+pub(super) struct Ends {
+    from: HashMap<String, usize>,
+    to: HashMap<String, usize>,
+}
+
+impl Ends {
+    pub fn new(statements: &[Statement]) -> Self {
+        let statements = || statements.iter().enumerate().filter(|(_, it)| it.block.kind != "import");
+        let from = statements().filter_map(|(at, it)| Some((it.from.as_ref()?.written()?, at))).collect();
+        Ends { from, to: statements().filter_map(|(at, it)| Some((it.to.as_ref()?.written()?, at))).collect() }
+    }
+}
+
+struct History<'h, 'a> {
+    statements: &'h [Statement<'a>],
+    ends: &'h Ends,
+}
+
+impl<'h, 'a> History<'h, 'a> {
+    fn new(context: &'h Context<'a>) -> Self {
+        History { statements: &context.index.statements, ends: context.ends() }
+    }
+
+    /// The block that once took the object away from where it is going now.
+    fn undone_by(&self, moved: &Move) -> Option<&'h Statement<'a>> {
+        let earlier = &self.statements[*self.ends.from.get(&moved.to)?];
+        let destination = |from: &str| self.statements[*self.ends.from.get(from)?].to.as_ref()?.written();
+        let next = |at: &String| {
+            destination(at).or_else(|| {
+                at.split_once('[').and_then(|(block, key)| {
+                    Some(format!("{}[{key}", destination(block).filter(|it| !it.ends_with(']'))?))
+                })
+            })
+        };
+        let mut route = std::iter::successors(next(&moved.to), next).take(self.statements.len());
+        route.any(|at| at == moved.from).then_some(earlier)
+    }
+
+    /// What led to the old address now leads to where the object went from there.
+    fn turn_round(
+        &self,
+        context: &Context,
+        earlier: &Statement,
+        moved: &Move,
+    ) -> Result<Vec<(FileName, Edit)>, Finding> {
+        let onward = earlier.to.as_ref().and_then(Target::written).unwrap_or_default();
+        let incoming = self.ends.to.get(&moved.to).map(|&at| (&self.statements[at], "to", &onward));
+        let ends = [(earlier, "from", &moved.from), (earlier, "to", &moved.to)].into_iter().chain(incoming);
+        let edits = ends.filter_map(|(statement, end, address)| {
+            Some((statement.file, statement.block.body.value(end)?.span, address))
+        });
+        edits
+            .map(|(file, span, address)| {
+                context.check_editable(file, span, &[]).map(|()| (file.name.clone(), Edit::new(span, address)))
+            })
+            .collect()
+    }
+
+    fn check_conflicts(&self, moves: &[&Move]) -> Result<(), Finding> {
+        let leaving: HashSet<_> = moves.iter().flat_map(|it| [&it.from, &it.to]).collect();
+        let clashes = leaving.into_iter().filter_map(|address| Some((*self.ends.from.get(address)?, address)));
+        let clashes = clashes.chain(moves.iter().filter_map(|it| Some((*self.ends.to.get(&it.to)?, &it.to))));
+        let Some((at, address)) = clashes.min() else { return Ok(()) };
+        let message =
+            format!("this block already says where {address} goes or comes from, so a second would be ambiguous");
+        Err(Finding::at(Code::MOVED_CONFLICT, self.statements[at].file, self.statements[at].block.header(), message)
+            .help("delete it once every state has been through it"))
+    }
 }
 
 fn moved_file(context: &Context, block: &Declaration, asked: Option<&FileName>) -> Result<FileName, Finding> {

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::{Code, Context, Finding, Move, object_key};
-use crate::index::{Address, Key, Kind, Reference, Repetition, Site, TestFile, Usage};
-use crate::syntax::{FileKind, FileName, TokenKind, quote, scan};
-use crate::text::{Edit, Excerpt, Span};
+use super::{Code, Context, Finding, Move, foreign_tests, object_key};
+use crate::index::{Address, Guard, Key, Reference, Repetition, Usage};
+use crate::syntax::{FileName, Step, quote};
+use crate::text::{Edit, Span};
 
 /// Where each instance of one block goes. A block that keeps its instances together under a new
 /// name counts as one instance with no key.
@@ -28,7 +28,7 @@ impl<'a> Relocation<'a> {
     pub fn moves(&self) -> Vec<Move> {
         let moves = self.instances.iter().map(|(key, to)| Move {
             from: format!("{}{}", self.address, written(key.as_ref())),
-            to: format!("{}{}", Address { name: &to.name, ..self.address }, written(to.key.as_ref())),
+            to: to.address(self.address),
         });
         moves.filter(|it| it.from != it.to).collect()
     }
@@ -41,7 +41,7 @@ impl<'a> Relocation<'a> {
         requested: &[&FileName],
         whole: Whole<'_, 'a>,
     ) -> Result<Vec<(FileName, Edit)>, Finding> {
-        check_other_tests(context, self.address)?;
+        foreign_tests::check(context, self.address)?;
         let (mut edits, mut checked) = (Vec::new(), None);
         for reference in context.index.references_to(self.address).iter().filter(|it| !it.is_own_name()) {
             let file = reference.file;
@@ -89,7 +89,11 @@ impl<'a> Relocation<'a> {
             }
             (None, Usage::Dependency | Usage::Trigger, _) if reference.tail.is_empty() => {
                 // `depends_on` waits for whole blocks, whichever instance it names.
-                let is_by_block = reference.argument == "depends_on" && self.instances.len() > 1;
+                let stays = self
+                    .instances
+                    .iter()
+                    .all(|(old, to)| to.name == self.address.name && matches!(old, Some(Key::Number(_))));
+                let is_by_block = self.instances.len() > 1 && (reference.argument == "depends_on" || stays);
                 let name = |(_, to): &(_, Destination)| if is_by_block { to.name.clone() } else { to.to_string() };
                 let mut names: Vec<_> =
                     self.instances.iter().map(name).map(|name| format!("{}{name}", prefix(reference))).collect();
@@ -106,38 +110,41 @@ impl<'a> Relocation<'a> {
     }
 
     /// An object with the block's old keys, for a reference that reads all of its instances.
-    pub fn as_object(&self, reference: &Reference) -> Result<Vec<Edit>, Finding> {
+    pub fn as_object(&self, reference: &Reference, guard: Option<Guard>) -> Result<Vec<Edit>, Finding> {
         check_is_value(reference)?;
-        let prefix = prefix(reference);
+        let (prefix, first, text) = (prefix(reference), &self.instances[0].1.name, reference.file.text());
         let keys = self.instances.iter().filter_map(|(key, _)| match key {
             Some(Key::Text(key)) => Some(key.as_str()),
             _ => None,
         });
-        let first = &self.instances[0].1.name;
-        let code = if self.instances.len() > 1
-            && self.instances.iter().all(|(key, to)| *key == to.key && to.name == *first)
-        {
-            format!(
-                "{{ for key in [{}] : key => {prefix}{first}[key] }}",
-                keys.map(quote).collect::<Vec<_>>().join(", ")
-            )
-        } else {
-            let entries = keys.zip(&self.instances).map(|(key, (_, to))| format!("{} = {prefix}{to}", object_key(key)));
-            format!("{{ {} }}", entries.collect::<Vec<_>>().join(", "))
+        let over_keys = format!("for key in [{}] : key =>", keys.clone().map(quote).collect::<Vec<_>>().join(", "));
+        let entries = keys.zip(&self.instances).map(|(key, (_, to))| format!("{} = {prefix}{to}", object_key(key)));
+        let object = format!("{{ {} }}", entries.collect::<Vec<_>>().join(", "));
+        let code = match guard {
+            Some(guard) => format!("{{ {over_keys} {object}[key] if {} }}", guard.code()),
+            None if self.instances.len() > 1
+                && self.instances.iter().all(|(key, to)| *key == to.key && to.name == *first) =>
+            {
+                format!("{{ {over_keys} {prefix}{first}[key] }}")
+            }
+            None => object,
         };
-        Ok(vec![replace_address(reference, code)])
+        // `terraform fmt` would part these braces from those of a `${ }`.
+        let touches_brace = text[..reference.span.start].ends_with("${") || text[reference.span.end..].starts_with('}');
+        Ok(vec![Edit::new(reference.span, if touches_brace { format!("({code})") } else { code })])
     }
 }
 
-/// Replaces the address with an expression in brackets. `terraform fmt` keeps braces apart.
-pub(crate) fn replace_address(reference: &Reference, mut code: String) -> Edit {
-    let text = reference.file.text();
-    if code.starts_with('{')
-        && (text[..reference.span.start].ends_with("${") || text[reference.span.end..].starts_with('}'))
-    {
-        code = format!("({code})");
-    }
-    Edit::new(reference.span, code)
+/// For `T.a[*].x.y`, its span and `.x.y`. For any other reference, the address and nothing.
+pub(crate) fn splat_of(reference: &Reference) -> (Span, String) {
+    let name = |step: &Step| Some(format!(".{}", &reference.file.text()[step.as_attribute()?]));
+    let steps = reference
+        .tail
+        .split_first()
+        .filter(|(first, _)| first.is_splat() && reference.file.comments_in(reference.whole()).is_empty());
+    steps
+        .and_then(|(_, rest)| rest.iter().map(name).collect())
+        .map_or((reference.span, String::new()), |names| (reference.whole(), names))
 }
 
 /// Declines a reference that stands where no expression may take its place.
@@ -169,60 +176,15 @@ fn written(key: Option<&Key>) -> String {
     key.map(Key::to_string).unwrap_or_default()
 }
 
+impl Destination {
+    /// In full, given the address of any block of its type.
+    pub fn address(&self, sibling: Address) -> String {
+        format!("{}{}", Address { name: &self.name, ..sibling }, written(self.key.as_ref()))
+    }
+}
+
 impl fmt::Display for Destination {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}{}", self.name, written(self.key.as_ref()))
     }
-}
-
-/// Declines if a test names the address where the index does not look: in JSON, in another
-/// module's test, or in a run of another module.
-fn check_other_tests<'a>(context: &Context<'a>, address: Address<'a>) -> Result<(), Finding> {
-    let references = context.index.references_to(address).iter();
-    let in_tests: Vec<_> = references.filter(|it| it.file.name.kind() == FileKind::Test).collect();
-    for test in &context.environment.surroundings().tests {
-        let own = context.environment.name_of(&test.path).and_then(|name| context.index.module.file(&name));
-        let (text, followed) = match own {
-            Some(own) => {
-                (own.text(), in_tests.iter().filter(|it| it.file.name == own.name).map(|it| it.name).collect())
-            }
-            None => (&*test.text, Vec::new()),
-        };
-        if let Some(span) =
-            mentions(text, address).into_iter().find(|span| !followed.iter().any(|it| span.contains(*it)))
-        {
-            let message = format!("a test names {address} in a way that tf-mod cannot follow");
-            return Err(Finding::elsewhere(Code::TEST_FILE, &site(test, text, span), message)
-                .help("take the address out of the test, run again, and put the new one in"));
-        }
-    }
-    Ok(())
-}
-
-fn site(test: &TestFile, text: &str, span: Span) -> Site {
-    Site { path: test.path.clone(), excerpt: Excerpt::new(text, span) }
-}
-
-/// Where code says the address's last two names. This errs on the side of a match, and works on
-/// JSON and on files that do not parse.
-fn mentions(text: &str, address: Address) -> Vec<Span> {
-    let written = address.to_string();
-    let first = written.rsplit('.').nth(1).unwrap_or_default();
-    if !text.contains(address.name) || !address.kind.is_repeatable() {
-        return Vec::new();
-    }
-    let mut code = text.to_owned();
-    let is_prose = |kind| matches!(kind, TokenKind::Comment | TokenKind::Text) && !text.trim_start().starts_with('{');
-    for prose in scan(text).iter().flatten().filter(|token| is_prose(token.kind)) {
-        code.replace_range(prose.span.range(), &" ".repeat(prose.span.len()));
-    }
-    let in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
-    let found = code.match_indices(first).filter_map(|(start, _)| {
-        let after_dot = code[start + first.len()..].trim_start().strip_prefix('.')?;
-        let rest = after_dot.trim_start().strip_prefix(address.name)?;
-        let is_same_kind = code[..start].ends_with("data.") == (address.kind == Kind::Data);
-        let is_whole = is_same_kind && !rest.starts_with(in_name) && !code[..start].ends_with(in_name);
-        is_whole.then(|| Span::new(start, code.len() - rest.len()))
-    });
-    found.collect()
 }

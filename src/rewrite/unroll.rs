@@ -2,7 +2,7 @@
 
 use super::splice::{fitted, inlined};
 use super::{Code, Context, Finding, delete_lines};
-use crate::index::{Collection, Declaration, Repetition};
+use crate::index::{Collection, Declaration, Guard, Repetition};
 use crate::syntax::{Attribute, Block, Comment, Expr, ExprKind, File, Item, Slot, Step, Visit, quote};
 use crate::text::{Edit, Edits, Span, line_end, line_start};
 
@@ -13,12 +13,13 @@ pub(crate) struct Unrolled {
     pub code: String,
 }
 
-/// The instance for the collection's entry at `position`.
+/// The instance for the collection's entry at `position`. With a `guard` it gets a `count`.
 pub(crate) fn unroll_entry<'a>(
     context: &Context<'a>,
     block: &Declaration<'a>,
     collection: &Collection<'a>,
     position: usize,
+    guard: Option<Guard>,
 ) -> Result<Unrolled, Finding> {
     let entry = &collection.entries[position];
     let key = Value::Written(quote(&entry.key));
@@ -26,7 +27,7 @@ pub(crate) fn unroll_entry<'a>(
         Some(parent) => Value::Written(format!("{parent}[{}]", quote(&entry.key))),
         None => Value::Code(collection.file, entry.value),
     };
-    let code = unroll(context, block, "for_each", vec![("each", "key", key), ("each", "value", value)])?;
+    let code = unroll(context, block, ("for_each", guard), vec![("each", "key", key), ("each", "value", value)])?;
     let comments = collection.file.comments(collection.region(position)).filter(|_| collection.parent.is_none());
     let comments = comments.filter(|comment| !code.contains(comment.text)).map(|comment| comment.text.to_owned());
     Ok(Unrolled { comments: comments.collect(), code })
@@ -35,14 +36,14 @@ pub(crate) fn unroll_entry<'a>(
 /// The one instance of a block that is not repeated, or has `count = C ? 1 : 0`.
 pub(crate) fn unroll_one<'a>(context: &Context<'a>, block: &Declaration<'a>) -> Result<Unrolled, Finding> {
     let index = block.value("count").map(|_| ("count", "index", Value::Written("0".to_owned())));
-    let code = unroll(context, block, "count", Vec::from_iter(index))?;
+    let code = unroll(context, block, ("count", None), Vec::from_iter(index))?;
     Ok(Unrolled { comments: Vec::new(), code })
 }
 
 fn unroll<'a>(
     context: &Context<'a>,
     declaration: &Declaration<'a>,
-    repeater: &str,
+    (repeater, guard): (&str, Option<Guard>),
     bindings: Vec<Binding<'a>>,
 ) -> Result<String, Finding> {
     let (file, block) = (declaration.file, declaration.block);
@@ -51,7 +52,10 @@ fn unroll<'a>(
         Unroller { file, bindings, bound: Vec::new(), edits: own_names(context, declaration)?, unwritable: None };
     for (position, item) in block.body.items.iter().enumerate() {
         match item {
-            Item::Attribute(it) if it.name == repeater => drop(unroller.edits.add(remove_item(file, block, position))),
+            Item::Attribute(it) if it.name == repeater => {
+                let count = guard.map(|guard| Edit::new(it.span, format!("count = {} ? 1 : 0", guard.code())));
+                unroller.edits.add(count.unwrap_or_else(|| remove_item(file, block, position)));
+            }
             _ => unroller.item(block, position, null_is_omitted && !LATE_BLOCKS.contains(&item.name())),
         }
     }
@@ -165,10 +169,12 @@ impl<'a> Unroller<'a> {
                 &file.text()[value.span]
             }
         };
-        let ExprKind::Traversal(_, steps) = &place.expr.kind else {
-            return self.edits.add(Edit::new(place.expr.span, fitted(code, text, place)));
+        let head = match &place.expr.kind {
+            ExprKind::Traversal(_, steps) => {
+                Span::new(place.expr.span.start, steps[steps.len() - rest.len() - 1].span().end)
+            }
+            _ => place.expr.span,
         };
-        let head = Span::new(place.expr.span.start, steps[steps.len() - rest.len() - 1].span().end);
         let edit = match rest {
             [] => inlined(code, text, place).unwrap_or_else(|| Edit::new(head, fitted(code, text, place))),
             _ => Edit::new(head, fitted(code, text, Visit { slot: Slot::Base, ..place })),
@@ -177,7 +183,7 @@ impl<'a> Unroller<'a> {
         rest.is_empty()
     }
 
-    fn resolve(&mut self, expr: &'a Expr, bound: &[&str]) -> Option<Resolved<'a>> {
+    fn resolve(&mut self, expr: &'a Expr, bound: &[&'a str]) -> Option<Resolved<'a>> {
         let text = self.file.text();
         if let Some(chosen) = self.resolve_default(expr, bound) {
             return Some(chosen);
@@ -196,34 +202,36 @@ impl<'a> Unroller<'a> {
         Some(resolved)
     }
 
-    /// `try(each.value.x, default)` and `lookup(each.value, "x", default)`, for a constant default.
-    fn resolve_default(&mut self, expr: &'a Expr, bound: &[&str]) -> Option<Resolved<'a>> {
+    /// `try(each.value.x, default)` and `lookup(each.value, "x", default)`, where the entry shows
+    /// which of the two values it will be.
+    fn resolve_default(&mut self, expr: &'a Expr, bound: &[&'a str]) -> Option<Resolved<'a>> {
         let text = self.file.text();
         let (object, name, default) = match (expr.as_call("try"), expr.as_call("lookup")) {
             (Some([tried, default]), _) => (tried, None, default),
             (_, Some([object, name, default])) => (object, Some(name.as_string(text)?), default),
             _ => return None,
         };
-        let is_constant = |expr: &Expr| {
-            !expr.any(&|it| {
-                matches!(
-                    it.kind,
-                    ExprKind::Variable | ExprKind::Call { .. } | ExprKind::Operation { .. } | ExprKind::Traversal(..)
-                )
-            })
-        };
-        let resolved = self
-            .resolve(object, bound)
-            .filter(|_| is_constant(default) && self.file.comments_in(expr.span).is_empty())?;
+        object.as_path(text).filter(|_| self.file.comments_in(expr.span).is_empty())?;
+        let resolved = self.resolve(object, bound)?;
         let Value::Code(file, value) = resolved.value else { return None };
         let found = match (name, resolved.rest) {
-            (None, []) => Some(value),
+            // Anything but a constant might fail, and then `try` takes its default.
+            (None, []) => Some(Some(value).filter(|it| it.is_constant())?),
             (None, [Step::Attribute(name)]) => field(file, value, &text[*name])?.map(|(_, it)| it),
             (Some(name), []) => field(file, value, &name)?.map(|(_, it)| it),
             _ => return None,
         };
-        let value = found.map_or(Value::Code(self.file, default), |it| Value::Code(file, it));
-        found.is_none_or(is_constant).then_some(Resolved { value, rest: &[], field: None })
+        let value = match (found, self.resolve(default, bound)) {
+            (Some(found), _) => Value::Code(file, found),
+            (None, Some(Resolved { value, rest: [], .. })) => value,
+            (None, _) if default.is_constant() => Value::Code(self.file, default),
+            (None, _) => {
+                let outer = std::mem::take(&mut self.edits);
+                default.visit(text, &mut bound.to_vec(), &mut |place| !self.replace(place));
+                Value::Written(std::mem::replace(&mut self.edits, outer).apply_within(text, default.span))
+            }
+        };
+        Some(Resolved { value, rest: &[], field: None })
     }
 
     /// A field's comments follow its value to the argument that takes it.

@@ -39,9 +39,11 @@ impl Readers {
 }
 
 impl Caller {
-    /// The names of the calls whose source is the module being rewritten.
-    pub fn direct_calls(&self) -> impl Iterator<Item = &str> {
-        self.routes.iter().filter(|route| route.len() == 1).map(|route| route[0].as_str())
+    /// The `module` blocks that call the module being rewritten, overrides included.
+    pub fn calls(&self) -> impl Iterator<Item = (&File, &Block)> {
+        let is_ours =
+            |call: &Block| self.routes.iter().any(|route| route.len() == 1 && call.label(0) == Some(&route[0]));
+        self.module.blocks().filter(move |(_, block)| block.kind == "module" && is_ours(block))
     }
 }
 
@@ -53,6 +55,16 @@ impl Module {
 
     pub fn companions(&self, kind: FileKind) -> impl Iterator<Item = &File> {
         self.companions.iter().map(Arc::as_ref).filter(move |file| file.name.kind() == kind)
+    }
+
+    /// The variables files that the engines load unasked. A later one wins.
+    pub fn automatic_variable_files(&self) -> impl DoubleEndedIterator<Item = &File> {
+        let folder = self.files.first().map_or("", |file| file.name.folder());
+        let own = self.companions(FileKind::Variables).filter(|file| file.name.folder() == folder);
+        let mut ranked: Vec<_> =
+            own.filter_map(|file| Some((FileName::new(file.name.base()).precedence()?.0, file))).collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, file)| file)
     }
 
     /// The configuration, its companions, and those of its callers.

@@ -131,6 +131,14 @@ impl Body {
     }
 }
 
+impl Label {
+    /// Without its quotes.
+    pub fn inside(&self, text: &str) -> Span {
+        let quote = usize::from(text[self.span].starts_with('"'));
+        Span::new(self.span.start + quote, self.span.end - quote)
+    }
+}
+
 impl Attribute {
     pub fn name_span(&self) -> Span {
         Span::new(self.span.start, self.span.start + self.name.len())
@@ -293,6 +301,14 @@ impl Expr {
             ExprKind::Parentheses(inner) => vec![inner],
             ExprKind::For(each) => std::iter::once(&each.collection).chain(each.scoped()).collect(),
         }
+    }
+
+    /// Whether this is a literal, or a list or object of nothing else.
+    pub fn is_constant(&self) -> bool {
+        !self.any(&|it| match &it.kind {
+            ExprKind::Template(parts) => parts.iter().any(|part| !matches!(part, Part::Text(_))),
+            kind => !matches!(kind, ExprKind::Literal | ExprKind::Key | ExprKind::Tuple(_) | ExprKind::Object(_)),
+        })
     }
 
     /// Whether this expression, or any inside it, passes the test.

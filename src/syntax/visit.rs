@@ -49,9 +49,25 @@ impl Block {
     }
 }
 
+impl Item {
+    /// For an item of a top-level block, where no name is bound yet.
+    pub fn visit<'a>(&'a self, text: &'a str, visitor: Visitor<'a, '_>) {
+        match self {
+            Item::Attribute(attribute) => attribute.visit(text, &mut Vec::new(), visitor),
+            Item::Block(block) => block.visit(text, &mut Vec::new(), visitor),
+        }
+    }
+}
+
 impl Attribute {
     pub fn visit<'a>(&'a self, text: &'a str, bound: &mut Vec<&'a str>, visitor: Visitor<'a, '_>) {
-        Walk { text, bound, visitor }.expr(&self.value, Slot::Value, true);
+        self.value.visit(text, bound, visitor);
+    }
+}
+
+impl Expr {
+    pub fn visit<'a>(&'a self, text: &'a str, bound: &mut Vec<&'a str>, visitor: Visitor<'a, '_>) {
+        Walk { text, bound, visitor }.expr(self, Slot::Value, true);
     }
 }
 

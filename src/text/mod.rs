@@ -33,6 +33,12 @@ impl Span {
         self.start <= other.start && other.end <= self.end
     }
 
+    /// Whether the text here is no part of a longer name.
+    pub fn is_whole_name_in(self, text: &str) -> bool {
+        let in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+        !text[..self.start].ends_with(in_name) && !text[self.end..].starts_with(in_name)
+    }
+
     pub fn range(self) -> Range<usize> {
         self.start..self.end
     }
