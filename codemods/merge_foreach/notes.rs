@@ -1,7 +1,9 @@
 //! What to know about a merge that is safe today.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
+
+use foldhash::{HashSet, HashSetExt};
 
 use super::render::Merge;
 use crate::index::{Address, Kind};

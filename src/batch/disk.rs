@@ -5,6 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
+
 use super::{Change, Failure, discover};
 use crate::syntax::{File, FileKind, FileName, Module};
 use crate::text::{Excerpt, Span};
@@ -12,9 +15,28 @@ use crate::text::{Excerpt, Span};
 /// Real modules stay far below this, and a tree takes some twenty times its source.
 const MAX_FILE_BYTES: u64 = 8 << 20;
 
-#[derive(Default)]
+/// How much source stays parsed. A module is read for its own sake, as a caller and as a callee,
+/// and the three mostly fall close together.
+const CACHED_BYTES: u64 = 4 << 20;
+
 pub(super) struct Disk {
     pub changes: BTreeMap<PathBuf, Change>,
+    parsed: Cache<(PathBuf, FileName), Arc<File>, BySize>,
+}
+
+#[derive(Clone)]
+struct BySize;
+
+impl Weighter<(PathBuf, FileName), Arc<File>> for BySize {
+    fn weight(&self, _: &(PathBuf, FileName), file: &Arc<File>) -> u64 {
+        file.source.len() as u64 + 256
+    }
+}
+
+impl Default for Disk {
+    fn default() -> Self {
+        Disk { changes: BTreeMap::new(), parsed: Cache::with_weighter(2048, CACHED_BYTES, BySize) }
+    }
 }
 
 impl Disk {
@@ -43,17 +65,26 @@ impl Disk {
         Ok(names)
     }
 
-    pub fn parse(&self, path: &Path, name: FileName) -> Result<File, Failure> {
-        let text = self.read(path)?;
-        File::parse(name, text.clone()).map_err(|error| Failure {
-            excerpt: Some(Excerpt::new(&text, Span::empty(error.offset))),
-            ..Failure::new(path, error.message).help("`terraform validate` may say more")
-        })
+    pub fn parse(&self, path: &Path, name: FileName) -> Result<Arc<File>, Failure> {
+        let parse = |text: Arc<str>| {
+            File::parse(name.clone(), text.clone()).map(Arc::new).map_err(|error| Failure {
+                excerpt: Some(Excerpt::new(&text, Span::empty(error.offset))),
+                ..Failure::new(path, error.message).help("`terraform validate` may say more")
+            })
+        };
+        match self.planned(path) {
+            Some(text) => parse(text),
+            None => self.parsed.get_or_insert_with(&(path.to_owned(), name.clone()), || parse(read(path)?)),
+        }
+    }
+
+    fn planned(&self, path: &Path) -> Option<Arc<str>> {
+        let by_link = || self.changes.get(&real(path));
+        self.changes.get(path).or_else(|| (!self.changes.is_empty()).then(by_link)?)?.after.clone()
     }
 
     pub fn read(&self, path: &Path) -> Result<Arc<str>, Failure> {
-        let planned = (!self.changes.is_empty()).then(|| self.changes.get(&real(path))).flatten();
-        planned.and_then(|change| change.after.clone()).map_or_else(|| read(path), Ok)
+        self.planned(path).map_or_else(|| read(path), Ok)
     }
 }
 

@@ -34,7 +34,7 @@ impl Checkout<'_> {
 
     fn source_folder(&self, folder: &Path, call: &str, source: &str) -> Option<PathBuf> {
         if is_local_source(source) {
-            return survey::local_folder(folder, source);
+            return self.survey().local_folder(folder, source);
         }
         let manifest: serde_json::Value =
             serde_json::from_str(&disk::read(&folder.join(".terraform/modules/modules.json")).ok()?).ok()?;

@@ -11,6 +11,8 @@ use crate::syntax::FileKind;
 pub(super) struct Survey {
     /// For each folder, those in which some string is a path to it.
     pub named_by: HashMap<PathBuf, BTreeSet<PathBuf>>,
+    /// Those paths, each with the folder that it leads to.
+    resolved: HashMap<PathBuf, PathBuf>,
     /// For each folder, the test files that may run it.
     pub tests: HashMap<PathBuf, BTreeSet<PathBuf>>,
     /// For each file that a symbolic link leads to, the links.
@@ -36,8 +38,9 @@ impl Survey {
                 FileKind::Configuration => {
                     survey.modules.insert(folder.to_owned());
                     survey.configuration_files.push(path.to_owned());
-                    for named in named_folders(path, folder) {
-                        survey.named_by.entry(named).or_default().insert(folder.to_owned());
+                    for (source, named) in named_folders(path, folder) {
+                        survey.named_by.entry(named.clone()).or_default().insert(folder.to_owned());
+                        survey.resolved.insert(folder.join(source), named);
                     }
                 }
                 FileKind::Test => tests.push(entry.into_path()),
@@ -47,7 +50,9 @@ impl Survey {
         }
         for test in tests {
             let homes = test.ancestors().filter(|folder| survey.modules.contains(*folder)).take(2);
-            for folder in homes.flat_map(|home| named_folders(&test, home).into_iter().chain([home.to_owned()])) {
+            for folder in homes.flat_map(|home| {
+                named_folders(&test, home).into_iter().map(|(_, folder)| folder).chain([home.to_owned()])
+            }) {
                 survey.tests.entry(folder).or_default().insert(test.clone());
             }
         }
@@ -63,6 +68,10 @@ impl Survey {
         survey.configuration_files.sort();
         survey.other_files.sort();
         survey
+    }
+
+    pub fn local_folder(&self, base: &Path, source: &str) -> Option<PathBuf> {
+        self.resolved.get(&base.join(source)).cloned().or_else(|| local_folder(base, source))
     }
 }
 
@@ -81,14 +90,18 @@ fn files(repository: &Path) -> impl Iterator<Item = ignore::DirEntry> {
 
 /// The other folders that a string of the file leads to from `base`. Any local `source` is among
 /// them, however it is laid out.
-fn named_folders(file: &Path, base: &Path) -> Vec<PathBuf> {
+fn named_folders(file: &Path, base: &Path) -> Vec<(String, PathBuf)> {
     let text = disk::read(file).unwrap_or_default();
     let starts = memchr::memmem::find_iter(text.as_bytes(), b"\".");
     let strings: BTreeSet<_> = starts
         .filter_map(|at| text[at + 1..].split(['"', '\n']).next())
         .filter(|it| is_local_source(it) && *it != ".")
         .collect();
-    strings.into_iter().filter_map(|source| local_folder(base, source)).filter(|folder| folder != base).collect()
+    strings
+        .into_iter()
+        .filter_map(|source| Some((source.to_owned(), local_folder(base, source)?)))
+        .filter(|(_, folder)| folder != base)
+        .collect()
 }
 
 pub(super) fn local_folder(base: &Path, source: &str) -> Option<PathBuf> {

@@ -1,8 +1,10 @@
 //! What a caller must know of a module that it calls.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::{Address, Declaration, Index, Inheritance, Kind, Site};
 

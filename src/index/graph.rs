@@ -4,8 +4,10 @@
 //! but it stays true whatever the same run merges inside the called module. `Index::wired` gives
 //! the exact picture, which holds only while the called module stays as it is.
 
+use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet, VecDeque};
+
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 use super::Address;
 

@@ -3,7 +3,9 @@
 //! The engines pass the setting from a resource to everything that it depends on, across module
 //! borders. No plan shows that until the next replacement.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{Address, Callees, Graph, Index, Kind, WHOLE_CALL};
 

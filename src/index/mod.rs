@@ -9,18 +9,20 @@ mod neighbours;
 mod references;
 mod repetition;
 mod sensitivity;
+mod surroundings;
 mod version;
 
 pub(crate) use address::{Address, Key, Kind, Target};
 pub(crate) use callee::{Callee, Callees};
 pub(crate) use graph::Graph;
 pub(crate) use inheritance::{Inheritance, Inherits};
-pub(crate) use neighbours::{Neighbours, Repository, Site, Surroundings, TestFile};
+pub(crate) use neighbours::{Neighbours, Repository};
 pub(crate) use references::{Reference, Usage};
 pub(crate) use repetition::{Collection, Guard, Repetition};
+pub(crate) use surroundings::{Site, Surroundings, TestFile};
 pub(crate) use version::{Requirement, Version};
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use crate::syntax::{Block, Expr, ExprKind, File, FileKind, Module};
 use crate::text::Span;
@@ -32,6 +34,7 @@ pub(crate) struct Index<'a> {
     /// The `moved`, `removed` and `import` blocks.
     pub statements: Vec<Statement<'a>>,
     pub graph: Graph<'a>,
+    default_providers: Vec<Address<'a>>,
     declared: HashMap<Address<'a>, Vec<Declaration<'a>>>,
     by_target: HashMap<Address<'a>, Vec<Reference<'a>>>,
     by_owner: HashMap<Address<'a>, Vec<Reference<'a>>>,
@@ -64,6 +67,7 @@ impl<'a> Index<'a> {
             declarations: Vec::new(),
             statements: Vec::new(),
             graph: Graph::default(),
+            default_providers: Vec::new(),
             declared: HashMap::new(),
             by_target: HashMap::new(),
             by_owner: HashMap::new(),
@@ -80,6 +84,8 @@ impl<'a> Index<'a> {
         module.companions(FileKind::Test).for_each(|test| references::collect_test(test, &mut found));
         module.callers.iter().for_each(|caller| references::collect_imports(caller, &mut found));
         found.into_iter().for_each(|reference| index.add_reference(reference));
+        index.default_providers =
+            index.declared(Kind::Provider).map(|it| it.address).filter(|it| it.name.is_empty()).collect();
         for declaration in index.declarations.clone() {
             for (_, provider) in index.providers_of(&declaration) {
                 index.graph.add(declaration.address, provider);
@@ -127,10 +133,7 @@ impl<'a> Index<'a> {
             (Kind::Module, Some(ExprKind::Object(entries))) => {
                 entries.iter().map(|(inner, outer)| (named(inner), named(outer))).collect()
             }
-            (Kind::Module, _) => {
-                let all = self.declarations.iter().map(|it| it.address);
-                all.filter(|it| it.kind == Kind::Provider && it.name.is_empty()).map(|it| (it, it)).collect()
-            }
+            (Kind::Module, _) => self.default_providers.iter().map(|&it| (it, it)).collect(),
             (Kind::Resource | Kind::Data | Kind::Ephemeral | Kind::Action, _) => {
                 let provider = body.value("provider").map_or(declaration.address.default_provider(), named);
                 vec![(provider, provider)]

@@ -230,8 +230,9 @@ impl<'a, 'f> Walk<'a, 'f> {
                     && !self.bound.contains(&&text[base.span])
                 {
                     let attributes = steps.iter().map_while(Step::as_attribute);
-                    let spans: Vec<_> = std::iter::once(base.span).chain(attributes).take(3).collect();
-                    self.record(&spans, steps, None);
+                    let mut spans = [base.span; 3];
+                    let length = spans[1..].iter_mut().zip(attributes).map(|(slot, name)| *slot = name).count() + 1;
+                    self.record(&spans[..length], steps, None);
                 }
                 expr.children().into_iter().for_each(|child| self.expr(child));
             }
@@ -256,9 +257,9 @@ impl<'a, 'f> Walk<'a, 'f> {
     /// `steps` are those after the first name.
     fn record(&mut self, spans: &[Span], steps: &'a [Step], quoted: Option<Span>) {
         let text = self.file.text();
-        let names: Vec<_> = spans.iter().map(|span| &text[*span]).collect();
+        let names = [0, 1, 2].map(|at| spans.get(at).map_or("", |span| &text[*span]));
         let usage = std::mem::replace(&mut self.usage, Usage::Value);
-        let Some((target, length)) = Address::from_names(&names) else { return };
+        let Some((target, length)) = Address::from_names(&names[..spans.len().min(3)]) else { return };
         let name = spans[length - 1];
         self.found.push(Reference {
             target,

@@ -91,14 +91,15 @@ impl Module {
     }
 
     /// Replaces the file of this name wherever it is, or adds it to this module.
-    pub fn put(&mut self, file: File) {
+    pub fn put(&mut self, file: impl Into<Arc<File>>) {
+        let file = file.into();
         if let Some(caller) = self.callers.iter_mut().find(|caller| caller.module.file(&file.name).is_some()) {
             return caller.module.put(file);
         }
         let files = if file.name.kind() == FileKind::Configuration { &mut self.files } else { &mut self.companions };
         match position(files, &file.name) {
-            Ok(at) => files[at] = Arc::new(file),
-            Err(at) => files.insert(at, Arc::new(file)),
+            Ok(at) => files[at] = file,
+            Err(at) => files.insert(at, file),
         }
     }
 
