@@ -64,7 +64,9 @@ pub(super) fn edits<'a>(
             let edit = match (expr.as_call("element"), sibling(expr)) {
                 _ if place.bound.contains(&"count") || !file.comments_in(expr.span).is_empty() => None,
                 (Some([splat, position]), _)
-                    if is_index(position) && sibling(splat).is_some_and(|it| rewrite::splat_of(it).0 == splat.span) =>
+                    if is_index(position)
+                        && sibling(splat)
+                            .is_some_and(|it| it.tail.len() <= 2 && rewrite::splat_of(it).0 == splat.span) =>
                 {
                     sibling(splat).and_then(|it| {
                         settle(it, expr.span, format!("{}[each.key]{}", &text[it.span], rewrite::splat_of(it).1))

@@ -45,10 +45,9 @@ const LINE: usize = 72;
 
 /// `comments` are those of each row as a whole.
 pub(super) fn write(keys: &[String], comments: &[Vec<String>], columns: &[Column], guard: Option<Guard>) -> String {
-    let condition = guard.map(|guard| guard.code());
     if columns.is_empty() {
         let keys = key_list(keys, comments);
-        return condition.map_or(format!("toset({keys})"), |condition| format!("toset({condition} ? {keys} : [])"));
+        return guard.map_or(format!("toset({keys})"), |guard| format!("toset({} ? {keys} : [])", guard.code()));
     }
     let fields = field_names(columns);
     let entries = keys.iter().enumerate().map(|(row, key)| {
@@ -63,7 +62,7 @@ pub(super) fn write(keys: &[String], comments: &[Vec<String>], columns: &[Column
     // A conditional would convert the entries to one type, and a plain filter would evaluate them
     // even while the condition is false.
     let keys = key_list(keys, &vec![Vec::new(); keys.len()]);
-    condition.map_or(map.clone(), |condition| format!("{{\nfor key in {keys} : key => {map}[key] if {condition}\n}}"))
+    guard.map_or(map.clone(), |guard| format!("{{\nfor key in {keys} : key => {map}[key] {}\n}}", guard.clause()))
 }
 
 fn key_list(keys: &[String], comments: &[Vec<String>]) -> String {

@@ -47,6 +47,9 @@ const DANGLING: [&str; 11] = ["to", "from", "for", "and", "of", "on", "in", "at"
 /// The words of a name, as byte ranges. A trailing number is a word of its own.
 fn words(name: &str) -> Vec<(usize, usize)> {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    // In `ipv4`, `v2` and `s3` the number is part of the word.
+    let is_one_word = stem.rsplit(SEPARATORS).next().is_some_and(|word| word.len() == 1 || word == "ipv");
+    let stem = if is_one_word { name } else { stem };
     let mut start = 0;
     let words = stem.split(SEPARATORS).map(|word| {
         start += word.len() + 1;
@@ -140,7 +143,8 @@ pub(super) fn local(block: Address) -> String {
 
 #[test]
 fn a_block_is_named_for_what_its_members_share() {
-    let cases: [(&[&str], &str); 9] = [
+    let cases: [(&[&str], &str); 10] = [
+        (&["ingress-ipv4", "ingress-ipv6"], "ingress"),
         (&["app_read", "app_write"], "app"),
         (&["image1", "image2"], "image"),
         (&["read-logs", "write-logs"], "logs"),

@@ -55,16 +55,26 @@ impl Collection<'_> {
 }
 
 impl Guard<'_> {
-    /// The condition as code, ready to stand before a `?`.
+    /// The condition, ready to stand before a `?`.
     pub fn code(&self) -> String {
-        let written = self.file.without_comments(self.condition.span);
-        match (&self.condition.kind, self.is_negated) {
+        let is_conditional = matches!(self.condition.bare().kind, ExprKind::Operation { operator: "?", .. });
+        let code = self.bare_code();
+        if !self.is_negated && (is_conditional || code.contains('\n')) { format!("({code})") } else { code }
+    }
+
+    /// The `if` clause of a `for` expression. `terraform fmt` puts no space before a parenthesis.
+    pub fn clause(&self) -> String {
+        let code = self.bare_code();
+        format!("if{}{code}", if code.starts_with(['(', '[']) { "" } else { " " })
+    }
+
+    fn bare_code(&self) -> String {
+        let condition = self.condition.bare();
+        let written = self.file.without_comments(condition.span);
+        match (&condition.kind, self.is_negated) {
             (ExprKind::Operation { .. }, true) => format!("!({written})"),
             (_, true) => format!("!{written}"),
-            (ExprKind::Operation { operator, .. }, _) if *operator == "?" || written.contains('\n') => {
-                format!("({written})")
-            }
-            _ => written,
+            (_, false) => written,
         }
     }
 

@@ -13,7 +13,7 @@ pub(super) fn is_inert(term: &Term) -> bool {
         Head::Tuple => term.parts.iter().all(is_inert),
         Head::Object => term.entries().is_some() && term.parts.iter().all(is_inert),
         Head::Guard => is_inert(&term.parts[1]),
-        Head::Form(form) => form == EVALUATED,
+        Head::Form(form) => form == EVALUATED || (form.starts_with('.') && term.parts[0].is_instance()),
         _ => false,
     }
 }

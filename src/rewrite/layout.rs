@@ -67,6 +67,10 @@ fn indent_of<'a>(file: &'a File, block: &Block) -> Option<&'a str> {
 /// Aligns every `=` and trailing comment of `code`.
 pub(crate) fn aligned(code: &str) -> String {
     let mut edits = Edits::default();
+    // A value that goes on below takes no part in any run.
+    for line in lines(&tokens(code)).iter().filter(|line| line.assignment(code).is_none()) {
+        line.equals_sign(code).into_iter().for_each(|at| edits.extend([Edit::new(line.cell(at).gap, " ")]));
+    }
     align(code, &mut edits, |_, _| true);
     edits.apply(code)
 }
@@ -101,9 +105,7 @@ fn align(text: &str, edits: &mut Edits, is_wanted: impl Fn(&[Cell], &Edits) -> b
             if !run.is_empty() && is_wanted(&run, edits) {
                 let changes: Vec<_> = padding(text, &run, edits).filter(|edit| text[edit.span] != edit.text).collect();
                 // An edit that does not fit lies in text that is being replaced anyway.
-                for edit in changes {
-                    edits.add(edit);
-                }
+                edits.extend(changes);
             }
         }
     }
@@ -154,10 +156,16 @@ impl Line<'_> {
         bracket_change(self.tokens)
     }
 
+    fn equals_sign(&self, text: &str) -> Option<usize> {
+        self.tokens
+            .iter()
+            .position(|token| token.kind == TokenKind::Symbol && &text[token.span] == "=")
+            .filter(|&at| at > 0)
+    }
+
     /// The first `=`, if the value after it ends on this line.
     fn assignment(&self, text: &str) -> Option<usize> {
-        let at = self.tokens.iter().position(|token| token.kind == TokenKind::Symbol && &text[token.span] == "=")?;
-        (at > 0 && bracket_change(&self.tokens[at..]) == 0).then_some(at)
+        self.equals_sign(text).filter(|&at| bracket_change(&self.tokens[at..]) == 0)
     }
 
     fn comment(&self, text: &str) -> Option<usize> {

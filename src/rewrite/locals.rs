@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Context, delete_lines, remove_item};
+use super::{Context, delete_lines, remove_items};
 use crate::index::Address;
 use crate::syntax::FileName;
-use crate::text::{Edit, Span};
+use crate::text::Edit;
 
 /// Whether nothing reads the local but the `for_each` of these blocks, and its file may change.
 pub(crate) fn is_private<'a>(context: &Context<'a>, local: Address<'a>, blocks: &[Address<'a>]) -> bool {
@@ -30,14 +30,9 @@ pub(crate) fn remove_locals<'a>(context: &Context<'a>, locals: &[Address<'a>]) -
             edits.push((file.name.clone(), delete_lines(file.text(), block.span, false)));
             continue;
         }
-        let mut removed_to = 0;
-        for position in
-            (0..block.body.items.len()).filter(|&at| removed.iter().any(|it| it.span == block.body.items[at].span()))
-        {
-            let Edit { span, text } = remove_item(file, block, position);
-            edits.push((file.name.clone(), Edit::new(Span::new(span.start.max(removed_to), span.end), text)));
-            removed_to = span.end;
-        }
+        let is_removed = |at: &usize| removed.iter().any(|it| it.span == block.body.items[*at].span());
+        let positions: Vec<_> = (0..block.body.items.len()).filter(is_removed).collect();
+        edits.extend(remove_items(file, block, &positions).into_iter().map(|edit| (file.name.clone(), edit)));
     }
     edits
 }

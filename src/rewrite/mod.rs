@@ -18,7 +18,7 @@ mod unroll;
 pub(crate) mod variables;
 
 pub(crate) use apply::apply;
-pub(crate) use blocks::{delete_lines, header_named, last_line_end};
+pub(crate) use blocks::{delete_lines, header_named, last_line_end, remove_item, remove_items};
 pub(crate) use context::{Context, Environment};
 pub(crate) use cycles::{Cycles, Route};
 pub(crate) use finding::{CODES, Code, Draft, Finding, Place, Role, codes, command};
@@ -27,7 +27,7 @@ pub(crate) use moved::{Move, check_movable, check_none_removed_inside, is_free_f
 pub(crate) use pattern::Pattern;
 pub(crate) use retarget::{Destination, Relocation, check_is_value, prefix, splat_of};
 pub(crate) use splice::{fitted, inlined, is_plain_template, object_key};
-pub(crate) use unroll::{Unrolled, own_names, remove_item, unroll_entry, unroll_one};
+pub(crate) use unroll::{Unrolled, own_names, unroll_entry, unroll_one};
 
 use crate::index::{Declaration, Index};
 use crate::intent::Intent;

@@ -121,7 +121,7 @@ impl<'a> Relocation<'a> {
         let entries = keys.zip(&self.instances).map(|(key, (_, to))| format!("{} = {prefix}{to}", object_key(key)));
         let object = format!("{{ {} }}", entries.collect::<Vec<_>>().join(", "));
         let code = match guard {
-            Some(guard) => format!("{{ {over_keys} {object}[key] if {} }}", guard.code()),
+            Some(guard) => format!("{{ {over_keys} {object}[key] {} }}", guard.clause()),
             None if self.instances.len() > 1
                 && self.instances.iter().all(|(key, to)| *key == to.key && to.name == *first) =>
             {

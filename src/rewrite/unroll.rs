@@ -1,7 +1,7 @@
 //! Writes out one instance of a repeated block as a block of its own.
 
 use super::splice::{fitted, inlined};
-use super::{Code, Context, Finding, delete_lines};
+use super::{Code, Context, Finding, remove_items};
 use crate::index::{Collection, Declaration, Guard, Repetition};
 use crate::syntax::{Attribute, Block, Comment, Expr, ExprKind, File, Item, Slot, Step, Visit, quote};
 use crate::text::{Edit, Edits, Span, line_end, line_start};
@@ -50,15 +50,19 @@ fn unroll<'a>(
     let null_is_omitted = block.kind != "module";
     let mut unroller =
         Unroller { file, bindings, bound: Vec::new(), edits: own_names(context, declaration)?, unwritable: None };
+    let mut gone = Vec::new();
     for (position, item) in block.body.items.iter().enumerate() {
-        match item {
-            Item::Attribute(it) if it.name == repeater => {
-                let count = guard.map(|guard| Edit::new(it.span, format!("count = {} ? 1 : 0", guard.code())));
-                unroller.edits.add(count.unwrap_or_else(|| remove_item(file, block, position)));
+        match (item, guard) {
+            (Item::Attribute(it), Some(guard)) if it.name == repeater => {
+                unroller.edits.extend([Edit::new(it.span, format!("count = {} ? 1 : 0", guard.code()))])
             }
-            _ => unroller.item(block, position, null_is_omitted && !LATE_BLOCKS.contains(&item.name())),
+            (Item::Attribute(it), None) if it.name == repeater => gone.push(position),
+            _ => gone.extend(
+                unroller.item(block, item, null_is_omitted && !LATE_BLOCKS.contains(&item.name())).then_some(position),
+            ),
         }
     }
+    unroller.edits.extend(remove_items(file, block, &gone));
     if let Some(span) = unroller.unwritable {
         let message = "this value cannot be written out here, where one of its names means something else";
         return Err(Finding::at(Code::EACH_IN_USE, file, span, message).help("rename the loop variable or iterator"));
@@ -119,24 +123,29 @@ struct Unroller<'a> {
 }
 
 impl<'a> Unroller<'a> {
-    fn item(&mut self, parent: &'a Block, position: usize, may_omit: bool) {
+    fn body(&mut self, block: &'a Block, may_omit: bool) {
+        let items = block.body.items.iter().enumerate();
+        let gone: Vec<_> =
+            items.filter(|(_, item)| self.item(block, item, may_omit)).map(|(position, _)| position).collect();
+        self.edits.extend(remove_items(self.file, block, &gone));
+    }
+
+    /// Says whether the item comes to nothing in this instance.
+    fn item(&mut self, parent: &'a Block, item: &'a Item, may_omit: bool) -> bool {
         let outer = self.bound.len();
-        let item = &parent.body.items[position];
         self.bound.extend(parent.iterator_in(item, self.file.text()));
         let is_gone = match item {
             Item::Attribute(attribute) => self.attribute(attribute, may_omit && parent.kind != "dynamic"),
             Item::Block(block) => match self.elements(block).filter(|_| may_omit) {
                 Some(elements) => self.static_blocks(block, elements),
                 None => {
-                    (0..block.body.items.len()).for_each(|position| self.item(block, position, may_omit));
+                    self.body(block, may_omit);
                     false
                 }
             },
         };
-        if is_gone {
-            self.edits.add(remove_item(self.file, parent, position));
-        }
         self.bound.truncate(outer);
+        is_gone
     }
 
     /// Says whether the argument is now `null`, and should go.
@@ -297,7 +306,7 @@ impl<'a> Unroller<'a> {
         for (position, element) in elements.into_iter().enumerate() {
             self.bindings
                 .extend([(iterator, "key", Value::Written(position.to_string())), (iterator, "value", element)]);
-            (0..content.body.items.len()).for_each(|position| self.item(content, position, true));
+            self.body(content, true);
             self.bindings.truncate(self.bindings.len() - 2);
             let inside = std::mem::take(&mut self.edits).apply_within(text, content.inside);
             blocks.push(format!("{kind} {{{}}}", if inside.trim().is_empty() { "" } else { &inside }));
@@ -312,23 +321,4 @@ fn field<'a>(file: &File, object: &'a Expr, name: &str) -> Option<Option<(usize,
     let ExprKind::Object(entries) = &object.kind else { return None };
     let keys: Vec<_> = entries.iter().map(|(key, _)| key.as_key(file.text())).collect::<Option<_>>()?;
     Some(keys.iter().rposition(|key| key == name).map(|position| (position, &entries[position].1)))
-}
-
-/// Takes an item out of a block. Comments around it stay, and so does one blank line of two.
-pub(crate) fn remove_item(file: &File, block: &Block, position: usize) -> Edit {
-    let (text, span) = (file.text(), block.body.items[position].span());
-    let following = text[span.end..].len() - text[span.end..].trim_start().len();
-    let is_last = span.end + following == block.inside.end;
-    let has_own_lines = text[line_start(text, span.start)..span.start].trim().is_empty()
-        && text[span.end..line_end(text, span.end)].trim().is_empty();
-    match () {
-        () if is_last && position == 0 && file.comments_in(block.inside).len() == file.comments_in(span).len() => {
-            Edit::new(block.inside, "")
-        }
-        // The first item takes the blank line below it, any other the one above.
-        () if !has_own_lines || (position == 0 && !is_last) => {
-            Edit::new(Span::new(span.start, span.end + following), "")
-        }
-        () => delete_lines(text, Span::new(span.start, line_end(text, span.end)), is_last),
-    }
 }

@@ -49,6 +49,8 @@ const OBJECT: Place = Place::Object { reading: ItemPart::Nothing, open_condition
 enum ItemPart {
     Nothing,
     Key,
+    /// The `=` is read, and nothing after it.
+    Sign,
     Value,
 }
 
@@ -149,6 +151,9 @@ impl Mask<'_> {
             (TokenKind::Newline | TokenKind::Close, _, ItemPart::Key) | (_, ",", ItemPart::Key) => {
                 return fail("expected `=` and a value after the key");
             }
+            (TokenKind::Newline | TokenKind::Close, _, ItemPart::Sign) | (_, ",", ItemPart::Sign) => {
+                return fail("expected a value");
+            }
             (TokenKind::Close, ..) => b']',
             (TokenKind::Newline, _, ItemPart::Nothing) => b' ',
             (TokenKind::Newline, ..) | (_, ",", _) => {
@@ -164,12 +169,16 @@ impl Mask<'_> {
                 return Ok(());
             }
             (_, "=" | ":", ItemPart::Key) => {
-                *reading = ItemPart::Value;
+                *reading = ItemPart::Sign;
                 b','
             }
             (_, "=" | ":", _) => return fail("expected a comma or a new line between items"),
             (_, _, ItemPart::Nothing) => {
                 *reading = ItemPart::Key;
+                return Ok(());
+            }
+            (_, _, ItemPart::Sign) => {
+                *reading = ItemPart::Value;
                 return Ok(());
             }
             _ => return Ok(()),

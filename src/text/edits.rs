@@ -87,12 +87,18 @@ impl Edits {
 }
 
 /// Of two edits that overlap, the first is kept.
+impl Extend<Edit> for Edits {
+    fn extend<I: IntoIterator<Item = Edit>>(&mut self, edits: I) {
+        for edit in edits {
+            self.add(edit);
+        }
+    }
+}
+
 impl FromIterator<Edit> for Edits {
     fn from_iter<I: IntoIterator<Item = Edit>>(edits: I) -> Self {
         let mut all = Edits::default();
-        for edit in edits {
-            all.add(edit);
-        }
+        all.extend(edits);
         all
     }
 }
