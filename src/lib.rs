@@ -7,6 +7,9 @@ mod cli;
 #[path = "../codemods/mod.rs"]
 mod codemods;
 mod engine;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod index;
 mod intent;
 mod prove;

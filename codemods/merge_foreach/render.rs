@@ -62,6 +62,10 @@ pub(super) fn render<'a>(planner: &Planner<'_, 'a>, group: Group<'_, 'a>, rows: 
         edits.push((file.name.clone(), rewrite::delete_lines(file.text(), surround.lines, next_goes_too)));
     }
     edits.extend(rewrite::remove_locals(context, &old_locals));
+    for member in members.iter().filter(|member| local_of(member).is_none()) {
+        let Repetition::Keyed(collection) = &member.repetition else { continue };
+        edits.extend(rewrite::hold(collection).filter(|held| !edits.contains(held)));
+    }
     let (mut moves, mut keys) = (Vec::new(), group.keys);
     for member in members {
         let own = keys.split_off(..member.instances.len()).unwrap_or_default();

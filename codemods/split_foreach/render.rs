@@ -43,10 +43,10 @@ pub(super) fn split<'a>(
     let lines = if is_whole {
         let in_local = collection.definition.filter(|_| local.is_some());
         let comments = file.comments(span).chain(in_local.into_iter().flat_map(|span| collection.file.comments(span)));
-        let unplaced: String =
-            comments.filter(|it| !code.contains(it.text)).map(|it| format!("{}\n", it.text)).collect();
+        let unplaced: String = rewrite::unsaid(comments, &code).into_iter().map(|comment| comment + "\n").collect();
         edits.push((file.name.clone(), Edit::new(span, style.end_lines(&format!("{unplaced}{code}")))));
         edits.extend(rewrite::remove_locals(context, local.as_slice()));
+        edits.extend(rewrite::hold(&collection).filter(|_| local.is_none()));
         (old_lines + in_local.map_or(0, |span| line_breaks(&collection.file.text()[span]) + 1), line_breaks(&code) + 1)
     } else {
         let end = file.gap_before(block.position + 1).trailing.last().map_or(span.end, |comment| comment.span.end);

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 
+use super::write::journal;
 use super::{Change, Failure, discover};
 use crate::syntax::{File, FileKind, FileName, Module};
 use crate::text::{Excerpt, Span};
@@ -43,7 +44,11 @@ impl Disk {
     /// The module in `folder`. `prefix` is the way there from the module being rewritten.
     pub fn module(&self, folder: &Path, prefix: &str) -> Result<Module, Failure> {
         let mut module = Module::default();
-        for name in self.list(folder, FileKind::Configuration)? {
+        let names = self.list(folder, FileKind::Configuration)?;
+        if names.contains(&FileName::new(journal::NAME)) {
+            return Err(journal::found(&folder.join(journal::NAME)));
+        }
+        for name in names {
             module.put(self.parse(&folder.join(name.as_str()), FileName::new(&format!("{prefix}{name}")))?);
         }
         Ok(module)

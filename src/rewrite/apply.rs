@@ -40,13 +40,20 @@ pub(crate) fn apply(module: &Module, rewrites: Vec<Rewrite>) -> Result<Applied, 
     }
     for (name, mut edits) in by_file {
         let old = module.file(&name).map_or("", |file| &file.source);
-        if module.file(&name).is_none_or(File::is_native) {
+        // In a file that was aligned throughout, lines that a deletion brings together align too.
+        let is_native = module.file(&name).map_or(!name.is_json(), File::is_native);
+        let was_aligned = is_native && layout::alignment(old).iter().next().is_none();
+        if is_native && !was_aligned {
             layout::realign(old, &mut edits);
         }
         let edited = edits.apply(old);
-        let trim = trim_ends(old, &edited);
+        let mut trim = trim_ends(old, &edited);
+        if was_aligned {
+            trim.extend(layout::alignment(&edited).iter().cloned());
+        }
         let new = trim.apply(&edited);
-        if name.kind() == FileKind::Configuration && new[content_start(&new)..].trim().is_empty() {
+        // An empty file may still hide its twin from OpenTofu, or be hidden by it.
+ if name.kind() == FileKind::Configuration && module.file(&name.twin()).is_none() && new[content_start(&new)..].trim().is_empty() {
             applied.module.remove(&name);
         } else {
             let file = File::parse(name.clone(), new.into());

@@ -66,13 +66,19 @@ fn indent_of<'a>(file: &'a File, block: &Block) -> Option<&'a str> {
 
 /// Aligns every `=` and trailing comment of `code`.
 pub(crate) fn aligned(code: &str) -> String {
+    alignment(code).apply(code)
+}
+
+/// The edits that [`aligned`] makes. There are none in code that is aligned already.
+pub(super) fn alignment(code: &str) -> Edits {
     let mut edits = Edits::default();
     // A value that goes on below takes no part in any run.
     for line in lines(&tokens(code)).iter().filter(|line| line.assignment(code).is_none()) {
-        line.equals_sign(code).into_iter().for_each(|at| edits.extend([Edit::new(line.cell(at).gap, " ")]));
+        let gap = line.equals_sign(code).map(|at| line.cell(at).gap);
+ edits.extend(gap.filter(|gap| &code[*gap] != " ").map(|gap| Edit::new(gap, " ")));
     }
     align(code, &mut edits, |_, _| true);
-    edits.apply(code)
+    edits
 }
 
 /// Adds the edits that keep columns aligned where `edits` change the width of a line. A run of

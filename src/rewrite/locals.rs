@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Context, delete_lines, remove_items};
-use crate::index::Address;
+use crate::index::{Address, Collection};
 use crate::syntax::FileName;
 use crate::text::Edit;
 
@@ -35,4 +35,10 @@ pub(crate) fn remove_locals<'a>(context: &Context<'a>, locals: &[Address<'a>]) -
         edits.extend(remove_items(file, block, &positions).into_iter().map(|edit| (file.name.clone(), edit)));
     }
     edits
+}
+
+/// Keeps the other rewrites of the round out of a local that stays, while its values are copied.
+pub(crate) fn hold(collection: &Collection) -> Option<(FileName, Edit)> {
+    let span = collection.definition.filter(|_| collection.parent.is_none())?;
+    Some((collection.file.name.clone(), Edit::new(span, &collection.file.text()[span])))
 }

@@ -22,12 +22,12 @@ pub(crate) use blocks::{delete_lines, header_named, last_line_end, remove_item, 
 pub(crate) use context::{Context, Environment};
 pub(crate) use cycles::{Cycles, Route};
 pub(crate) use finding::{CODES, Code, Draft, Finding, Place, Role, codes, command};
-pub(crate) use locals::{is_private, remove_locals};
+pub(crate) use locals::{hold, is_private, remove_locals};
 pub(crate) use moved::{Move, check_movable, check_none_removed_inside, is_free_for};
 pub(crate) use pattern::Pattern;
 pub(crate) use retarget::{Destination, Relocation, check_is_value, prefix, splat_of};
 pub(crate) use splice::{fitted, inlined, is_plain_template, object_key};
-pub(crate) use unroll::{Unrolled, own_names, unroll_entry, unroll_one};
+pub(crate) use unroll::{Unrolled, own_names, unroll_entry, unroll_one, unsaid};
 
 use crate::index::{Declaration, Index};
 use crate::intent::Intent;

@@ -1,9 +1,11 @@
 //! Writes out one instance of a repeated block as a block of its own.
 
+use std::collections::HashSet;
+
 use super::splice::{fitted, inlined};
 use super::{Code, Context, Finding, remove_items};
 use crate::index::{Collection, Declaration, Guard, Repetition};
-use crate::syntax::{Attribute, Block, Comment, Expr, ExprKind, File, Item, Slot, Step, Visit, quote};
+use crate::syntax::{Attribute, Block, Comment, Expr, ExprKind, File, Item, Slot, Step, TokenKind, Visit, quote, scan};
 use crate::text::{Edit, Edits, Span, line_end, line_start};
 
 pub(crate) struct Unrolled {
@@ -29,8 +31,14 @@ pub(crate) fn unroll_entry<'a>(
     };
     let code = unroll(context, block, ("for_each", guard), vec![("each", "key", key), ("each", "value", value)])?;
     let comments = collection.file.comments(collection.region(position)).filter(|_| collection.parent.is_none());
-    let comments = comments.filter(|comment| !code.contains(comment.text)).map(|comment| comment.text.to_owned());
-    Ok(Unrolled { comments: comments.collect(), code })
+    Ok(Unrolled { comments: unsaid(comments, &code), code })
+}
+
+/// The comments that `code` lacks.
+pub(crate) fn unsaid<'a>(comments: impl Iterator<Item = Comment<'a>>, code: &str) -> Vec<String> {
+    let tokens = scan(code).unwrap_or_default().into_iter().filter(|token| token.kind == TokenKind::Comment);
+    let said: HashSet<_> = tokens.map(|token| &code[token.span]).collect();
+    comments.filter(|comment| !said.contains(comment.text)).map(|comment| comment.text.to_owned()).collect()
 }
 
 /// The one instance of a block that is not repeated, or has `count = C ? 1 : 0`.
