@@ -112,8 +112,7 @@ fn a_read_only_folder_is_an_error_and_a_file_keeps_its_mode() {
     if sandbox.path().metadata().unwrap().uid() == 0 {
         command.uid(65534);
     }
-    let output =
-        output(command.arg("merge-foreach"));
+    let output = output(command.arg("merge-foreach"));
     set_mode("locked", 0o755);
     assert!(
         output.exit == 2 && output.stderr.contains("locked/main.tf") && sandbox.read("locked/main.tf") == pair(),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::configuration::Entry;
 use super::places::{Endpoint, Key};
-use super::term::{Head, Term};
+use super::term::Head;
 use super::{Proof, Side, Verdict};
 
 impl Proof<'_> {
@@ -24,7 +24,10 @@ impl Proof<'_> {
                     if old.file.name == new.file.name
                         && self.renamed(old, old.written.head.clone()) == new.written.head =>
                 {
-                    let (mut before, after) = (self.old.read(old), self.new.read(new));
+                    if old.written == new.written && !self.old.affects(old) && !self.new.affects(new) {
+                        continue;
+                    }
+                    let (mut before, after) = (old.read(&self.old.places), new.read(&self.new.places));
                     // A `check` declares the data block inside it.
                     for data in before.parts.iter_mut().filter(|part| old.is_block("check") && part.name() == "data") {
                         data.head = self.renamed(old, data.head.clone());
@@ -98,11 +101,12 @@ impl Proof<'_> {
 }
 
 impl Side<'_> {
-    fn read(&self, entry: &Entry) -> Term {
+    /// Whether the entry is, or reads, something at a new address or with an assumed value.
+    fn affects(&self, entry: &Entry) -> bool {
         let places = &self.places;
         let is_affected = |it: &str| {
             places.expanded.contains_key(it) || places.renamed.contains_key(it) || places.values.contains_key(it)
         };
-        if entry.written.references().any(is_affected) { entry.read(places) } else { entry.written.clone() }
+        entry.written.references().chain(entry.address.as_deref()).any(is_affected)
     }
 }

@@ -53,7 +53,10 @@ pub(crate) fn apply(module: &Module, rewrites: Vec<Rewrite>) -> Result<Applied, 
         }
         let new = trim.apply(&edited);
         // An empty file may still hide its twin from OpenTofu, or be hidden by it.
- if name.kind() == FileKind::Configuration && module.file(&name.twin()).is_none() && new[content_start(&new)..].trim().is_empty() {
+        if name.kind() == FileKind::Configuration
+            && module.file(&name.twin()).is_none()
+            && new[content_start(&new)..].trim().is_empty()
+        {
             applied.module.remove(&name);
         } else {
             let file = File::parse(name.clone(), new.into());

@@ -1,9 +1,10 @@
 //! Everything that a codemod may know while it plans for one module.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::layout::Style;
 use super::moved::Ends;
@@ -52,6 +53,7 @@ struct FileFacts<'a> {
     style: Style<'a>,
     is_generated: bool,
     is_ignored: bool,
+    is_shared: Option<bool>,
 }
 
 impl<'a> Context<'a> {
@@ -91,8 +93,17 @@ impl<'a> Context<'a> {
                 style: Style::of_file(file),
                 is_generated: markers::is_generated(file),
                 is_ignored: markers::is_ignored_file(file),
+                is_shared: None,
             }
         })
+    }
+
+    /// Asked only of a file that is to be edited, since the answer ties the module to others.
+    fn is_shared(&self, name: &FileName) -> bool {
+        let mut facts = self.facts(name);
+        let is_shared = *facts.is_shared.get_or_insert_with(|| self.environment.is_shared(name));
+        self.files.borrow_mut().insert(name.clone(), facts);
+        is_shared
     }
 
     /// Whether a comment asks that the block never be chosen.
@@ -200,7 +211,7 @@ impl<'a> Context<'a> {
             (Code::EXCLUDED_FILE, "it is excluded", "narrow --exclude so that the file may change")
         } else if self.facts(name).is_generated && !requested.contains(&name) {
             (Code::GENERATED_FILE, "its header says that it is generated", "change what generates the file")
-        } else if self.environment.is_shared(name) {
+        } else if self.is_shared(name) {
             let reason = "a symbolic link shares it with a place where this edit is not known to be right";
             (Code::SHARED_FILE, reason, "run on all the modules that share it at once, or replace the link with a copy")
         } else {

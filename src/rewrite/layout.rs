@@ -75,7 +75,7 @@ pub(super) fn alignment(code: &str) -> Edits {
     // A value that goes on below takes no part in any run.
     for line in lines(&tokens(code)).iter().filter(|line| line.assignment(code).is_none()) {
         let gap = line.equals_sign(code).map(|at| line.cell(at).gap);
- edits.extend(gap.filter(|gap| &code[*gap] != " ").map(|gap| Edit::new(gap, " ")));
+        edits.extend(gap.filter(|gap| &code[*gap] != " ").map(|gap| Edit::new(gap, " ")));
     }
     align(code, &mut edits, |_, _| true);
     edits

@@ -1,5 +1,7 @@
 //! Turns hcl-edit's tree of the masked copy into our tree of the real text.
 
+use std::cell::Cell;
+
 use hcl_edit::expr::{self as hcl, Expression, TraversalOperator};
 use hcl_edit::structure::{self, BlockLabel, Structure};
 use hcl_edit::template::{self, Element};
@@ -10,7 +12,12 @@ use crate::text::{Span, line_start};
 
 pub(super) fn parse(text: &str, masked: &str) -> Result<Body, SyntaxError> {
     match hcl_edit::parser::parse_body(masked) {
-        Ok(body) => Ok(Lowering { text, masked }.body(&body)),
+        Ok(body) => {
+            let lowering = Lowering { text, masked, too_long: Cell::new(None) };
+            let body = lowering.body(&body);
+            let error = |offset| SyntaxError::new(offset, format!("this traversal has more than {MAX_STEPS} steps"));
+            lowering.too_long.get().map(error).map_or(Ok(body), Err)
+        }
         Err(error) => {
             // What hcl-edit expected describes the mask, in which objects are lists.
             let message = match error.message() {
@@ -30,7 +37,11 @@ pub(super) fn parse(text: &str, masked: &str) -> Result<Body, SyntaxError> {
 struct Lowering<'a> {
     text: &'a str,
     masked: &'a str,
+    too_long: Cell<Option<usize>>,
 }
+
+/// The prover recurses once for each.
+const MAX_STEPS: usize = 64;
 
 fn span(node: &impl hcl_edit::Span) -> Span {
     let range = node.span().expect("parsed nodes have spans");
@@ -88,6 +99,9 @@ impl Lowering<'_> {
             Expression::Object(_) | Expression::HeredocTemplate(_) => unreachable!("masked"),
             Expression::Parenthesis(inner) => ExprKind::Parentheses(Box::new(self.expr(inner.inner()))),
             Expression::Traversal(traversal) => {
+                if traversal.operators.len() > MAX_STEPS {
+                    self.too_long.set(Some(span.start));
+                }
                 let steps = traversal.operators.iter().map(|step| self.step(step)).collect();
                 ExprKind::Traversal(Box::new(self.expr(&traversal.expr)), steps)
             }

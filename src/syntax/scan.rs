@@ -5,6 +5,8 @@ use crate::text::{Span, content_start, line_end};
 
 /// hcl-edit refuses to go deeper, and real code stays under half of this.
 const MAX_NESTING: usize = 64;
+/// A tree takes some hundred bytes for each.
+const MAX_TOKENS: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Token {
@@ -63,9 +65,14 @@ impl<'a> Scanner<'a> {
         Err(SyntaxError::new(self.at, message))
     }
 
+    fn check_size(&self) -> Scanned {
+        if self.tokens.len() > MAX_TOKENS { self.fail("the file has more than a million tokens") } else { Ok(()) }
+    }
+
     /// Scans up to and including the bracket that closes `opener`, or to the end of the text.
     fn code(&mut self, opener: Option<Span>) -> Scanned {
         loop {
+            self.check_size()?;
             match self.rest() {
                 [] => {
                     return opener.map_or(Ok(()), |span| {
@@ -173,6 +180,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn heredoc_line(&mut self) -> Scanned {
+        self.check_size()?;
         loop {
             self.literal(false);
             let ending = match self.rest() {

@@ -134,6 +134,8 @@ fn input_past_the_limits_is_an_error() {
         "c ? 1 : ".repeat(5_000) + "0",
         "1 + ".repeat(5_000) + "1",
         "!".repeat(100_000) + "x",
+        "x.".repeat(100_000) + "y",
+        format!("[{}]", "1,".repeat(600_000)),
     ];
     for value in cases {
         assert!(parse(&format!("a = {value}\n")).is_err(), "{}", &value[..20]);
