@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::prove;
-use crate::rewrite::{self, Code, Codemod, Context, Environment, Finding, Place, Role, Summary};
+use crate::rewrite::{self, Code, Codemod, Context, Environment, Finding, Place, Rewrite, Role, Summary};
 use crate::syntax::{FileName, Module};
 use crate::text::{Edits, Excerpt, Span};
 
@@ -47,16 +47,39 @@ pub(crate) struct Rejection {
     pub reason: String,
 }
 
+/// One proven rewrite, on top of those accepted before it.
+pub(crate) struct Offer<'a> {
+    pub location: &'a Location,
+    pub summary: &'a Summary,
+    pub findings: &'a [Finding],
+    pub changes: Vec<ProvenChange>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Answer {
+    Accept,
+    Refuse,
+    /// Keep what was accepted, and offer no more.
+    Stop,
+}
+
+/// With `review`, a round makes one rewrite, and only if that accepts it.
 pub(crate) fn run(
     codemod: &dyn Codemod,
     original: &Module,
     environment: &dyn Environment,
+    review: Option<&dyn Fn(Offer) -> Answer>,
 ) -> Result<Outcome, Rejection> {
     let mut history = History { original, steps: Vec::new() };
     let mut outcome = Outcome::default();
     let mut module = original.clone();
+    let (mut refused, mut is_stopped) = (Vec::new(), false);
     loop {
-        let plan = codemod.plan(&Context::new(&module, environment));
+        let mut plan = codemod.plan(&Context::new(&module, environment));
+        if review.is_some() {
+            let is_open = |it: &Rewrite| !is_stopped && !refused.contains(&history.identify(it));
+            plan.rewrites = plan.rewrites.into_iter().find(is_open).into_iter().collect();
+        }
         let Some(first) = plan.rewrites.first() else {
             if !codemod.named().is_empty() && plan.findings.iter().any(|it| it.code.role == Role::Declined) {
                 (outcome, module) = (Outcome::default(), original.clone());
@@ -71,6 +94,20 @@ pub(crate) fn run(
         let intents: Vec<_> = applied.rewrites.iter().flat_map(|rewrite| rewrite.intents.clone()).collect();
         let callees = |call: &str, source: &str| environment.called_module(call, source);
         prove::prove(&module, &applied.module, &intents, &callees).map_err(reject)?;
+        if let Some((review, rewrite)) = review.zip(applied.rewrites.first()) {
+            let (identity, changes) = (history.identify(rewrite), changes(&module, &applied.module));
+            let answer = review(Offer {
+                location: &identity.0,
+                summary: &rewrite.summary,
+                findings: &rewrite.findings,
+                changes,
+            });
+            if answer != Answer::Accept {
+                refused.push(identity);
+                is_stopped = answer == Answer::Stop;
+                continue;
+            }
+        }
         for rewrite in applied.rewrites {
             outcome.rewrites.push((history.locate(&rewrite.origin.0, rewrite.origin.1), rewrite.summary));
             history.report(rewrite.findings, &mut outcome.findings);
@@ -94,6 +131,11 @@ impl History<'_> {
             None => Excerpt::new("", Span::default()),
         };
         Location { path: name.as_str().into(), excerpt }
+    }
+
+    /// What stays the same about a rewrite from one round to the next.
+    fn identify(&self, rewrite: &Rewrite) -> (Location, String) {
+        (self.locate(&rewrite.origin.0, rewrite.origin.1), rewrite.summary.action.clone())
     }
 
     /// Adds the findings that an earlier round has not made already.

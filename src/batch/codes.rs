@@ -1,5 +1,11 @@
 //! The finding codes about files and repositories.
 
 crate::rewrite::codes! {
+    Declined:
+        BRANCH_EXISTS = "branch-exists",
+        NOT_A_REPOSITORY = "not-a-repository",
+        UNCOMMITTED_CHANGES = "uncommitted-changes",
+        UNFINISHED_OPERATION = "unfinished-operation",
+        UNTRACKED_FILE = "untracked-file";
     Caveat: OLD_ADDRESS = "old-address";
 }

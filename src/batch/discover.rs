@@ -91,7 +91,7 @@ pub(super) fn walk(root: &Path) -> WalkBuilder {
     walk
 }
 
-pub(super) fn git_root(folder: &Path) -> Option<&Path> {
+pub(crate) fn git_root(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|it| it.join(".git").exists())
 }
 
@@ -100,7 +100,7 @@ pub(super) fn name(path: &Path) -> FileName {
 }
 
 /// The way from one folder to a path, with `/` between its parts.
-pub(super) fn relative(path: &Path, from: &Path) -> String {
+pub(crate) fn relative(path: &Path, from: &Path) -> String {
     let way = pathdiff::diff_paths(path, from).unwrap_or_else(|| path.to_owned());
     way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

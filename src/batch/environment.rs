@@ -1,6 +1,6 @@
 //! Answers a codemod's questions about the world outside its module.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -96,6 +96,8 @@ pub(super) struct ModuleEnvironment<'a> {
     surroundings: OnceCell<Arc<Surroundings>>,
     /// Set once an answer rests on the exact state of another module, which this run may change.
     pub is_entangled: Cell<bool>,
+    /// The addresses of the blocks whose rewrite the user said no to.
+    pub refused: RefCell<Vec<String>>,
 }
 
 impl<'a> ModuleEnvironment<'a> {
@@ -116,6 +118,7 @@ impl<'a> ModuleEnvironment<'a> {
             path,
             surroundings: OnceCell::new(),
             is_entangled: Cell::new(false),
+            refused: RefCell::default(),
         }
     }
 
@@ -188,7 +191,8 @@ impl Environment for ModuleEnvironment<'_> {
     }
 
     fn is_wanted(&self, address: Address) -> bool {
-        self.step.only.is_empty() || self.step.only.iter().any(|pattern| pattern.matches(address))
+        (self.step.only.is_empty() || self.step.only.iter().any(|pattern| pattern.matches(address)))
+            && !self.refused.borrow().iter().any(|refused| *refused == address.to_string())
     }
 
     fn allows_unsafe(&self) -> bool {

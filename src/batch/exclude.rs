@@ -1,11 +1,15 @@
 //! The paths that `--exclude` keeps out of a run.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 #[derive(Clone, Default)]
-pub(crate) struct Excludes(GlobSet);
+pub(crate) struct Excludes {
+    globs: GlobSet,
+    /// The folder of the file that lists them, at which a glob may also start.
+    pub home: Option<PathBuf>,
+}
 
 impl Excludes {
     /// As in `.gitignore`: a glob with no slash matches at any depth, and a folder takes in all
@@ -19,12 +23,12 @@ impl Excludes {
                 set.add(GlobBuilder::new(&format!("{depth}{glob}{below}")).literal_separator(true).build()?);
             }
         }
-        set.build().map(Excludes)
+        Ok(Excludes { globs: set.build()?, home: None })
     }
 
     /// A glob may start at any of the `bases`.
     pub(super) fn cover(&self, path: &Path, bases: [&Path; 3]) -> bool {
-        !self.0.is_empty()
-            && bases.iter().filter_map(|base| path.strip_prefix(base).ok()).any(|way| self.0.is_match(way))
+        let mut ways = bases.into_iter().chain(self.home.as_deref()).filter_map(|base| path.strip_prefix(base).ok());
+        !self.globs.is_empty() && ways.any(|way| self.globs.is_match(way))
     }
 }

@@ -6,19 +6,20 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
+use super::attempt::{self, Attempt};
 use super::discover::Target;
 use super::disk::{self, Disk};
 use super::environment::{Checkout, ModuleEnvironment};
+use super::request::{lacking, no_match};
 use super::survey::Survey;
-use super::{Change, Failure, Report, Run, Step, mentions};
-use crate::engine::{self, Outcome};
-use crate::index::{Index, Neighbours};
-use crate::rewrite::{Environment, Pattern};
-use crate::syntax::{FileKind, Module};
+use super::{Audience, Change, Run, Step, mentions};
+use crate::index::Neighbours;
+use crate::syntax::FileKind;
 
 pub(super) struct Scheduler<'a> {
     current: &'a Path,
@@ -26,34 +27,40 @@ pub(super) struct Scheduler<'a> {
     surveys: HashMap<&'a Path, OnceLock<Survey>>,
     disk: Disk,
     units: usize,
+    audience: Audience<'a>,
+    steps: usize,
+    /// How many modules the steps have dealt with so far.
+    planned: AtomicUsize,
 }
-
-/// What came of one module.
-enum Attempt {
-    Done {
-        report: Report,
-        changes: Vec<Change>,
-    },
-    /// It lacks something that a named request asks for. These addresses come nearest.
-    Lacks(Vec<Near>),
-    Skipped,
-    Failed(Failure),
-}
-
-/// The place of the pattern in the request, its distance from an address, and that address.
-type Near = (usize, usize, String);
 
 impl<'a> Scheduler<'a> {
-    pub fn new(current: &'a Path, targets: &'a [Target]) -> Self {
+    pub fn new(current: &'a Path, targets: &'a [Target], steps: usize, audience: Audience<'a>) -> Self {
         let surveys = targets.iter().map(|target| (&*target.repository, OnceLock::new())).collect();
-        Scheduler { current, targets, surveys, disk: Disk::default(), units: 0 }
+        Scheduler {
+            current,
+            targets,
+            surveys,
+            disk: Disk::default(),
+            units: 0,
+            audience,
+            steps,
+            planned: AtomicUsize::new(0),
+        }
     }
 
     pub fn run(&mut self, step: &Step, run: &mut Run) {
         let targets = self.addressed(step);
         let by_repository: HashMap<_, _> = self.surveys.keys().map(|&root| (root, self.neighbours(root))).collect();
-        let attempts =
-            targets.par_iter().map(|target| self.attempt(target, step, &by_repository[&*target.repository], false));
+        self.advance(self.targets.len() - targets.len());
+        let attempts = targets.par_iter().map(|target| {
+            // Questions must come in order, each about the result of the answers before.
+            if self.audience.review.is_some() {
+                return (Attempt::Skipped, true);
+            }
+            let (attempt, is_entangled) = self.attempt(target, step, &by_repository[&*target.repository], false);
+            self.advance(usize::from(!is_entangled));
+            (attempt, is_entangled)
+        });
         let (mut entangled, free): (Vec<_>, Vec<_>) =
             targets.iter().zip(attempts.collect::<Vec<_>>()).partition(|(_, (_, is_entangled))| *is_entangled);
         drop(by_repository);
@@ -75,6 +82,7 @@ impl<'a> Scheduler<'a> {
                 .with_sharers(target, step)
                 .unwrap_or_else(|| vec![self.attempt(target, step, &self.neighbours(&target.repository), false).0]);
             attempts.extend(self.commit(together));
+            self.advance(1);
         }
         self.collect(step, attempts, run);
     }
@@ -90,6 +98,11 @@ impl<'a> Scheduler<'a> {
             .into_par_iter()
             .for_each(|(root, reports)| mentions::point_out(self.checkout(&root).survey(), reports));
         run.changes = self.disk.changes.into_values().filter(|change| change.before != change.after).collect();
+    }
+
+    fn advance(&self, modules: usize) {
+        let (planned, all) = (self.planned.fetch_add(modules, Ordering::Relaxed), self.steps * self.targets.len());
+        (self.audience.progress)(all.min(planned + modules), all);
     }
 
     fn checkout<'s>(&'s self, root: &'s Path) -> Checkout<'s> {
@@ -120,34 +133,8 @@ impl<'a> Scheduler<'a> {
         may_edit_shared: bool,
     ) -> (Attempt, bool) {
         let environment = ModuleEnvironment::new(target, step, self.current, neighbours, may_edit_shared);
-        let attempt = self.try_module(step, &environment).unwrap_or_else(Attempt::Failed);
+        let attempt = attempt::plan(step, &environment, &self.disk, self.audience);
         (attempt, environment.is_entangled.get())
-    }
-
-    fn try_module(&self, step: &Step, environment: &ModuleEnvironment) -> Result<Attempt, Failure> {
-        let target = environment.target;
-        let is_excluded = |names: Vec<_>| names.iter().all(|name| environment.is_excluded(name));
-        let mut module = match self.disk.module(&target.folder, "") {
-            _ if environment.covers(&target.folder) => return Ok(Attempt::Skipped),
-            Err(_) if self.disk.list(&target.folder, FileKind::Configuration).is_ok_and(is_excluded) => {
-                return Ok(Attempt::Skipped);
-            }
-            module => module?,
-        };
-        if let Some(nearest) = lacking(step, &module) {
-            return Ok(Attempt::Lacks(nearest));
-        }
-        let Some(needs) = step.codemod.needs(&module) else { return Ok(Attempt::Skipped) };
-        environment.supply(&mut module, &needs)?;
-        let outcome = engine::run(&*step.codemod, &module, environment).map_err(|rejection| Failure {
-            excerpt: Some(rejection.location.excerpt),
-            ..Failure::new(
-                &target.folder.join(rejection.location.path),
-                format!("tf-mod's own rewrite failed its proof: {}", rejection.reason),
-            )
-            .help("this is a bug in tf-mod, and the module was left as it is; please report it")
-        })?;
-        Ok(done(step, environment, outcome))
     }
 
     /// Plans the module together with all that share a file that it changes. `None` unless they
@@ -206,11 +193,14 @@ impl<'a> Scheduler<'a> {
             match attempt {
                 Attempt::Done { report, .. } => reports.push(report),
                 Attempt::Lacks(near) => nearest.extend(near),
-                Attempt::Failed(failure) if !run.failures.contains(&failure) => {
+                Attempt::Failed(failure) => {
                     is_missed = false;
-                    run.failures.push(failure);
+                    // Each step trips over a broken file anew.
+                    if !run.failures.contains(&failure) {
+                        run.failures.push(failure);
+                    }
                 }
-                Attempt::Failed(_) | Attempt::Skipped => {}
+                Attempt::Skipped => {}
             }
         }
         let named = step.codemod.named();
@@ -223,64 +213,4 @@ impl<'a> Scheduler<'a> {
         reports.dedup_by(|later, earlier| later.folder == earlier.folder && later.rewrites.is_empty());
         run.reports.extend(reports);
     }
-}
-
-fn done(step: &Step, environment: &ModuleEnvironment, outcome: Outcome) -> Attempt {
-    let (target, Outcome { changes, mut rewrites, mut findings }) = (environment.target, outcome);
-    let locations =
-        rewrites.iter_mut().map(|(location, _)| location).chain(findings.iter_mut().map(|it| &mut it.location));
-    for location in locations.filter(|location| location.path.is_relative()) {
-        location.path = environment.locate(&location.path.to_string_lossy());
-    }
-    let changes = changes.into_iter().map(|change| {
-        let path = environment.locate(change.name.as_str());
-        Change {
-            // Deleting the file behind a link would leave the link dangling.
-            after: change.after.clone().or_else(|| path.is_symlink().then(Arc::default)),
-            path: disk::real(&path),
-            repository: target.repository.clone(),
-            before: change.before.clone(),
-            unit: 0,
-            gains_moves: change.gains_moves,
-        }
-    });
-    let (codemod, is_named_request) = (step.codemod.name(), !step.codemod.named().is_empty());
-    let report = Report {
-        codemod,
-        is_named_request,
-        repository: target.repository.clone(),
-        folder: target.folder.clone(),
-        rewrites,
-        findings,
-    };
-    Attempt::Done { report, changes: changes.collect() }
-}
-
-/// `None` if the module has all that is named. What it does have counts as at distance 0.
-fn lacking(step: &Step, module: &Module) -> Option<Vec<Near>> {
-    let named = Some(step.codemod.named()).filter(|named| !named.is_empty())?;
-    let index = Index::new(module);
-    let has: Vec<_> = named.iter().map(|pattern| step.codemod.has(&index, pattern)).collect();
-    let nearest = named.iter().enumerate().flat_map(|(at, pattern)| {
-        let wanted = pattern.as_str();
-        let distance =
-            |address: &str, name: &str| strsim::levenshtein(wanted, address).min(strsim::levenshtein(wanted, name)) + 1;
-        let addresses = index.declarations.iter().map(|it| (it.address.to_string(), it.address.name));
-        let mut near: Vec<_> = addresses.map(|(address, name)| (at, distance(&address, name), address)).collect();
-        near.sort();
-        if has[at] { vec![(at, 0, String::new())] } else { near.into_iter().take(3).collect() }
-    });
-    has.contains(&false).then(|| nearest.collect())
-}
-
-fn no_match(named: &[&Pattern], mut nearest: Vec<Near>, root: &Path) -> Failure {
-    nearest.sort();
-    nearest.dedup();
-    let Some(missing) = (0..named.len()).find(|&at| !nearest.contains(&(at, 0, String::new()))) else {
-        return Failure::new(root, "no one module has all of the named addresses").help("run once for each module");
-    };
-    let names: Vec<_> =
-        nearest.iter().filter(|(at, ..)| *at == missing).take(3).map(|(.., address)| address.as_str()).collect();
-    let help = (!names.is_empty()).then(|| format!("the nearest addresses are {}", names.join(", ")));
-    Failure { help, ..Failure::new(root, format!("nothing matches {}", named[missing].as_str())) }
 }

@@ -52,6 +52,7 @@ impl Arguments {
             _ if self.all => Selection::All,
             _ => Selection::Runs,
         };
+        let is_indiscriminate = matches!(selection, Selection::All);
         let codemod = MergeForeach {
             selection,
             name: self.name,
@@ -59,7 +60,10 @@ impl Arguments {
             short_keys: self.short_keys,
             moved_file: self.moved_file,
         };
-        self.options.job(codemod, self.paths)
+        let mut job = self.options.job(codemod, self.paths)?;
+        job.steps[0].caution = is_indiscriminate
+            .then_some("--all may have merged blocks with unrelated roles. To choose, use --only or -i.");
+        Ok(job)
     }
 }
 

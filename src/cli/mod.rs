@@ -1,17 +1,25 @@
 //! The command line: arguments in, streams and an exit code out.
 
 mod addresses;
+mod configuration;
 mod documents;
 mod explain;
+mod interactive;
+mod manual;
 mod merge_foreach;
 mod options;
+mod progress;
 mod rewrite;
+mod run;
 mod variables;
+mod verify;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+use crate::report::inert;
 
 /// Proven refactoring for Terraform and OpenTofu.
 #[derive(Parser)]
@@ -22,13 +30,19 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "a process makes just one")]
 enum Command {
     #[command(flatten)]
     Codemod(CodemodCommand),
+    Run(run::Arguments),
+    Verify(verify::Arguments),
     Explain(explain::Arguments),
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "a process makes just a few")]
 enum CodemodCommand {
     MergeForeach(merge_foreach::Arguments),
     #[command(flatten)]
@@ -61,7 +75,7 @@ struct Job {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
     Finished = 0,
-    /// `--check` found changes, or a named request was declined.
+    /// `--check` found changes, `diagnose` or `verify` found a problem, or a named request was declined.
     Found = 1,
     Failed = 2,
 }
@@ -72,6 +86,8 @@ enum Error {
     #[error("{0}")]
     Usage(String),
     #[error(transparent)]
+    Plan(#[from] crate::batch::plan_file::Error),
+    #[error(transparent)]
     Glob(#[from] globset::Error),
     #[error(transparent)]
     Io(#[from] io::Error),
@@ -80,13 +96,20 @@ enum Error {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let result = match Arguments::parse().command {
-        Command::Codemod(command) => command.job().and_then(|job| rewrite::run(&job.steps, &job.paths, &job.options)),
+        Command::Codemod(command) => command.job().and_then(|job| rewrite::run(&job)),
+        Command::Run(arguments) => arguments.job().and_then(|job| rewrite::run(&job)),
+        Command::Verify(arguments) => arguments.run(),
+        Command::Completions(arguments) => arguments.run(),
+        Command::Man(arguments) => arguments.run(),
         Command::Explain(arguments) => arguments.run(),
     };
     let exit = result.unwrap_or_else(|error| {
-        if !matches!(&error, Error::Io(error) if error.kind() == io::ErrorKind::BrokenPipe) {
-            let _ = writeln!(io::stderr(), "error: {}", crate::report::inert(&error.to_string()));
-        }
+        let message = match &error {
+            Error::Io(error) if error.kind() == io::ErrorKind::BrokenPipe => return Exit::Failed,
+            Error::Plan(error) => error.to_string().lines().map(inert).collect::<Vec<_>>().join("\n"),
+            _ => inert(&error.to_string()),
+        };
+        let _ = writeln!(io::stderr(), "error: {message}");
         Exit::Failed
     });
     ExitCode::from(exit as u8)

@@ -1,7 +1,8 @@
 //! The options that every codemod takes.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use clap::{Args, ColorChoice, ValueEnum};
 
@@ -9,6 +10,7 @@ use super::{Error, Job};
 use crate::batch::{Excludes, Step};
 use crate::report::terminal::Verbosity;
 use crate::rewrite::{Codemod, Pattern};
+use crate::text::content_start;
 
 #[derive(Args)]
 pub(super) struct Paths {
@@ -26,6 +28,9 @@ pub(super) struct Options {
     /// As --dry-run, and exit 1 if anything would change
     #[arg(long)]
     pub check: bool,
+    /// Show each rewrite and ask whether to make it
+    #[arg(short, long)]
+    pub interactive: bool,
     /// Choose only blocks at these addresses
     #[arg(long, value_name = "GLOB")]
     pub only: Vec<Pattern>,
@@ -38,6 +43,18 @@ pub(super) struct Options {
     /// What goes to stdout
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    /// Read more paths from this file, one a line; `-` is stdin
+    #[arg(long, value_name = "FILE")]
+    pub repos: Option<PathBuf>,
+    /// Write one patch for `git am` for each changed repository, and leave the repositories alone
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["commit", "branch"])]
+    pub patch_dir: Option<PathBuf>,
+    /// Commit on a new branch in each changed repository; nothing is pushed
+    #[arg(long)]
+    pub commit: bool,
+    /// The branch for --commit [default: tf-mod/CODEMOD]
+    #[arg(long, value_name = "NAME", requires = "commit")]
+    pub branch: Option<String>,
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value_t)]
     pub color: ColorChoice,
@@ -57,6 +74,26 @@ pub(super) enum Format {
     #[default]
     Diff,
     Json,
+    Markdown,
+    Sarif,
+}
+
+impl Paths {
+    /// These paths and those that the `list` file names.
+    pub fn with_list(&self, list: Option<&Path>) -> Result<Vec<PathBuf>, Error> {
+        let Some(list) = list else {
+            return Ok(if self.paths.is_empty() { vec![".".into()] } else { self.paths.clone() });
+        };
+        let text = if list == Path::new("-") { io::read_to_string(io::stdin()) } else { fs::read_to_string(list) };
+        let text = text.map_err(|error| Error::Usage(format!("cannot read --repos {}: {error}", list.display())))?;
+        let lines = text[content_start(&text)..].lines().filter(|it| !it.trim().is_empty() && !it.starts_with('#'));
+        let paths: Vec<_> = self.paths.iter().cloned().chain(lines.map(PathBuf::from)).collect();
+        // Falling back on `.` would rewrite everything just when a script has chosen nothing.
+        if paths.is_empty() {
+            return Err(Error::Usage(format!("--repos {} lists no path", list.display())));
+        }
+        Ok(paths)
+    }
 }
 
 impl Options {
@@ -70,6 +107,7 @@ impl Options {
             only: self.only.clone(),
             excludes: Excludes::new(&self.exclude)?,
             allows_unsafe: self.allows_unsafe,
+            caution: None,
         })
     }
 
@@ -78,19 +116,31 @@ impl Options {
         if self.only.iter().all(Pattern::is_exact) { self.only.clone() } else { Vec::new() }
     }
 
+    pub fn is_dry_run(&self) -> bool {
+        self.dry_run || self.check
+    }
+
     pub fn verbosity(&self) -> Verbosity {
-        match (self.quiet, self.verbose) {
-            (true, _) => Verbosity::Quiet,
-            (_, true) => Verbosity::Verbose,
-            _ => Verbosity::Normal,
-        }
+        verbosity(self.quiet, self.verbose)
     }
 
     pub fn color(&self) -> anstream::ColorChoice {
-        match self.color {
-            ColorChoice::Auto => anstream::ColorChoice::Auto,
-            ColorChoice::Always => anstream::ColorChoice::Always,
-            ColorChoice::Never => anstream::ColorChoice::Never,
-        }
+        color(self.color)
+    }
+}
+
+pub(super) fn verbosity(quiet: bool, verbose: bool) -> Verbosity {
+    match (quiet, verbose) {
+        (true, _) => Verbosity::Quiet,
+        (_, true) => Verbosity::Verbose,
+        _ => Verbosity::Normal,
+    }
+}
+
+pub(super) fn color(choice: ColorChoice) -> anstream::ColorChoice {
+    match choice {
+        ColorChoice::Auto => anstream::ColorChoice::Auto,
+        ColorChoice::Always => anstream::ColorChoice::Always,
+        ColorChoice::Never => anstream::ColorChoice::Never,
     }
 }

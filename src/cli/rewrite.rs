@@ -1,45 +1,71 @@
-//! What every codemod's command does: plan, print, write, sum up.
+//! What every codemod's command does: plan, print, deliver, sum up.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anstream::AutoStream;
 use rayon::prelude::*;
 
-use super::options::{Format, Options, Paths};
-use super::{Error, Exit};
-use crate::batch::{self, Run, Step};
+use super::interactive::Prompt;
+use super::options::{Format, Options};
+use super::progress::Progress;
+use super::{Error, Exit, Job};
+use crate::batch::{self, Audience, Proposal, Run, Step};
+use crate::codemods::diagnose;
 use crate::report::terminal::Terminal;
-use crate::report::{self, diff, json};
+use crate::report::{self, View, diff, json, markdown, message, patch, sarif};
 
 /// The parser and the prover recurse as deep as expressions nest.
 const STACK_BYTES: usize = 16 << 20;
 
-pub(super) fn run(steps: &[Step], paths: &Paths, options: &Options) -> Result<Exit, Error> {
-    let threads =
-        rayon::ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, usize::from)).stack_size(STACK_BYTES);
-    threads.build().map_err(io::Error::other)?.install(|| run_in_pool(steps, paths, options))
+/// Where the changes go.
+enum Destination<'a> {
+    Files,
+    Patches(&'a Path),
+    Branch(String),
 }
 
-fn run_in_pool(steps: &[Step], paths: &Paths, options: &Options) -> Result<Exit, Error> {
+pub(super) fn run(job: &Job) -> Result<Exit, Error> {
+    let threads =
+        rayon::ThreadPoolBuilder::new().num_threads(job.options.jobs.map_or(0, usize::from)).stack_size(STACK_BYTES);
+    threads.build().map_err(io::Error::other)?.install(|| run_in_pool(job))
+}
+
+fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
     let current = dunce::canonicalize(".")?;
-    let paths = if paths.paths.is_empty() { &[PathBuf::from(".")][..] } else { &paths.paths };
-    let mut run = batch::plan(steps, paths, &current);
-    let mut stderr = AutoStream::new(io::stderr(), options.color());
-    if options.format == Format::Diff {
-        print_diff(&run, &current, options, &mut stderr)?;
+    let withholds_contents = steps.iter().any(|step| step.codemod.writes_secrets());
+    let view = View { current: &current, is_dry_run: options.is_dry_run(), withholds_contents };
+    let destination = Destination::new(steps, options, view)?;
+    let prompt = options.interactive.then(|| Prompt::new(options, view)).transpose()?;
+    let paths = paths.with_list(options.repos.as_deref())?;
+
+    let progress = Progress::new(options);
+    let review = prompt.as_ref().map(|prompt| |proposal: &Proposal| prompt.ask(proposal));
+    let audience =
+        Audience { progress: &|done, all| progress.show(done, all), review: review.as_ref().map(|it| it as _) };
+    let mut run = batch::plan(steps, &paths, &current, audience);
+    progress.clear();
+
+    // Files are overwritten only once their diff is out. All else reports what was really done.
+    let is_printed_first = options.format == Format::Diff && matches!(destination, Destination::Files);
+    if is_printed_first {
+        print(&run, view, options)?;
     }
-    let is_written = !options.dry_run && !options.check;
-    if is_written {
-        batch::write(&mut run);
+    destination.deliver(&mut run, view);
+    if !is_printed_first {
+        print(&run, view, options)?;
     }
-    if options.format == Format::Json {
-        io::stdout().write_all(json::report(&run, &current).as_bytes())?;
-    }
-    let sought =
-        steps.iter().filter(|step| step.codemod.named().is_empty()).map(|step| step.codemod.looks_for()).collect();
-    let terminal = Terminal { current: &current, verbosity: options.verbosity(), is_written, sought };
-    stderr.write_all(terminal.report(&run).as_bytes())?;
+
+    let unnamed = steps.iter().filter(|step| step.codemod.named().is_empty());
+    let terminal = Terminal {
+        view,
+        verbosity: options.verbosity(),
+        is_diagnosis: steps.iter().all(|step| step.codemod.name() == diagnose::NAME),
+        has_refusals: prompt.as_ref().is_some_and(Prompt::has_refusals),
+        was_asked: options.interactive,
+        sought: unnamed.map(|step| step.codemod.looks_for()).collect(),
+    };
+    AutoStream::new(io::stderr(), options.color()).write_all(terminal.report(&run).as_bytes())?;
     let is_declined = report::findings(&run).any(|(report, finding)| report::is_error(report, finding));
     Ok(match () {
         () if !run.failures.is_empty() => Exit::Failed,
@@ -48,10 +74,58 @@ fn run_in_pool(steps: &[Step], paths: &Paths, options: &Options) -> Result<Exit,
     })
 }
 
-fn print_diff(run: &Run, current: &Path, options: &Options, stderr: &mut impl Write) -> io::Result<()> {
+impl<'a> Destination<'a> {
+    fn new(steps: &[Step], options: &'a Options, view: View) -> Result<Self, Error> {
+        if view.withholds_contents && (options.commit || options.patch_dir.is_some()) {
+            return Err(Error::Usage("this would put secrets in git; leave out --commit and --patch-dir".to_owned()));
+        }
+        if !options.commit {
+            return Ok(options.patch_dir.as_deref().map_or(Destination::Files, Destination::Patches));
+        }
+        let topic = if let [only] = steps { only.codemod.name() } else { "refactor" };
+        let branch = options.branch.clone().unwrap_or_else(|| format!("tf-mod/{topic}"));
+        match batch::is_branch_name(&branch, view.current).map_err(|failure| Error::Usage(failure.message))? {
+            true => Ok(Destination::Branch(branch)),
+            false => Err(Error::Usage(format!("git does not allow `{branch}` as the name of a branch"))),
+        }
+    }
+
+    /// A dry run declines the same repositories as a real one.
+    fn deliver(&self, run: &mut Run, view: View) {
+        match self {
+            Destination::Files => {}
+            Destination::Patches(_) => batch::decline_for_patches(run),
+            Destination::Branch(branch) => batch::decline_for_commits(run, branch),
+        }
+        match self {
+            _ if view.is_dry_run => {}
+            Destination::Files => batch::write(run),
+            Destination::Patches(folder) => batch::write_patches(run, &view.current.join(folder), patch::mail),
+            Destination::Branch(branch) => batch::commit(run, branch, message::commit_message),
+        }
+    }
+}
+
+fn print(run: &Run, view: View, options: &Options) -> io::Result<()> {
+    if view.withholds_contents && !run.changes.is_empty() && !options.quiet {
+        writeln!(io::stderr(), "The diff is withheld, because it holds sensitive values.")?;
+    }
+    let text = match options.format {
+        Format::Diff if view.withholds_contents => return Ok(()),
+        // Whoever was asked about each rewrite has just seen it.
+        Format::Diff if options.interactive && io::stdout().is_terminal() => return Ok(()),
+        Format::Diff => return print_diff(run, view.current, options),
+        Format::Json => json::report(run, view),
+        Format::Markdown => markdown::report(run, view),
+        Format::Sarif => sarif::report(run, view),
+    };
+    io::stdout().write_all(text.as_bytes())
+}
+
+fn print_diff(run: &Run, current: &Path, options: &Options) -> io::Result<()> {
     let base = diff::base(&run.changes, current);
     if base != current {
-        writeln!(stderr, "The diff's paths start at {}.", report::inert(&base.to_string_lossy()))?;
+        writeln!(io::stderr(), "The diff's paths start at {}.", report::inert(&base.to_string_lossy()))?;
     }
     let diffs: Vec<_> = run.changes.par_iter().map(|change| diff::unified(change, base)).collect();
     let mut styled = AutoStream::new(io::stdout(), options.color());

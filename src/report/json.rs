@@ -4,44 +4,98 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::batch::{Run, shown};
-use crate::rewrite::Role;
+use super::{View, diff};
+use crate::batch::{Change, Delivery, Failure, Report, Run};
+use crate::engine::{Located, Location};
+use crate::rewrite::{Role, Summary};
 
-pub(crate) fn report(run: &Run, current: &Path) -> String {
-    let shown = |path: &Path| shown(path, current);
-    let rewrites = run.reports.iter().flat_map(|report| {
-        report.rewrites.iter().map(move |(location, summary)| {
-            json!({
-                "codemod": report.codemod,
-                "repo": shown(&report.repository),
-                "module": shown(&report.folder),
-                "file": shown(&location.path),
-                "line": location.excerpt.line,
-                "action": summary.action,
-                "from": summary.moves.iter().map(|it| &it.from).collect::<Vec<_>>(),
-                "to": summary.moves.iter().map(|it| &it.to).collect::<Vec<_>>(),
-            })
-        })
+pub(crate) fn report(run: &Run, view: View) -> String {
+    let rewrites =
+        run.reports.iter().flat_map(|report| report.rewrites.iter().map(move |it| rewrite(report, it, view)));
+    let report = json!({
+        "version": 1,
+        "dry_run": view.is_dry_run,
+        "rewrites": Value::from_iter(rewrites),
+        "findings": Value::from_iter(super::findings(run).map(|(report, it)| finding(report, it, view))),
+        "errors": Value::from_iter(run.failures.iter().map(|it| error(it, view))),
+        "changes": Value::from_iter(run.changes.iter().map(|it| change(it, view))),
+        "repositories": Value::from_iter(run.repositories.keys().map(|root| repository(run, root, view))),
     });
-    let findings = super::findings(run).map(|(report, finding)| {
-        json!({
-                   "code": finding.code.name,
-                   "severity": if super::is_error(report, finding) { "error" } else { "note" },
-                   "kind": match finding.code.role {
-                       Role::Problem => "problem",
-        Role::Caveat => "caveat",
-                       Role::Declined => "declined",
-                       Role::Suggestion => "suggestion",
-                   },
-                   "file": shown(&finding.location.path),
-                   "line": finding.location.excerpt.line,
-                   "message": finding.message,
-                   "help": finding.help,
-               })
-    });
-    let errors = run.failures.iter().map(|failure| {
-        json!({ "file": shown(&failure.path), "line": failure.excerpt.as_ref().map(|it| it.line), "message": failure.message, "help": failure.help })
-    });
-    let report = json!({ "version": 1, "rewrites": Value::from_iter(rewrites), "findings": Value::from_iter(findings), "errors": Value::from_iter(errors) });
     format!("{report:#}\n")
+}
+
+fn rewrite(report: &Report, (location, summary): &(Location, Summary), view: View) -> Value {
+    let sizes = |(before, after): (usize, usize)| json!({ "before": before, "after": after });
+    json!({
+        "codemod": report.codemod,
+        "repo": view.shown(&report.repository),
+        "module": view.shown(&report.folder),
+        "file": view.shown(&location.path),
+        "line": location.excerpt.line,
+        "action": summary.action,
+        "from": summary.moves.iter().map(|it| &it.from).collect::<Vec<_>>(),
+        "to": summary.moves.iter().map(|it| &it.to).collect::<Vec<_>>(),
+        "blocks": sizes(summary.blocks),
+        "lines": sizes(summary.lines),
+        "moved_blocks": summary.moved_blocks,
+    })
+}
+
+fn finding(report: &Report, finding: &Located, view: View) -> Value {
+    let kind = match finding.code.role {
+        Role::Problem => "problem",
+        Role::Caveat => "caveat",
+        Role::Declined => "declined",
+        Role::Suggestion => "suggestion",
+    };
+    json!({
+        "code": finding.code.name,
+        "severity": if super::is_error(report, finding) { "error" } else { "note" },
+        "kind": kind,
+        "codemod": report.codemod,
+        "repo": view.shown(&report.repository),
+        "module": view.shown(&report.folder),
+        "file": view.shown(&finding.location.path),
+        "line": finding.location.excerpt.line,
+        "message": finding.message,
+        "help": finding.help,
+    })
+}
+
+fn error(failure: &Failure, view: View) -> Value {
+    json!({
+        "file": view.shown(&failure.path),
+        "line": failure.excerpt.as_ref().map(|it| it.line),
+        "message": failure.message,
+        "help": failure.help,
+    })
+}
+
+fn change(change: &Change, view: View) -> Value {
+    let status = match (&change.before, &change.after) {
+        (None, _) => "added",
+        (_, None) => "deleted",
+        _ => "modified",
+    };
+    json!({
+        "repo": view.shown(&change.repository),
+        "file": view.shown(&change.path),
+        "status": status,
+        "diff": (!view.withholds_contents).then(|| diff::unified(change, &change.repository)),
+    })
+}
+
+fn repository(run: &Run, root: &Path, view: View) -> Value {
+    let (patch, branch, commit) = match run.deliveries.get(root) {
+        Some(Delivery::Patch(path)) => (Some(view.shown(path)), None, None),
+        Some(Delivery::Commit { branch, id }) => (None, Some(branch), Some(id)),
+        None => (None, None, None),
+    };
+    json!({
+        "repo": view.shown(root),
+        "modules": run.repositories[root],
+        "patch": patch,
+        "branch": branch,
+        "commit": commit,
+    })
 }

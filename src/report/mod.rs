@@ -1,12 +1,38 @@
 //! Turns a run into text. Decides nothing, and writes no file.
 
+mod account;
 pub(crate) mod diff;
+pub(crate) mod figures;
 pub(crate) mod json;
+pub(crate) mod markdown;
+pub(crate) mod message;
+pub(crate) mod patch;
+pub(crate) mod sarif;
+mod summary;
+mod table;
 pub(crate) mod terminal;
+pub(crate) mod verdict;
 
-use crate::batch::{Report, Run};
+use std::path::Path;
+
+use crate::batch::{self, Report, Run};
 use crate::engine::Located;
-use crate::rewrite::{Role, Summary};
+use crate::rewrite::Role;
+
+/// What every format must know besides the run.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub current: &'a Path,
+    pub is_dry_run: bool,
+    /// The files hold secrets, so that none of their text may be shown.
+    pub withholds_contents: bool,
+}
+
+impl View<'_> {
+    fn shown(&self, path: &Path) -> String {
+        batch::shown(path, self.current)
+    }
+}
 
 pub(crate) fn findings(run: &Run) -> impl Iterator<Item = (&Report, &Located)> {
     run.reports.iter().flat_map(|report| report.findings.iter().map(move |finding| (report, finding)))
@@ -17,22 +43,22 @@ pub(crate) fn is_error(report: &Report, finding: &Located) -> bool {
     finding.code.role == Role::Problem || report.is_named_request && finding.code.role == Role::Declined
 }
 
-/// `4 blocks -> 1, 43 -> 17 lines, +4 moved`, for one rewrite or the sum of many.
-fn figures<'s>(summaries: impl Iterator<Item = &'s Summary> + Clone) -> String {
-    let sum = |figure: fn(&Summary) -> usize| summaries.clone().map(figure).sum::<usize>();
-    let (blocks, lines) =
-        ((sum(|it| it.blocks.0), sum(|it| it.blocks.1)), (sum(|it| it.lines.0), sum(|it| it.lines.1)));
-    let figures = [
-        (blocks.0 != blocks.1).then(|| format!("{} -> {}", count(blocks.0, "block"), blocks.1)),
-        (lines.0 != lines.1)
-            .then(|| format!("{} -> {} lines{}", lines.0, lines.1, if lines.1 > lines.0 { " (longer)" } else { "" })),
-        Some(sum(|it| it.moved_blocks)).filter(|&moved| moved > 0).map(|moved| format!("+{moved} moved")),
-    ];
-    figures.into_iter().flatten().collect::<Vec<_>>().join(", ")
+/// Whether the finding says why a whole repository got no patch or commit.
+fn holds_back_repository(finding: &Located) -> bool {
+    finding.code.role == Role::Declined && batch::CODES.contains(&finding.code)
 }
 
 fn count(number: usize, thing: &str) -> String {
-    format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
+    match thing.strip_suffix('y') {
+        _ if number == 1 => format!("1 {thing}"),
+        Some(stem) => format!("{number} {stem}ies"),
+        None => format!("{number} {thing}{}", if thing.ends_with("ch") { "es" } else { "s" }),
+    }
+}
+
+pub(crate) fn capitalized(phrase: &str) -> String {
+    let mut letters = phrase.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// Text from users' files, with what a terminal would obey made visible.

@@ -8,8 +8,8 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::Style;
 
-use super::{count, figures, inert};
-use crate::batch::{Failure, Report, Run, shown};
+use super::{View, inert};
+use crate::batch::{Failure, Run};
 use crate::engine::Located;
 use crate::rewrite::Role;
 use crate::text::Excerpt;
@@ -22,23 +22,28 @@ pub(crate) enum Verbosity {
 }
 
 pub(crate) struct Terminal<'a> {
-    pub current: &'a Path,
+    pub view: View<'a>,
     pub verbosity: Verbosity,
-    pub is_written: bool,
+    /// Whether the run only looks for mistakes.
+    pub is_diagnosis: bool,
+    /// Whether the user said no to a rewrite.
+    pub has_refusals: bool,
+    /// Whether the user has seen and accepted each rewrite.
+    pub was_asked: bool,
     /// What the codemods look for.
     pub sought: Vec<&'static str>,
 }
 
 /// Without `-v`, a longer list is cut short.
 const FINDINGS_SHOWN: usize = 6;
-const REWRITES_SHOWN: usize = 12;
 const SUGGESTIONS_SHOWN: usize = 3;
-const BOLD: Style = Style::new().bold();
+pub(super) const BOLD: Style = Style::new().bold();
 
 impl Terminal<'_> {
     pub fn report(&self, run: &Run) -> String {
         let (errors, notes): (Vec<_>, Vec<_>) =
             super::findings(run).partition(|(report, finding)| super::is_error(report, finding));
+        let (whole, notes): (Vec<_>, Vec<_>) = notes.into_iter().partition(|(_, it)| super::holds_back_repository(it));
         let of_role =
             |role| notes.iter().map(|(_, finding)| *finding).filter(|it| it.code.role == role).collect::<Vec<_>>();
         let mut out = String::new();
@@ -46,16 +51,17 @@ impl Terminal<'_> {
             out += &self.notes(&of_role(Role::Declined), "left alone");
             out += &self.notes(&of_role(Role::Caveat), "noted");
             out += &self.suggestions(of_role(Role::Suggestion));
+            out.extend(whole.iter().map(|(_, finding)| self.finding(Level::WARNING, finding)));
         }
         out.extend(errors.iter().map(|(_, finding)| self.finding(Level::ERROR, finding)));
         out.extend(run.failures.iter().map(|failure| self.failure(failure)));
         if self.verbosity > Verbosity::Quiet && run.modules > 0 {
-            out += &self.summary(run, !errors.is_empty());
+            out += &self.summary(run);
         }
         out
     }
 
-    fn limit(&self, usual: usize) -> usize {
+    pub(super) fn limit(&self, usual: usize) -> usize {
         if self.verbosity == Verbosity::Verbose { usize::MAX } else { usual }
     }
 
@@ -94,50 +100,9 @@ impl Terminal<'_> {
         out + &more(suggestions.len(), self.limit(SUGGESTIONS_SHOWN)) + "\n"
     }
 
-    fn summary(&self, run: &Run, is_declined: bool) -> String {
-        let changed: Vec<&Report> = run.reports.iter().filter(|report| !report.rewrites.is_empty()).collect();
-        let rewrites = changed.iter().flat_map(|report| &report.rewrites);
-        if run.changes.is_empty() {
-            let is_named = run.reports.is_empty() && self.sought.is_empty();
-            return match () {
-                () if is_declined || !run.failures.is_empty() => format!("{BOLD}Nothing was changed.{BOLD:#}\n"),
-                () if is_named => format!("{BOLD}Nothing to change:{BOLD:#} that is already done.\n"),
-                () if !run.reports.is_empty() => {
-                    format!("{BOLD}Nothing to change unasked{BOLD:#} in {}.\n", count(run.modules, "module"))
-                }
-                () => format!(
-                    "{BOLD}Nothing to change{BOLD:#} in {}: found no {}.\n",
-                    count(run.modules, "module"),
-                    self.sought.join(", and no ")
-                ),
-            };
-        }
-        let mut out = String::new();
-        let with_figures =
-            |text: String, figures: String| if figures.is_empty() { text } else { format!("{text}: {figures}") };
-        for (location, summary) in rewrites.clone().take(self.limit(REWRITES_SHOWN)) {
-            let line = format!("  {}:{}: {}", self.path(&location.path), location.excerpt.line, inert(&summary.action));
-            out += &with_figures(line, figures(std::iter::once(summary)));
-            out.push('\n');
-        }
-        out += &more(rewrites.clone().count(), self.limit(REWRITES_SHOWN));
-        let verb = if self.is_written { "Changed" } else { "Would change" };
-        let total =
-            format!("{BOLD}{verb} {}{BOLD:#} in {}", count(run.changes.len(), "file"), count(changed.len(), "module"));
-        let summaries = rewrites.map(|(_, summary)| summary);
-        let next = match (self.is_written, summaries.clone().any(|it| it.moved_blocks > 0)) {
-            (false, _) => "Every rewrite is proven. Run again without --dry-run or --check to write them.",
-            (true, true) => {
-                "Next: `terraform plan` should show only moves, if it was empty before. Apply once without -target."
-            }
-            (true, false) => "Next: read the diff, and check it with `terraform plan`.",
-        };
-        format!("{out}{}\n{next}\n", with_figures(total, figures(summaries)))
-    }
-
     fn finding(&self, level: Level, finding: &Located) -> String {
         let title = level.primary_title(inert(&finding.message)).id(finding.code.name);
-        render(
+        self.render(
             Group::with_title(title),
             self.path(&finding.location.path),
             Some(&finding.location.excerpt),
@@ -145,33 +110,31 @@ impl Terminal<'_> {
         )
     }
 
-    pub fn failure(&self, failure: &Failure) -> String {
+    fn failure(&self, failure: &Failure) -> String {
         let title = Group::with_title(Level::ERROR.primary_title(inert(&failure.message)));
-        render(title, self.path(&failure.path), failure.excerpt.as_ref(), failure.help.as_deref())
+        self.render(title, self.path(&failure.path), failure.excerpt.as_ref(), failure.help.as_deref())
     }
 
-    fn path(&self, path: &Path) -> String {
-        inert(&shown(path, self.current))
+    fn render(&self, group: Group, path: String, excerpt: Option<&Excerpt>, help: Option<&str>) -> String {
+        let group = match excerpt {
+            Some(excerpt) if self.view.withholds_contents => group.element(Origin::path(path).line(excerpt.line)),
+            Some(Excerpt { line, text, marked }) => {
+                let [start, end] = [marked.start, marked.end].map(|offset| inert(&text[..offset]).len());
+                let mark = AnnotationKind::Primary.span(start..end);
+                group.element(Snippet::source(inert(text)).line_start(*line).path(path).annotation(mark))
+            }
+            None => group.element(Origin::path(path)),
+        };
+        // What git or a hook printed is passed on as a help of several lines.
+        let help = help.map(|help| help.lines().map(inert).collect::<Vec<_>>().join("\n"));
+        Renderer::styled().render(&[group.elements(help.map(|help| Level::HELP.message(help)))]) + "\n\n"
+    }
+
+    pub(super) fn path(&self, path: &Path) -> String {
+        inert(&self.view.shown(path))
     }
 }
 
-fn more(all: usize, shown: usize) -> String {
+pub(super) fn more(all: usize, shown: usize) -> String {
     if all > shown { format!("  and {} more (-v shows each)\n", all - shown) } else { String::new() }
-}
-
-fn render(group: Group, path: String, excerpt: Option<&Excerpt>, help: Option<&str>) -> String {
-    let group = match excerpt {
-        Some(Excerpt { line, text, marked }) => {
-            let [start, end] = [marked.start, marked.end].map(|offset| inert(&text[..offset]).len());
-            group.element(
-                Snippet::source(inert(text))
-                    .line_start(*line)
-                    .path(path)
-                    .annotation(AnnotationKind::Primary.span(start..end)),
-            )
-        }
-        None => group.element(Origin::path(path)),
-    };
-    let group = group.elements(help.map(|help| Level::HELP.message(inert(help))));
-    Renderer::styled().render(&[group]) + "\n\n"
 }

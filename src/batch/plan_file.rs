@@ -1,0 +1,210 @@
+//! Gets a real plan from Terraform or OpenTofu, and reads what it would do. No value is ever read.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{fs, io};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::text::BOM;
+
+/// What a plan would do.
+pub(crate) struct Plan {
+    pub moves: Vec<(String, String)>,
+    /// Each address to which more than a move happens, and what that is.
+    pub others: Vec<(String, String)>,
+    /// Whether the engine says that it left part of the configuration out.
+    pub is_partial: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("neither terraform nor tofu is on PATH; install one, or name it with --engine")]
+    NoEngine,
+    #[error("cannot {action}: {source}")]
+    Io { action: String, source: io::Error },
+    #[error("`{command}` failed:\n{said}")]
+    Engine { command: String, said: String },
+    #[error("this is not a plan as `terraform show -json PLAN` prints it")]
+    NotAPlan,
+    #[error("the plan has format {0}, which this tf-mod does not know")]
+    NewFormat(String),
+    #[error("the plan ended with an error, so it does not show all that would change")]
+    Errored,
+}
+
+/// The user's Terraform or OpenTofu, run in one folder.
+pub(crate) struct Engine<'a> {
+    pub folder: &'a Path,
+    /// `None` to look on PATH.
+    pub program: Option<&'a Path>,
+}
+
+impl Engine<'_> {
+    pub fn plan(&self, arguments: &[OsString]) -> Result<Plan, Error> {
+        // A plan holds secrets. This file is for its owner alone, and goes when it is dropped.
+        let file = tempfile::Builder::new().prefix("tf-mod-").suffix(".tfplan").tempfile();
+        let file = file.map_err(failed_to("make a temporary file".to_owned()))?.into_temp_path();
+        let mut out = OsString::from("-out=");
+        out.push(&file);
+        let ours = [OsStr::new("-input=false"), &out];
+        self.run("plan", ours.into_iter().chain(arguments.iter().map(OsString::as_os_str)))?;
+        self.show(&file)
+    }
+
+    /// A plan that was saved with `-out`, or its JSON. `-` is JSON on stdin.
+    pub fn read(&self, file: &Path) -> Result<Plan, Error> {
+        let fail = || failed_to(format!("read {}", file.display()));
+        if file == Path::new("-") {
+            return parse(io::read_to_string(io::stdin()).map_err(fail())?.as_bytes());
+        }
+        let bytes = fs::read(file).map_err(fail())?;
+        // A saved plan is a zip archive, unless OpenTofu has encrypted it.
+        let is_encrypted = serde_json::from_slice::<Encrypted>(&bytes).is_ok_and(|it| it.encrypted_data.is_some());
+        if bytes.starts_with(b"PK") || is_encrypted {
+            return self.show(&std::path::absolute(file).map_err(fail())?);
+        }
+        parse(&bytes)
+    }
+
+    fn show(&self, file: &Path) -> Result<Plan, Error> {
+        parse(&self.run("show", [OsStr::new("-json"), file.as_os_str()].into_iter())?)
+    }
+
+    fn run<'s>(&self, verb: &str, arguments: impl Iterator<Item = &'s OsStr> + Clone) -> Result<Vec<u8>, Error> {
+        for program in self.candidates() {
+            let mut command = Command::new(&program);
+            command.current_dir(self.folder).args([verb, "-no-color"]).args(arguments.clone()).stdin(Stdio::null());
+            let output = match command.output() {
+                Err(error) if error.kind() == io::ErrorKind::NotFound && self.program.is_none() => continue,
+                output => output.map_err(failed_to(format!("run {}", program.display())))?,
+            };
+            if output.status.success() {
+                return Ok(output.stdout);
+            }
+            // Stdout may hold part of the plan, values and all.
+            let said = String::from_utf8_lossy(&output.stderr).trim().to_owned();
+            return Err(Error::Engine { command: format!("{} {verb}", program.display()), said });
+        }
+        Err(Error::NoEngine)
+    }
+
+    fn candidates(&self) -> Vec<PathBuf> {
+        match self.program {
+            // The user means a path from their own folder, not from the module's.
+            Some(path) if path.components().count() > 1 => vec![std::path::absolute(path).unwrap_or(path.to_owned())],
+            Some(name) => vec![name.to_owned()],
+            None if self.is_for_tofu() => vec!["tofu".into(), "terraform".into()],
+            None => vec!["terraform".into(), "tofu".into()],
+        }
+    }
+
+    fn is_for_tofu(&self) -> bool {
+        let lock = fs::read_to_string(self.folder.join(".terraform.lock.hcl")).unwrap_or_default();
+        let mut files = fs::read_dir(self.folder).into_iter().flatten().flatten();
+        lock.contains("\"tofu init\"") || files.any(|file| file.path().extension().is_some_and(|it| it == "tofu"))
+    }
+}
+
+fn failed_to(action: String) -> impl FnOnce(io::Error) -> Error {
+    |source| Error::Io { action, source }
+}
+
+#[derive(Deserialize)]
+struct Encrypted {
+    encrypted_data: Option<IgnoredAny>,
+}
+
+/// The part of the engines' JSON that says what happens, and to which address.
+#[derive(Deserialize)]
+struct Document {
+    format_version: String,
+    /// The JSON of a state lacks this, and would otherwise pass for an empty plan.
+    planned_values: Option<IgnoredAny>,
+    #[serde(default)]
+    errored: bool,
+    complete: Option<bool>,
+    #[serde(default)]
+    resource_changes: Vec<Resource>,
+    #[serde(default)]
+    output_changes: BTreeMap<String, Effect>,
+    #[serde(default)]
+    deferred_changes: Vec<Deferred>,
+    #[serde(default)]
+    action_invocations: Vec<Invocation>,
+}
+
+#[derive(Deserialize)]
+struct Resource {
+    address: String,
+    previous_address: Option<String>,
+    mode: Option<String>,
+    action_reason: Option<String>,
+    change: Effect,
+}
+
+#[derive(Deserialize)]
+struct Effect {
+    actions: Vec<String>,
+    importing: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Deferred {
+    resource_change: Resource,
+}
+
+#[derive(Deserialize)]
+struct Invocation {
+    address: String,
+}
+
+fn parse(json: &[u8]) -> Result<Plan, Error> {
+    // The parser's own message may quote a value.
+    let json = json.strip_prefix(BOM.as_bytes()).unwrap_or(json);
+    let document: Document = serde_json::from_slice(json).map_err(|_| Error::NotAPlan)?;
+    match () {
+        () if document.errored => return Err(Error::Errored),
+        () if !matches!(document.format_version.split('.').next(), Some("0" | "1")) => {
+            return Err(Error::NewFormat(document.format_version));
+        }
+        () if document.planned_values.is_none() => return Err(Error::NotAPlan),
+        () => {}
+    }
+    let resources = || document.resource_changes.iter().filter(|it| !it.is_in_every_plan());
+    let moves = resources().filter_map(|it| Some((it.previous_address.clone()?, it.address.clone())));
+    let changed = resources().filter_map(|it| Some((it.address.clone(), it.change.action()?)));
+    let outputs =
+        document.output_changes.iter().filter_map(|(name, it)| Some((format!("output.{name}"), it.action()?)));
+    let deferred = document.deferred_changes.iter().map(|it| (it.resource_change.address.clone(), "defer".to_owned()));
+    let invoked = document.action_invocations.iter().map(|it| (it.address.clone(), "invoke".to_owned()));
+    Ok(Plan {
+        moves: moves.filter(|(from, to)| from != to).collect(),
+        others: changed.chain(outputs).chain(deferred).chain(invoked).collect(),
+        is_partial: document.complete == Some(false),
+    })
+}
+
+impl Resource {
+    /// An ephemeral resource is opened, and a `check` block's data is read, even when nothing changes.
+    fn is_in_every_plan(&self) -> bool {
+        self.mode.as_deref() == Some("ephemeral")
+            || self.action_reason.as_deref() == Some("read_because_check_nested_block")
+    }
+}
+
+impl Effect {
+    fn action(&self) -> Option<String> {
+        let import = self.importing.is_some().then_some("import");
+        let words = self.actions.iter().map(String::as_str).filter(|action| *action != "no-op");
+        match import.into_iter().chain(words).collect::<Vec<_>>()[..] {
+            [] => None,
+            ["delete"] => Some("destroy".to_owned()),
+            ["delete", "create"] | ["create", "delete"] => Some("replace".to_owned()),
+            ref words => Some(words.join(" and ")),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Reads `tf-mod.toml`. Each step becomes a command line for its codemod, so that the file has the
+//! keys and the checks of the flags, for every codemod there is.
+
+use std::path::Path;
+
+use clap::{Arg, ArgAction, Args, Command, FromArgMatches, Subcommand};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::options::Options;
+use super::{CodemodCommand, Error};
+use crate::batch::{Excludes, Step};
+use crate::text::{content_start, line_breaks};
+
+/// Of the options of every codemod, these choose what is rewritten. The others belong to a whole run.
+const STEP_OPTIONS: [&str; 3] = ["only", "exclude", "unsafe"];
+
+/// What the command line says, which wins over the file.
+pub(super) struct Overrides {
+    pub only: Vec<String>,
+    /// These add to the file's, so that a flag never exposes what the file protects.
+    pub exclude: Vec<String>,
+    pub allows_unsafe: Option<bool>,
+}
+
+/// What is wrong, and at which byte of the file.
+struct Mistake(usize, String);
+
+type Value<'a> = Spanned<DeValue<'a>>;
+
+pub(super) fn steps(file: &Path, name: &str, overrides: &Overrides) -> Result<Vec<Step>, Error> {
+    let text = std::fs::read_to_string(file).map_err(|error| Error::Usage(format!("cannot read {name}: {error}")))?;
+    let text = &text[content_start(&text)..];
+    read(text, overrides).map_err(|Mistake(offset, message)| {
+        Error::Usage(format!("{name}:{}: {message}", line_breaks(text.get(..offset).unwrap_or(text)) + 1))
+    })
+}
+
+fn read(text: &str, overrides: &Overrides) -> Result<Vec<Step>, Mistake> {
+    let document =
+        DeTable::parse(text).map_err(|it| Mistake(it.span().map_or(0, |at| at.start), it.message().into()))?;
+    let (mut excludes, mut entries) = (overrides.exclude.clone(), &[][..]);
+    for (key, value) in document.get_ref() {
+        match (key.get_ref().as_ref(), value.get_ref()) {
+            ("exclude", _) => {
+                let globs = words(value)?;
+                Excludes::new(&globs).map_err(|error| Mistake(value.span().start, error.to_string()))?;
+                excludes.extend(globs);
+            }
+            ("step", DeValue::Array(array)) => entries = array,
+            ("step", _) => return Err(Mistake(key.span().start, "start each step with [[step]]".to_owned())),
+            (other, _) => return Err(unknown(key.span().start, "key", other, ["exclude", "step"].map(String::from))),
+        }
+    }
+    if entries.is_empty() {
+        return Err(Mistake(0, "the file has no [[step]]".to_owned()));
+    }
+    let steps = entries.iter().map(|entry| step(entry, &excludes, overrides)).collect::<Result<Vec<_>, _>>()?;
+    Ok(steps.into_iter().flatten().collect())
+}
+
+fn step(entry: &Value, excludes: &[String], overrides: &Overrides) -> Result<Vec<Step>, Mistake> {
+    let at = entry.span().start;
+    let commands = CodemodCommand::augment_subcommands(Command::new("tf-mod").no_binary_name(true));
+    let table = entry.get_ref().as_table();
+    let named = table.and_then(|table| table.get("codemod")).and_then(|it| Some((it.span(), it.get_ref().as_str()?)));
+    let (Some(table), Some((span, name))) = (table, named) else {
+        return Err(Mistake(at, "a step names its codemod, as in codemod = \"merge-foreach\"".to_owned()));
+    };
+    let names = || commands.get_subcommands().map(|command| command.get_name().to_owned());
+    let command = commands.find_subcommand(name).ok_or_else(|| unknown(span.start, "codemod", name, names()))?;
+    let line = command_line(command, table, excludes, overrides)?;
+    let parsed = commands.try_get_matches_from(line).and_then(|matches| CodemodCommand::from_arg_matches(&matches));
+    let job = parsed.map_err(|error| Mistake(at, first_paragraph(&error)))?.job();
+    Ok(job.map_err(|error| Mistake(at, error.to_string()))?.steps)
+}
+
+fn command_line(
+    command: &Command,
+    table: &DeTable,
+    excludes: &[String],
+    overrides: &Overrides,
+) -> Result<Vec<String>, Mistake> {
+    let keys = keys(command);
+    let is_known = |name: &str| name == "codemod" || keys.iter().any(|(key, _)| key == name);
+    if let Some(key) = table.keys().find(|key| !is_known(key.get_ref())) {
+        let (at, name) = (key.span().start, key.get_ref().as_ref());
+        return Err(match command.get_arguments().any(|it| it.get_long() == Some(name)) {
+            true => Mistake(at, format!("`{name}` goes for a whole run; pass --{name} to `tf-mod run`")),
+            false => unknown(at, "key", name, keys.into_iter().map(|(key, _)| key).chain(["codemod".to_owned()])),
+        });
+    }
+    let (mut flags, mut positionals) = (vec![command.get_name().to_owned()], Vec::new());
+    for (key, argument) in &keys {
+        let value = table.get(key.as_str());
+        if !argument.get_action().takes_values() {
+            let is_set = value.map(|value| switch(key, value)).transpose()?;
+            let is_set = overrides.allows_unsafe.filter(|_| key == "unsafe").or(is_set);
+            flags.extend((is_set == Some(true)).then(|| format!("--{key}")));
+            continue;
+        }
+        let mut values = value.map(|value| occurrences(argument, value)).transpose()?.unwrap_or_default();
+        match key.as_str() {
+            "only" if !overrides.only.is_empty() => values.clone_from(&overrides.only),
+            "exclude" => values.extend_from_slice(excludes),
+            _ => {}
+        }
+        match argument.is_positional() {
+            true if values.len() != 1 && argument.is_required_set() => {
+                let at = table.get("codemod").map_or(0, |it| it.span().start);
+                return Err(Mistake(at, format!("{} needs one value for `{key}`", command.get_name())));
+            }
+            true => positionals.extend(values),
+            false => flags.extend(values.iter().map(|value| format!("--{key}={value}"))),
+        }
+    }
+    Ok([flags, vec!["--".to_owned()], positionals].concat())
+}
+
+/// A flag's key is its long name, and a positional argument's is its name in `--help`, in lower case.
+fn keys(command: &Command) -> Vec<(String, &Arg)> {
+    let shared = Options::augment_args(Command::new("options"));
+    let is_for_run =
+        |key: &str| !STEP_OPTIONS.contains(&key) && shared.get_arguments().any(|it| it.get_long() == Some(key));
+    let keys = command.get_arguments().filter_map(|argument| {
+        let positional = || Some(argument.get_value_names()?.first()?.to_lowercase());
+        Some((argument.get_long().map(str::to_owned).or_else(positional)?, argument))
+    });
+    keys.filter(|(key, _)| key != "path" && !is_for_run(key)).collect()
+}
+
+/// A list repeats its flag, unless the flag takes a list itself, as `--members A,B` does. Then it
+/// is a list of lists that repeats it.
+fn occurrences(argument: &Arg, value: &Value) -> Result<Vec<String>, Mistake> {
+    let takes_list = argument.get_value_names().is_some_and(|names| names.iter().any(|name| name.contains(',')));
+    let repeats = matches!(argument.get_action(), ArgAction::Append);
+    match value.get_ref() {
+        DeValue::Array(lists) if takes_list && lists.iter().all(|it| it.get_ref().is_array()) => {
+            lists.iter().map(|list| Ok(words(list)?.join(","))).collect()
+        }
+        DeValue::Array(_) if !takes_list && !repeats => Err(Mistake(value.span().start, "expected one string".into())),
+        _ if takes_list => Ok(vec![words(value)?.join(",")]),
+        _ => words(value),
+    }
+}
+
+fn words(value: &Value) -> Result<Vec<String>, Mistake> {
+    let word = |value: &Value| {
+        let word = value.get_ref().as_str().map(str::to_owned);
+        word.ok_or_else(|| {
+            Mistake(value.span().start, format!("expected a string, found {}", value.get_ref().type_str()))
+        })
+    };
+    match value.get_ref() {
+        DeValue::Array(items) => items.iter().map(word).collect(),
+        _ => Ok(vec![word(value)?]),
+    }
+}
+
+fn switch(key: &str, value: &Value) -> Result<bool, Mistake> {
+    value.get_ref().as_bool().ok_or_else(|| Mistake(value.span().start, format!("`{key}` is true or false")))
+}
+
+fn unknown(at: usize, thing: &str, name: &str, known: impl IntoIterator<Item = String>) -> Mistake {
+    let nearest = known.into_iter().min_by_key(|known| strsim::damerau_levenshtein(known, name)).unwrap_or_default();
+    Mistake(at, format!("unknown {thing} `{name}`; the nearest is `{nearest}`"))
+}
+
+/// The rest of clap's message is about the command line.
+fn first_paragraph(error: &clap::Error) -> String {
+    let text = error.to_string();
+    let lines = text.trim_start_matches("error: ").lines().take_while(|line| !line.is_empty());
+    lines.map(str::trim).collect::<Vec<_>>().join(" ")
+}

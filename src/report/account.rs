@@ -1,0 +1,159 @@
+//! What a reviewer is told about a change, in a commit message or a pull request.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use super::figures::Figures;
+use super::{capitalized, count, inert};
+use crate::batch::{Report, Run, relative};
+use crate::engine::Located;
+use crate::rewrite::{Code, Role, Summary};
+
+const SUBJECT_WIDTH: usize = 72;
+
+/// For each codemod, a subject for many of its rewrites, and what they are good for.
+const PURPOSES: [(&str, &str, &str); 11] = [
+    (
+        "merge-foreach",
+        "Merge repeated blocks with for_each",
+        "Blocks that repeated each other now share one definition, so their common settings change in one place.",
+    ),
+    ("split-foreach", "Split for_each instances into blocks", "Instances with a block of their own can change alone."),
+    (
+        "count-to-foreach",
+        "Replace count with for_each",
+        "Instances now go by key, so removing one item of a list no longer shifts those after it.",
+    ),
+    ("rename", "Rename Terraform addresses", "The references follow the new name."),
+    ("select-by-var", "Select blocks by variable", "A variable now chooses among sibling blocks."),
+    ("type-variables", "Add types to variables", "With a type, a wrong value is rejected where it comes in."),
+    (
+        "unwrap-interpolation",
+        "Unwrap interpolation-only strings",
+        "Since Terraform 0.12, an expression needs no string around it.",
+    ),
+    (
+        "template-file",
+        "Replace template_file with templatefile()",
+        "The template provider is archived, and Terraform renders templates itself.",
+    ),
+    ("jsonencode", "Build JSON with jsonencode()", "Terraform now checks the syntax and does the quoting."),
+    (
+        "fix-container-definitions",
+        "Fix ECS container definitions",
+        "The container definitions now have the form that ECS expects.",
+    ),
+    ("env-to-tfvars", "Move TF_VAR_ values into a variables file", "The values no longer depend on the environment."),
+];
+
+/// The rewrites of one repository.
+pub(super) struct Account<'a> {
+    run: &'a Run,
+    root: &'a Path,
+    reports: Vec<&'a Report>,
+}
+
+impl<'a> Account<'a> {
+    pub fn new(run: &'a Run, root: &'a Path) -> Self {
+        let reports = run.reports.iter().filter(|it| *it.repository == *root && !it.rewrites.is_empty()).collect();
+        Account { run, root, reports }
+    }
+
+    /// The most telling subject that fits. `spell` makes the user's words safe.
+    pub fn subject(&self, spell: impl Fn(&str) -> String) -> String {
+        let actions: BTreeSet<_> = self.summaries().map(|summary| &summary.action).collect();
+        let general = match self.codemods()[..] {
+            [codemod] => purpose(codemod).map_or_else(|| format!("Apply {codemod}"), |it| it.1.to_owned()),
+            _ => "Refactor the Terraform code".to_owned(),
+        };
+        let particular = actions.first().filter(|_| actions.len() == 1).map(|action| capitalized(action));
+        let first = self.reports.first().map_or(self.root, |report| &report.folder);
+        let shared = first.ancestors().find(|it| self.reports.iter().all(|report| report.folder.starts_with(it)));
+        let place = shared.map(|folder| relative(folder, self.root)).filter(|place| !place.is_empty());
+        let placed = |subject: &String| {
+            place.iter().map(|it| format!("{subject} in {it}")).chain([subject.clone()]).collect::<Vec<_>>()
+        };
+        let mut subjects = particular.iter().chain([&general]).flat_map(placed);
+        spell(&subjects.find(|it| inert(it).chars().count() <= SUBJECT_WIDTH).unwrap_or(general.clone()))
+    }
+
+    /// Why the change is made, and how large it is.
+    pub fn introduction(&self) -> String {
+        let reasons = self.codemods().into_iter().filter_map(purpose).map(|it| it.2.to_owned());
+        reasons.chain(Figures::sum(self.summaries()).sentence()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Each module's rewrites, by its path in the repository. The top folder's path is empty.
+    pub fn modules(&self) -> BTreeMap<String, Vec<&'a Summary>> {
+        let mut modules = BTreeMap::<_, Vec<_>>::new();
+        for report in &self.reports {
+            let summaries = report.rewrites.iter().map(|(_, summary)| summary);
+            modules.entry(relative(&report.folder, self.root)).or_default().extend(summaries);
+        }
+        modules
+    }
+
+    /// The caveats by code. What may change behaviour or needs a hand comes first.
+    pub fn notes(&self) -> Vec<Vec<&'a Located>> {
+        let mut by_code = BTreeMap::<_, Vec<_>>::new();
+        for finding in self.findings().filter(|it| it.code.role == Role::Caveat) {
+            let code = finding.code;
+            by_code.entry((code != Code::ASSUMPTION, code != Code::OLD_ADDRESS, code)).or_default().push(finding);
+        }
+        by_code.into_values().collect()
+    }
+
+    /// With the line only if the change leaves it where it is.
+    pub fn place(&self, finding: &Located) -> String {
+        let (location, file) = (&finding.location, relative(&finding.location.path, self.root));
+        if self.run.change(&location.path).is_some() { file } else { format!("{file}:{}", location.excerpt.line) }
+    }
+
+    /// What the plan should show.
+    pub fn expectation(&self) -> String {
+        let has_moves = Figures::sum(self.summaries()).moved > 0;
+        let shown = if has_moves { "only moves: 0 to add, 0 to change, 0 to destroy" } else { "no changes" };
+        let assumptions = self.findings().filter(|it| it.code == Code::ASSUMPTION).count();
+        let but = match assumptions {
+            0 => String::new(),
+            _ => {
+                format!(" The exception is {} noted above, so read the plan with care.", count(assumptions, "rewrite"))
+            }
+        };
+        let then = match has_moves {
+            true => " Apply it once without `-target`, and keep the `moved` blocks until every state has been applied.",
+            false => "",
+        };
+        format!("If the plan was empty before, it should now show {shown}.{but}{then}")
+    }
+
+    /// Such as "Made with tf-mod merge-foreach."
+    pub fn credit(&self) -> String {
+        format!("Made with tf-mod {}.", self.codemods().join(", "))
+    }
+
+    pub fn summaries(&self) -> impl Iterator<Item = &'a Summary> {
+        self.reports.iter().flat_map(|report| &report.rewrites).map(|(_, summary)| summary)
+    }
+
+    fn findings(&self) -> impl Iterator<Item = &'a Located> {
+        self.reports.iter().flat_map(|report| &report.findings)
+    }
+
+    /// In the order they ran.
+    fn codemods(&self) -> Vec<&'static str> {
+        let mut seen = BTreeSet::new();
+        self.reports.iter().map(|report| report.codemod).filter(|name| seen.insert(*name)).collect()
+    }
+}
+
+pub(super) fn purpose(codemod: &str) -> Option<(&'static str, &'static str, &'static str)> {
+    PURPOSES.into_iter().find(|(name, ..)| *name == codemod)
+}
+
+#[test]
+fn every_codemod_that_rewrites_has_a_purpose() {
+    for (name, ..) in crate::codemods::MANUALS.iter().filter(|(name, ..)| *name != "diagnose") {
+        assert!(purpose(name).is_some(), "{name}");
+    }
+}

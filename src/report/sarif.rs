@@ -1,0 +1,138 @@
+//! The SARIF 2.1.0 report, for code scanning and editors.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+use similar::{Algorithm, DiffTag};
+
+use super::{View, account, capitalized, inert};
+use crate::batch::{Change, Failure, Report, Run, relative};
+use crate::engine::{Located, Location};
+use crate::rewrite::Role;
+use crate::text::{Excerpt, content_start};
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+pub(crate) fn report(run: &Run, view: View) -> String {
+    let mut results = rewrites(run, view);
+    results.extend(super::findings(run).map(|(report, it)| finding(report, it, view)));
+    let names: std::collections::BTreeSet<_> = results.iter().filter_map(|it| it["ruleId"].as_str()).collect();
+    let driver = json!({
+        "name": "tf-mod",
+        "version": env!("CARGO_PKG_VERSION"),
+        "rules": Value::from_iter(names.into_iter().map(rule)),
+    });
+    let invocation = json!({
+        "executionSuccessful": run.failures.is_empty(),
+        "toolExecutionNotifications": Value::from_iter(run.failures.iter().map(|it| notification(it, view))),
+    });
+    let only = json!({
+        "tool": { "driver": driver },
+        "columnKind": "unicodeCodePoints",
+        "invocations": [invocation],
+        "results": results,
+    });
+    format!("{:#}\n", json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [only] }))
+}
+
+fn rule(name: &str) -> Value {
+    let title = account::purpose(name).map_or_else(|| capitalized(&name.replace('-', " ")), |it| it.1.to_owned());
+    json!({ "id": name, "shortDescription": { "text": title }, "help": { "text": format!("Run `tf-mod explain {name}`.") } })
+}
+
+/// One result for each unit of changes. Its rewrites build on each other, so only a fix that makes
+/// all of them is proven.
+fn rewrites(run: &Run, view: View) -> Vec<Value> {
+    let mut units = BTreeMap::<_, (Vec<&Report>, Vec<&Change>)>::new();
+    run.changes.iter().for_each(|change| units.entry(change.unit).or_default().1.push(change));
+    for report in run.reports.iter().filter(|report| !report.rewrites.is_empty()) {
+        if let Some(change) = report.files.iter().find_map(|path| run.change(path)) {
+            units.entry(change.unit).or_default().0.push(report);
+        }
+    }
+    let results = units.into_values().filter_map(|(reports, changes)| {
+        let rewrites: Vec<_> = reports.iter().flat_map(|report| &report.rewrites).collect();
+        let actions: Vec<_> = rewrites.iter().map(|(_, summary)| summary.action.as_str()).collect();
+        let message = message(&format!("{}.", capitalized(&actions.join("; "))));
+        let related = rewrites.iter().enumerate().skip(1).map(|(id, (at, summary))| {
+            json!({ "id": id, "physicalLocation": place(at, view), "message": self::message(&summary.action) })
+        });
+        let mut result = json!({
+            "ruleId": reports.first()?.codemod,
+            "level": "warning",
+            "message": message,
+            "locations": [{ "physicalLocation": place(&rewrites.first()?.0, view) }],
+            "relatedLocations": Value::from_iter(related),
+        });
+        if !view.withholds_contents {
+            let changes = Value::from_iter(changes.iter().map(|change| artifact_change(change, view)));
+            result["fixes"] = json!([{ "description": message, "artifactChanges": changes }]);
+        }
+        Some(result)
+    });
+    results.collect()
+}
+
+fn finding(report: &Report, finding: &Located, view: View) -> Value {
+    let separator = if finding.code.role == Role::Suggestion { ":" } else { ";" };
+    json!({
+        "ruleId": finding.code.name,
+        "level": if super::is_error(report, finding) { "error" } else { "note" },
+        "message": message(&format!("{}{separator} {}", finding.message, finding.help)),
+        "locations": [{ "physicalLocation": place(&finding.location, view) }],
+    })
+}
+
+fn notification(failure: &Failure, view: View) -> Value {
+    let mut place = json!({ "artifactLocation": artifact(&failure.path, view) });
+    if let Some(excerpt) = &failure.excerpt {
+        place["region"] = region(excerpt);
+    }
+    json!({ "level": "error", "message": message(&failure.message), "locations": [{ "physicalLocation": place }] })
+}
+
+/// SARIF cannot delete a file, so the fix empties it, which means the same to Terraform.
+fn artifact_change(change: &Change, view: View) -> Value {
+    let [old, new] = [&change.before, &change.after].map(|text| {
+        let text = text.as_deref().unwrap_or_default();
+        text[content_start(text)..].split_inclusive('\n').collect::<Vec<_>>()
+    });
+    // Where a line starts. After a last line with no line break, that is the end of that line.
+    let position = |line: usize| match old[..line].last() {
+        Some(last) if !last.ends_with('\n') => (line, last.chars().count() + 1),
+        _ => (line + 1, 1),
+    };
+    let operations = similar::capture_diff_slices(Algorithm::Patience, &old, &new);
+    let replacements = operations.iter().filter(|it| it.tag() != DiffTag::Equal).map(|operation| {
+        let (start, end) = (position(operation.old_range().start), position(operation.old_range().end));
+        json!({
+            "deletedRegion": { "startLine": start.0, "startColumn": start.1, "endLine": end.0, "endColumn": end.1 },
+            "insertedContent": { "text": new[operation.new_range()].concat() },
+        })
+    });
+    json!({ "artifactLocation": artifact(&change.path, view), "replacements": Value::from_iter(replacements) })
+}
+
+fn place(location: &Location, view: View) -> Value {
+    json!({ "artifactLocation": artifact(&location.path, view), "region": region(&location.excerpt) })
+}
+
+fn artifact(path: &Path, view: View) -> Value {
+    let way = Some(relative(path, view.current)).filter(|way| !way.is_empty()).unwrap_or(".".to_owned());
+    json!({ "uri": utf8_percent_encode(&way, ESCAPED).to_string() })
+}
+
+fn region(Excerpt { line, text, marked }: &Excerpt) -> Value {
+    let column = |offset: usize| text[..offset].chars().count() + 1;
+    json!({ "startLine": line, "startColumn": column(marked.start), "endColumn": column(marked.end) })
+}
+
+/// Even in plain text, SARIF reads `{0}` as a placeholder and `[text](target)` as a link.
+fn message(text: &str) -> Value {
+    let text = inert(text).replace('{', "{{").replace('}', "}}");
+    let has_link = text.contains("](");
+    json!({ "text": if has_link { text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") } else { text } })
+}

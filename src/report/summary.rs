@@ -1,0 +1,107 @@
+//! The last lines on stderr: what changed, and what to do next.
+
+use std::collections::BTreeSet;
+
+use super::figures::Figures;
+use super::terminal::{BOLD, Terminal, more};
+use super::{count, inert, table};
+use crate::batch::{Delivery, Report, Run};
+use crate::rewrite::{Role, command};
+
+/// Without `-v`, a longer list is cut short.
+const REWRITES_SHOWN: usize = 12;
+
+impl Terminal<'_> {
+    pub(super) fn summary(&self, run: &Run) -> String {
+        let changed: Vec<&Report> = run.reports.iter().filter(|report| !report.rewrites.is_empty()).collect();
+        let mut out = self.rewrites(run, &changed);
+        if run.repositories.len() > 1 {
+            out += &table::by_repository(run, self);
+        }
+        let problems = super::findings(run).filter(|(_, it)| it.code.role == Role::Problem).count();
+        let modules = count(run.modules, "module");
+        let errors = count(run.failures.len(), "error");
+        if problems > 0 {
+            out += &format!("{BOLD}Found {}{BOLD:#} in {modules}.\n", count(problems, "problem"));
+        } else if self.is_diagnosis && run.failures.is_empty() {
+            out += &format!("{BOLD}No problems found{BOLD:#} in {modules}.\n");
+        }
+        match (run.changes.is_empty(), run.failures.is_empty()) {
+            (true, true) if self.is_diagnosis || problems > 0 => out,
+            (true, false) if self.is_diagnosis => {
+                out + &format!("{BOLD}Not all was checked:{BOLD:#} {errors} above.\n")
+            }
+            (true, true) => out + &self.why_nothing(run),
+            // A write that failed may have left traces, which its error describes.
+            (true, false) => out + &format!("{BOLD}No rewrite was completed:{BOLD:#} {errors} above.\n"),
+            (false, true) => out + &self.total(run, &changed),
+            (false, false) => {
+                out + &self.total(run, &changed) + &format!("{BOLD}Not all was done:{BOLD:#} {errors} above.\n")
+            }
+        }
+    }
+
+    /// With many repositories, the table stands in for a list that would be cut short anyway.
+    fn rewrites(&self, run: &Run, changed: &[&Report]) -> String {
+        let rewrites: Vec<_> = changed.iter().flat_map(|report| &report.rewrites).collect();
+        let limit = self.limit(REWRITES_SHOWN);
+        if run.repositories.len() > 1 && rewrites.len() > limit {
+            return String::new();
+        }
+        let lines = rewrites.iter().take(limit).map(|(location, summary)| {
+            let label =
+                format!("  {}:{}: {}", self.path(&location.path), location.excerpt.line, inert(&summary.action));
+            Figures::of(summary).after(&label) + "\n"
+        });
+        lines.collect::<String>() + &more(rewrites.len(), limit)
+    }
+
+    fn why_nothing(&self, run: &Run) -> String {
+        let modules = count(run.modules, "module");
+        let is_declined =
+            super::findings(run).any(|(report, it)| super::is_error(report, it) || super::holds_back_repository(it));
+        match () {
+            () if is_declined || self.has_refusals => format!("{BOLD}Nothing was changed.{BOLD:#}\n"),
+            () if !run.reports.is_empty() => format!("{BOLD}Nothing to change unasked{BOLD:#} in {modules}.\n"),
+            () if self.sought.is_empty() => format!("{BOLD}Nothing to change:{BOLD:#} that is already done.\n"),
+            () => {
+                format!("{BOLD}Nothing to change{BOLD:#} in {modules}: found no {}.\n", self.sought.join(", and no "))
+            }
+        }
+    }
+
+    fn total(&self, run: &Run, changed: &[&Report]) -> String {
+        let folders: BTreeSet<_> = changed.iter().map(|report| &report.folder).collect();
+        let figures = Figures::sum(changed.iter().flat_map(|report| &report.rewrites).map(|(_, summary)| summary));
+        let (files, deliveries) = (count(run.changes.len(), "file"), run.deliveries.len());
+        let (done, next) = match run.deliveries.first_key_value() {
+            _ if self.view.is_dry_run => (
+                format!("Would change {files}"),
+                "Every rewrite is proven. Run again without --dry-run or --check to write them.".to_owned(),
+            ),
+            Some((_, Delivery::Patch(path))) => {
+                let place = self.path(if deliveries == 1 { path } else { path.parent().unwrap_or(path) });
+                (
+                    format!("Wrote {} for {files}", count(deliveries, "patch")),
+                    format!("Next: read {place}, and apply a patch with `git am` in its repository."),
+                )
+            }
+            Some((_, Delivery::Commit { branch, .. })) => (
+                format!("Committed {files}"),
+                format!("Next: review the branch {}, which is checked out. Nothing was pushed.", inert(branch)),
+            ),
+            None if figures.moved > 0 => {
+                let folder = folders.first().filter(|_| folders.len() == 1).map(|folder| self.path(folder));
+                let verify = command(&["verify", folder.as_deref().unwrap_or("DIR")]);
+                (
+                    format!("Changed {files}"),
+                    format!("Next: `{verify}` checks that a real plan holds only moves. Apply once without -target."),
+                )
+            }
+            None => (format!("Changed {files}"), "Next: read the diff, and check it with `terraform plan`.".to_owned()),
+        };
+        let total = figures.after(&format!("{BOLD}{done}{BOLD:#} in {}", count(folders.len(), "module")));
+        let cautions: BTreeSet<_> = changed.iter().filter_map(|it| it.caution).filter(|_| !self.was_asked).collect();
+        [total.as_str()].into_iter().chain(cautions).chain([next.as_str()]).map(|line| format!("{line}\n")).collect()
+    }
+}

@@ -1,0 +1,30 @@
+//! What `verify` says about a plan: addresses and actions, and never a value.
+
+use super::terminal::{BOLD, Verbosity};
+use super::{count, inert};
+use crate::batch::plan_file::Plan;
+
+pub(crate) fn report(plan: &Plan, verbosity: Verbosity) -> String {
+    let moves = plan.moves.iter().filter(|_| verbosity == Verbosity::Verbose);
+    let moves = moves.map(|(from, to)| ("move", format!("{from} -> {to}")));
+    let others = plan.others.iter().map(|(address, action)| (action.as_str(), address.clone()));
+    let mut out: String =
+        moves.chain(others).map(|(action, what)| inert(&format!("  {action:<7} {what}")) + "\n").collect();
+    if verbosity == Verbosity::Quiet {
+        return out;
+    }
+    let moves = count(plan.moves.len(), "move");
+    out += &match (plan.others.len(), plan.moves.len()) {
+        (0, 0) => format!("{BOLD}Passed:{BOLD:#} the plan is empty.\n"),
+        (0, _) => format!("{BOLD}Passed:{BOLD:#} the plan holds {moves} and nothing else.\n"),
+        (others, _) => format!(
+            "{BOLD}Failed:{BOLD:#} the plan holds {moves} and {}.\n\
+             Look for a missing `moved` block, and check that the plan was empty before the rewrite.\n",
+            count(others, "other change")
+        ),
+    };
+    if plan.is_partial {
+        out += "The plan covers only part of the configuration, and so does this verdict.\n";
+    }
+    out
+}
