@@ -41,8 +41,8 @@ fn a_patch_is_plain_text_with_a_message_for_the_reviewer() {
     for words in [
         "From: Test <test@example.com>\nSubject: [PATCH] Merge 3 blocks into terraform_data.app in net\n",
         "Content-Transfer-Encoding: 8bit\n",
-        "    terraform_data.app_a -> terraform_data.app[\"app_a\"]\n",
-        "- deploy.sh:1: terraform_data.app_a is now",
+        "    app_a -> app[\"app_a\"]\n",
+        "were not edited:\n- deploy.sh:1\n",
         "only moves",
     ] {
         assert!(patch.contains(words), "{words}\n{patch}");

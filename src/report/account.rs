@@ -121,7 +121,9 @@ impl<'a> Account<'a> {
             }
         };
         let then = match has_moves {
-            true => " Apply it once without `-target`, and keep the `moved` blocks until every state has been applied.",
+            true => {
+                " Make the first apply without `-target`, and keep the `moved` blocks until every state has had it."
+            }
             false => "",
         };
         format!("If the plan was empty before, it should now show {shown}.{but}{then}")

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::account::Account;
-use super::{View, capitalized, count, inert};
-use crate::batch::Run;
+use super::{View, capitalized, count, holds_back_repository, inert, is_error};
+use crate::batch::{Report, Run};
 use crate::engine::Located;
 use crate::rewrite::Role;
 
@@ -22,8 +22,8 @@ pub(crate) fn report(run: &Run, view: View) -> String {
         sections.extend((run.repositories.len() > 1).then(|| format!("# {}", code(&view.shown(root)))));
         sections.extend(repository(run, root));
     }
-    let findings = |is_listed: &dyn Fn(bool, &Located) -> bool| {
-        let listed = super::findings(run).filter(|(report, it)| is_listed(super::is_error(report, it), it));
+    let findings = |is_listed: &dyn Fn(&Report, &Located) -> bool| {
+        let listed = super::findings(run).filter(|(report, it)| is_listed(report, it));
         let item = |(_, it): (_, &Located)| {
             let place = format!("{}:{}", view.shown(&it.location.path), it.location.excerpt.line);
             format!(
@@ -41,8 +41,8 @@ pub(crate) fn report(run: &Run, view: View) -> String {
         format!("- {}: {}", code(&(view.shown(&failure.path) + &line)), prose(&failure.message))
     });
     let lists = [
-        ("Problems", findings(&|is_error, _| is_error)),
-        ("Repositories left alone", findings(&|is_error, it| !is_error && super::holds_back_repository(it))),
+        ("Problems", findings(&is_error)),
+        ("Repositories left alone", findings(&|report, it| !is_error(report, it) && holds_back_repository(it))),
         ("Errors", fitted(failures.collect(), LIST_BYTES)),
     ];
     let level = if run.repositories.len() > 1 { "#" } else { "##" };
@@ -51,8 +51,11 @@ pub(crate) fn report(run: &Run, view: View) -> String {
     if sections.is_empty() {
         sections.push(format!("Nothing to change in {}.", count(run.modules, "module")));
     }
-    let declined =
-        findings(&|is_error, it| !is_error && it.code.role == Role::Declined && !super::holds_back_repository(it));
+    // A reviewer asks why a neighbour was spared, and not about modules that the change never enters.
+    let declined = findings(&|report, it| {
+        let is_near = run.changes.is_empty() || !report.rewrites.is_empty();
+        is_near && it.code.role == Role::Declined && !is_error(report, it) && !holds_back_repository(it)
+    });
     sections.extend((!declined.is_empty()).then(|| folded("What was left alone, and why", &declined)));
     sections.join("\n\n") + "\n"
 }
@@ -128,14 +131,14 @@ fn prose(text: &str) -> String {
             _ => words.push((piece.to_owned(), true, "")),
         }
     }
-    // Two spans that touch would be read as one with backticks inside.
+    // Neighbouring spans become one. Two that touched would be read as one with backticks inside.
     words.retain(|(text, _, ending)| !text.is_empty() || !ending.is_empty());
     words.dedup_by(|next, last| {
-        let touch = last.1 && next.1 && last.2.is_empty();
-        if touch {
-            (last.0, last.2) = (format!("{}{}", last.0, next.0), next.2);
+        let are_neighbours = last.1 && next.1 && matches!(last.2, "" | " ");
+        if are_neighbours {
+            (last.0, last.2) = (format!("{}{}{}", last.0, last.2, next.0), next.2);
         }
-        touch
+        are_neighbours
     });
     words.into_iter().map(|(text, is_code, ending)| if is_code { code(&text) } else { text } + ending).collect()
 }
@@ -144,7 +147,8 @@ fn prose(text: &str) -> String {
 fn word(spaced: &str) -> (String, bool, &str) {
     let word = spaced.trim_end_matches([' ', ',', ';', ':', '.']);
     let is_plain = !word.starts_with('-') && word.chars().all(|c| c.is_alphanumeric() || "-'".contains(c));
-    (word.to_owned(), !is_plain, &spaced[word.len()..])
+    let is_number = word.chars().all(|c| c.is_ascii_digit() || c == '.');
+    (word.to_owned(), !is_plain && !is_number, &spaced[word.len()..])
 }
 
 fn code(text: &str) -> String {
@@ -164,7 +168,7 @@ fn only_plain_words_stay_outside_code() {
         prose("merge 2 blocks into aws_vpc.main, then `a b`."),
         "merge 2 blocks into `aws_vpc.main`, then `a b`."
     );
-    assert_eq!(prose("ask @team about #1 <b> [x](y)"), "ask `@team` about `#1` `<b>` `[x](y)`");
-    assert_eq!(prose("a`b *c*"), "`` a`b `` `*c*`");
+    assert_eq!(prose("ask @team about #1 <b> [x](y)"), "ask `@team` about `#1 <b> [x](y)`");
+    assert_eq!(prose("a`b *c*"), "`` a`b *c* ``");
     assert_eq!(prose("<i>`x`<b>\nend"), "`<i>x<b>\\nend`");
 }

@@ -2,6 +2,7 @@
 //!
 //! No line starts with the user's text, where `git am` could take it for a header or for the diff.
 
+use std::cmp::Reverse;
 use std::path::Path;
 
 use textwrap::{Options, WordSplitter};
@@ -10,13 +11,13 @@ use super::account::Account;
 use super::{capitalized, count, inert};
 use crate::batch::Run;
 use crate::engine::Located;
-use crate::rewrite::Summary;
+use crate::rewrite::{Code, Move, Summary};
 
 const WIDTH: usize = 72;
 /// Beyond these, nobody would read on, and the diff has the rest.
-const MOVES_LISTED: usize = 40;
-const REWRITES_LISTED: usize = 40;
-const NOTES_OF_ONE_CODE: usize = 3;
+const MOVES_LISTED: usize = 25;
+const REWRITES_LISTED: usize = 20;
+const TASKS_LISTED: usize = 5;
 
 pub(crate) fn commit_message(run: &Run, root: &Path) -> String {
     let account = Account::new(run, root);
@@ -32,13 +33,7 @@ fn rewrites(account: &Account) -> Vec<String> {
     let modules = account.modules();
     let moves: usize = account.summaries().map(|summary| summary.moves.len()).sum();
     if account.summaries().count() > REWRITES_LISTED {
-        let lines = modules.iter().map(|(path, summaries)| match summaries[..] {
-            [only] => wrapped(&format!("{}: {}", folder(path), only.action), "- ", "  "),
-            _ => wrapped(&format!("{}: {}", folder(path), count(summaries.len(), "rewrite")), "- ", "  "),
-        });
-        let rest = modules.len().saturating_sub(REWRITES_LISTED);
-        let rest = (rest > 0).then(|| format!("- and {}", count(rest, "more module")));
-        return vec![lines.take(REWRITES_LISTED).chain(rest).collect::<Vec<_>>().join("\n")];
+        return vec![overview(account)];
     }
     let paragraphs = modules.iter().map(|(path, summaries)| {
         let heading = (modules.len() > 1 || !path.is_empty()).then(|| format!("In {}:", inert(folder(path))));
@@ -52,24 +47,60 @@ fn folder(path: &str) -> &str {
     if path.is_empty() { "the top folder" } else { path }
 }
 
+/// The modules with the most rewrites, for a change that is too large to list.
+fn overview(account: &Account) -> String {
+    let mut modules = Vec::from_iter(account.modules());
+    modules.sort_by_key(|(_, summaries)| Reverse(summaries.len()));
+    let rewrites = count(account.summaries().count(), "rewrite");
+    let heading = format!("That is {rewrites} in {}:", count(modules.len(), "module"));
+    let listed = modules.iter().take(REWRITES_LISTED / 2);
+    let entries = listed.map(|(path, summaries)| format!("- {} in {}", summaries.len(), inert(folder(path))));
+    let rest = modules.len().saturating_sub(REWRITES_LISTED / 2);
+    let rest = (rest > 0).then(|| format!("- the rest in {}", count(rest, "more module")));
+    [heading].into_iter().chain(entries).chain(rest).collect::<Vec<_>>().join("\n")
+}
+
 fn rewrite(summary: &Summary, lists_moves: bool) -> String {
     let moves = summary.moves.iter().filter(|_| lists_moves).map(|it| {
-        let (from, to) = (inert(&it.from), inert(&it.to));
+        let [from, to] = shortened(it, &summary.action).map(inert);
         let gap = if from.len() + to.len() + 8 > WIDTH { "\n      " } else { " " };
         format!("\n    {from}{gap}-> {to}")
     });
     wrapped(&capitalized(&summary.action), "- ", "  ") + &moves.collect::<String>()
 }
 
-/// Notes of one code, with their advice given once.
+/// Both addresses, without a type that they share and that the line above has named.
+fn shortened<'m>(Move { from, to }: &'m Move, action: &str) -> [&'m str; 2] {
+    let block = from.split('[').next().unwrap_or_default();
+    let kind = &block[..block.rfind('.').map_or(0, |dot| dot + 1)];
+    match to.strip_prefix(kind).filter(|_| action.contains(kind)) {
+        Some(to) => [&from[kind.len()..], to],
+        None => [from, to],
+    }
+}
+
+/// Notes of one code. Those that the reviewer must act on are listed; of others, one stands for all.
 fn notes(account: &Account, findings: &[&Located]) -> String {
-    let listed = findings.iter().take(NOTES_OF_ONE_CODE);
-    let entries = listed.map(|it| wrapped(&format!("{}: {}", account.place(it), it.message), "- ", "  "));
-    let rest = findings.len().saturating_sub(NOTES_OF_ONE_CODE);
-    let rest = (rest > 0).then(|| format!("- and {rest} more of this kind"));
-    let advice = wrapped(&format!("{}.", capitalized(&findings[0].help)), "  ", "  ");
-    let heading = format!("Note ({}):", findings[0].code.name);
-    [heading].into_iter().chain(entries).chain(rest).chain([advice]).collect::<Vec<_>>().join("\n")
+    let (first, advice) = (findings[0], capitalized(&findings[0].help));
+    let (heading, limit) = match first.code {
+        Code::ASSUMPTION => ("These rewrites may change behaviour:", REWRITES_LISTED),
+        Code::OLD_ADDRESS => ("These lines still use an old address, and were not edited:", TASKS_LISTED),
+        _ => {
+            let others = Some(findings.len() - 1).filter(|&others| others > 0);
+            let others = others.map(|it| format!(", and {it} more like it")).unwrap_or_default();
+            return wrapped(
+                &format!("Note: {} ({}{others}). {advice}.", first.message, account.place(first)),
+                "",
+                "  ",
+            );
+        }
+    };
+    let entries = findings.iter().take(limit).map(|it| match it.code {
+        Code::OLD_ADDRESS => format!("- {}", inert(&account.place(it))),
+        _ => wrapped(&format!("{}: {}", account.place(it), it.message), "- ", "  "),
+    });
+    let rest = (findings.len() > limit).then(|| format!("- and {} more", findings.len() - limit));
+    [heading.to_owned()].into_iter().chain(entries).chain(rest).collect::<Vec<_>>().join("\n")
 }
 
 /// Addresses and paths stay whole, so that they can be searched for.
