@@ -7,7 +7,7 @@ use checkout::siblings;
 use harness::Sandbox;
 
 fn two_modules() -> Sandbox {
-    let code = format!("{}\n{}", siblings("app"), siblings("db"));
+    let code = format!("{}\nlocals {{}}\n\n{}", siblings("app"), siblings("db"));
     Sandbox::with(&[("one/main.tf", &code), ("two/main.tf", &code)])
 }
 

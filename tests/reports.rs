@@ -10,7 +10,10 @@ use serde_json::{Value, json};
 /// Two merges in one module, a note, and a module that does not parse.
 fn eventful() -> Sandbox {
     Sandbox::with(&[
-        ("réseau 1/main.tf", &format!("{}\n{}", siblings("app"), siblings("db").trim_end().replace("web", "dätä"))),
+        (
+            "réseau 1/main.tf",
+            &format!("{}\nlocals {{}}\n\n{}", siblings("app"), siblings("db").trim_end().replace("web", "dätä")),
+        ),
         ("deploy.sh", "terraform apply -target=terraform_data.app_a\n"),
         ("broken/main.tf", "locals {\n  a = = 1\n}\n"),
     ])
