@@ -89,3 +89,12 @@ fn a_mistake_is_named_with_its_line_and_changes_nothing() {
         assert!(output.stderr.starts_with(&format!("error: tf-mod.toml{message}")), "{}", output.stderr);
     }
 }
+
+#[test]
+fn a_positional_argument_has_a_key_too() {
+    let rename = "[[step]]\ncodemod = \"rename\"\nold = \"terraform_data.app_a\"\n";
+    let sandbox = project(&format!("{rename}new = \"app_z\"\n{STEP}only = \"*.app_*\""));
+    assert_eq!(sandbox.run("run net").exit, 0);
+    assert!(sandbox.read("net/main.tf").contains("terraform_data.app[\"app_z\"]"));
+    assert!(project(rename).run("run").stderr.contains("tf-mod.toml:2: rename needs one value for `new`"));
+}

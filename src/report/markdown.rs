@@ -122,7 +122,7 @@ fn folded(title: &str, content: &str) -> String {
 /// place where a forge makes no link, mention, emoji or markup of them.
 fn prose(text: &str) -> String {
     // Our own quoted phrases become code as they stand.
-    let is_paired = text.matches('`').count() % 2 == 0;
+    let is_paired = text.matches('`').count().is_multiple_of(2);
     let pieces: Vec<_> = if is_paired { text.split('`').collect() } else { vec![text] };
     let mut words = Vec::new();
     for (at, piece) in pieces.into_iter().enumerate() {
