@@ -34,7 +34,8 @@ pub(super) fn run(job: &Job) -> Result<Exit, Error> {
 fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
     let current = dunce::canonicalize(".")?;
     let withholds_contents = steps.iter().any(|step| step.codemod.writes_secrets());
-    let view = View { current: &current, is_dry_run: options.is_dry_run(), withholds_contents };
+    let is_diagnosis = steps.iter().all(|step| step.codemod.name() == diagnose::NAME);
+    let view = View { current: &current, is_dry_run: options.is_dry_run(), is_diagnosis, withholds_contents };
     let destination = Destination::new(steps, options, view)?;
     let prompt = options.interactive.then(|| Prompt::new(options, view)).transpose()?;
     let paths = paths.with_list(options.repos.as_deref())?;
@@ -60,7 +61,6 @@ fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
     let terminal = Terminal {
         view,
         verbosity: options.verbosity(),
-        is_diagnosis: steps.iter().all(|step| step.codemod.name() == diagnose::NAME),
         has_refusals: prompt.as_ref().is_some_and(Prompt::has_refusals),
         was_asked: options.interactive,
         sought: unnamed.map(|step| step.codemod.looks_for()).collect(),

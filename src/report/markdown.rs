@@ -26,13 +26,7 @@ pub(crate) fn report(run: &Run, view: View) -> String {
         let listed = super::findings(run).filter(|(report, it)| is_listed(report, it));
         let item = |(_, it): (_, &Located)| {
             let place = format!("{}:{}", view.shown(&it.location.path), it.location.excerpt.line);
-            format!(
-                "- {}: {} ({}). {}.",
-                code(&place),
-                prose(&it.message),
-                code(it.code.name),
-                prose(&capitalized(&it.help))
-            )
+            format!("- {}: {} ({}). {}.", code(&place), prose(&it.message), code(it.code.name), advice(&it.help))
         };
         fitted(listed.map(item).collect(), LIST_BYTES)
     };
@@ -49,7 +43,8 @@ pub(crate) fn report(run: &Run, view: View) -> String {
     let lists = lists.into_iter().filter(|(_, list)| !list.is_empty());
     sections.extend(lists.map(|(title, list)| format!("{level} {title}\n\n{list}")));
     if sections.is_empty() {
-        sections.push(format!("Nothing to change in {}.", count(run.modules, "module")));
+        let verdict = if view.is_diagnosis { "No problems found" } else { "Nothing to change" };
+        sections.push(format!("{verdict} in {}.", count(run.modules, "module")));
     }
     // A reviewer asks why a neighbour was spared, and not about modules that the change never enters.
     let declined = findings(&|report, it| {
@@ -91,6 +86,11 @@ fn repository(run: &Run, root: &Path) -> Vec<String> {
     sections.extend([format!("### What the plan should show\n\n{}", account.expectation()), account.credit()]);
     sections.retain(|section| !section.is_empty());
     sections
+}
+
+/// Some findings give a bare command as their help.
+fn advice(help: &str) -> String {
+    if help.starts_with("tf-mod ") { format!("Run {}", code(help)) } else { prose(&capitalized(help)) }
 }
 
 fn note(account: &Account, findings: &[&Located]) -> String {

@@ -61,7 +61,8 @@ fn overview(account: &Account) -> String {
 }
 
 fn rewrite(summary: &Summary, lists_moves: bool) -> String {
-    let moves = summary.moves.iter().filter(|_| lists_moves).map(|it| {
+    let is_news = |it: &&Move| !summary.action.contains(&it.from) || !summary.action.contains(&it.to);
+    let moves = summary.moves.iter().filter(|_| lists_moves).filter(is_news).map(|it| {
         let [from, to] = shortened(it, &summary.action).map(inert);
         let gap = if from.len() + to.len() + 8 > WIDTH { "\n      " } else { " " };
         format!("\n    {from}{gap}-> {to}")

@@ -24,6 +24,8 @@ use crate::rewrite::Role;
 pub(crate) struct View<'a> {
     pub current: &'a Path,
     pub is_dry_run: bool,
+    /// Whether the run only looks for mistakes.
+    pub is_diagnosis: bool,
     /// The files hold secrets, so that none of their text may be shown.
     pub withholds_contents: bool,
 }

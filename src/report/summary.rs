@@ -23,12 +23,12 @@ impl Terminal<'_> {
         let errors = count(run.failures.len(), "error");
         if problems > 0 {
             out += &format!("{BOLD}Found {}{BOLD:#} in {modules}.\n", count(problems, "problem"));
-        } else if self.is_diagnosis && run.failures.is_empty() {
+        } else if self.view.is_diagnosis && run.failures.is_empty() {
             out += &format!("{BOLD}No problems found{BOLD:#} in {modules}.\n");
         }
         match (run.changes.is_empty(), run.failures.is_empty()) {
-            (true, true) if self.is_diagnosis || problems > 0 => out,
-            (true, false) if self.is_diagnosis => {
+            (true, true) if self.view.is_diagnosis || problems > 0 => out,
+            (true, false) if self.view.is_diagnosis => {
                 out + &format!("{BOLD}Not all was checked:{BOLD:#} {errors} above.\n")
             }
             (true, true) => out + &self.why_nothing(run),

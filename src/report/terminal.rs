@@ -24,8 +24,6 @@ pub(crate) enum Verbosity {
 pub(crate) struct Terminal<'a> {
     pub view: View<'a>,
     pub verbosity: Verbosity,
-    /// Whether the run only looks for mistakes.
-    pub is_diagnosis: bool,
     /// Whether the user said no to a rewrite.
     pub has_refusals: bool,
     /// Whether the user has seen and accepted each rewrite.
