@@ -63,8 +63,26 @@ pub(crate) enum Answer {
     Stop,
 }
 
-/// With `review`, a round makes one rewrite, and only if that accepts it.
+/// Makes every rewrite that the codemod plans.
 pub(crate) fn run(
+    codemod: &dyn Codemod,
+    original: &Module,
+    environment: &dyn Environment,
+) -> Result<Outcome, Rejection> {
+    rounds(codemod, original, environment, None)
+}
+
+/// Makes one rewrite a round, and only if `review` accepts it.
+pub(crate) fn run_reviewed(
+    codemod: &dyn Codemod,
+    original: &Module,
+    environment: &dyn Environment,
+    review: &dyn Fn(Offer) -> Answer,
+) -> Result<Outcome, Rejection> {
+    rounds(codemod, original, environment, Some(review))
+}
+
+fn rounds(
     codemod: &dyn Codemod,
     original: &Module,
     environment: &dyn Environment,

@@ -54,9 +54,13 @@ fn try_plan(step: &Step, environment: &ModuleEnvironment, disk: &Disk, audience:
     }
     let Some(needs) = step.codemod.needs(&module) else { return Ok(Attempt::Skipped) };
     environment.supply(&mut module, &needs)?;
-    let review = audience.review.map(|review| move |offer: Offer| propose(offer, environment, review));
-    let review = review.as_ref().map(|review| review as &dyn Fn(Offer) -> Answer);
-    let outcome = engine::run(&*step.codemod, &module, environment, review).map_err(|rejection| Failure {
+    let outcome = match audience.review {
+        Some(review) => {
+            engine::run_reviewed(&*step.codemod, &module, environment, &|it| propose(it, environment, review))
+        }
+        None => engine::run(&*step.codemod, &module, environment),
+    };
+    let outcome = outcome.map_err(|rejection| Failure {
         excerpt: Some(rejection.location.excerpt),
         ..Failure::new(
             &target.folder.join(rejection.location.path),
