@@ -1,5 +1,110 @@
-//! `type-variables`.
+//! Gives untyped variables a type.
+//!
+//! `evidence` gathers a variable's values, `unify` finds the type that converts none of them, and
+//! `infer` weighs that against how the variable is used.
+
+mod evidence;
+mod infer;
+mod unify;
+
+use crate::index::{Declaration, Index, Kind};
+use crate::intent::variables::Claim;
+use crate::rewrite::variables::{Additions, Inputs, Type, argument, check_version, declares, rewrite_of};
+use crate::rewrite::{Callers, Code, Codemod, Context, Finding, Needs, Pattern, Plan, Rewrite};
+use crate::syntax::Module;
+use evidence::Evidence;
 
 pub(crate) const NAME: &str = "type-variables";
 
-crate::rewrite::codes! {}
+crate::rewrite::codes! {
+    Declined:
+        COMPARED_COLLECTION = "compared-collection",
+        CONFLICTING_TYPES = "conflicting-types",
+        UNKNOWN_TYPE = "unknown-type";
+    Caveat:
+        CONVERTED_INPUT = "converted-input";
+}
+
+pub(crate) struct TypeVariables {
+    pub named: Vec<Pattern>,
+    pub inputs: Inputs,
+}
+
+impl Codemod for TypeVariables {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn named(&self) -> Vec<&Pattern> {
+        self.named.iter().collect()
+    }
+
+    fn has(&self, index: &Index, named: &Pattern) -> bool {
+        declares(index, named)
+    }
+
+    fn needs(&self, module: &Module) -> Option<Needs> {
+        let has_untyped = module.blocks().any(|(_, it)| it.kind == "variable" && it.body.value("type").is_none());
+        let needs = Needs { tests: true, variable_files: true, callers: Callers::ToRead, ..Needs::default() };
+        (has_untyped || !self.named.is_empty()).then_some(needs)
+    }
+
+    fn plan(&self, context: &Context) -> Plan {
+        let (index, mut plan) = (&context.index, Plan::default());
+        let is_untyped = |it: &&Declaration| argument(index, it, "type").is_none() && context.is_candidate(it);
+        let untyped: Vec<_> = index.declared(Kind::Variable).filter(is_untyped).collect();
+        if untyped.is_empty() {
+            return plan;
+        }
+        let checks = context.check_addresses_are_unique().and(check_version(context, [0, 12, 0], "type expressions"));
+        if let Err(declined) = checks {
+            plan.findings.push(declined);
+            return plan;
+        }
+        let evidence = Evidence::new(index.module, &self.inputs, context.environment.allows_unsafe());
+        let mut has_noted = false;
+        for variable in untyped {
+            let input = self.inputs.reaching(context, variable.address.name);
+            let inferred = evidence.infer(variable.address.name, input).map_err(|doubt| doubt.finding(variable));
+            match inferred.and_then(|it| Ok((rewrite(context, variable, &it.kind, input)?, it))) {
+                Ok((rewrite, infer::Inference { risk: Some(risk), .. })) => plan.add_unsafe(context, rewrite, &risk),
+                Ok((mut rewrite, inference)) => {
+                    if inference.kind != Type::String
+                        && Inputs::reach(context)
+                        && !std::mem::replace(&mut has_noted, true)
+                    {
+                        rewrite.findings.push(conversion_note(variable, &inference.kind));
+                    }
+                    plan.rewrites.push(rewrite);
+                }
+                Err(declined) => plan.findings.push(declined),
+            }
+        }
+        plan
+    }
+
+    fn looks_for(&self) -> &'static str {
+        "variables without a type"
+    }
+}
+
+fn rewrite<'a>(
+    context: &Context<'a>,
+    variable: &Declaration<'a>,
+    kind: &Type,
+    input: Option<&str>,
+) -> Result<Rewrite, Finding> {
+    context.check_replaceable(variable, &[])?;
+    let edit = Additions { constraint: Some(format!("{kind:#}")), ..Additions::default() }.edit(context, variable);
+    let claim = Claim::Typed { variable: variable.address.name.to_owned(), input: input.map(str::to_owned) };
+    let action = format!("give {} the type {kind}", variable.address);
+    Ok(rewrite_of(variable, action, vec![(variable.file.name.clone(), edit)], Some(claim)))
+}
+
+/// Said once for a module.
+fn conversion_note(variable: &Declaration, kind: &Type) -> Finding {
+    let message =
+        format!("a value from -var or TF_VAR_{} was a string, and is now {}", variable.address.name, kind.noun());
+    Finding::at(Code::CONVERTED_INPUT, variable.file, variable.span, message)
+        .help("if you set this or another number or bool that way, check the plan")
+}

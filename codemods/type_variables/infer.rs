@@ -1,0 +1,135 @@
+//! Chooses a variable's type, and says what the choice rests on.
+
+use super::evidence::{Evidence, Known};
+use super::unify::unify;
+use crate::index::Declaration;
+use crate::rewrite::variables::{Demand, Type, Use, Value, parse_input};
+use crate::rewrite::{Code, Finding};
+
+pub(super) struct Inference {
+    pub kind: Type,
+    /// Why it needs `--unsafe`.
+    pub risk: Option<String>,
+}
+
+/// Why there is no type to write.
+pub(super) struct Doubt {
+    code: Code,
+    message: String,
+    help: &'static str,
+}
+
+impl Doubt {
+    pub fn finding(self, variable: &Declaration) -> Finding {
+        Finding::at(self.code, variable.file, variable.span, self.message).help(self.help)
+    }
+
+    fn conflict(message: String) -> Doubt {
+        Doubt { code: Code::CONFLICTING_TYPES, message, help: "make them agree, or write the type by hand" }
+    }
+
+    fn unknown(message: String) -> Doubt {
+        Doubt { code: Code::UNKNOWN_TYPE, message, help: "write the type by hand" }
+    }
+}
+
+impl Evidence<'_> {
+    /// `input` is the text of the variable's `TF_VAR_*`.
+    pub fn infer(&self, name: &str, input: Option<&str>) -> Result<Inference, Doubt> {
+        let (mut known, uses) = (self.known(name), self.uses.of(name));
+        if let Some(text) = input {
+            known.push(Known { value: read_input(name, text, &known, uses)?, given: None });
+        }
+        let unread = known.iter().find(|it| it.value.any(&|part| *part == Value::UNKNOWN)).map(|it| it.place(name));
+        known.retain(|it| it.value.outline() != Type::Any);
+        let hint = hint(uses);
+        let values: Vec<_> = known.iter().map(|it| &it.value).collect();
+        let kind = unify(&values, hint).ok_or_else(|| conflict(name, &known))?;
+        check_uses(name, &kind, uses)?;
+        if kind.has_any() {
+            let what = if kind == Type::Any { "the type" } else { "the type of every element" };
+            return Err(Doubt::unknown(format!("no value or use shows {what} of var.{name}")));
+        }
+        let comparison = uses.iter().find(|it| it.demand == Demand::Compared);
+        let risk = match (unread, comparison) {
+            (_, Some(comparison)) if kind.is_collection() => {
+                let message = format!("{} compares var.{name}, and {kind} never equals a literal", place(comparison));
+                let help = "compare its `length` or its elements instead";
+                return Err(Doubt { code: Code::COMPARED_COLLECTION, message, help });
+            }
+            (Some(place), _) if kind.is_collection() && kind != *hint => {
+                return Err(Doubt::unknown(format!(
+                    "{kind} might not fit the value that {place} computes for var.{name}"
+                )));
+            }
+            (Some(place), _) => Some(format!("{kind} may convert the value that {place} computes for var.{name}")),
+            _ if kind.is_collection() && input.is_some() => {
+                Some(format!("TF_VAR_{name} is one string now, and with a type it is parsed as {kind}"))
+            }
+            _ if kind.is_collection() => {
+                Some(format!("{kind} converts, drops or rejects whatever else var.{name} is given"))
+            }
+            _ if known.is_empty() && (kind != Type::String || comparison.is_some()) => Some(format!(
+                "only its use suggests that var.{name} is {}, and its value may be converted",
+                kind.noun()
+            )),
+            _ => None,
+        };
+        Ok(Inference { kind, risk })
+    }
+}
+
+/// Without a type the text is a string. It is read as code only where a collection is meant.
+fn read_input(name: &str, text: &str, known: &[Known], uses: &[Use]) -> Result<Value, Doubt> {
+    let outlines = || known.iter().map(|it| it.value.outline()).chain(uses.iter().map(|it| it.demand.kind().clone()));
+    let must_be_collection = uses.iter().any(|it| it.demand.is_collection()) || outlines().any(|it| it.is_collection());
+    match parse_input(text) {
+        Ok(value)
+            if value.outline().is_collection() && (must_be_collection || !outlines().any(|it| it.is_primitive())) =>
+        {
+            Ok(value)
+        }
+        Err(cause) if must_be_collection => Err(Doubt {
+            code: Code::MALFORMED_VALUE,
+            message: format!("TF_VAR_{name} cannot be read as a list or map: {cause}"),
+            help: "set it again, in single quotes, with double quotes around each string and commas between entries",
+        }),
+        _ => Ok(Value::Text(text.to_owned())),
+    }
+}
+
+/// The use that says most. Any primitive will do in a string, so that says least.
+fn hint<'u>(uses: &'u [Use]) -> &'u Type {
+    let weight = |kind: &&Type| (kind.is_collection(), !kind.has_any(), **kind != Type::String);
+    uses.iter().map(|it| it.demand.kind()).max_by_key(weight).unwrap_or(&Type::Any)
+}
+
+fn conflict(name: &str, known: &[Known]) -> Doubt {
+    let describe = |it: &Known| format!("{} in {}", it.value.outline().noun(), it.place(name));
+    let other = known.iter().find(|it| it.value.outline().noun() != known[0].value.outline().noun());
+    Doubt::conflict(match other {
+        Some(other) => format!("var.{name} is {} and {}", describe(&known[0]), describe(other)),
+        None => format!("the elements of var.{name} differ in type, so any type would convert or drop some"),
+    })
+}
+
+/// Primitives convert into one another where they are used, and nothing else does.
+fn check_uses(name: &str, kind: &Type, uses: &[Use]) -> Result<(), Doubt> {
+    let clashes = |it: &&Use| match it.demand.kind() {
+        _ if *kind == Type::Any => false,
+        Type::Any => it.demand.is_collection() && kind.is_primitive(),
+        demanded if demanded.is_primitive() => kind.is_collection(),
+        demanded => demanded.noun() != kind.noun(),
+    };
+    let Some(clash) = uses.iter().find(clashes) else { return Ok(()) };
+    Err(Doubt::conflict(format!(
+        "var.{name} is {}, and {} uses it as {}",
+        kind.noun(),
+        place(clash),
+        clash.demand.noun()
+    )))
+}
+
+fn place(it: &Use) -> String {
+    format!("{}:{}", it.file.name, it.file.excerpt(it.span).line)
+}
