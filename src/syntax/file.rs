@@ -24,7 +24,12 @@ impl File {
             kind if name.is_json() => Some(json::translate(&source, kind)?),
             _ => None,
         };
-        let (body, comments) = parse(view.as_ref().map_or(&source, |view| &view.text)).map_err(|mut error| {
+        let parsed = match parse(view.as_ref().map_or(&source, |view| &view.text)) {
+            // `file()` reads any text, so what is no valid template is a file with no expression.
+            Err(_) if name.kind() == FileKind::Template => Ok(Default::default()),
+            parsed => parsed,
+        };
+        let (body, comments) = parsed.map_err(|mut error| {
             if let Some(view) = &view {
                 error.offset = view.nearest(&source, Span::empty(error.offset)).start;
             }
