@@ -1,15 +1,146 @@
-//! `fix-container-definitions`.
+//! Mends the shapes and types in the container definitions of ECS task definitions.
+//!
+//! `walk` finds the values, `judge` holds each against `schema`, and `readers` finds what else
+//! would see a change.
+
+mod judge;
+mod readers;
+mod schema;
+mod walk;
+
+use crate::index::{Declaration, Index, Kind};
+use crate::intent::documents::{Claim, Holder};
+use crate::rewrite::documents::{Request, Round, file_calls, rewrite_of};
+use crate::rewrite::{Code, Codemod, Context, Finding, Needs, Pattern, Plan, Rewrite, command};
+use crate::syntax::Module;
+use judge::Verdict;
+use walk::{Judged, Walk};
 
 pub(crate) const NAME: &str = "fix-container-definitions";
 
-crate::rewrite::codes! {}
+const RESOURCE_TYPE: &str = "aws_ecs_task_definition";
+const ARGUMENT: &str = "container_definitions";
+
+crate::rewrite::codes! {
+    Problem: CONTAINER_DEFINITION_TYPE = "container-definition-type";
+    Declined:
+        CONTAINER_DEFINITION_UNCLEAR = "container-definition-unclear",
+        UNREADABLE_DOCUMENT = "unreadable-document";
+}
+
+pub(crate) struct FixContainerDefinitions(pub Request);
+
+impl Codemod for FixContainerDefinitions {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn named(&self) -> Vec<&Pattern> {
+        self.0.named.iter().collect()
+    }
+
+    fn has(&self, index: &Index, named: &Pattern) -> bool {
+        task_definitions(index).any(|task| named.matches(task.address))
+    }
+
+    fn needs(&self, module: &Module) -> Option<Needs> {
+        has_task_definition(module).then(|| Needs { files: files(module), ..Needs::default() })
+    }
+
+    fn plan(&self, context: &Context) -> Plan {
+        let (walk, mut round) = (Walk::new(context), Round::default());
+        for task in task_definitions(&context.index).filter(|task| self.0.takes(context, task)) {
+            let unreadable = walk.unreadable.iter().filter(|(reader, _)| *reader == task.address);
+            round.plan.findings.extend(unreadable.map(|(_, finding)| finding.clone()));
+            let mut mendable = Vec::new();
+            for mistake in walk.values.values().filter(|it| it.tasks.contains(&task.address)) {
+                match &mistake.verdict {
+                    Verdict::Fits => {}
+                    Verdict::Mend(_) => mendable.push(mistake),
+                    Verdict::Unclear(help) => {
+                        round.plan.findings.push(mistake.finding(Code::CONTAINER_DEFINITION_UNCLEAR, help));
+                    }
+                }
+            }
+            // Two task definitions may share a document, so each waits for a round of its own.
+            if !mendable.is_empty() && round.plan.rewrites.is_empty() {
+                round.add(context, task, self.mend(context, &walk, task, &mendable));
+            }
+        }
+        round.plan
+    }
+
+    fn looks_for(&self) -> &'static str {
+        "container definition with a value of the wrong type"
+    }
+}
+
+impl FixContainerDefinitions {
+    fn mend<'a>(
+        &self,
+        context: &Context<'a>,
+        walk: &Walk<'a, '_>,
+        task: &Declaration<'a>,
+        mistakes: &[&Judged<'a>],
+    ) -> Result<(Rewrite, Vec<String>), Finding> {
+        self.0.check_replaceable(context, task)?;
+        let (mut edits, mut claims, mut reasons) = (Vec::new(), Vec::new(), Vec::new());
+        for mistake @ Judged { spot, .. } in mistakes {
+            let Verdict::Mend(mend) = mistake.verdict else { continue };
+            match spot.holder {
+                Holder::Address(_) => self.0.check_replaceable(context, &spot.owner)?,
+                _ => self.0.check_editable(context, spot.file, mistake.span)?,
+            }
+            edits.extend(mistake.edits.iter().map(|edit| (spot.file.name.clone(), edit.clone())));
+            claims.push(Claim::Mended { holder: spot.holder.clone(), field: spot.field.clone(), mend });
+            reasons.extend(readers::other_reader(context, walk, spot).filter(|it| !reasons.contains(it)));
+        }
+        let count = if let [_] = mistakes { "1 value".to_owned() } else { format!("{} values", mistakes.len()) };
+        let action = format!("mend {count} in the container definitions of {}", task.address);
+        Ok((rewrite_of(task, task.span, action, edits, claims), reasons))
+    }
+}
+
+impl Judged<'_> {
+    fn finding(&self, code: Code, help: &str) -> Finding {
+        let name = if self.spot.path.is_empty() { ARGUMENT } else { &self.spot.path };
+        let message = format!("`{name}` has {} where the provider takes {}", self.found, self.spot.shape.noun());
+        Finding::at(code, self.spot.file, self.span, message).help(help)
+    }
+}
+
+fn task_definitions<'a, 'i>(index: &'i Index<'a>) -> impl Iterator<Item = &'i Declaration<'a>> {
+    index.declared(Kind::Resource).filter(|it| it.address.type_name == RESOURCE_TYPE)
+}
+
+fn has_task_definition(module: &Module) -> bool {
+    module.blocks().any(|(_, block)| block.kind == "resource" && block.label(0) == Some(RESOURCE_TYPE))
+}
 
 /// The template files that [`problems`] reads.
-pub(crate) fn files(_module: &crate::syntax::Module) -> Vec<String> {
-    Vec::new()
+pub(crate) fn files(module: &Module) -> Vec<String> {
+    if !has_task_definition(module) {
+        return Vec::new();
+    }
+    let index = Index::new(module);
+    file_calls(&index).iter().filter_map(|call| call.name(&index)).collect()
 }
 
 /// The mistakes that this codemod mends, for `diagnose`.
-pub(crate) fn problems(_context: &crate::rewrite::Context) -> Vec<crate::rewrite::Finding> {
-    Vec::new()
+pub(crate) fn problems(context: &Context) -> Vec<Finding> {
+    let walk = Walk::new(context);
+    let wanted: Vec<_> = task_definitions(&context.index).filter(|it| context.is_candidate(it)).collect();
+    let problem = |mistake: &Judged<'_>, is_shared: bool| {
+        let help = match &mistake.verdict {
+            Verdict::Unclear(help) => help.clone(),
+            _ if is_shared => command(&[NAME, context.environment.path(), "--unsafe"]),
+            _ => command(&[NAME, context.environment.path()]),
+        };
+        mistake.finding(Code::CONTAINER_DEFINITION_TYPE, &help)
+    };
+    let mistakes = walk.values.values().filter(|it| it.verdict != Verdict::Fits);
+    mistakes
+        .filter(|mistake| wanted.iter().any(|task| mistake.tasks.contains(&task.address)))
+        .map(|mistake| problem(mistake, readers::other_reader(context, &walk, &mistake.spot).is_some()))
+        .collect()
 }

@@ -1,5 +1,95 @@
-//! `jsonencode`.
+//! Turns JSON heredocs into calls of `jsonencode`.
+//!
+//! `arguments` finds the heredocs and knows where new spacing is harmless; `render` writes the call.
+
+mod arguments;
+mod render;
+
+use crate::index::{Declaration, Index};
+use crate::intent::documents::Claim;
+use crate::rewrite::documents::{Atoms, Request, Round, check_modern, json, margin, realigned, rewrite_of};
+use crate::rewrite::{Code, Codemod, Context, Finding, Needs, Pattern, Plan, Rewrite, layout};
+use crate::syntax::Module;
+use crate::text::{Edit, Span, line_end};
+use arguments::Heredoc;
 
 pub(crate) const NAME: &str = "jsonencode";
 
-crate::rewrite::codes! {}
+crate::rewrite::codes! {
+    Declined: TEXT_BUILT_JSON = "text-built-json";
+}
+
+pub(crate) struct Jsonencode(pub Request);
+
+impl Codemod for Jsonencode {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn named(&self) -> Vec<&Pattern> {
+        self.0.named.iter().collect()
+    }
+
+    fn has(&self, index: &Index, named: &Pattern) -> bool {
+        Request::is_declared(index, named)
+    }
+
+    fn needs(&self, module: &Module) -> Option<Needs> {
+        let has_json = |text: &str| text.match_indices("<<").any(|(at, _)| arguments::opens_json(&text[at..]));
+        module.files().any(|file| has_json(file.text())).then(|| Needs { variable_files: true, ..Needs::default() })
+    }
+
+    fn plan(&self, context: &Context) -> Plan {
+        let mut round = Round::default();
+        for owner in &context.index.declarations {
+            for heredoc in arguments::heredocs(&context.index, owner) {
+                if self.0.takes(context, owner)
+                    && let Some(planned) = self.encode(context, owner, &heredoc).transpose()
+                {
+                    round.add(context, owner, planned);
+                }
+            }
+        }
+        round.plan
+    }
+
+    fn looks_for(&self) -> &'static str {
+        "heredoc that holds a JSON object or array"
+    }
+}
+
+impl Jsonencode {
+    /// `None` for a heredoc that only starts as JSON does, such as an INI file.
+    fn encode<'a>(
+        &self,
+        context: &Context<'a>,
+        owner: &Declaration<'a>,
+        heredoc: &Heredoc<'a>,
+    ) -> Result<Option<(Rewrite, Vec<String>)>, Finding> {
+        let (file, text, span) = (owner.file, owner.file.text(), heredoc.expr.span);
+        let Some(atoms) = Atoms::of_string(text, heredoc.expr) else { return Ok(None) };
+        let document = match json::parse(&atoms) {
+            Ok(document) => document,
+            Err(_) if !heredoc.is_compared_as_json && self.0.named.is_empty() => return Ok(None),
+            Err(json::Invalid { span, reason }) => {
+                let message = format!("{} cannot be read as JSON: {reason}", heredoc.name);
+                return Err(Finding::at(Code::UNREADABLE_DOCUMENT, file, span, message).help("correct the JSON first"));
+            }
+        };
+        self.0.check_replaceable(context, owner)?;
+        check_modern(context)?;
+        let (call, mut reasons) = render::call(&context.index, file, heredoc.expr, &document)?;
+        if !heredoc.is_compared_as_json {
+            let name = &heredoc.name;
+            reasons
+                .insert(0, format!("jsonencode changes the spacing and key order, and {name} may be compared as text"));
+        }
+        let style = context.style(file).of_block(file, owner.block);
+        let call = layout::aligned(&style.indented(&call, 0)).replace('\n', &format!("\n{}", margin(text, span.start)));
+        let edits = realigned(file, owner.block, Edit::new(span, style.end_lines(&call)));
+        let opener = Span::new(span.start, line_end(text, span.start));
+        let action = format!("write {} with jsonencode", heredoc.name);
+        let claim = Claim::Encoded { holder: owner.address.to_string() };
+        Ok(Some((rewrite_of(owner, opener, action, edits, vec![claim]), reasons)))
+    }
+}

@@ -1,15 +1,117 @@
-//! `template-file`.
+//! Replaces `template_file` data sources with `templatefile()`.
+//!
+//! It goes in three stages, each in rounds of its own: `missing` supplies the vars that templates
+//! lack, `convert` turns each data source into a local, and `provider` drops the requirement.
+
+mod convert;
+mod inline;
+mod instances;
+mod missing;
+mod provider;
+mod template;
+mod uses;
+mod vars;
+
+use std::collections::HashSet;
+
+use crate::index::{Address, Index, Kind};
+use crate::rewrite::documents::{Request, Round, template_file_sources};
+use crate::rewrite::{Code, Codemod, Context, Finding, Needs, Pattern, Plan, command};
+use crate::syntax::Module;
 
 pub(crate) const NAME: &str = "template-file";
 
-crate::rewrite::codes! {}
+crate::rewrite::codes! {
+    Problem: TEMPLATE_MISSING_VAR = "template-missing-var";
+    Declined:
+        TEMPLATE_DIFFERS = "template-differs",
+        TEMPLATE_IN_USE = "template-in-use",
+        TEMPLATE_VAR_UNKNOWN = "template-var-unknown";
+}
+
+pub(crate) struct TemplateFile(pub Request);
+
+impl Codemod for TemplateFile {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn named(&self) -> Vec<&Pattern> {
+        self.0.named.iter().collect()
+    }
+
+    fn has(&self, index: &Index, named: &Pattern) -> bool {
+        Request::is_declared(index, named) || former_sources(index).any(|it| named.matches(it))
+    }
+
+    fn needs(&self, module: &Module) -> Option<Needs> {
+        let has_sources = module.blocks().any(|(_, block)| block.label(0) == Some("template_file"));
+        let (files, tests) = (files(module), has_sources || provider::is_mentioned(module));
+        (tests || !files.is_empty()).then(|| Needs { tests, files, ..Needs::default() })
+    }
+
+    fn plan(&self, context: &Context) -> Plan {
+        let mut round = Round::default();
+        let lacks = missing::find(context);
+        for lack in lacks.iter().filter(|lack| self.0.takes(context, &lack.owner)) {
+            round.add(context, &lack.owner, lack.supply(context, &self.0));
+        }
+        if !round.plan.rewrites.is_empty() {
+            return round.plan;
+        }
+        // A new local must not look like the value that another template lacks.
+        let mut taken: HashSet<_> = lacks.iter().flat_map(|lack| lack.names.clone()).collect();
+        for source in template_file_sources(&context.index).filter(|it| self.0.takes(context, it)) {
+            if lacks.iter().all(|lack| lack.owner.address != source.address) {
+                let local = local_name(context, source.address.name, &mut taken);
+                round.add(context, source, convert::convert(context, &self.0, source, &local));
+            }
+        }
+        if round.plan.rewrites.is_empty() {
+            round.plan.rewrites.extend(provider::drop_unused(context, &self.0));
+        }
+        round.plan
+    }
+
+    fn looks_for(&self) -> &'static str {
+        "template_file data source, and no template that lacks a var"
+    }
+}
+
+const SUFFIX: &str = "_rendered";
+
+fn local_name(context: &Context, name: &str, taken: &mut HashSet<String>) -> String {
+    let mut local = name.to_owned();
+    while context.is_taken(Address::untyped(Kind::Local, &local)) || !taken.insert(local.clone()) {
+        local += SUFFIX;
+    }
+    local
+}
+
+/// The data sources that the module's locals would have been made from.
+fn former_sources<'a>(index: &Index<'a>) -> impl Iterator<Item = Address<'a>> {
+    let names = index.declared(Kind::Local).flat_map(|it| [it.address.name, it.address.name.trim_end_matches(SUFFIX)]);
+    names.map(|name| Address { kind: Kind::Data, type_name: "template_file", name })
+}
 
 /// The template files that [`problems`] reads.
-pub(crate) fn files(_module: &crate::syntax::Module) -> Vec<String> {
-    Vec::new()
+pub(crate) fn files(module: &Module) -> Vec<String> {
+    if !module.files().any(|file| file.text().contains("templatefile") || file.text().contains("template_file")) {
+        return Vec::new();
+    }
+    let index = Index::new(module);
+    template::calls(&index).iter().filter_map(|call| call.name(&index)).collect()
 }
 
 /// The mistakes that this codemod mends, for `diagnose`.
-pub(crate) fn problems(_context: &crate::rewrite::Context) -> Vec<crate::rewrite::Finding> {
-    Vec::new()
+pub(crate) fn problems<'a>(context: &Context<'a>) -> Vec<Finding> {
+    let lacks = missing::find(context).into_iter().filter(|lack| context.is_candidate(&lack.owner));
+    let problem = |lack: missing::Lack<'a>| {
+        let help = match lack.supply(context, &Request::default()) {
+            Ok(_) => command(&[NAME, context.environment.path(), "--unsafe"]),
+            Err(declined) => declined.help,
+        };
+        lack.finding(Code::TEMPLATE_MISSING_VAR, &help)
+    };
+    lacks.map(problem).collect()
 }

@@ -1,0 +1,116 @@
+//! Drops the `template` provider from a module that no longer uses it.
+
+use crate::index::{Address, Declaration, Kind};
+use crate::intent::Intent;
+use crate::intent::documents::Claim;
+use crate::rewrite::documents::{Request, margin, realigned};
+use crate::rewrite::{Context, Rewrite, Summary, delete_lines, remove_item};
+use crate::syntax::{Block, File, FileKind, FileName, Item, Module};
+use crate::text::{Edit, Span, line_end, line_ending};
+
+const PROVIDER: &str = "template";
+
+pub(super) fn is_mentioned(module: &Module) -> bool {
+    module.blocks().any(|(_, block)| is_configuration(block) || requirement(block).is_some())
+}
+
+fn is_configuration(block: &Block) -> bool {
+    block.kind == "provider" && block.label(0) == Some(PROVIDER)
+}
+
+/// The place of the `required_providers` in a `terraform` block, and of the requirement in that.
+fn requirement(settings: &Block) -> Option<(usize, usize)> {
+    let mut items = settings.body.items.iter().enumerate().filter(|_| settings.kind == "terraform");
+    items.find_map(|(outer, item)| {
+        let required = item.as_block().filter(|it| it.kind == "required_providers")?;
+        Some((outer, required.body.items.iter().position(|it| it.name() == PROVIDER)?))
+    })
+}
+
+/// One mention in each round, since two may stand side by side.
+pub(super) fn drop_unused(context: &Context, request: &Request) -> Option<Rewrite> {
+    let (index, environment) = (&context.index, context.environment);
+    let mut wanted = super::former_sources(index).chain([Address::provider(PROVIDER)]);
+    if !is_mentioned(index.module) || !wanted.any(|it| environment.is_wanted(it)) || is_used(context) {
+        return None;
+    }
+    let mut mentions = Vec::new();
+    for file in index.module.files() {
+        for (position, item) in file.body.items.iter().enumerate() {
+            let Some(block) = item.as_block().filter(|it| is_configuration(it) || requirement(it).is_some()) else {
+                continue;
+            };
+            let address = Address::provider(PROVIDER);
+            let is_free = file.is_native()
+                && environment.is_chosen(&file.name)
+                && !context.is_ignored(&Declaration { address, file, block, position, span: block.header() })
+                && request.check_editable(context, file, block.span).is_ok();
+            mentions.push(is_free.then_some((file, block))?);
+        }
+    }
+    // A configuration goes before the requirement that says which provider it is for.
+    let &(file, block) = mentions.iter().min_by_key(|(_, block)| !is_configuration(block))?;
+    let what = if is_configuration(block) { "configuration" } else { "requirement" };
+    Some(Rewrite {
+        edits: removal(file, block),
+        stored_edits: Vec::new(),
+        intents: vec![Intent::Documents(Claim::ProviderDropped)],
+        origin: (file.name.clone(), block.header()),
+        summary: Summary {
+            action: format!("drop the {what} of the template provider"),
+            subject: Address::provider(PROVIDER).to_string(),
+            ..Summary::default()
+        },
+        findings: Vec::new(),
+    })
+}
+
+fn is_used(context: &Context) -> bool {
+    let index = &context.index;
+    let is_ours = |address: Address| address.default_provider().type_name == PROVIDER && address.kind != Kind::Provider;
+    let has_users = |module: Module| {
+        let mut users = module.blocks().filter(|(_, block)| matches!(block.kind.as_str(), "data" | "resource"));
+        users.any(|(_, block)| block.label(0).is_some_and(|it| it.starts_with("template_")))
+    };
+    let names_it = |user: &Declaration, argument| {
+        user.value(argument).is_some_and(|it| user.file.text()[it.span].contains(PROVIDER))
+    };
+    index.declarations.iter().any(|it| is_ours(it.address) || names_it(it, "provider") || names_it(it, "providers"))
+        || index.statements.iter().flat_map(|it| it.from.iter().chain(&it.to)).any(|it| is_ours(it.address))
+        || index.module.companions(FileKind::Test).any(|test| test.text().contains("\"template\""))
+        || index.module.blocks().any(|(file, block)| {
+            requirement(block).is_some() && file.text()[block.span].contains("[template.")
+        })
+        // The requirement also pins the version for the modules below.
+        || index.declared(Kind::Module).any(|call| {
+            call.source().and_then(|it| context.environment.called_module(call.address.name, &it)).is_some_and(has_users)
+        })
+}
+
+/// A block that is left with nothing in it goes too.
+fn removal(file: &File, top: &Block) -> Vec<(FileName, Edit)> {
+    let text = file.text();
+    let is_emptied = |block: &Block| matches!(block.body.items.as_slice(), [only] if file.comments_in(only.span()).len() == file.comments_in(block.span).len());
+    let (parent, position) = match requirement(top).map(|(outer, inner)| (outer, &top.body.items[outer], inner)) {
+        Some((_, Item::Block(required), inner)) if !is_emptied(required) => (required, inner),
+        Some((outer, ..)) if !is_emptied(top) => (top, outer),
+        _ => {
+            let lines = top.span;
+            let is_alone = text[top.span.end..line_end(text, top.span.end)].trim().is_empty();
+            let edit = comments_only(file, top.span)
+                .unwrap_or_else(|| if is_alone { delete_lines(text, lines, false) } else { Edit::new(lines, "") });
+            return vec![(file.name.clone(), edit)];
+        }
+    };
+    let span = parent.body.items[position].span();
+    realigned(file, top, comments_only(file, span).unwrap_or_else(|| remove_item(file, parent, position)))
+}
+
+/// Leaves the comments inside `span`, if it has any.
+fn comments_only(file: &File, span: Span) -> Option<Edit> {
+    let text = file.text();
+    let comments: Vec<_> = file.comments(span).map(|comment| comment.text).collect();
+    let separator = format!("{}{}", line_ending(text), margin(text, span.start));
+    let has_more = !text[span.end..line_end(text, span.end)].trim().is_empty();
+    (!comments.is_empty()).then(|| Edit::new(span, comments.join(&separator) + if has_more { &separator } else { "" }))
+}

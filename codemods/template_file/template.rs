@@ -1,0 +1,110 @@
+//! What a template asks of its vars.
+
+use super::inline::Inline;
+use crate::index::{Declaration, Index};
+use crate::rewrite::Context;
+use crate::rewrite::documents::{FileCall, file_calls, template_file_sources};
+use crate::syntax::{Expr, ExprKind, File, Part, Slot, Visit};
+
+/// The template of a data source.
+pub(super) enum Template<'a> {
+    /// With the parsed file, if it could be read.
+    File(FileCall<'a>, Option<&'a File>),
+    Inline(Inline<'a>),
+}
+
+impl<'a> Template<'a> {
+    pub fn of(context: &Context<'a>, source: &Declaration<'a>) -> Option<Self> {
+        match file_call(source) {
+            Some(call) => Some(Template::File(call, call.file(context))),
+            None => Inline::parse(source.file, source.value("template")?).map(Template::Inline),
+        }
+    }
+
+    pub fn parsed(&self) -> Option<&File> {
+        match self {
+            Template::File(_, file) => *file,
+            Template::Inline(inline) => Some(&inline.parsed),
+        }
+    }
+
+    /// The names that must come from `vars`.
+    pub fn names(&self) -> Vec<String> {
+        let mut names = self.parsed().map(names).unwrap_or_default();
+        if let Template::Inline(inline) = self {
+            names.retain(|name| inline.holes.iter().all(|(placeholder, _)| placeholder != name));
+        }
+        names
+    }
+}
+
+fn file_call<'a>(source: &Declaration<'a>) -> Option<FileCall<'a>> {
+    FileCall::new(*source, source.value("template")?.unwrapped(source.file.text())).filter(|call| call.vars.is_none())
+}
+
+/// Every call whose file is rendered as a template.
+pub(super) fn calls<'a>(index: &Index<'a>) -> Vec<FileCall<'a>> {
+    let rendered = file_calls(index).into_iter().filter(|call| call.vars.is_some());
+    rendered.chain(template_file_sources(index).filter_map(file_call)).collect()
+}
+
+/// Calls back with each name that no loop of the template binds.
+pub(super) fn each_name<'t>(template: &'t File, mut found: impl FnMut(&'t str, Visit<'t, '_>)) {
+    let text = template.text();
+    for whole in template.body.attributes() {
+        whole.visit(text, &mut Vec::new(), &mut |place| {
+            let name = &text[place.expr.span];
+            if matches!(place.expr.kind, ExprKind::Variable) && !place.bound.contains(&name) {
+                found(name, place);
+            }
+            true
+        });
+    }
+}
+
+/// In the order of their first use.
+pub(super) fn names(template: &File) -> Vec<String> {
+    let mut names = Vec::new();
+    each_name(template, |name, _| {
+        if !names.iter().any(|it| it == name) {
+            names.push(name.to_owned());
+        }
+    });
+    names
+}
+
+/// The names with which the template could tell `1` from `"1"`.
+pub(super) fn telling_names(template: &File) -> Vec<&str> {
+    let mut names = Vec::new();
+    each_name(template, |name, place| names.extend((!becomes_text(template, place)).then_some(name)));
+    names
+}
+
+/// Whether the value is only written into a string. `"${x}"` by itself is not one.
+pub(super) fn becomes_text(template: &File, place: Visit) -> bool {
+    matches!(place.slot, Slot::Interpolation(string) if std::ptr::eq(string.unwrapped(template.text()), string))
+}
+
+/// Whether a template file is one interpolation, so that `templatefile` would keep its type.
+pub(super) fn is_one_interpolation(template: &File) -> bool {
+    // The file is read as a heredoc, which adds a line break.
+    matches!(
+        template.expression().map(|it| &it.kind),
+        Some(ExprKind::Template(parts)) if matches!(parts.as_slice(), [Part::Interpolation(..), Part::Text(end)] if end.len() == 1)
+    )
+}
+
+/// A function that the provider has and the engines treat otherwise, with how they do.
+pub(super) fn changed_function(template: &Expr) -> Option<(&'static str, &'static str)> {
+    let changed = [
+        ("list", "no longer exists"),
+        ("map", "no longer exists"),
+        ("templatefile", "Terraform forbids inside a template"),
+        ("bcrypt", "would no longer be known in a plan"),
+        ("timestamp", "would no longer be known in a plan"),
+        ("uuid", "would no longer be known in a plan"),
+    ];
+    changed
+        .into_iter()
+        .find(|(function, _)| template.any(&|it| matches!(&it.kind, ExprKind::Call { name, .. } if name == function)))
+}
