@@ -1,11 +1,13 @@
 //! Mends the shapes and types in the container definitions of ECS task definitions.
 //!
-//! `walk` finds the values, `judge` holds each against `schema`, and `readers` finds what else
-//! would see a change.
+//! `walk` finds the documents, `values` goes through them, `judge` holds each value against
+//! `schema`, and `readers` finds what else would see a change.
 
 mod judge;
 mod readers;
 mod schema;
+mod spot;
+mod values;
 mod walk;
 
 use crate::index::{Declaration, Index, Kind};

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::walk::{Spot, Walk};
+use super::spot::Spot;
+use super::walk::Walk;
 use crate::index::{Kind, Usage};
 use crate::intent::documents::Holder;
 use crate::rewrite::Context;

@@ -60,7 +60,8 @@ pub(super) fn heredocs<'a>(index: &Index<'a>, owner: &Declaration<'a>) -> Vec<He
     let mut found = Vec::new();
     visit(owner, &mut |place| {
         let (expr, is_heredoc) = (place.expr, place.expr.is_heredoc(text));
-        if is_heredoc && matches!(place.slot, Slot::Value) && opens_json(&text[expr.span]) {
+        let is_static = address.kind == Kind::Output && is_value(owner, "description", expr.span);
+        if is_heredoc && !is_static && matches!(place.slot, Slot::Value) && opens_json(&text[expr.span]) {
             let item = owner.block.body.items.iter().find(|item| item.span().contains(expr.span));
             let name = match item.filter(|_| !matches!(address.kind, Kind::Local | Kind::Output)) {
                 Some(item) => format!("{address}.{}", item.name()),

@@ -86,10 +86,18 @@ impl Jsonencode {
         }
         let style = context.style(file).of_block(file, owner.block);
         let call = layout::aligned(&style.indented(&call, 0)).replace('\n', &format!("\n{}", margin(text, span.start)));
-        let edits = realigned(file, owner.block, Edit::new(span, style.end_lines(&call)));
+        let edits = realigned(file, owner.block, replacement(text, span, &style.end_lines(&call)));
         let opener = Span::new(span.start, line_end(text, span.start));
         let action = format!("write {} with jsonencode", heredoc.name);
         let claim = Claim::Encoded { holder: owner.address.to_string() };
         Ok(Some((rewrite_of(owner, opener, action, edits, vec![claim]), reasons)))
+    }
+}
+
+/// The `=` before a value of several lines aligns with no other.
+fn replacement(text: &str, heredoc: Span, call: &str) -> Edit {
+    match text[..heredoc.start].strip_suffix(" = ").filter(|_| call.contains('\n')) {
+        Some(name) => Edit::new(Span::new(name.trim_end_matches(' ').len(), heredoc.end), format!(" = {call}")),
+        None => Edit::new(heredoc, call),
     }
 }

@@ -73,7 +73,7 @@ impl<'a> Lack<'a> {
             name: name.clone(),
             source: source.clone(),
         };
-        let action = format!("pass {} to {}", sources.join(", "), self.template);
+        let action = format!("supply {} to {}", sources.join(", "), self.template);
         let edits = realigned(owner.file, owner.block, edit);
         let reason = format!("{}; the same name suggests {}", self.message(), sources.join(", "));
         Ok((rewrite_of(owner, self.span(), action, edits, pairs().map(claim).collect()), vec![reason]))
@@ -90,7 +90,7 @@ impl<'a> Lack<'a> {
         found.dedup();
         let help = match found.as_slice() {
             [only] => return Ok(only.to_string()),
-            [] => format!("add `{name}` to the vars, or write `$${{{name}}}` if the text is meant for a shell"),
+            [] => format!("add `{name}` to the vars, or put one more `$` before it if it is meant for a shell"),
             _ => format!("add `{name}` to the vars: it may mean var.{name} or local.{name}"),
         };
         Err(self.finding(Code::TEMPLATE_VAR_UNKNOWN, &help))

@@ -77,11 +77,12 @@ impl Type {
 
     /// An attribute of a name that the engine provides, or of an instance of a resource type.
     pub fn of_attribute(owner: &str, attribute: &str) -> Option<Type> {
+        let is_cloud = ["aws_", "azurerm_", "google_"].iter().any(|prefix| owner.starts_with(prefix));
         let is_name = matches!(attribute, "account_id" | "arn" | "bucket" | "id" | "name");
         match (owner, attribute) {
             ("count", "index") => Some(Type::Number),
             ("each", "key") | ("path", _) | ("terraform", "workspace") => Some(Type::String),
-            _ => (owner.starts_with("aws_") && (is_name || attribute.ends_with("_arn"))).then_some(Type::String),
+            _ => (is_cloud && (is_name || attribute.ends_with("_arn"))).then_some(Type::String),
         }
     }
 }

@@ -71,7 +71,9 @@ fn key(parent: &Term, at: usize) -> Option<String> {
 fn converts(value: &Term, string: &Term) -> bool {
     match (&value.head, &string.head) {
         (Head::Literal(spelling), Head::Text(text)) => spelling == text && text != "null",
-        _ if value.is_form(json::BARE) => string.is_form(json::QUOTED) && value.parts == string.parts,
+        _ if value.is_form(json::BARE) => {
+            string.is_form(json::QUOTED) && value.parts == string.parts && may_be_number_or_bool(&value.parts)
+        }
         _ => arguments(string, "tostring") == Some(std::slice::from_ref(value)),
     }
 }
@@ -80,4 +82,13 @@ fn converts(value: &Term, string: &Term) -> bool {
 fn parses(string: &Term, value: &Term) -> bool {
     let is_call = |function| arguments(value, function) == Some(std::slice::from_ref(string));
     is_call("tonumber") || is_call("tobool") || (arguments(string, "tostring").is_none() && converts(value, string))
+}
+
+fn may_be_number_or_bool(token: &[Term]) -> bool {
+    match token {
+        [Term { head: Head::Literal(text), .. }] => {
+            serde_json::from_str(text).is_ok_and(|it: serde_json::Value| it.is_number() || it.is_boolean())
+        }
+        _ => !token.is_empty(),
+    }
 }

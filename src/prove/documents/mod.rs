@@ -58,7 +58,7 @@ struct Unit<'a> {
     term: Term,
 }
 
-impl Side<'_> {
+impl<'a> Side<'a> {
     fn units(&self, places: &Places) -> Vec<Unit<'_>> {
         let entries = self.configuration.entries.iter().map(|entry| {
             let is_affected = entry.written.references().any(|it| places.values.contains_key(it));
@@ -69,8 +69,8 @@ impl Side<'_> {
         let own: Vec<&FileName> = self.module.files().map(|file| &file.name).collect();
         for file in self.module.all_files().filter(|file| !own.contains(&&file.name)) {
             let scope = Scope::new(file.text(), places);
-            let read = |item| match item {
-                &Item::Block(ref block) => scope.declaration(block),
+            let read = |item: &'a Item| match item {
+                Item::Block(block) => scope.declaration(block),
                 Item::Attribute(attribute) => argument(&attribute.name, scope.term(&attribute.value)),
             };
             let terms = match file.name.kind() {
