@@ -16,6 +16,10 @@ impl<'a> Walk<'a, '_> {
         let (span, text) = (value.span, literal_text(&value.kind));
         let found = match &value.kind {
             json::Kind::Literal(spelling) => literal(spelling),
+            // Without its quotes, "\u0031" would be no number.
+            json::Kind::String(_, inside) if spot.file.text()[*inside].contains("\\u") => {
+                Found::Text { text: &spot.file.text()[*inside], has_holes: false }
+            }
             json::Kind::String(pieces, _) => Found::Text { text: &text, has_holes: constant(pieces).is_none() },
             json::Kind::Array(_) => Found::List,
             json::Kind::Object(entries) => Found::Object(entries.iter().filter_map(|(key, _)| constant(key)).collect()),

@@ -94,7 +94,7 @@ fn check<'a>(context: &Context<'a>, source: &Declaration<'a>) -> Result<Template
     for var in source.value("vars").and_then(|it| vars::known(&context.index, source.file, it)).unwrap_or_default() {
         let (problem, help) = match () {
             () if !is_identifier(&var.name) => ("is no name that a template can use", "remove or rename it"),
-            () if var.is_collection() => ("is a collection, which the provider rejects", BY_HAND),
+            () if var.is_collection(&context.index) => ("is a collection, which the provider rejects", BY_HAND),
             () => continue,
         };
         let message = format!("the var `{}` {problem}", var.name);

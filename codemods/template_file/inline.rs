@@ -3,7 +3,7 @@
 use super::template::{becomes_text, each_name};
 use crate::rewrite::documents::{Atoms, Piece};
 use crate::rewrite::{fitted, inlined, is_plain_template};
-use crate::syntax::{Expr, ExprKind, File, FileName, Part, TokenKind, quote, scan};
+use crate::syntax::{Expr, ExprKind, File, FileName, Part, Token, TokenKind, quote, scan};
 use crate::text::{Edit, Edits, Span, line_start};
 
 pub(super) struct Inline<'a> {
@@ -39,7 +39,7 @@ impl<'a> Inline<'a> {
             Some(opener) => [opener, &content, &written[line_start(written, written.len())..]].concat(),
             None => quoted(&content)?,
         };
-        let parsed = File::of_expression(&tightened(&code)?)?;
+        let parsed = File::of_expression(&spaced(&code)?)?;
         // How far a `~` strips depends on the kind of string, and the provider's is a plain heredoc.
         let is_plain_heredoc = code.starts_with("<<") && !code.starts_with("<<-");
         (is_plain_heredoc || !(code.contains("{~") || code.contains("~}"))).then_some(Inline { parsed, holes })
@@ -93,19 +93,31 @@ fn quoted(template: &str) -> Option<String> {
     (text.get(content.range()) == Some(template)).then(|| format!("\"{}\"", edits.apply_within(text, content)))
 }
 
-/// Now that the holes are code, `fmt` wants no space inside their braces.
-fn tightened(string: &str) -> Option<String> {
+/// Now that the holes are code, `fmt` wants no space inside their braces and one around operators.
+fn spaced(string: &str) -> Option<String> {
     let code: &str = &format!("{string}\n");
     let tokens = scan(code).ok()?;
-    let (mut edits, mut open) = (Edits::default(), Vec::new());
-    for pair in tokens.windows(2) {
-        let opens_hole = pair[0].kind == TokenKind::Open && pair[0].span.len() == 2;
-        open.extend((pair[0].kind == TokenKind::Open).then_some(opens_hole));
-        let closes_hole = pair[1].kind == TokenKind::Close && open.pop() == Some(true);
-        let has_plain_ends =
-            pair.iter().all(|it| !matches!(&code[it.span], "{" | "~") && it.kind != TokenKind::Newline);
-        if (opens_hole || closes_hole) && has_plain_ends && &code[pair[0].span] != "}" {
-            edits.add(Edit::new(Span::new(pair[0].span.end, pair[1].span.start), ""));
+    let is_operator = |before: &Token, token: &Token| {
+        let ends_value =
+            matches!(before.kind, TokenKind::Word | TokenKind::Number | TokenKind::Close | TokenKind::Quote);
+        ends_value && token.kind == TokenKind::Symbol && !matches!(&code[token.span], "," | "." | "..." | "::" | "~")
+    };
+    let (mut edits, mut open, mut follows_operator) = (Edits::default(), Vec::new(), false);
+    for (left, right) in tokens.iter().zip(tokens.iter().skip(1)) {
+        let opens_hole = left.kind == TokenKind::Open && left.span.len() == 2;
+        open.extend((left.kind == TokenKind::Open).then_some(opens_hole));
+        let closes_hole = right.kind == TokenKind::Close && open.pop() == Some(true);
+        let [first, second] = [left, right].map(|it| if it.kind == TokenKind::Text { "" } else { &code[it.span] });
+        let space = match (first, second) {
+            _ if [left, right].iter().any(|it| matches!(it.kind, TokenKind::Newline | TokenKind::Comment)) => None,
+            (_, "{") if opens_hole => None,
+            ("}", _) if closes_hole => None,
+            _ if opens_hole || closes_hole || first == "~" || second == "~" => Some(""),
+            _ => (follows_operator || is_operator(left, right) || first == ",").then_some(" "),
+        };
+        follows_operator = is_operator(left, right);
+        if let Some(space) = space {
+            edits.add(Edit::new(Span::new(left.span.end, right.span.start), space));
         }
     }
     Some(edits.apply_within(code, Span::new(0, string.len())))

@@ -39,11 +39,17 @@ impl<'a> Var<'a> {
         type_of(index, self.file, self.value) == Some(Type::String)
     }
 
-    pub fn is_collection(&self) -> bool {
-        matches!(
-            self.value.unwrapped(self.file.text()).kind,
-            ExprKind::Tuple(_) | ExprKind::Object(_) | ExprKind::For(_)
-        )
+    pub fn is_collection(&self, index: &Index<'a>) -> bool {
+        let text = self.file.text();
+        let value = local_value(index, self.file, self.value).map_or(self.value.unwrapped(text), |(_, it)| it.bare());
+        // The types of collections are calls, such as `list(string)`.
+        let has_type = |it: &Declaration| it.value("type").is_some_and(|it| matches!(it.kind, ExprKind::Call { .. }));
+        match self.value.unwrapped(text).as_path(text) {
+            Some(("var", [Step::Attribute(name)])) => {
+                index.declarations_of(Address::untyped(Kind::Variable, &text[*name])).iter().any(has_type)
+            }
+            _ => matches!(value.kind, ExprKind::Tuple(_) | ExprKind::Object(_) | ExprKind::For(_)),
+        }
     }
 }
 
