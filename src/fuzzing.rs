@@ -7,6 +7,10 @@ use crate::codemods::count_to_foreach::CountToForeach;
 use crate::codemods::merge_foreach::{MergeForeach, Selection};
 use crate::codemods::rename::Rename;
 use crate::codemods::split_foreach::SplitForeach;
+use crate::codemods::{diagnose::Diagnose, fix_container_definitions::FixContainerDefinitions, jsonencode::Jsonencode};
+use crate::codemods::{
+    template_file::TemplateFile, type_variables::TypeVariables, unwrap_interpolation::UnwrapInterpolation,
+};
 use crate::engine;
 use crate::index::{Address, Callee, Declaration, Index, Kind, Surroundings};
 use crate::rewrite::{Codemod, Environment};
@@ -41,6 +45,11 @@ pub fn run(input: &str) {
         },
         &module,
     );
+    rewrite(&UnwrapInterpolation { named: Vec::new() }, &module);
+    rewrite(&TypeVariables { named: Vec::new(), inputs: Default::default() }, &module);
+    rewrite(&Diagnose { inputs: Default::default() }, &module);
+    rewrite(&Jsonencode(Default::default()), &module);
+    rewrite(&FixContainerDefinitions(Default::default()), &rewrite(&TemplateFile(Default::default()), &module));
     let index = Index::new(&module);
     let renamed = index
         .declarations
@@ -55,6 +64,9 @@ pub fn run(input: &str) {
 
 fn rewrite(codemod: &dyn Codemod, module: &Module) -> Module {
     let mut rewritten = module.clone();
+    if codemod.needs(module).is_none() {
+        return rewritten;
+    }
     let outcome = engine::run(codemod, module, &Alone::default());
     for change in
         outcome.unwrap_or_else(|rejection| panic!("{} was rejected: {}", codemod.name(), rejection.reason)).changes

@@ -14,6 +14,8 @@ use harness::{Sandbox, Tree, output};
 const TF_MOD: &str = env!("CARGO_BIN_EXE_tf-mod");
 const JOURNAL: &str = "tf-mod-interrupted.tf";
 
+type Maker = Box<dyn Fn(&Sandbox)>;
+
 fn block(kind: &str, name: &str) -> String {
     format!("resource \"{kind}\" \"{name}\" {{\n  input = \"{}\"\n}}\n", name.repeat(40))
 }
@@ -71,7 +73,8 @@ fn an_interrupted_write_is_never_valid_and_the_next_run_finishes_it() {
         );
         assert!(left == before || left == after || left.contains_key(JOURNAL), "half a rewrite looks valid");
         assert_eq!(sandbox.run("merge-foreach --all --dry-run").exit, if left.contains_key(JOURNAL) { 2 } else { 0 });
-        assert_eq!(sandbox.run("merge-foreach --all").exit, 0);
+        let next = sandbox.run("merge-foreach --all");
+        assert_eq!((next.exit, next.stderr.contains("[interrupted-write]")), (0, left.contains_key(JOURNAL)));
         assert!(sandbox.tree() == after, "{signal} at {point}");
     }
 }
@@ -166,7 +169,7 @@ fn a_hostile_file_is_a_short_error_in_its_own_module() {
         format!("{exponential}1 +{}\n", "}".repeat(30)),
         "<<<<<<< HEAD\na = 1\n=======\n".to_owned(),
     ];
-    let mut makers: Vec<Box<dyn Fn(&Sandbox)>> = vec![
+    let mut makers: Vec<Maker> = vec![
         Box::new(|it| it.write("bad/x.tf", b"\x7fELF\x00\xff\xfe".repeat(5_000))),
         Box::new(|it| it.write("bad/x.tf", [0; 50_000])),
         Box::new(|it| fs::File::create(it.path().join("bad/x.tf")).unwrap().set_len(300 << 20).unwrap()),
@@ -174,7 +177,7 @@ fn a_hostile_file_is_a_short_error_in_its_own_module() {
         Box::new(|it| it.link("bad/x.tf", "nowhere")),
         Box::new(|it| assert_eq!(output(it.command("mkfifo").arg("bad/x.tf")).exit, 0)),
     ];
-    makers.extend(texts.map(|text| Box::new(move |it: &Sandbox| it.write("bad/x.tf", &text)) as Box<dyn Fn(&Sandbox)>));
+    makers.extend(texts.map(|text| Box::new(move |it: &Sandbox| it.write("bad/x.tf", &text)) as Maker));
     for make in makers {
         let sandbox = Sandbox::with(&[("bad/main.tf", &pair()), ("good/main.tf", &pair())]);
         sandbox.link("good/loop", "..");

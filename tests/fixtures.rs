@@ -55,7 +55,8 @@ fn check_conventions(fixture: &Fixture, before: &Tree, after: &Tree) {
     let is_code = |path: &str| path.ends_with(".tf") || path.ends_with(".tofu");
     // A heredoc's line endings and indentation are part of its value.
     let has_heredoc = before.iter().any(|(path, text)| is_code(path) && String::from_utf8_lossy(text).contains("<<"));
-    let conventions: [(&str, fn(&str) -> String); 3] = [
+    type Save = fn(&str) -> String;
+    let conventions: [(&str, Save); 3] = [
         ("a byte order mark", |text| format!("\u{feff}{text}")),
         ("no final newline", |text| text.trim_end_matches('\n').to_owned()),
         ("CRLF", |text| text.replace('\n', "\r\n")),
@@ -79,7 +80,7 @@ fn every_code_has_a_fixture() {
     let tested: String = tests.map(|text| String::from_utf8_lossy(&text).into_owned()).collect();
     let list = Sandbox::new().run("explain").stdout;
     let codes: Vec<_> = list.lines().skip_while(|line| *line != "Finding codes:").skip(1).map(str::trim).collect();
-    // The codes about git need a repository, which a fixture cannot hold.
+    // Some codes need a git repository or a fault, which a fixture cannot hold.
     let is_missing = |code: &&&str| !shown.contains(&format!("[{code}]")) && !tested.contains(&format!("[{code}]"));
     let missing: Vec<_> = codes.iter().filter(|code| **code != "suggestion").filter(is_missing).collect();
     assert!(

@@ -111,7 +111,7 @@ impl Codemod for MergeForeach {
 
     fn plan(&self, context: &Context) -> Plan {
         let mut plan = Plan::default();
-        if let Err(duplicate) = context.check_addresses_are_unique() {
+        if let Err(duplicate) = context.check_addresses() {
             plan.findings.push(duplicate);
             return plan;
         }

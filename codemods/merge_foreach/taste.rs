@@ -19,8 +19,7 @@ pub(super) fn is_welcome(members: &[Member], merge: &Merge) -> bool {
     let is_divided = between.into_iter().any(|comment| markers::is_banner(comment) || markers::is_region_tag(comment))
         || file.comments(Span::new(first.span.start, last.block.span.end)).any(markers::is_region_tag);
 
-    let identical = shape.arguments - shape.varying;
-    let is_mostly_shared = identical * 2 >= shape.arguments;
+    let is_mostly_shared = shape.varying * 2 <= shape.arguments;
     let is_long = |member: &Member| line_breaks(&file.text()[member.declaration.block.span]) + 1 >= 12;
     let is_repetitive = match members.len() {
         2 => is_mostly_shared && shape.varying <= 2 && members.iter().all(is_long),

@@ -14,7 +14,7 @@ use crate::text::{Edit, Span};
 pub(crate) const NAME: &str = "rename";
 
 crate::rewrite::codes! {
-    Declined: INVALID_NAME = "invalid-name", TYPE_CHANGE = "type-change", WHOLE_MODULE_READ = "whole-module-read";
+    Declined: TYPE_CHANGE = "type-change", WHOLE_MODULE_READ = "whole-module-read";
     Caveat: OUTSIDE_USERS = "outside-users";
 }
 

@@ -68,7 +68,7 @@ impl Codemod for SelectByVar {
 
 impl SelectByVar {
     fn next_round<'a>(&self, context: &Context<'a>, variable: &Declaration<'a>) -> Result<Plan, Finding> {
-        context.check_addresses_are_unique()?;
+        context.check_addresses()?;
         context.check_replaceable(variable, &[&variable.file.name])?;
         check_version(context, [0, 13, 0], "`validation` blocks")?;
         let choices = Choices::new(context, variable, &self.members)?;

@@ -56,7 +56,7 @@ impl Codemod for TypeVariables {
         if untyped.is_empty() {
             return plan;
         }
-        let checks = context.check_addresses_are_unique().and(check_version(context, [0, 12, 0], "type expressions"));
+        let checks = context.check_addresses().and(check_version(context, [0, 12, 0], "type expressions"));
         if let Err(declined) = checks {
             plan.findings.push(declined);
             return plan;

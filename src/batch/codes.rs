@@ -7,5 +7,5 @@ crate::rewrite::codes! {
         UNCOMMITTED_CHANGES = "uncommitted-changes",
         UNFINISHED_OPERATION = "unfinished-operation",
         UNTRACKED_FILE = "untracked-file";
-    Caveat: OLD_ADDRESS = "old-address";
+    Caveat: INTERRUPTED_WRITE = "interrupted-write", OLD_ADDRESS = "old-address";
 }

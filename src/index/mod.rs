@@ -24,7 +24,7 @@ pub(crate) use version::{Requirement, Version};
 
 use foldhash::{HashMap, HashMapExt};
 
-use crate::syntax::{Block, Expr, ExprKind, File, FileKind, Module};
+use crate::syntax::{Block, Expr, ExprKind, File, FileKind, Module, is_identifier};
 use crate::text::Span;
 
 pub(crate) struct Index<'a> {
@@ -204,6 +204,15 @@ impl<'a> Index<'a> {
 const WHOLE_CALL: [&str; 5] = ["count", "for_each", "depends_on", "providers", "import"];
 
 impl<'a> Declaration<'a> {
+    pub fn has_valid_name(&self) -> bool {
+        let (Address { kind, type_name, name }, labels) = (self.address, &self.block.labels);
+        let is_reserved =
+            kind == Kind::Resource && Address::from_names(&[type_name, name, name]) != Some((self.address, 2));
+        let has_labels =
+            labels.len() == 1 + usize::from(!type_name.is_empty()) && labels.iter().all(|it| is_identifier(&it.text));
+        matches!(kind, Kind::Local | Kind::Provider) || (has_labels && !is_reserved)
+    }
+
     /// A module call's `source`, if it is a plain string.
     pub fn source(&self) -> Option<String> {
         self.block.body.value("source")?.as_string(self.file.text())

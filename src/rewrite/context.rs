@@ -155,8 +155,12 @@ impl<'a> Context<'a> {
         self.ends.get_or_init(|| Ends::new(&self.index.statements))
     }
 
-    /// Declines a module that no engine would load, since an address in it means two things.
-    pub fn check_addresses_are_unique(&self) -> Result<(), Finding> {
+    /// Declines a module that no engine would load, since an address in it means two things or none.
+    pub fn check_addresses(&self) -> Result<(), Finding> {
+        if let Some(odd) = self.index.declarations.iter().find(|it| !it.has_valid_name()) {
+            return Err(Finding::at(Code::INVALID_NAME, odd.file, odd.span, "no reference can name this block")
+                .help("give it the usual labels, with letters, digits, `_` and `-`, and no digit first"));
+        }
         let Some((first, again)) = self.index.duplicate() else { return Ok(()) };
         let line = first.file.excerpt(first.span).line;
         let message = format!("{} is declared twice, first at {}:{line}", again.address, first.file.name);

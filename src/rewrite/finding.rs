@@ -100,6 +100,7 @@ codes! {
         EXCLUDED_FILE = "excluded-file",
         GENERATED_FILE = "generated-file",
         IGNORED_BLOCK = "ignored-block",
+        INVALID_NAME = "invalid-name",
         JSON_FILE = "json-file",
         MOVED_CONFLICT = "moved-conflict",
         NAME_TAKEN = "name-taken",

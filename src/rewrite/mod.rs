@@ -101,7 +101,7 @@ impl Plan {
                 Err(declined) => plan.findings.push(declined),
             }
         }
-        match context.check_addresses_are_unique() {
+        match context.check_addresses() {
             Err(duplicate) if !plan.rewrites.is_empty() || !plan.findings.is_empty() => {
                 Plan { rewrites: Vec::new(), findings: vec![duplicate] }
             }

@@ -72,8 +72,9 @@ fn unroll<'a>(
     }
     unroller.edits.extend(remove_items(file, block, &gone));
     if let Some(span) = unroller.unwritable {
-        let message = "this value cannot be written out here, where one of its names means something else";
-        return Err(Finding::at(Code::EACH_IN_USE, file, span, message).help("rename the loop variable or iterator"));
+        let message = "this cannot be written out for one instance";
+        return Err(Finding::at(Code::EACH_IN_USE, file, span, message)
+            .help("read `each.key` or `each.value` here, and hide none of their names with a loop"));
     }
     let code = unroller.edits.apply_within(file.text(), block.span);
     Ok(context.style(file).of_block(file, block).as_tidy_as(&file.text()[block.span], &code))
@@ -174,7 +175,15 @@ impl<'a> Unroller<'a> {
     /// Says whether the expression is done with.
     fn replace(&mut self, place: Visit<'a, '_>) -> bool {
         let text = self.file.text();
-        let Some(Resolved { value, rest, .. }) = self.resolve(place.expr, place.bound) else { return false };
+        let Some(Resolved { value, rest, .. }) = self.resolve(place.expr, place.bound) else {
+            let (name, span) = (&text[place.expr.span], place.expr.span);
+            let is_binding =
+                matches!(place.expr.kind, ExprKind::Variable) && self.bindings.iter().any(|(it, ..)| *it == name);
+            if is_binding && !place.bound.contains(&name) && self.edits.has_room_for(span) {
+                self.unwritable = Some(span);
+            }
+            return false;
+        };
         let code = match &value {
             Value::Written(code) => code.as_str(),
             Value::Code(file, value) => {

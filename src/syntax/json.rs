@@ -127,7 +127,7 @@ impl Writer<'_> {
             self.view.text.push(']');
         } else if json.starts_with('{') {
             self.view.text.push('{');
-            for (key, value) in properties(json) {
+            for (key, value) in entries(json) {
                 self.string(key, strings);
                 self.view.text += " = ";
                 self.value(value, strings);
@@ -168,10 +168,15 @@ fn elements(json: &str) -> Option<Vec<&str>> {
     Some(items.into_iter().map(RawValue::get).collect())
 }
 
-/// An object's properties but for comments. A name may repeat, which a map would hide.
+/// The properties of a body, where `//` names a comment.
 fn properties(json: &str) -> impl Iterator<Item = (&str, &str)> {
+    entries(json).filter(|(name, _)| *name != "\"//\"")
+}
+
+/// A name may repeat, which a map would hide.
+fn entries(json: &str) -> impl Iterator<Item = (&str, &str)> {
     let Properties(all) = serde_json::from_str(json).unwrap_or_default();
-    all.into_iter().map(|(name, value)| (name.get(), value.get())).filter(|(name, _)| *name != "\"//\"")
+    all.into_iter().map(|(name, value)| (name.get(), value.get()))
 }
 
 #[derive(Default)]

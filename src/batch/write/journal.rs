@@ -12,8 +12,11 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 use tempfile::TempPath;
 
-use crate::batch::{Change, Failure, Run, discover, disk, write};
+use crate::batch::{Change, Failure, Report, Run, discover, disk, write};
+use crate::engine::{Located, Location};
+use crate::rewrite::Code;
 use crate::syntax::FileKind;
+use crate::text::{Excerpt, Span};
 
 pub const NAME: &str = "tf-mod-interrupted.tf";
 const WARNING: &str = "tf-mod was interrupted while it wrote this module. Run it again to finish.\n";
@@ -72,7 +75,7 @@ pub(super) fn finish_interrupted(run: &mut Run) {
     let journals: Vec<_> = run.failures.extract_if(.., |failure| failure.path.ends_with(NAME)).collect();
     for Failure { path, .. } in journals {
         match finish(&path) {
-            Some(()) => {}
+            Some(()) => run.reports.push(finished(run, path)),
             None => {
                 let help = format!(
                     "restore the module from version control, delete {NAME} and the hidden *.tf-mod-* files, and run again"
@@ -83,6 +86,27 @@ pub(super) fn finish_interrupted(run: &mut Run) {
                 );
             }
         }
+    }
+}
+
+fn finished(run: &Run, path: PathBuf) -> Report {
+    let folder = path.parent().unwrap_or(&path).to_owned();
+    let finding = Located {
+        code: Code::INTERRUPTED_WRITE,
+        location: Location { path, excerpt: Excerpt::new(WARNING, Span::default()) },
+        message: "finished the write that an earlier run had begun".to_owned(),
+        help: "review the module's changes".to_owned(),
+        weight: 0,
+    };
+    Report {
+        codemod: "",
+        is_named_request: false,
+        repository: run.repository_of(&folder).unwrap_or(&folder).into(),
+        folder,
+        rewrites: Vec::new(),
+        findings: vec![finding],
+        files: Vec::new(),
+        caution: None,
     }
 }
 

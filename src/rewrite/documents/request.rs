@@ -25,7 +25,7 @@ impl Request {
     }
 
     pub fn check_replaceable<'a>(&self, context: &Context<'a>, block: &Declaration<'a>) -> Result<(), Finding> {
-        context.check_addresses_are_unique()?;
+        context.check_addresses()?;
         context.check_replaceable(block, &self.files(context))
     }
 
