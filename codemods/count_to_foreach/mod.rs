@@ -6,7 +6,7 @@ mod values;
 
 use std::collections::{HashMap, HashSet};
 
-use crate::index::{Address, Declaration, Index, Key, Repetition, Target};
+use crate::index::{Address, Declaration, Key, Repetition, Target};
 use crate::intent::Intent;
 use crate::rewrite::{
     self, Callers, Code, Codemod, Context, Destination, Finding, Needs, Pattern, Plan, Relocation, Rewrite, Summary,
@@ -46,10 +46,6 @@ impl Codemod for CountToForeach {
 
     fn named(&self) -> Vec<&Pattern> {
         self.named.iter().collect()
-    }
-
-    fn has(&self, index: &Index, named: &Pattern) -> bool {
-        index.declarations.iter().any(|it| named.matches(it.address))
     }
 
     fn needs(&self, module: &Module) -> Option<Needs> {

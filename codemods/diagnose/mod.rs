@@ -6,7 +6,7 @@ mod references;
 mod untyped;
 
 use super::{fix_container_definitions, template_file};
-use crate::index::{Declaration, Index};
+use crate::index::Declaration;
 use crate::rewrite::variables::{Givens, Inputs};
 use crate::rewrite::{Callers, Codemod, Context, Finding, Needs, Pattern, Plan};
 use crate::syntax::{Module, Visit};
@@ -34,10 +34,6 @@ impl Codemod for Diagnose {
 
     fn named(&self) -> Vec<&Pattern> {
         Vec::new()
-    }
-
-    fn has(&self, _: &Index, _: &Pattern) -> bool {
-        false
     }
 
     fn needs(&self, module: &Module) -> Option<Needs> {

@@ -8,7 +8,7 @@ use std::cell::LazyCell;
 use crate::index::{Declaration, Index, Kind};
 use crate::intent::Intent;
 use crate::intent::variables::Claim;
-use crate::rewrite::variables::{Given, Givens, Inputs, Source, Type, Uses, Value, argument, declares, rewrite_of};
+use crate::rewrite::variables::{Given, Givens, Inputs, Source, Type, Uses, Value, argument, rewrite_of};
 use crate::rewrite::{Code, Codemod, Context, Finding, Needs, Pattern, Plan, Rewrite, command};
 use crate::syntax::{FileName, Module, is_identifier};
 use crate::text::Span;
@@ -41,10 +41,6 @@ impl Codemod for EnvToTfvars {
 
     fn named(&self) -> Vec<&Pattern> {
         self.named.iter().collect()
-    }
-
-    fn has(&self, index: &Index, named: &Pattern) -> bool {
-        declares(index, named)
     }
 
     fn needs(&self, _: &Module) -> Option<Needs> {

@@ -5,7 +5,7 @@
 mod arguments;
 mod render;
 
-use crate::index::{Declaration, Index};
+use crate::index::Declaration;
 use crate::intent::documents::Claim;
 use crate::rewrite::documents::{Atoms, Request, Round, check_modern, json, margin, realigned, rewrite_of};
 use crate::rewrite::{Code, Codemod, Context, Finding, Needs, Pattern, Plan, Rewrite, layout};
@@ -28,10 +28,6 @@ impl Codemod for Jsonencode {
 
     fn named(&self) -> Vec<&Pattern> {
         self.0.named.iter().collect()
-    }
-
-    fn has(&self, index: &Index, named: &Pattern) -> bool {
-        Request::is_declared(index, named)
     }
 
     fn needs(&self, module: &Module) -> Option<Needs> {

@@ -69,7 +69,8 @@ fn common_words<'n>(names: &[&'n str], from_end: bool) -> &'n str {
     };
     let shared =
         |name: &&'n str| ordered(name).zip(ordered(names[0])).take_while(|(left, right)| left == right).count();
-    ordered(names[0]).take(names.iter().map(shared).min().unwrap_or(0)).last().unwrap_or_default()
+    let last = names.iter().map(shared).min().and_then(|count| count.checked_sub(1));
+    last.and_then(|last| ordered(names[0]).nth(last)).unwrap_or_default()
 }
 
 fn natural<'n>(names: &[&'n str], type_name: &str) -> &'n str {

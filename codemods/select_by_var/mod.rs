@@ -12,7 +12,7 @@ mod variable;
 use super::merge_foreach::{self, MergeForeach};
 use crate::index::{Declaration, Index, Kind, Repetition};
 use crate::intent::variables::{Claim, Selection};
-use crate::rewrite::variables::{Inputs, check_version, declares, rewrite_of};
+use crate::rewrite::variables::{Inputs, check_version, rewrite_of};
 use crate::rewrite::{Callers, Code, Codemod, Context, Finding, Needs, Pattern, Plan, Role};
 use crate::syntax::Module;
 use choices::Choices;
@@ -46,7 +46,7 @@ impl Codemod for SelectByVar {
     }
 
     fn has(&self, index: &Index, named: &Pattern) -> bool {
-        declares(index, named) || !choices::matching(index, named).is_empty()
+        named.is_declared(index) || !choices::matching(index, named).is_empty()
     }
 
     fn needs(&self, _: &Module) -> Option<Needs> {

@@ -41,7 +41,7 @@ impl Codemod for TemplateFile {
     }
 
     fn has(&self, index: &Index, named: &Pattern) -> bool {
-        Request::is_declared(index, named) || former_sources(index).any(|it| named.matches(it))
+        named.is_declared(index) || former_sources(index).any(|it| named.matches(it))
     }
 
     fn needs(&self, module: &Module) -> Option<Needs> {

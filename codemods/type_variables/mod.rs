@@ -7,9 +7,9 @@ mod evidence;
 mod infer;
 mod unify;
 
-use crate::index::{Declaration, Index, Kind};
+use crate::index::{Declaration, Kind};
 use crate::intent::variables::Claim;
-use crate::rewrite::variables::{Additions, Inputs, Type, argument, check_version, declares, rewrite_of};
+use crate::rewrite::variables::{Additions, Inputs, Type, argument, check_version, rewrite_of};
 use crate::rewrite::{Callers, Code, Codemod, Context, Finding, Needs, Pattern, Plan, Rewrite};
 use crate::syntax::Module;
 use evidence::Evidence;
@@ -37,10 +37,6 @@ impl Codemod for TypeVariables {
 
     fn named(&self) -> Vec<&Pattern> {
         self.named.iter().collect()
-    }
-
-    fn has(&self, index: &Index, named: &Pattern) -> bool {
-        declares(index, named)
     }
 
     fn needs(&self, module: &Module) -> Option<Needs> {

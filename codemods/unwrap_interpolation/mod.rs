@@ -1,7 +1,7 @@
 //! Turns `"${x}"` into `x`.
 
 use crate::index::{Address, Declaration, Index, Kind};
-use crate::rewrite::variables::{check_version, declares, rewrite_of};
+use crate::rewrite::variables::{check_version, rewrite_of};
 use crate::rewrite::{Codemod, Context, Needs, Pattern, Plan, fitted};
 use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Module, Part, Visit};
 use crate::text::{Edit, Span};
@@ -21,10 +21,6 @@ impl Codemod for UnwrapInterpolation {
 
     fn named(&self) -> Vec<&Pattern> {
         self.named.iter().collect()
-    }
-
-    fn has(&self, index: &Index, named: &Pattern) -> bool {
-        declares(index, named)
     }
 
     fn needs(&self, module: &Module) -> Option<Needs> {

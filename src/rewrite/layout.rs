@@ -91,6 +91,9 @@ pub(super) fn realign(text: &str, edits: &mut Edits) {
     });
 }
 
+/// Finds the token of a line that aligns.
+type Column = fn(&Line, &str) -> Option<usize>;
+
 /// The text of a line up to something that aligns, and the space between the two.
 struct Cell {
     left: Span,
@@ -101,8 +104,9 @@ fn align(text: &str, edits: &mut Edits, is_wanted: impl Fn(&[Cell], &Edits) -> b
     let tokens = tokens(text);
     let lines = lines(&tokens);
     // Comments align after `=` has taken its place.
-    let columns: [&dyn Fn(&Line) -> Option<usize>; 2] = [&|line| line.assignment(text), &|line| line.comment(text)];
+    let columns: [Column; 2] = [|line, text| line.assignment(text), |line, text| line.comment(text)];
     for column in columns {
+        let column = |line: &Line| column(line, text);
         let cell = |line: &Line| column(line).map(|at| line.cell(at));
         for lines in
             lines.chunk_by(|above, below| !below.follows_blank && column(above).is_some() && column(below).is_some())

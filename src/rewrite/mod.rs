@@ -43,7 +43,9 @@ pub(crate) trait Codemod: Sync {
 
     /// Whether the module has what the named address or glob asks for, or shows that it was
     /// rewritten already.
-    fn has(&self, index: &Index, named: &Pattern) -> bool;
+    fn has(&self, index: &Index, named: &Pattern) -> bool {
+        named.is_declared(index)
+    }
 
     /// The files beyond its configuration that the module must come with. `None` if a glance shows
     /// that the codemod has nothing to do or say there.

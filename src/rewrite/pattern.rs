@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use globset::{Glob, GlobMatcher};
 
-use crate::index::Address;
+use crate::index::{Address, Index};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Pattern(GlobMatcher);
@@ -16,6 +16,10 @@ impl Pattern {
 
     pub fn is_exact(&self) -> bool {
         !self.as_str().contains(['*', '?', '[', '{'])
+    }
+
+    pub fn is_declared(&self, index: &Index) -> bool {
+        index.declarations.iter().any(|it| self.matches(it.address))
     }
 
     pub fn matches(&self, address: Address) -> bool {

@@ -6,7 +6,8 @@ use hcl_edit::expr::{self as hcl, Expression, TraversalOperator};
 use hcl_edit::structure::{self, BlockLabel, Structure};
 use hcl_edit::template::{self, Element};
 
-use super::tree::{For, Label, Strip};
+use super::expr::{For, Strip};
+use super::tree::Label;
 use super::{Attribute, Block, Body, Directive, Expr, ExprKind, Item, Part, Step, SyntaxError};
 use crate::text::{Span, line_start};
 

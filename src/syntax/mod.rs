@@ -6,6 +6,7 @@
 
 mod comments;
 mod compare;
+mod expr;
 mod file;
 mod json;
 mod lower;
@@ -20,13 +21,14 @@ mod tree;
 mod view;
 mod visit;
 
-pub(crate) use comments::{Comment, Gap, Line};
+pub(crate) use comments::{Comment, Line};
+pub(crate) use expr::{Directive, Expr, ExprKind, For, Part, Step};
 pub(crate) use file::File;
 pub(crate) use module::{Caller, Module, Readers};
 pub(crate) use name::{FileKind, FileName};
 pub(crate) use scan::{Token, TokenKind, scan};
 pub(crate) use strings::{is_identifier, quote, unescape};
-pub(crate) use tree::{Attribute, Block, Body, Directive, Expr, ExprKind, For, Item, Part, Step};
+pub(crate) use tree::{Attribute, Block, Body, Item};
 pub(crate) use visit::{Slot, Visit};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -83,6 +83,7 @@ impl<'a> Scanner<'a> {
                 [b' ' | b'\t', ..] => self.at += 1,
                 [b'\n', ..] => self.take(TokenKind::Newline, 1),
                 [b'\r', b'\n', ..] => self.take(TokenKind::Newline, 2),
+                [b'\r', ..] => return self.fail("a carriage return with no line feed; save the file with LF or CRLF"),
                 [b'#', ..] | [b'/', b'/', ..] => self.line_comment()?,
                 [b'/', b'*', ..] => match self.text[self.at + 2..].find("*/") {
                     Some(length) => self.take(TokenKind::Comment, length + 4),

@@ -1,6 +1,6 @@
 //! Which blocks the user asked for, and whether they may change.
 
-use crate::index::{Declaration, Index, Requirement};
+use crate::index::{Declaration, Requirement};
 use crate::rewrite::{Code, Context, Finding, Pattern};
 use crate::syntax::{File, FileName};
 use crate::text::Span;
@@ -12,10 +12,6 @@ pub(crate) struct Request {
 }
 
 impl Request {
-    pub fn is_declared(index: &Index, named: &Pattern) -> bool {
-        index.declarations.iter().any(|it| named.matches(it.address))
-    }
-
     /// A named block is taken even if a comment protects it, so that the user hears why not.
     pub fn takes(&self, context: &Context, block: &Declaration) -> bool {
         match self.named.as_slice() {

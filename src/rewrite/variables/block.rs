@@ -5,13 +5,9 @@ use crate::index::{Declaration, Index, Version};
 use crate::intent::Intent;
 use crate::intent::variables::Claim;
 use crate::rewrite::layout::aligned;
-use crate::rewrite::{Code, Context, Finding, Pattern, Rewrite, Summary};
+use crate::rewrite::{Code, Context, Finding, Rewrite, Summary};
 use crate::syntax::{Block, Expr, ExprKind, File, FileName};
 use crate::text::{Edit, Edits, Span};
-
-pub(crate) fn declares(index: &Index, named: &Pattern) -> bool {
-    index.declarations.iter().any(|it| named.matches(it.address))
-}
 
 /// An argument of a variable, as override files leave it.
 pub(crate) fn argument<'a>(index: &Index<'a>, variable: &Declaration<'a>, name: &str) -> Option<(&'a File, &'a Expr)> {

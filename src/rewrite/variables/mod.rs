@@ -8,7 +8,7 @@ mod types;
 mod uses;
 mod value;
 
-pub(crate) use block::{Additions, argument, check_version, declares, rewrite_of, validated_values};
+pub(crate) use block::{Additions, argument, check_version, rewrite_of, validated_values};
 pub(crate) use given::{Given, Givens, Source};
 pub(crate) use glued::{Glued, glued_in};
 pub(crate) use inputs::{Inputs, parse_input};

@@ -1,0 +1,243 @@
+//! Expressions. Values are spans of the file's text, never decoded copies.
+
+use crate::text::Span;
+
+#[derive(Debug)]
+pub(crate) struct Expr {
+    pub span: Span,
+    pub kind: ExprKind,
+}
+
+#[derive(Debug)]
+pub(crate) enum ExprKind {
+    /// A number, `true`, `false` or `null`.
+    Literal,
+    /// A quoted string or a heredoc.
+    Template(Vec<Part>),
+    Tuple(Vec<Expr>),
+    Object(Vec<(Expr, Expr)>),
+    /// An object key written as a bare name.
+    Key,
+    Variable,
+    Traversal(Box<Expr>, Vec<Step>),
+    Call {
+        name: String,
+        arguments: Vec<Expr>,
+        expands_last: bool,
+    },
+    Parentheses(Box<Expr>),
+    /// One operand for a unary operator, two for a binary one, three for `?`.
+    Operation {
+        operator: &'static str,
+        operands: Vec<Expr>,
+    },
+    For(Box<For>),
+}
+
+#[derive(Debug)]
+pub(crate) enum Step {
+    /// The span of the name, without its dot.
+    Attribute(Span),
+    /// The key, and the step with its brackets.
+    Index(Expr, Span),
+    /// `.*`, `[*]` or the legacy index `.0`.
+    Other(String, Span),
+}
+
+#[derive(Debug)]
+pub(crate) struct For {
+    pub variables: Vec<Span>,
+    pub collection: Expr,
+    pub key: Option<Expr>,
+    pub value: Expr,
+    pub groups: bool,
+    pub condition: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Part {
+    /// As written: escapes are not decoded, and a `<<-` heredoc keeps its indentation.
+    Text(Span),
+    Interpolation(Expr, Strip),
+    Directive(Box<Directive>),
+}
+
+/// Whether `~` stands at the start and at the end of a `${ }` or `%{ }`.
+pub(crate) type Strip = [bool; 2];
+
+/// `%{ if }`, or `%{ for }` when it has variables.
+#[derive(Debug)]
+pub(crate) struct Directive {
+    pub variables: Vec<Span>,
+    pub subject: Expr,
+    pub branches: Vec<Vec<Part>>,
+    pub strips: Vec<Strip>,
+}
+
+impl Expr {
+    /// The expression without the parentheses around it.
+    pub fn bare(&self) -> &Expr {
+        match &self.kind {
+            ExprKind::Parentheses(inner) => inner.bare(),
+            _ => self,
+        }
+    }
+
+    /// As [`Expr::bare`], also without the `"${ }"` that older code puts around a value.
+    pub fn unwrapped(&self, text: &str) -> &Expr {
+        match &self.bare().kind {
+            ExprKind::Template(parts) if !self.bare().is_heredoc(text) => match parts.as_slice() {
+                [Part::Interpolation(inner, _)] => inner.unwrapped(text),
+                _ => self.bare(),
+            },
+            _ => self.bare(),
+        }
+    }
+
+    /// The arguments, if this is a call of the function.
+    pub fn as_call(&self, function: &str) -> Option<&[Expr]> {
+        match &self.kind {
+            ExprKind::Call { name, arguments, expands_last: false } if name == function => Some(arguments),
+            _ => None,
+        }
+    }
+
+    /// The first name and the steps of a traversal that starts with a name.
+    pub fn as_path<'a>(&'a self, text: &'a str) -> Option<(&'a str, &'a [Step])> {
+        match &self.kind {
+            ExprKind::Variable => Some((&text[self.span], &[])),
+            ExprKind::Traversal(base, steps) if matches!(base.kind, ExprKind::Variable) => {
+                Some((&text[base.span], steps))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether this is exactly `root.attribute`.
+    pub fn is_path(&self, text: &str, root: &str, attribute: &str) -> bool {
+        matches!(self.as_path(text), Some((name, [Step::Attribute(it)])) if name == root && &text[*it] == attribute)
+    }
+
+    pub fn is_heredoc(&self, text: &str) -> bool {
+        matches!(self.kind, ExprKind::Template(_)) && text[self.span].starts_with("<<")
+    }
+
+    /// The value of a quoted string that has no interpolation.
+    pub fn as_string(&self, text: &str) -> Option<String> {
+        match &self.kind {
+            ExprKind::Template(parts) if !self.is_heredoc(text) => match parts.as_slice() {
+                [] => Some(String::new()),
+                [Part::Text(span)] => Some(super::unescape(&text[*span])),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The name of an object key that is not computed.
+    pub fn as_key(&self, text: &str) -> Option<String> {
+        match self.kind {
+            ExprKind::Key => Some(text[self.span].to_owned()),
+            _ => self.as_string(text),
+        }
+    }
+
+    /// The text of a keyword or static name, which older code puts in quotes: `when = "destroy"`.
+    pub fn keyword<'a>(&self, text: &'a str) -> &'a str {
+        let written = &text[self.span];
+        written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(written)
+    }
+
+    /// The item of a list at `position`, or the key and value of an object's.
+    pub fn entry(&self, position: usize) -> Option<Span> {
+        match &self.kind {
+            ExprKind::Object(entries) => {
+                entries.get(position).map(|(key, value)| Span::new(key.span.start, value.span.end))
+            }
+            _ => self.elements().get(position).map(|element| element.span),
+        }
+    }
+
+    /// The items of a list, or the expression itself if it is no list.
+    pub fn elements(&self) -> &[Expr] {
+        match &self.kind {
+            ExprKind::Tuple(elements) => elements,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// The expressions directly inside this one, in source order.
+    pub fn children(&self) -> Vec<&Expr> {
+        match &self.kind {
+            ExprKind::Literal | ExprKind::Key | ExprKind::Variable => Vec::new(),
+            ExprKind::Template(parts) => parts.iter().flat_map(Part::expressions).collect(),
+            ExprKind::Tuple(items)
+            | ExprKind::Call { arguments: items, .. }
+            | ExprKind::Operation { operands: items, .. } => items.iter().collect(),
+            ExprKind::Object(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
+            ExprKind::Traversal(base, steps) => {
+                std::iter::once(&**base).chain(steps.iter().filter_map(Step::as_index)).collect()
+            }
+            ExprKind::Parentheses(inner) => vec![inner],
+            ExprKind::For(each) => std::iter::once(&each.collection).chain(each.scoped()).collect(),
+        }
+    }
+
+    /// Whether this is a literal, or a list or object of nothing else.
+    pub fn is_constant(&self) -> bool {
+        !self.any(&|it| match &it.kind {
+            ExprKind::Template(parts) => parts.iter().any(|part| !matches!(part, Part::Text(_))),
+            kind => !matches!(kind, ExprKind::Literal | ExprKind::Key | ExprKind::Tuple(_) | ExprKind::Object(_)),
+        })
+    }
+
+    /// Whether this expression, or any inside it, passes the test.
+    pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
+        test(self) || self.children().into_iter().any(|child| child.any(test))
+    }
+}
+
+impl Step {
+    pub fn as_index(&self) -> Option<&Expr> {
+        match self {
+            Step::Index(index, _) => Some(index),
+            _ => None,
+        }
+    }
+
+    pub fn as_attribute(&self) -> Option<Span> {
+        match self {
+            Step::Attribute(name) => Some(*name),
+            _ => None,
+        }
+    }
+
+    pub fn is_splat(&self) -> bool {
+        matches!(self, Step::Other(step, _) if step.contains('*'))
+    }
+
+    pub fn span(&self) -> Span {
+        let (Step::Attribute(span) | Step::Index(_, span) | Step::Other(_, span)) = self;
+        *span
+    }
+}
+
+impl For {
+    /// The parts in which the loop's variables are visible.
+    pub fn scoped(&self) -> impl Iterator<Item = &Expr> {
+        self.key.iter().chain([&self.value]).chain(&self.condition)
+    }
+}
+
+impl Part {
+    fn expressions(&self) -> Vec<&Expr> {
+        match self {
+            Part::Text(_) => Vec::new(),
+            Part::Interpolation(expr, _) => vec![expr],
+            Part::Directive(directive) => {
+                let nested = directive.branches.iter().flatten().flat_map(Part::expressions);
+                std::iter::once(&directive.subject).chain(nested).collect()
+            }
+        }
+    }
+}
