@@ -21,6 +21,7 @@ pub fn run(input: &str) {
     let mut module = Module::default();
     for file in format!("main.tf\n{input}").split("\n--- ") {
         let (name, text) = file.split_once('\n').unwrap_or((file, ""));
+        crate::syntax::check_agreement(text);
         match File::parse(FileName::new(name), format!("{text}\n").into()) {
             Ok(file) if !name.contains('/') => module.put(file),
             Ok(_) => return,

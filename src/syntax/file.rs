@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::view::View;
-use super::{Block, Body, Expr, FileKind, FileName, SyntaxError, TokenKind, json, lower, mask, scan};
+use super::{Block, Body, Expr, FileKind, FileName, SyntaxError, TokenKind, json, lower, mask, quick, scan};
 use crate::text::{Edit, Excerpt, Span};
 
 #[derive(Debug)]
@@ -97,8 +97,10 @@ impl File {
 }
 
 fn parse(text: &str) -> Result<(Body, Vec<Span>), SyntaxError> {
-    let tokens = scan(text)?;
-    let body = lower::parse(text, &mask::mask(text, &tokens)?)?;
-    let comments = tokens.iter().filter(|token| token.kind == TokenKind::Comment);
-    Ok((body, comments.map(|token| token.span).collect()))
+    let mut code = scan(text)?;
+    let comments = code.extract_if(.., |token| token.kind == TokenKind::Comment).map(|token| token.span).collect();
+    match quick::parse(text, &code) {
+        Some(body) => Ok((body, comments)),
+        None => Ok((lower::parse(text, &mask::mask(text, &scan(text)?)?)?, comments)),
+    }
 }

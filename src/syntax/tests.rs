@@ -4,6 +4,7 @@ use super::*;
 use crate::text::{Edit, Span};
 
 fn parse(text: &str) -> Result<File, SyntaxError> {
+    check_agreement(text);
     File::parse(FileName::new("main.tf"), text.into())
 }
 
@@ -189,4 +190,27 @@ fn an_edit_of_json_lands_inside_its_string_with_its_escapes() {
     let edit = file.stored_edit(Edit::new(Span::new(start, start + 4), "this[\"a\"]")).unwrap();
     assert_eq!((&source[edit.span], edit.text.as_str()), ("name", r#"this[\"a\"]"#));
     assert_eq!(file.stored_edit(Edit::new(Span::new(0, 6), "x")), None);
+}
+
+#[test]
+fn the_quick_parser_reads_everyday_code_as_hcl_edit_does() {
+    let code = r#"
+        resource "t" "a" { # note
+          numbers = [1, -2, 0.5, 1 + 2 * 3 - 4 / 5 % 6, !a.b && c || d == e, f <= g ? h : i ? j : k]
+          paths   = [a.b[0].c, a[*].b, a.*.b, f(x).y, (a).b, f(x, y...), g(), "s"[0]]
+          texts   = ["", "a\n\"b", "${x}", "a${x}b$${c}", "${"${x}"}"]
+          objects = { a = 1, "b" : 2, (c) = {}, null = [
+            1,
+          ]
+            d = <<-EOT
+              one ${x}
+              two
+            EOT
+          }
+          loops = [{ for k, v in m : k => v... if k != "" }, [for x in y : x]]
+          inner { a = true }
+          empty {}
+        }
+    "#;
+    assert!(check_agreement(code) && check_agreement(&code.replace('\n', "\r\n")));
 }

@@ -1,0 +1,309 @@
+//! Builds the tree of everyday code straight from its tokens, several times faster than hcl-edit.
+//!
+//! It never rejects anything. At the first thing that is rare or wrong it gives up, and hcl-edit
+//! reads the file. Tests and the fuzzer check that the two agree on whatever this accepts.
+
+use super::tree::Label;
+use super::{Attribute, Block, Body, Expr, ExprKind, For, Item, Part, Step, Token, TokenKind as Kind};
+use crate::text::Span;
+
+/// Well inside the limits that hcl-edit enforces.
+const MAX_DEPTH: usize = 40;
+
+/// By rising precedence.
+const OPERATORS: [&[&str]; 6] =
+    [&["||"], &["&&"], &["==", "!="], &["<", "<=", ">", ">="], &["+", "-"], &["*", "/", "%"]];
+
+/// `tokens` hold no comments.
+pub(super) fn parse(text: &str, tokens: &[Token]) -> Option<Body> {
+    let mut parser = Parser { text, tokens, skips_newlines: false, depth: 0 };
+    parser.body().filter(|_| parser.tokens.is_empty())
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    /// Those not yet read.
+    tokens: &'a [Token],
+    skips_newlines: bool,
+    depth: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn peek(&mut self) -> Option<Token> {
+        while self.skips_newlines && self.tokens.first()?.kind == Kind::Newline {
+            self.tokens = &self.tokens[1..];
+        }
+        self.tokens.first().copied()
+    }
+
+    fn take(&mut self, kind: Kind) -> Option<Span> {
+        let token = self.peek().filter(|token| token.kind == kind)?;
+        self.tokens = &self.tokens[1..];
+        Some(token.span)
+    }
+
+    fn take_exactly(&mut self, kind: Kind, written: &str) -> Option<Span> {
+        self.peek()
+            .filter(|token| token.kind == kind && &self.text.as_bytes()[token.span.range()] == written.as_bytes())?;
+        self.take(kind)
+    }
+
+    fn symbol(&mut self, written: &str) -> Option<Span> {
+        self.take_exactly(Kind::Symbol, written)
+    }
+
+    fn word(&mut self) -> Option<Span> {
+        self.peek().filter(|token| token.kind == Kind::Word && self.text[token.span].is_ascii())?;
+        self.take(Kind::Word)
+    }
+
+    fn skip_newlines(&mut self) {
+        while self.take(Kind::Newline).is_some() {}
+    }
+
+    /// Reads what follows an opening bracket, and the closing one.
+    fn bracketed<T>(&mut self, skips_newlines: bool, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<(T, Span)> {
+        let outer = std::mem::replace(&mut self.skips_newlines, skips_newlines);
+        let inside = (read(self)?, self.take(Kind::Close)?);
+        self.skips_newlines = outer;
+        Some(inside)
+    }
+
+    fn is_closing(&mut self) -> bool {
+        self.peek().is_none_or(|token| token.kind == Kind::Close)
+    }
+
+    fn body(&mut self) -> Option<Body> {
+        let mut items = Vec::new();
+        self.skip_newlines();
+        while !self.is_closing() {
+            items.push(self.item()?);
+            (self.tokens.is_empty() || self.take(Kind::Newline).is_some()).then_some(())?;
+            self.skip_newlines();
+        }
+        let mut names: Vec<_> =
+            items.iter().filter_map(Item::as_attribute).map(|it| (it.name.len(), it.name.as_str())).collect();
+        names.sort_unstable();
+        names.windows(2).all(|pair| pair[0] != pair[1]).then_some(())?;
+        Some(Body { items })
+    }
+
+    fn item(&mut self) -> Option<Item> {
+        let start = self.word()?;
+        let name = self.text[start].to_owned();
+        if self.symbol("=").is_some() {
+            let value = self.expr()?;
+            return Some(Item::Attribute(Attribute { name, span: Span::new(start.start, value.span.end), value }));
+        }
+        let mut labels = Vec::new();
+        while let Some(open) = self.take(Kind::Quote) {
+            let text = self.take(Kind::Text).map_or("", |span| &self.text[span]);
+            let close = self.take(Kind::Quote).filter(|_| !text.contains(['\\', '$', '%']))?;
+            labels.push(Label { text: text.to_owned(), span: Span::new(open.start, close.end) });
+        }
+        let open = self.take_exactly(Kind::Open, "{")?;
+        let (body, close) = self.bracketed(false, |parser| match parser.peek()?.kind {
+            Kind::Word => Some(Body { items: vec![parser.item().filter(|item| item.as_attribute().is_some())?] }),
+            _ => parser.deeper(Self::body),
+        })?;
+        Some(Item::Block(Block {
+            kind: name,
+            labels,
+            span: Span::new(start.start, close.end),
+            inside: Span::new(open.end, close.start),
+            body,
+        }))
+    }
+
+    fn deeper<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let outer = self.depth;
+        self.depth = Some(outer + 1).filter(|&depth| depth <= MAX_DEPTH)?;
+        read(self).inspect(|_| self.depth = outer)
+    }
+
+    fn expr(&mut self) -> Option<Expr> {
+        self.deeper(|parser| {
+            let condition = parser.binary(0)?;
+            if parser.symbol("?").is_none() {
+                return Some(condition);
+            }
+            let (yes, _, no) = (parser.expr()?, parser.symbol(":")?, parser.expr()?);
+            Some(operation("?", condition.span.start, vec![condition, yes, no]))
+        })
+    }
+
+    fn binary(&mut self, lowest: usize) -> Option<Expr> {
+        let mut left = self.term()?;
+        while let Some((precedence, operator)) = self.operator().filter(|(precedence, _)| *precedence >= lowest) {
+            // The scanner gives `&&` and `||` as two symbols.
+            self.tokens = &self.tokens[if precedence < 2 { 2 } else { 1 }..];
+            self.depth += 1;
+            let right = self.deeper(|parser| parser.binary(precedence + 1))?;
+            left = operation(operator, left.span.start, vec![left, right]);
+        }
+        Some(left)
+    }
+
+    fn operator(&mut self) -> Option<(usize, &'static str)> {
+        let span = self.peek().filter(|token| token.kind == Kind::Symbol)?.span;
+        let written = match &self.text[span] {
+            "," | "=" | ":" | "?" => return None,
+            "&" | "|" => self.text.get(span.start..span.start + 2)?,
+            written => written,
+        };
+        OPERATORS
+            .iter()
+            .enumerate()
+            .find_map(|(precedence, level)| Some((precedence, *level.iter().find(|it| **it == written)?)))
+    }
+
+    fn term(&mut self) -> Option<Expr> {
+        let Token { kind, span } = self.peek()?;
+        let written = &self.text[span];
+        self.tokens = &self.tokens[1..];
+        let (kind, end) = match (kind, written) {
+            (Kind::Number, _) if is_plain_number(written) => return Some(Expr { span, kind: ExprKind::Literal }),
+            (Kind::Symbol, "-") if self.peek()?.kind == Kind::Number => {
+                let number =
+                    self.take(Kind::Number).filter(|it| it.start == span.end && is_plain_number(&self.text[*it]))?;
+                return Some(Expr { span: Span::new(span.start, number.end), kind: ExprKind::Literal });
+            }
+            (Kind::Symbol, "!") => return Some(operation("!", span.start, vec![self.deeper(Self::term)?])),
+            (Kind::Word, "true" | "false" | "null") => return Some(Expr { span, kind: ExprKind::Literal }),
+            (Kind::Word, _) if written.is_ascii() => match self.take_exactly(Kind::Open, "(") {
+                Some(_) => self.bracketed(true, |parser| parser.call(written))?,
+                None => (ExprKind::Variable, span),
+            },
+            (Kind::Quote, _) => self.template(Kind::Quote)?,
+            (Kind::HeredocOpen, _) => self.template(Kind::HeredocClose)?,
+            (Kind::Open, "(") => {
+                self.bracketed(true, |parser| Some(ExprKind::Parentheses(Box::new(parser.expr()?))))?
+            }
+            (Kind::Open, "[" | "{") => self.bracketed(true, |parser| match parser.take_exactly(Kind::Word, "for") {
+                Some(_) => parser.for_expr(written == "{"),
+                None if written == "{" => parser.object(),
+                None => parser.list().map(ExprKind::Tuple),
+            })?,
+            _ => return None,
+        };
+        self.traversal(Expr { span: Span::new(span.start, end.end), kind })
+    }
+
+    fn traversal(&mut self, base: Expr) -> Option<Expr> {
+        let mut steps = Vec::new();
+        while steps.len() < MAX_DEPTH {
+            steps.push(if let Some(dot) = self.symbol(".") {
+                let star = self.symbol("*").map(|star| Step::Other(".*".to_owned(), Span::new(dot.start, star.end)));
+                star.or_else(|| self.word().map(Step::Attribute)).filter(|step| step.span().end > dot.end)?
+            } else if let Some(open) = self.take_exactly(Kind::Open, "[") {
+                let (key, close) = self.bracketed(true, |parser| {
+                    if parser.symbol("*").is_some() { Some(None) } else { parser.expr().map(Some) }
+                })?;
+                let span = Span::new(open.start, close.end);
+                key.map_or_else(|| Step::Other("[*]".to_owned(), span), |key| Step::Index(key, span))
+            } else {
+                let Some(last) = steps.last().map(Step::span) else { return Some(base) };
+                return Some(Expr {
+                    span: Span::new(base.span.start, last.end),
+                    kind: ExprKind::Traversal(Box::new(base), steps),
+                });
+            });
+        }
+        None
+    }
+
+    fn list(&mut self) -> Option<Vec<Expr>> {
+        let mut items = Vec::new();
+        while !self.is_closing() {
+            items.push(self.expr()?);
+            if self.symbol(",").is_none() {
+                break;
+            }
+        }
+        Some(items)
+    }
+
+    fn call(&mut self, name: &str) -> Option<ExprKind> {
+        let arguments = self.list()?;
+        Some(ExprKind::Call { name: name.to_owned(), arguments, expands_last: self.symbol("...").is_some() })
+    }
+
+    fn object(&mut self) -> Option<ExprKind> {
+        self.skips_newlines = false;
+        let mut entries = Vec::new();
+        while !self.is_closing() {
+            let mut key = self.deeper(Self::term)?;
+            if matches!(key.kind, ExprKind::Variable | ExprKind::Literal)
+                && self.text[key.span].starts_with(|c: char| c.is_alphabetic() || c == '_')
+            {
+                key.kind = ExprKind::Key;
+            }
+            self.symbol("=").or_else(|| self.symbol(":"))?;
+            entries.push((key, self.expr()?));
+            (self.symbol(",").is_some() || self.take(Kind::Newline).is_some() || self.is_closing()).then_some(())?;
+            self.skip_newlines();
+        }
+        Some(ExprKind::Object(entries))
+    }
+
+    fn for_expr(&mut self, makes_object: bool) -> Option<ExprKind> {
+        let mut variables = vec![self.word()?];
+        if self.symbol(",").is_some() {
+            variables.push(self.word()?);
+        }
+        let (_, collection, _) = (self.take_exactly(Kind::Word, "in")?, self.expr()?, self.symbol(":")?);
+        let key = if makes_object { Some((self.expr()?, self.symbol("=>")?).0) } else { None };
+        let (value, groups) = (self.expr()?, makes_object && self.symbol("...").is_some());
+        let condition = if self.take_exactly(Kind::Word, "if").is_some() { Some(self.expr()?) } else { None };
+        Some(ExprKind::For(Box::new(For { variables, collection, key, value, groups, condition })))
+    }
+
+    /// Directives and `~` are left to hcl-edit.
+    fn template(&mut self, closer: Kind) -> Option<(ExprKind, Span)> {
+        let mut parts = Vec::with_capacity(1);
+        loop {
+            if let Some(close) = self.take(closer) {
+                return Some((ExprKind::Template(parts), close));
+            }
+            match (self.take(Kind::Text), parts.last_mut()) {
+                (Some(text), _) if closer == Kind::Quote && !has_plain_escapes(&self.text[text]) => return None,
+                (Some(text), Some(Part::Text(earlier))) => earlier.end = text.end,
+                (Some(text), _) => parts.push(Part::Text(text)),
+                (None, _) => {
+                    self.take_exactly(Kind::Open, "${")?;
+                    parts.push(Part::Interpolation(self.bracketed(true, Self::expr)?.0, [false, false]));
+                }
+            }
+        }
+    }
+}
+
+fn operation(operator: &'static str, start: usize, operands: Vec<Expr>) -> Expr {
+    Expr {
+        span: Span::new(start, operands[operands.len() - 1].span.end),
+        kind: ExprKind::Operation { operator, operands },
+    }
+}
+
+fn is_plain_number(written: &str) -> bool {
+    written.len() < 16 && written.splitn(2, '.').all(|digits| digits.bytes().all(|digit| digit.is_ascii_digit()))
+}
+
+fn has_plain_escapes(text: &str) -> bool {
+    let mut bytes = text.bytes();
+    !text.contains('\\')
+        || std::iter::from_fn(|| bytes.find(|&byte| byte == b'\\').map(|_| bytes.next()))
+            .all(|escaped| escaped.is_some_and(|it| b"nrt\"\\".contains(&it)))
+}
+
+/// Panics if this parser accepts the text and hcl-edit does not give the same tree. Says whether
+/// it accepted it.
+#[cfg(any(test, fuzzing))]
+pub(crate) fn check_agreement(text: &str) -> bool {
+    let Ok(tokens) = super::scan(text) else { return false };
+    let code: Vec<_> = tokens.iter().copied().filter(|token| token.kind != Kind::Comment).collect();
+    let Some(quick) = parse(text, &code) else { return false };
+    let full = super::mask::mask(text, &tokens).and_then(|masked| super::lower::parse(text, &masked));
+    assert_eq!(format!("{full:?}"), format!("Ok({quick:?})"), "the parsers disagree");
+    true
+}
