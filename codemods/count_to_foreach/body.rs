@@ -75,6 +75,17 @@ pub(super) fn edits<'a>(
                 (_, Some(reference @ Reference { tail: [Step::Index(key, _), ..], .. })) if is_index(key) => {
                     settle(reference, key.span, "each.key".to_owned())
                 }
+                (
+                    _,
+                    Some(
+                        reference @ Reference {
+                            tail: [Step::Other(splat, _), Step::Attribute(name), Step::Index(key, step), ..],
+                            ..
+                        },
+                    ),
+                ) if splat == ".*" && is_index(key) => {
+                    settle(reference, Span::new(reference.span.end, step.end), format!("[each.key].{}", &text[*name]))
+                }
                 _ if expr.is_path(text, "count", "index") => Some(Edit::new(expr.span, list.position())),
                 _ => item_read().map(|span| Edit::new(span, "each.value")),
             };
@@ -90,7 +101,7 @@ pub(super) fn edits<'a>(
         });
     }
     match stuck {
-        Some(span) => Err(Finding::at(Code::EACH_IN_USE, file, span, "`count.index` cannot be told from `each` here")
+        Some(span) => Err(Finding::at(Code::EACH_IN_USE, file, span, "nothing may stand in for `count.index` here")
             .help("take the use of `count.index` out of this place first")),
         None => Ok(Body { edits: edits.iter().cloned().collect(), settled }),
     }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::CountToForeach;
 use super::values::{Obstacle, Search, Value, field};
-use crate::index::{Declaration, Reference, Usage};
+use crate::index::{Address, Declaration, Key, Reference, Usage};
 use crate::rewrite::{self, Code, Context, Finding};
-use crate::syntax::{Expr, ExprKind, Step, quote};
+use crate::syntax::{Expr, ExprKind, FileName, Step, quote};
 use crate::text::{Edit, Span};
 
 pub(super) struct List<'a> {
@@ -37,7 +37,7 @@ impl<'a> List<'a> {
             finding(
                 Code::UNKNOWN_LIST,
                 format!("the items of this list cannot be read: {reason}"),
-                "give the list that is in use with --var-file, or as a literal",
+                "write the list as a literal, or give a variable's value with --var-file",
             )
         };
         let var_files = options.var_file_names(context);
@@ -140,15 +140,19 @@ impl<'a> List<'a> {
         self.attribute.is_empty() && !self.is_numeric
     }
 
-    fn key_of_item(&self) -> String {
-        if self.is_numeric { format!("tostring(item{})", self.attribute) } else { format!("item{}", self.attribute) }
+    fn key_of(&self, item: &str) -> String {
+        if self.is_numeric {
+            format!("tostring({item}{})", self.attribute)
+        } else {
+            format!("{item}{}", self.attribute)
+        }
     }
 
     pub fn for_each(&self) -> String {
         if self.is_plain() {
             format!("toset({})", self.code)
         } else {
-            format!("{{ for item in {} : {} => item }}", self.code, self.key_of_item())
+            format!("{{ for item in {} : {} => item }}", self.code, self.key_of("item"))
         }
     }
 
@@ -156,6 +160,26 @@ impl<'a> List<'a> {
     pub fn position(&self) -> String {
         let splat = if self.attribute.is_empty() { "" } else { "[*]" };
         format!("index({}{splat}{attribute}, each.value{attribute})", self.code, attribute = self.attribute)
+    }
+
+    /// `x[0]` of a variable's list stays its first item, whatever list a caller or test gives.
+    pub fn keep_positions(&self, context: &Context<'a>, block: Address<'a>, edits: &mut [(FileName, Edit)]) {
+        // A computed key waits for a whole module call, which may close a cycle.
+        if !self.assumed.iter().any(|it| it.starts_with("var.")) || context.graph().route_within(&[block]).is_some() {
+            return;
+        }
+        for reference in context.index.references_to(block).iter().filter(|it| it.usage == Usage::Value) {
+            let Some(Key::Number(position)) =
+                reference.key().filter(|key| matches!(key, Key::Number(it) if *it < self.keys.len()))
+            else {
+                continue;
+            };
+            let step = edits
+                .iter_mut()
+                .find(|(file, edit)| *file == reference.file.name && edit.span.end == reference.tail[0].span().end);
+            step.into_iter()
+                .for_each(|(_, edit)| edit.text = format!("[{}]", self.key_of(&format!("{}[{position}]", self.code))));
+        }
     }
 
     /// Rewrites a reference that takes the block for a list. `values()` would sort by key.
@@ -176,7 +200,7 @@ impl<'a> List<'a> {
         let (span, attributes) = rewrite::splat_of(reference);
         Ok(vec![Edit::new(
             span,
-            format!("[for item in {} : {}[{}]{attributes}]", self.code, &text[reference.span], self.key_of_item()),
+            format!("[for item in {} : {}[{}]{attributes}]", self.code, &text[reference.span], self.key_of("item")),
         )])
     }
 }

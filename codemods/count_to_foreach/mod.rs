@@ -54,6 +54,7 @@ impl Codemod for CountToForeach {
         has_any.then(|| Needs {
             tests: true,
             variable_files: true,
+            loose_variable_files: true,
             files: self.var_files.clone(),
             callers: Callers::ToEdit,
         })
@@ -69,8 +70,7 @@ impl Codemod for CountToForeach {
             if !taken.contains(&block.address) {
                 results.push(self.list(context, block).and_then(|list| {
                     let blocks = self.linked(context, block, &list);
-                    let rewrite =
-                        self.convert(context, &blocks, &list).or_else(|_| self.convert(context, &[*block], &list))?;
+                    let rewrite = self.convert(context, &blocks, &list)?;
                     taken.extend(blocks.iter().map(|it| it.address));
                     Ok(rewrite)
                 }));
@@ -170,6 +170,7 @@ impl CountToForeach {
             let instances =
                 list.keys.iter().enumerate().map(|(at, key)| (Some(Key::Number(at)), destination(key))).collect();
             let relocation = Relocation { address: block.address, instances };
+            let earlier = edits.len();
             edits.extend(relocation.retarget(context, &requested, &|reference| {
                 let body = reference.owner.and_then(|owner| bodies.get(&owner));
                 if body.is_some_and(|body| body.settled.contains(&reference.span)) {
@@ -178,6 +179,7 @@ impl CountToForeach {
                     list.read_in_order(reference)
                 }
             })?);
+            list.keep_positions(context, block.address, &mut edits[earlier..]);
             edits.extend(bodies[&block.address].edits.iter().map(|edit| (block.file.name.clone(), edit.clone())));
             moves.extend(relocation.moves());
         }

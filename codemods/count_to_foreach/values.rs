@@ -117,11 +117,14 @@ impl<'a> Search<'_, 'a> {
                 )?);
             }
         }
-        if !values.is_empty() {
-            return Ok(values);
-        }
         let given = |file: &'a File| Some(Value { file, expr: file.body.value(name)? });
         let files = || scope.module.companions(FileKind::Variables);
+        // A module that others call may be applied on its own as well.
+        let has_backend =
+            scope.module.blocks().any(|(_, it)| it.body.blocks().any(|it| it.kind == "backend" || it.kind == "cloud"));
+        if !values.is_empty() && !has_backend && !files().any(|file| given(file).is_some()) {
+            return Ok(values);
+        }
         let automatic = scope.module.automatic_variable_files().filter_map(given).next_back();
         let asked = self.var_files.iter().filter_map(|name| given(self.module.file(&FileName::new(name))?)).next_back();
         if asked.or(automatic).is_none() && self.set_by_environment.iter().any(|it| it == name) {
@@ -130,12 +133,9 @@ impl<'a> Search<'_, 'a> {
         let is_environment = |file: &&File| {
             self.var_files.is_empty() && scope.module.automatic_variable_files().all(|it| it.name != file.name)
         };
-        let values: Vec<_> = asked
-            .or(automatic)
-            .or(default)
-            .into_iter()
-            .chain(files().filter(is_environment).filter_map(given))
-            .collect();
+        values.extend(
+            asked.or(automatic).or(default).into_iter().chain(files().filter(is_environment).filter_map(given)),
+        );
         if values.is_empty() { Err(unset()) } else { Ok(values) }
     }
 }

@@ -46,23 +46,27 @@ impl<'a> Planner<'_, 'a> {
                 && above.position + 1 == below.position
                 && family(above) == family(below)
         };
-        let mut merges = Vec::new();
-        for run in blocks.chunk_by(is_next) {
-            let run: Vec<_> = run.iter().filter(|block| run.len() > 1 && self.may_choose(block)).collect();
-            if run.len() < 2 {
-                continue;
+        let runs = blocks
+            .chunk_by(is_next)
+            .filter(|run| run.len() > 1)
+            .map(|run| run.iter().filter(|it| self.may_choose(it)).collect::<Vec<_>>());
+        let (hopeful, others): (Vec<_>, Vec<_>) =
+            runs.filter(|run| run.len() > 1).partition(|run| taste::may_be_welcome(run));
+        let (mut merges, mut said) = (Vec::new(), Vec::new());
+        for (position, run) in hopeful.iter().chain(&others).enumerate() {
+            // Only the findings of the last round count, so the others can wait for it.
+            if position == hopeful.len() && !merges.is_empty() {
+                break;
             }
             let members: Result<Vec<_>, _> = run.iter().map(|block| Member::new(self.context, block, &[])).collect();
-            let judged = members.and_then(|members| {
-                let merge = self.merge(&members.iter().collect::<Vec<_>>())?;
-                Ok((taste::is_welcome(&members, &merge), merge))
-            });
-            match judged {
-                Ok((true, merge)) => merges.push(merge),
-                Ok((false, merge)) => findings.push(self.suggest(run[0], &merge)),
-                Err(declined) => findings.push(declined),
+            match members.and_then(|members| self.merge(&members.iter().collect::<Vec<_>>())) {
+                Ok(merge) if merge.is_sketch => said.push((run[0], self.suggest(run[0], &merge))),
+                Ok(merge) => merges.push(merge),
+                Err(declined) => said.push((run[0], declined)),
             }
         }
+        said.sort_by_key(|(first, _)| (&first.file.name, first.position));
+        findings.extend(said.into_iter().map(|(_, finding)| finding));
         merges
     }
 
@@ -71,7 +75,8 @@ impl<'a> Planner<'_, 'a> {
         let blocks = self.blocks().into_iter().filter(|block| self.may_choose(block));
         let mut merges = Vec::new();
         for siblings in grouped(blocks, family).into_iter().filter(|siblings| siblings.len() > 1) {
-            let members = siblings.iter().map(|block| Member::new(self.context, block, &[]));
+            let members =
+                siblings.iter().map(|block| Member::new(self.context, block, &[])?.check_references(self.context));
             let members: Vec<_> =
                 members.filter_map(|member| member.map_err(|declined| findings.push(declined)).ok()).collect();
             let members = members.iter();

@@ -3,7 +3,7 @@
 use super::member::{Member, Row};
 use super::render::{self, Merge};
 use super::table::Table;
-use super::{MergeForeach, hazards, names, settings};
+use super::{MergeForeach, Selection, hazards, names, settings, taste};
 use crate::index::{Address, Kind};
 use crate::rewrite::{Code, Context, Cycles, Finding, Route, check_movable};
 
@@ -20,6 +20,8 @@ pub(super) struct Group<'g, 'a> {
     pub keys: &'g [String],
     pub table: Table,
     pub caveats: Vec<Finding>,
+    /// Only its figures are wanted, for a suggestion, so its text need not be laid out.
+    pub is_sketch: bool,
 }
 
 impl<'a> Planner<'_, 'a> {
@@ -54,6 +56,7 @@ impl<'a> Planner<'_, 'a> {
         if let Some(callee) = &callee {
             hazards::check_inputs(context, members, callee, &table.varying)?;
         }
-        render::render(self, Group { members, keys: &keys, table, caveats }, &rows)
+        let is_sketch = matches!(self.options.selection, Selection::Runs) && !taste::is_welcome(members, table.shape);
+        render::render(self, Group { members, keys: &keys, table, caveats, is_sketch }, &rows)
     }
 }

@@ -76,10 +76,13 @@ impl<'a> Member<'a> {
         for other in &member.instances[1..] {
             settings::compare_instances(&member, &settings::read(context, &member, other))?;
         }
-        // Whether the references can follow does not depend on the new name.
-        let keys: Vec<_> = (0..member.instances.len()).map(|position| position.to_string()).collect();
-        member.retarget(context, &member.relocation("merged", &keys))?;
         Ok(member)
+    }
+
+    /// Declines a block whose references cannot follow it, whatever its new name.
+    pub fn check_references(self, context: &Context<'a>) -> Result<Self, Finding> {
+        let keys: Vec<_> = (0..self.instances.len()).map(|position| position.to_string()).collect();
+        self.retarget(context, &self.relocation("merged", &keys)).map(|_| self)
     }
 
     fn check_alone(&self, context: &Context<'a>) -> Result<(), Finding> {

@@ -20,6 +20,7 @@ pub(super) struct Merge<'a> {
     /// The addresses that it declares.
     pub new_names: Vec<String>,
     pub shape: Shape,
+    pub is_sketch: bool,
 }
 
 /// A longer collection goes into a local, so that the body stays in sight of its header.
@@ -56,7 +57,7 @@ pub(super) fn render<'a>(planner: &Planner<'_, 'a>, group: Group<'_, 'a>, rows: 
     let style = context.style(first.file).of_block(first.file, first.block);
     let written = Writer { context, group: &group, rows, style }.write(&name, &parents, local, &placement);
 
-    let mut edits = vec![(first.file.name.clone(), Edit::new(surrounds[0].lines, style.end_lines(&written.text)))];
+    let mut edits = vec![(first.file.name.clone(), Edit::new(surrounds[0].lines, written.text))];
     for (at, (member, surround)) in members.iter().zip(&surrounds).enumerate().skip(1) {
         let (file, next_goes_too) = (member.declaration.file, at + 1 < members.len() && is_next(at + 1));
         edits.push((file.name.clone(), rewrite::delete_lines(file.text(), surround.lines, next_goes_too)));
@@ -102,6 +103,7 @@ pub(super) fn render<'a>(planner: &Planner<'_, 'a>, group: Group<'_, 'a>, rows: 
             planner.options.moved_file.as_ref(),
         )?,
         shape: group.table.shape,
+        is_sketch: group.is_sketch,
     })
 }
 
@@ -194,7 +196,10 @@ impl<'a> Writer<'_, 'a> {
         let collection =
             chain.clone().unwrap_or_else(|| collection::write(self.group.keys, &row_comments, &table.columns, guard));
         let local = local.filter(|_| line_breaks(&collection) + 1 > INLINE_LINES);
-        let laid_out = |name: &str, value: &str| aligned(&self.style.indented(&format!("{name} = {value}\n"), 1));
+        let laid_out = |name: &str, value: &str| {
+            let code = format!("{name} = {value}\n");
+            if self.group.is_sketch { code } else { aligned(&self.style.indented(&code, 1)) }
+        };
         let for_each = laid_out("for_each", &local.as_ref().map_or(collection.clone(), |name| format!("local.{name}")));
         let locals =
             local.as_ref().map_or_else(String::new, |name| format!("locals {{\n{}}}\n\n", laid_out(name, &collection)));
@@ -216,8 +221,12 @@ impl<'a> Writer<'_, 'a> {
             if body.is_empty() { "" } else { "\n" },
             beside(&placement.trailing),
         );
+        let lines_now = line_breaks(&locals) + line_breaks(&block) + 1;
+        if self.group.is_sketch {
+            return Written { text: block, lines: lines_now, local };
+        }
         let block = self.style.as_tidy_as(&first.file.text()[first.block.span], &block);
         let text = format!("{}{locals}{}{block}", lines(&placement.heading, ""), lines(&placement.suppressions, ""));
-        Written { text, lines: line_breaks(&locals) + line_breaks(&block) + 1, local }
+        Written { text: self.style.end_lines(&text), lines: lines_now, local }
     }
 }

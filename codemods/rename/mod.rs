@@ -3,7 +3,7 @@
 mod outputs;
 mod variables;
 
-use crate::index::{Address, Declaration, Index, Kind};
+use crate::index::{Address, Declaration, Index, Key, Kind, Target};
 use crate::rewrite::{
     self, Callers, Code, Codemod, Context, Destination, Finding, Move, Needs, Pattern, Plan, Relocation, Rewrite,
     Summary,
@@ -106,7 +106,7 @@ impl Rename {
             action: format!("rename {old} to {new}"),
             subject: new.to_string(),
             chosen: vec![old.to_string()],
-            moves: vec![moved],
+            moves: moves(context, old, moved),
             ..Summary::default()
         };
         Rewrite { edits, findings, ..Rewrite::at(block, summary) }.with_moves(context, block, self.moved_file.as_ref())
@@ -143,6 +143,17 @@ impl Rename {
             Ok(())
         }
     }
+}
+
+/// After `a` has moved to `a["a"]`, a second move from `a` would be ambiguous. One for each key is not.
+fn moves<'a>(context: &Context<'a>, old: Address<'a>, whole: Move) -> Vec<Move> {
+    let has_moved = context
+        .index
+        .statements_about(old)
+        .any(|it| it.from.as_ref().and_then(Target::written).as_ref() == Some(&whole.from));
+    let Some(collection) = context.index.collection(old).filter(|_| has_moved) else { return vec![whole] };
+    let keys = collection.entries.into_iter().map(|entry| Key::Text(entry.key));
+    keys.map(|key| Move { from: format!("{}{key}", whole.from), to: format!("{}{key}", whole.to) }).collect()
 }
 
 fn last_name(address: &str) -> &str {

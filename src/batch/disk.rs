@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -41,6 +42,12 @@ impl Default for Disk {
 }
 
 impl Disk {
+    pub fn into_changes(self) -> impl Iterator<Item = Change> {
+        // Freeing the trees node by node would only delay the end of the process.
+        std::mem::forget(self.parsed);
+        self.changes.into_values()
+    }
+
     /// The module in `folder`. `prefix` is the way there from the module being rewritten.
     pub fn module(&self, folder: &Path, prefix: &str) -> Result<Module, Failure> {
         let mut module = Module::default();
@@ -103,7 +110,9 @@ pub(super) fn read(path: &Path) -> Result<Arc<str>, Failure> {
     if metadata.len() > MAX_FILE_BYTES {
         return Err(Failure::new(path, format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20)));
     }
-    String::from_utf8(fs::read(path).map_err(fail)?).map(Arc::from).map_err(|error| {
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)).map_err(fail)?;
+    String::from_utf8(bytes).map(Arc::from).map_err(|error| {
         let valid = error.utf8_error().valid_up_to();
         let excerpt = Excerpt::new(&String::from_utf8_lossy(&error.as_bytes()[..valid]), Span::empty(valid));
         Failure {

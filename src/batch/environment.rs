@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::discover::{self, Target};
 use super::disk::{self, Disk};
-use super::survey::{self, Survey};
+use super::survey::Survey;
 use super::{Failure, Step};
 use crate::index::{Address, Callee, Declaration, Neighbours, Repository, Surroundings, TestFile, is_local_source};
 use crate::rewrite::{Callers, Environment, Needs};
@@ -41,7 +41,7 @@ impl Checkout<'_> {
         let is_ours = |it: &&serde_json::Value| {
             it["Key"] == call && it["Source"].as_str().is_some_and(|it| it.contains(source.trim_start_matches("git::")))
         };
-        survey::local_folder(folder, manifest["Modules"].as_array()?.iter().find(is_ours)?["Dir"].as_str()?)
+        self.survey().local_folder(folder, manifest["Modules"].as_array()?.iter().find(is_ours)?["Dir"].as_str()?)
     }
 
     fn add_variable_files(&self, module: &mut Module, folder: &Path, prefix: &str) -> Result<(), Failure> {
@@ -96,6 +96,8 @@ pub(super) struct ModuleEnvironment<'a> {
     surroundings: OnceCell<Arc<Surroundings>>,
     /// Set once an answer rests on the exact state of another module, which this run may change.
     pub is_entangled: Cell<bool>,
+    /// Set once an edit is refused that the modules which share a file might agree on.
+    pub has_met_shared: Cell<bool>,
     /// The addresses of the blocks whose rewrite the user said no to.
     pub refused: RefCell<Vec<String>>,
 }
@@ -118,6 +120,7 @@ impl<'a> ModuleEnvironment<'a> {
             path,
             surroundings: OnceCell::new(),
             is_entangled: Cell::new(false),
+            has_met_shared: Cell::new(false),
             refused: RefCell::default(),
         }
     }
@@ -136,8 +139,16 @@ impl<'a> ModuleEnvironment<'a> {
         if needs.variable_files {
             checkout.add_variable_files(module, folder, "")?;
         }
-        let further =
-            needs.files.iter().map(|path| self.locate(path)).filter_map(|path| Some((self.name_of(&path)?, path)));
+        let is_beside = |file: &&PathBuf| folder.parent().is_some_and(|parent| file.starts_with(parent));
+        let loose = needs
+            .loose_variable_files
+            .then(|| checkout.survey().loose_variable_files.iter().filter(is_beside).cloned());
+        let further = needs
+            .files
+            .iter()
+            .map(|path| self.locate(path))
+            .chain(loose.into_iter().flatten())
+            .filter_map(|path| Some((self.name_of(&path)?, path)));
         for (name, path) in further.filter(|(name, _)| name.kind() != FileKind::Configuration) {
             match checkout.disk.parse(&path, name.clone()) {
                 Ok(file) => module.put(file),
@@ -210,7 +221,7 @@ impl Environment for ModuleEnvironment<'_> {
             return true;
         }
         let is_shared = self.neighbours.repository.sharers(&real).len() > 1;
-        self.is_entangled.set(self.is_entangled.get() || is_shared);
+        self.has_met_shared.set(self.has_met_shared.get() || is_shared);
         is_shared && !(self.may_edit_shared && file.folder().is_empty())
     }
 

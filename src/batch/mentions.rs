@@ -29,8 +29,13 @@ pub(super) fn point_out(survey: &Survey, mut reports: Vec<&mut Report>) {
     let reads_state = sought.iter().any(|(spelling, ..)| spelling.starts_with(REMOTE_STATE));
     let configuration = survey.configuration_files.iter().filter(|_| reads_state).map(|path| (path, true));
     let folders: Vec<_> = reports.iter().map(|report| report.folder.clone()).collect();
-    for (path, is_configuration) in
-        survey.other_files.iter().filter(is_prose).map(|path| (path, false)).chain(configuration)
+    for (path, is_configuration) in survey
+        .other_files
+        .iter()
+        .filter(is_prose)
+        .chain(&survey.loose_variable_files)
+        .map(|path| (path, false))
+        .chain(configuration)
     {
         // The same address in another module's folder is that module's own.
         let home = path.ancestors().find(|folder| survey.modules.contains(*folder)).filter(|_| !is_configuration);
@@ -43,6 +48,13 @@ pub(super) fn point_out(survey: &Survey, mut reports: Vec<&mut Report>) {
         let (text, mut seen) = (disk::read(path).unwrap_or_default(), BTreeSet::new());
         for found in search.find_overlapping_iter(&*text) {
             let ((spelling, at, moved), span) = (&sought[found.pattern()], Span::new(found.start(), found.end()));
+            // A bare name counts only where it is given a value for Terraform.
+            let sets_variables = survey.loose_variable_files.contains(path) || path.ends_with("terragrunt.hcl");
+            let is_set =
+                sets_variables && text[span.end..].trim_start_matches([' ', '\t', '"']).starts_with(['=', ':']);
+            if moved.from.strip_prefix("var.") == Some(spelling) && !is_set {
+                continue;
+            }
             let is_whole = span.is_whole_name_in(&text) && !text[..span.start].ends_with("data.");
             if !is_whole
                 || !is_about(&folders[*at], &text[..span.start])
@@ -66,7 +78,7 @@ pub(super) fn point_out(survey: &Survey, mut reports: Vec<&mut Report>) {
 fn spellings(moved: &Move) -> Vec<String> {
     let with = |prefixes: &[&str], name: &str| prefixes.iter().map(|prefix| format!("{prefix}{name}")).collect();
     match moved.from.split_once('.') {
-        Some(("var", name)) => with(&["TF_VAR_", "-var ", "-var=", "-var \"", "-var=\"", "-var '", "-var='"], name),
+        Some(("var", name)) => with(&["", "TF_VAR_", "-var ", "-var=", "-var \"", "-var=\"", "-var '", "-var='"], name),
         Some(("output", name)) => with(&[REMOTE_STATE, "output ", "output -raw ", "output -json "], name),
         Some(("local", _)) => Vec::new(),
         // A shell needs a key's quotes escaped, so only the start of a key is sure.

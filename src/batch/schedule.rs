@@ -52,7 +52,7 @@ impl<'a> Scheduler<'a> {
         let targets = self.addressed(step);
         let by_repository: HashMap<_, _> = self.surveys.keys().map(|&root| (root, self.neighbours(root))).collect();
         self.advance(self.targets.len() - targets.len());
-        let attempts = targets.par_iter().map(|target| {
+        let attempts = targets.par_iter().with_max_len(8).map(|target| {
             // Questions must come in order, each about the result of the answers before.
             if self.audience.review.is_some() {
                 return (Attempt::Skipped, true);
@@ -97,7 +97,7 @@ impl<'a> Scheduler<'a> {
         by_repository
             .into_par_iter()
             .for_each(|(root, reports)| mentions::point_out(self.checkout(&root).survey(), reports));
-        run.changes = self.disk.changes.into_values().filter(|change| change.before != change.after).collect();
+        run.changes = self.disk.into_changes().filter(|change| change.before != change.after).collect();
     }
 
     fn advance(&self, modules: usize) {
@@ -134,7 +134,8 @@ impl<'a> Scheduler<'a> {
     ) -> (Attempt, bool) {
         let environment = ModuleEnvironment::new(target, step, self.current, neighbours, may_edit_shared);
         let attempt = attempt::plan(step, &environment, &self.disk, self.audience);
-        (attempt, environment.is_entangled.get())
+        let has_changes = matches!(&attempt, Attempt::Done { changes, .. } if !changes.is_empty());
+        (attempt, environment.has_met_shared.get() || (has_changes && environment.is_entangled.get()))
     }
 
     /// Plans the module together with all that share a file that it changes. `None` unless they

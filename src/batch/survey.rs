@@ -1,7 +1,9 @@
 //! One quick pass over a repository, for what ties its modules together.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use super::{discover, disk};
 use crate::index::is_local_source;
@@ -11,16 +13,16 @@ use crate::syntax::FileKind;
 pub(super) struct Survey {
     /// For each folder, those in which some string is a path to it.
     pub named_by: HashMap<PathBuf, BTreeSet<PathBuf>>,
-    /// Those paths, each with the folder that it leads to.
-    resolved: HashMap<PathBuf, PathBuf>,
     /// For each folder, the test files that may run it.
     pub tests: HashMap<PathBuf, BTreeSet<PathBuf>>,
     /// For each file that a symbolic link leads to, the links.
     pub links: HashMap<PathBuf, BTreeSet<PathBuf>>,
     /// For each module, the variables files in folders below it that are no modules.
     pub variable_files: HashMap<PathBuf, BTreeSet<PathBuf>>,
+    /// Those that are in no module's folder.
+    pub loose_variable_files: BTreeSet<PathBuf>,
     /// The folders that hold a configuration file.
-    pub modules: BTreeSet<PathBuf>,
+    pub modules: HashSet<PathBuf>,
     pub configuration_files: Vec<PathBuf>,
     /// Everything that is not Terraform's own.
     pub other_files: Vec<PathBuf>,
@@ -38,31 +40,31 @@ impl Survey {
                 FileKind::Configuration => {
                     survey.modules.insert(folder.to_owned());
                     survey.configuration_files.push(path.to_owned());
-                    for (source, named) in named_folders(path, folder) {
-                        survey.named_by.entry(named.clone()).or_default().insert(folder.to_owned());
-                        survey.resolved.insert(folder.join(source), named);
-                    }
                 }
                 FileKind::Test => tests.push(entry.into_path()),
                 FileKind::Variables => values.push(entry.into_path()),
                 FileKind::Template => survey.other_files.push(entry.into_path()),
             }
         }
+        for file in &survey.configuration_files {
+            let folder = file.parent().unwrap_or(repository);
+            for named in survey.named_folders(file, folder) {
+                survey.named_by.entry(named).or_default().insert(folder.to_owned());
+            }
+        }
         for test in tests {
             let homes = test.ancestors().filter(|folder| survey.modules.contains(*folder)).take(2);
-            for folder in homes.flat_map(|home| {
-                named_folders(&test, home).into_iter().map(|(_, folder)| folder).chain([home.to_owned()])
-            }) {
+            let folders: Vec<_> =
+                homes.flat_map(|home| survey.named_folders(&test, home).into_iter().chain([home.to_owned()])).collect();
+            for folder in folders {
                 survey.tests.entry(folder).or_default().insert(test.clone());
             }
         }
         for file in values {
-            if let Some(home) = file
-                .ancestors()
-                .find(|folder| survey.modules.contains(*folder))
-                .filter(|&home| Some(home) != file.parent())
-            {
-                survey.variable_files.entry(home.to_owned()).or_default().insert(file.clone());
+            match file.ancestors().find(|folder| survey.modules.contains(*folder)) {
+                Some(home) if Some(home) == file.parent() => {}
+                Some(home) => survey.variable_files.entry(home.to_owned()).or_default().extend([file.clone()]),
+                None => survey.loose_variable_files.extend([file]),
             }
         }
         survey.configuration_files.sort();
@@ -70,8 +72,29 @@ impl Survey {
         survey
     }
 
+    /// The other folders that a string of the file leads to from `base`. Any local `source` is among
+    /// them, however it is laid out.
+    fn named_folders(&self, file: &Path, base: &Path) -> Vec<PathBuf> {
+        let text = disk::read(file).unwrap_or_default();
+        let starts = memchr::memmem::find_iter(text.as_bytes(), b"\".");
+        let strings = starts.filter_map(|at| text[at + 1..].split(['"', '\n']).next());
+        let sources: BTreeSet<_> = strings.filter(|it| is_local_source(it) && *it != ".").collect();
+        sources
+            .into_iter()
+            .filter_map(|source| self.local_folder(base, source))
+            .filter(|folder| folder != base)
+            .collect()
+    }
+
     pub fn local_folder(&self, base: &Path, source: &str) -> Option<PathBuf> {
-        self.resolved.get(&base.join(source)).cloned().or_else(|| local_folder(base, source))
+        let source = source.replace('\\', "/");
+        let below = source.trim_start_matches("./").trim_start_matches("../");
+        // The walk follows no link, so a folder that it has met needs no resolving.
+        let above = base.ancestors().nth(source[..source.len() - below.len()].matches("..").count());
+        let known = above.and_then(|above| self.modules.get(&above.join(below))).cloned();
+        known.or_else(|| {
+            Some(base.join(source)).filter(|path| path.is_dir()).and_then(|path| dunce::canonicalize(path).ok())
+        })
     }
 }
 
@@ -82,28 +105,8 @@ fn files(repository: &Path) -> impl Iterator<Item = ignore::DirEntry> {
     let mut walk = discover::walk(repository);
     walk.hidden(false).filter_entry(|entry| {
         let name = entry.file_name().to_string_lossy();
-        let is_nested = entry.file_type().is_some_and(|it| it.is_dir()) && entry.path().join(".git").exists();
-        !is_nested && (!name.starts_with('.') || HIDDEN.contains(&&*name))
+        let is_nested = || entry.file_type().is_some_and(|it| it.is_dir()) && entry.path().join(".git").exists();
+        (!name.starts_with('.') || HIDDEN.contains(&&*name)) && !is_nested()
     });
     walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|it| !it.is_dir()))
-}
-
-/// The other folders that a string of the file leads to from `base`. Any local `source` is among
-/// them, however it is laid out.
-fn named_folders(file: &Path, base: &Path) -> Vec<(String, PathBuf)> {
-    let text = disk::read(file).unwrap_or_default();
-    let starts = memchr::memmem::find_iter(text.as_bytes(), b"\".");
-    let strings: BTreeSet<_> = starts
-        .filter_map(|at| text[at + 1..].split(['"', '\n']).next())
-        .filter(|it| is_local_source(it) && *it != ".")
-        .collect();
-    strings
-        .into_iter()
-        .filter_map(|source| Some((source.to_owned(), local_folder(base, source)?)))
-        .filter(|(_, folder)| folder != base)
-        .collect()
-}
-
-pub(super) fn local_folder(base: &Path, source: &str) -> Option<PathBuf> {
-    dunce::canonicalize(base.join(source.replace('\\', "/"))).ok().filter(|folder| folder.is_dir())
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::{Address, Declaration, Index, Inheritance, Kind, Site};
+use crate::syntax::Readers;
 
 #[derive(Debug, Default)]
 pub(crate) struct Callee {
@@ -40,7 +41,7 @@ impl Callee {
             let (address, body, text) = (declaration.address, &declaration.block.body, declaration.file.text());
             match address.kind {
                 Kind::Variable => {
-                    callee.defaults.extend(default(index, address).map(|it| (address.name.to_owned(), it.to_owned())));
+                    callee.defaults.extend(default(index, address).map(|it| (address.name.to_owned(), it)));
                     let is_constant = body.value("const").is_some_and(|it| &text[it.span] == "true");
                     callee.early_inputs.extend(is_constant.then(|| address.name.to_owned()));
                 }
@@ -67,9 +68,12 @@ impl Callee {
     }
 }
 
-/// The default of a variable that is declared once, in native syntax, with no comment inside.
-fn default<'a>(index: &Index<'a>, variable: Address<'a>) -> Option<&'a str> {
-    let [declaration] = index.declarations_of(variable) else { return None };
-    let value = declaration.block.body.value("default").filter(|_| declaration.file.is_native())?;
-    declaration.file.comments_in(value.span).is_empty().then(|| &declaration.file.text()[value.span])
+/// A variable's default as one engine and the other both read it, without its comments.
+fn default<'a>(index: &Index<'a>, variable: Address<'a>) -> Option<String> {
+    let declarations = index.declarations_of(variable).iter();
+    let has_twin = declarations.clone().any(|it| index.module.readers(&it.file.name) != Readers::Both);
+    let (file, value) = declarations
+        .filter_map(|it| Some((it.file, it.value("default")?)))
+        .max_by_key(|(file, _)| file.name.is_override())?;
+    (file.is_native() && !has_twin).then(|| file.without_comments(value.span))
 }

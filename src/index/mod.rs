@@ -210,7 +210,11 @@ impl<'a> Declaration<'a> {
             kind == Kind::Resource && Address::from_names(&[type_name, name, name]) != Some((self.address, 2));
         let has_labels =
             labels.len() == 1 + usize::from(!type_name.is_empty()) && labels.iter().all(|it| is_identifier(&it.text));
-        matches!(kind, Kind::Local | Kind::Provider) || (has_labels && !is_reserved)
+        match kind {
+            Kind::Local => labels.is_empty() && self.block.body.blocks().next().is_none(),
+            Kind::Provider => true,
+            _ => has_labels && !is_reserved,
+        }
     }
 
     /// A module call's `source`, if it is a plain string.

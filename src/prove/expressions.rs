@@ -87,8 +87,8 @@ impl<'a> Scope<'a> {
         let terms = self.terms(arguments);
         // An object behind a name has been evaluated already, so its other fields may drop out.
         if let ("lookup", [object, key, default]) = (name, terms.as_slice())
-            && arguments[0].as_path(self.text).is_some()
-            && arguments[1].as_string(self.text).is_some()
+            && (fold::is_inert(object)
+                || arguments[0].as_path(self.text).is_some() && arguments[1].as_string(self.text).is_some())
             && let (Some(_), Some(key)) = (object.entries(), key.as_text())
         {
             return fold::field(object, key).unwrap_or(default).clone();

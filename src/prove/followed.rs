@@ -88,11 +88,9 @@ impl Proof<'_> {
             return;
         };
         for name in omitted {
-            let variables: Vec<_> =
-                module.blocks().filter(|(_, it)| it.kind == "variable" && it.label(0) == Some(name)).collect();
-            if let [(file, variable)] = variables[..]
-                && let Some(default) = variable.body.value("default")
-            {
+            let variables = module.blocks().filter(|(_, it)| it.kind == "variable" && it.label(0) == Some(name));
+            let defaults = variables.filter_map(|(file, variable)| Some((file, variable.body.value("default")?)));
+            if let Some((file, default)) = defaults.max_by_key(|(file, _)| file.name.is_override()) {
                 old.parts.push(argument(name, Scope::new(file.text(), &Places::default()).term(default)));
             }
         }

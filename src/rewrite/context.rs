@@ -161,6 +161,12 @@ impl<'a> Context<'a> {
             return Err(Finding::at(Code::INVALID_NAME, odd.file, odd.span, "no reference can name this block")
                 .help("give it the usual labels, with letters, digits, `_` and `-`, and no digit first"));
         }
+        if let Some((file, stray)) =
+            self.index.module.files().find_map(|file| Some((file, file.body.attributes().next()?)))
+        {
+            return Err(Finding::at(Code::INVALID_NAME, file, stray.name_span(), "this argument belongs to no block")
+                .help("move it into its block, or into a `.tfvars` file"));
+        }
         let Some((first, again)) = self.index.duplicate() else { return Ok(()) };
         let line = first.file.excerpt(first.span).line;
         let message = format!("{} is declared twice, first at {}:{line}", again.address, first.file.name);

@@ -69,6 +69,8 @@ pub(crate) struct Needs {
     pub tests: bool,
     /// Every `.tfvars` file in the module's folder, or in one below it that is no module.
     pub variable_files: bool,
+    /// Also those that lie beside the module and belong to none, such as `../envs/prod.tfvars`.
+    pub loose_variable_files: bool,
     /// Further files, by their paths from the module's folder. One that cannot be read or parsed
     /// is left out.
     pub files: Vec<String>,

@@ -58,8 +58,14 @@ fn unroll<'a>(
 ) -> Result<String, Finding> {
     let (file, block) = (declaration.file, declaration.block);
     let null_is_omitted = block.kind != "module";
-    let mut unroller =
-        Unroller { file, bindings, bound: Vec::new(), edits: own_names(context, declaration)?, unwritable: None };
+    let mut unroller = Unroller {
+        file,
+        bindings,
+        bound: Vec::new(),
+        edits: own_names(context, declaration)?,
+        impure: Vec::new(),
+        unwritable: None,
+    };
     let mut gone = Vec::new();
     for (position, item) in block.body.items.iter().enumerate() {
         match (item, guard) {
@@ -75,8 +81,9 @@ fn unroll<'a>(
     unroller.edits.extend(remove_items(file, block, &gone));
     if let Some(span) = unroller.unwritable {
         let message = "this cannot be written out for one instance";
-        return Err(Finding::at(Code::EACH_IN_USE, file, span, message)
-            .help("read `each.key` or `each.value` here, and hide none of their names with a loop"));
+        return Err(Finding::at(Code::EACH_IN_USE, file, span, message).help(
+            "if it reads `uuid()` or the like twice, put that in a local; else rename the loop variable around it",
+        ));
     }
     let code = unroller.edits.apply_within(file.text(), block.span);
     Ok(context.style(file).of_block(file, block).as_tidy_as(&file.text()[block.span], &code))
@@ -130,6 +137,8 @@ struct Unroller<'a> {
     bindings: Vec<Binding<'a>>,
     bound: Vec<&'a str>,
     edits: Edits,
+    /// The values written out so far that differ at each evaluation.
+    impure: Vec<Span>,
     unwritable: Option<Span>,
 }
 

@@ -36,6 +36,14 @@ impl<'a> Unroller<'a> {
         let code = match &value {
             Value::Written(code) => code.as_str(),
             Value::Code(file, value) => {
+                // Written out twice, it would give two results.
+                let is_impure =
+                    value.any(&|it| ["uuid", "timestamp", "bcrypt"].iter().any(|name| it.as_call(name).is_some()));
+                let overlaps = |other: &Span| other.contains(value.span) || value.span.contains(*other);
+                if is_impure && self.impure.iter().any(overlaps) {
+                    self.unwritable = Some(place.expr.span);
+                }
+                self.impure.extend(is_impure.then_some(value.span));
                 if value
                     .any(&|it| matches!(it.kind, ExprKind::Variable) && place.bound.contains(&&file.text()[it.span]))
                 {
