@@ -7,7 +7,7 @@ use super::member::Member;
 use super::render::Merge;
 use super::{NAME, taste};
 use crate::index::{Address, Declaration, Kind};
-use crate::rewrite::{Code, Finding, Pattern, command, is_private};
+use crate::rewrite::{Code, Finding, command, is_private};
 use crate::syntax::{Block, File, Module};
 
 /// What siblings have in common: the keyword, and the type or the module's source.
@@ -173,12 +173,17 @@ impl<'a> Planner<'_, 'a> {
         let shared = |member: &Address| {
             member.to_string().chars().zip(first.chars()).take_while(|(left, right)| left == right).count()
         };
-        let glob = format!("{}*", first.chars().take(members.iter().map(shared).min()?).collect::<String>());
-        let pattern: Pattern = glob.parse().ok().filter(|_| members.len() >= 4)?;
+        let start: String =
+            first.chars().take(members.iter().map(shared).min().filter(|_| members.len() >= 4)?).collect();
         let index = &self.context.index;
         let earlier = index.statements.iter().filter_map(|it| it.from.as_ref()?.local());
-        let matches = index.declarations.iter().map(|it| it.address).chain(earlier).filter(|&it| pattern.matches(it));
-        (matches.count() == members.len()).then_some(glob)
+        let matches = index
+            .declarations
+            .iter()
+            .map(|it| it.address)
+            .chain(earlier)
+            .filter(|it| it.type_name == members[0].type_name && it.to_string().starts_with(&start));
+        (matches.count() == members.len()).then(|| format!("{start}*"))
     }
 }
 

@@ -21,6 +21,10 @@ impl<'a> Graph<'a> {
         self.dependencies.entry(dependent).or_default().push(dependency);
     }
 
+    pub(super) fn extend(&mut self, dependent: Address<'a>, dependencies: impl Iterator<Item = Address<'a>>) {
+        self.dependencies.entry(dependent).or_default().extend(dependencies);
+    }
+
     /// Moves one edge from `old` to `new`.
     pub(super) fn redirect(&mut self, dependent: Address<'a>, old: Address<'a>, new: Address<'a>) {
         let edges = self.dependencies.get_mut(&dependent).into_iter().flatten();

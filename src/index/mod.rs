@@ -73,7 +73,10 @@ impl<'a> Index<'a> {
             by_owner: HashMap::new(),
             by_statement_address: HashMap::new(),
         };
-        let mut found = Vec::new();
+        let items = module.files().map(|file| file.body.items.len()).sum();
+        index.declared.reserve(items);
+        index.by_owner.reserve(items);
+        let mut found = Vec::with_capacity(items * 4);
         for file in module.files() {
             for (position, item) in file.body.items.iter().enumerate() {
                 let Some(block) = item.as_block() else { continue };
@@ -83,7 +86,8 @@ impl<'a> Index<'a> {
         }
         module.companions(FileKind::Test).for_each(|test| references::collect_test(test, &mut found));
         module.callers.iter().for_each(|caller| references::collect_imports(caller, &mut found));
-        found.into_iter().for_each(|reference| index.add_reference(reference));
+        index.by_target.reserve(index.declarations.len());
+        found.chunk_by(|left, right| left.owner == right.owner).for_each(|references| index.add_references(references));
         index.default_providers =
             index.declared(Kind::Provider).map(|it| it.address).filter(|it| it.name.is_empty()).collect();
         for declaration in index.declarations.clone() {
@@ -115,14 +119,14 @@ impl<'a> Index<'a> {
         }
     }
 
-    fn add_reference(&mut self, reference: Reference<'a>) {
-        self.by_target.entry(reference.target).or_default().push(reference);
-        let Some(owner) = reference.owner else { return };
-        self.by_owner.entry(owner).or_default().push(reference);
+    /// `references` have one owner.
+    fn add_references(&mut self, references: &[Reference<'a>]) {
+        references.iter().for_each(|it| self.by_target.entry(it.target).or_default().push(*it));
+        let Some(owner) = references[0].owner else { return };
+        self.by_owner.entry(owner).or_default().extend_from_slice(references);
         // A variable's validation reads the variable without waiting for it.
-        if !reference.is_own_name() && (owner != reference.target || owner.kind != Kind::Variable) {
-            self.graph.add(owner, reference.target);
-        }
+        let waits = |it: &&Reference| !it.is_own_name() && (owner.kind != Kind::Variable || owner != it.target);
+        self.graph.extend(owner, references.iter().filter(waits).map(|it| it.target));
     }
 
     /// The provider configurations that a block uses, each as it knows it and as this module does.

@@ -234,7 +234,7 @@ impl<'a, 'f> Walk<'a, 'f> {
                     let length = spans[1..].iter_mut().zip(attributes).map(|(slot, name)| *slot = name).count() + 1;
                     self.record(&spans[..length], steps, None);
                 }
-                expr.children().into_iter().for_each(|child| self.expr(child));
+                expr.for_each_child(&mut |child| self.expr(child));
             }
         }
     }

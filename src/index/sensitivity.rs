@@ -10,10 +10,10 @@ impl<'a> Index<'a> {
     /// which a caller may pass a sensitive value. Only a provider knows which of its attributes
     /// are sensitive, so all count.
     pub fn sensitive_source(&self, owner: Address<'a>, value: &Expr, inputs: &BTreeSet<String>) -> Option<Address<'a>> {
-        let marks = |expr: &Expr| {
-            expr.any(&|it| matches!(&it.kind, ExprKind::Call { name, .. } if name.ends_with("sensitive") && name != "nonsensitive"))
+        let marks = |text: &str, expr: &Expr| {
+            text[expr.span].contains("sensitive") && expr.any(&|it| matches!(&it.kind, ExprKind::Call { name, .. } if name.ends_with("sensitive") && name != "nonsensitive"))
         };
-        if value.bare().as_call("nonsensitive").is_some() {
+        if value.bare().as_call("nonsensitive").is_some() || value.is_constant() {
             return None;
         }
         let read = self.references_from(owner).iter().filter(|it| value.span.contains(it.span));
@@ -21,7 +21,7 @@ impl<'a> Index<'a> {
         let is_source = |&address: &Address<'a>| {
             let mut bodies = self.declarations_of(address).iter().map(|it| (it.file.text(), &it.block.body));
             match address.kind {
-                Kind::Local => bodies.any(|(_, body)| body.value(address.name).is_some_and(marks)),
+                Kind::Local => bodies.any(|(text, body)| body.value(address.name).is_some_and(|it| marks(text, it))),
                 Kind::Variable => {
                     inputs.contains(address.name)
                         || bodies
@@ -30,6 +30,11 @@ impl<'a> Index<'a> {
                 _ => true,
             }
         };
-        upstream.into_iter().filter(is_source).min().or(marks(value).then_some(owner))
+        upstream.into_iter().filter(is_source).min().or_else(|| {
+            self.declarations_of(owner)
+                .iter()
+                .any(|it| it.block.span.contains(value.span) && marks(it.file.text(), value))
+                .then_some(owner)
+        })
     }
 }

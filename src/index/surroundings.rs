@@ -1,5 +1,6 @@
 //! What the modules that call a module do with it.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -85,13 +86,16 @@ impl Surroundings {
     pub const MOVED_SINCE: Version = [1, 1, 0];
 
     /// The module's graph with the edges that its callers add.
-    pub fn graph<'a>(&'a self, index: &Index<'a>) -> Graph<'a> {
+    pub fn graph<'i, 'a>(&'a self, index: &'i Index<'a>) -> Cow<'i, Graph<'a>> {
+        if self.feedback.is_empty() && self.outputs_created_first.is_empty() {
+            return Cow::Borrowed(&index.graph);
+        }
         let mut graph = index.graph.clone();
         self.feedback.iter().map(Feedback::edge).for_each(|(input, output)| graph.add(input, output));
         for output in index.declarations.iter().filter(|it| it.address.kind == Kind::Output) {
             graph.add(Address::untyped(Kind::Output, EVERY_OUTPUT), output.address);
         }
-        graph
+        Cow::Owned(graph)
     }
 
     /// Adds what one more caller does.

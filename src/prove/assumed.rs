@@ -1,6 +1,6 @@
 //! Reads the values that a rewrite rests on, as the engines would for the repository's own use.
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::expressions::Scope;
 use super::fold::{self, EVALUATED};

@@ -1,6 +1,8 @@
 //! A module as one engine reads it.
 
-use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::blocks::{argument, count_guard};
 use super::expressions::Scope;
@@ -15,12 +17,15 @@ pub(super) struct Configuration<'a> {
     declared: HashMap<String, Vec<usize>>,
 }
 
+#[derive(Clone)]
 pub(super) struct Entry<'a> {
     pub file: &'a File,
     pub node: Node<'a>,
     pub address: Option<String>,
     /// With every address standing for itself.
-    pub written: Term,
+    pub written: Rc<Term>,
+    /// The addresses that it reads.
+    pub references: Rc<[String]>,
 }
 
 #[derive(Clone, Copy)]
@@ -57,8 +62,22 @@ fn read(file: &File, node: Node, places: &Places) -> Term {
 
 impl<'a> Configuration<'a> {
     pub fn new(module: &'a Module, engine: Readers) -> Self {
+        Configuration::beside(None, module, engine)
+    }
+
+    /// Takes the entries of the files that `other` has too from there.
+    pub fn beside(other: Option<&Configuration<'a>>, module: &'a Module, engine: Readers) -> Self {
+        let entries = other.map_or(&[][..], |other| &other.entries);
+        let known: HashMap<_, _> = entries
+            .chunk_by(|left, right| std::ptr::eq(left.file, right.file))
+            .map(|it| (std::ptr::from_ref(it[0].file), it))
+            .collect();
         let mut configuration = Configuration { entries: Vec::new(), declared: HashMap::new() };
         for file in module.files().filter(|file| module.readers(&file.name).overlaps(engine)) {
+            if let Some(entries) = known.get(&std::ptr::from_ref(file)) {
+                entries.iter().for_each(|entry| configuration.push(entry.clone()));
+                continue;
+            }
             for item in &file.body.items {
                 match item {
                     Item::Block(block) if block.kind == "locals" && block.body.blocks().next().is_none() => {
@@ -75,14 +94,24 @@ impl<'a> Configuration<'a> {
     }
 
     fn add(&mut self, file: &'a File, node: Node<'a>, address: Option<String>) {
-        if let Some(address) = &address {
+        let written = read(file, node, &Places::default());
+        let references = written.references().map(str::to_owned).collect();
+        self.push(Entry { file, node, address, written: Rc::new(written), references });
+    }
+
+    fn push(&mut self, entry: Entry<'a>) {
+        if let Some(address) = &entry.address {
             self.declared.entry(address.clone()).or_default().push(self.entries.len());
         }
-        self.entries.push(Entry { file, node, address, written: read(file, node, &Places::default()) });
+        self.entries.push(entry);
     }
 
     pub fn declares(&self, address: &str) -> bool {
         self.declared.contains_key(address)
+    }
+
+    pub fn declarations(&self, address: &str) -> impl Iterator<Item = &Entry<'a>> {
+        self.declared.get(address).into_iter().flatten().map(|&position| &self.entries[position])
     }
 
     /// The entry that declares the address, unless another declares or overrides it too.
@@ -107,7 +136,7 @@ impl<'a> Configuration<'a> {
     }
 
     pub fn referenced(&self) -> HashSet<&str> {
-        self.entries.iter().flat_map(|entry| entry.written.references()).collect()
+        self.entries.iter().flat_map(|entry| entry.references.iter()).map(String::as_str).collect()
     }
 
     /// A block's instances, each with its `each.value`.

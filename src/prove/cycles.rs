@@ -1,6 +1,6 @@
 //! Finds the dependency cycles of a configuration.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
@@ -14,24 +14,27 @@ use crate::syntax::Readers;
 /// counts as a single node, unless only that makes the cycle.
 pub(super) fn cycle_through(
     configuration: &Configuration,
-    is_chosen: impl Fn(&str) -> bool,
+    chosen: &BTreeSet<&str>,
     callees: Callees,
 ) -> Option<Vec<String>> {
-    find(edges(configuration, &Wiring::new()), &is_chosen)?;
+    let is_chosen = |address: &str| chosen.contains(address);
+    let edges = |wiring: &Wiring| edges(configuration, chosen.iter().copied(), wiring);
+    find(edges(&Wiring::new()), is_chosen)?;
     let calls = configuration.entries.iter().filter(|it| it.is_block("module"));
     let wiring = calls.filter_map(|call| {
         let address = call.address.as_deref().filter(|it| !is_chosen(it) && configuration.only(it).is_ok())?;
         let module = callees(address.strip_prefix("module.")?, call.written.argument("source")?.as_text()?)?;
         Some((address, inputs_by_output(&Configuration::new(&module, Readers::Both))))
     });
-    find(edges(configuration, &wiring.collect()), &is_chosen)
+    find(edges(&wiring.collect()), is_chosen)
 }
 
 /// For each call, the variables that each of its outputs depends on.
 type Wiring<'a> = HashMap<&'a str, HashMap<String, HashSet<String>>>;
 
 fn inputs_by_output(module: &Configuration) -> HashMap<String, HashSet<String>> {
-    let (graph, nodes) = graph(edges(module, &Wiring::new()));
+    let (graph, nodes) =
+        graph(edges(module, module.entries.iter().filter_map(|it| it.address.as_deref()), &Wiring::new()));
     let outputs = module
         .entries
         .iter()
@@ -64,7 +67,12 @@ fn find(edges: Vec<(String, String)>, is_chosen: impl Fn(&str) -> bool) -> Optio
     Some(cycle.into_iter().map(|node| graph[node].clone()).collect())
 }
 
-fn edges(configuration: &Configuration, wiring: &Wiring) -> Vec<(String, String)> {
+/// The edges among all that the starting addresses depend on.
+fn edges<'c>(
+    configuration: &'c Configuration,
+    starts: impl Iterator<Item = &'c str>,
+    wiring: &Wiring,
+) -> Vec<(String, String)> {
     let declared = || configuration.entries.iter().filter_map(|entry| Some((entry.address.as_deref()?, entry)));
     let defaults: Vec<_> =
         declared().map(|(it, _)| it).filter(|it| it.starts_with("provider ") && !it.contains('.')).collect();
@@ -79,14 +87,30 @@ fn edges(configuration: &Configuration, wiring: &Wiring) -> Vec<(String, String)
             edges.extend(dependencies.iter().map(|dependency| (node.clone(), dependency.clone())));
         }
     };
-    for (address, entry) in declared() {
+    // Any provider or import may be upstream, though no reference leads there.
+    let imports = || configuration.entries.iter().filter(|it| it.is_block("import"));
+    let providers_declared = declared().map(|(it, _)| it).filter(|it| it.starts_with("provider "));
+    let mut pending: Vec<_> = starts
+        .chain(providers_declared)
+        .chain(imports().flat_map(|it| it.references.iter().map(String::as_str)))
+        .collect();
+    let (mut seen, mut upstream) = (HashSet::new(), Vec::new());
+    while let Some(address) = pending.pop() {
+        for entry in
+            Some(address).filter(|it| seen.insert(*it)).into_iter().flat_map(|it| configuration.declarations(it))
+        {
+            pending.extend(entry.references.iter().map(String::as_str));
+            upstream.push((address, entry));
+        }
+    }
+    for (address, entry) in upstream {
         add(address, None, providers(entry, &defaults));
         for part in &entry.written.parts {
             let is_input = !["count", "for_each", "depends_on", "providers"].contains(&part.name());
             add(address, is_input.then_some(part.name()), dependencies(part, wiring));
         }
     }
-    for import in configuration.entries.iter().filter(|it| it.is_block("import")).map(|it| &it.written) {
+    for import in imports().map(|it| &it.written) {
         // The walk reaches the start of a traversal last.
         let Some(target) = import.argument("to").and_then(|to| to.references().last()) else { continue };
         add(

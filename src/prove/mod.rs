@@ -95,11 +95,10 @@ impl<'a> Proof<'a> {
         callees: Callees<'a>,
     ) -> Result<Self, String> {
         let values = assumed::values(before, intents)?;
-        let side = |module| Side {
-            configuration: Configuration::new(module, engine),
-            places: Places { values: values.clone(), ..Places::default() },
-        };
-        let (old, new) = (side(before), side(after));
+        let side =
+            |configuration| Side { configuration, places: Places { values: values.clone(), ..Places::default() } };
+        let old = side(Configuration::new(before, engine));
+        let new = side(Configuration::beside(Some(&old.configuration), after, engine));
         let moves = Moves::read(&old.configuration, &new.configuration, intents)?;
         let mut proof = Proof { old, new, moves, sources: BTreeMap::new(), callees };
         proof.follow_moves()?;
@@ -158,10 +157,7 @@ impl<'a> Proof<'a> {
             sources.map(|source| &source.address).collect::<BTreeSet<_>>().len() > 1
         };
         let merged: BTreeSet<_> = self.sources.keys().map(String::as_str).filter(|it| is_merged(it)).collect();
-        match merged
-            .first()
-            .and_then(|_| cycles::cycle_through(&self.new.configuration, |it| merged.contains(it), self.callees))
-        {
+        match merged.first().and_then(|_| cycles::cycle_through(&self.new.configuration, &merged, self.callees)) {
             Some(cycle) => Err(format!("there is a dependency cycle through {}", cycle.join(", "))),
             None => Ok(()),
         }

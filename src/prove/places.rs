@@ -1,7 +1,9 @@
 //! What each address stands for, said in the addresses of the rewritten module.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt;
+
+use foldhash::HashMap;
 
 use super::term::{Head, Term};
 

@@ -1,6 +1,8 @@
 //! Checks everything that a rewrite does not regroup.
 
-use std::collections::HashSet;
+use std::rc::Rc;
+
+use foldhash::{HashSet, HashSetExt};
 
 use super::configuration::Entry;
 use super::places::{Endpoint, Key};
@@ -24,7 +26,10 @@ impl Proof<'_> {
                     if old.file.name == new.file.name
                         && self.renamed(old, old.written.head.clone()) == new.written.head =>
                 {
-                    if old.written == new.written && !self.old.affects(old) && !self.new.affects(new) {
+                    if (Rc::ptr_eq(&old.written, &new.written) || old.written == new.written)
+                        && !self.old.affects(old)
+                        && !self.new.affects(new)
+                    {
                         continue;
                     }
                     let (mut before, after) = (old.read(&self.old.places), new.read(&self.new.places));
@@ -63,8 +68,12 @@ impl Proof<'_> {
         for side in [&self.old, &self.new] {
             for entry in &side.configuration.entries {
                 let is_followed = entry.address.as_ref().is_some_and(|it| side.places.expanded.contains_key(it));
+                if !is_followed {
+                    others.extend(entry.references.iter().map(String::as_str));
+                    continue;
+                }
                 for part in &entry.written.parts {
-                    let is_collection = is_followed && part.name() == "for_each" && part.references().count() == 1;
+                    let is_collection = part.name() == "for_each" && part.references().count() == 1;
                     if is_collection { &mut collections } else { &mut others }.extend(part.references());
                 }
             }
@@ -107,6 +116,6 @@ impl Side<'_> {
         let is_affected = |it: &str| {
             places.expanded.contains_key(it) || places.renamed.contains_key(it) || places.values.contains_key(it)
         };
-        entry.written.references().chain(entry.address.as_deref()).any(is_affected)
+        entry.references.iter().chain(&entry.address).any(|it| is_affected(it))
     }
 }

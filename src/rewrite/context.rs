@@ -1,5 +1,6 @@
 //! Everything that a codemod may know while it plans for one module.
 
+use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 use std::sync::Arc;
@@ -40,7 +41,7 @@ pub(crate) struct Context<'a> {
     pub index: Index<'a>,
     pub environment: &'a dyn Environment,
     // These two read other modules, so they wait until a rewrite is in sight.
-    graph: OnceCell<Graph<'a>>,
+    graph: OnceCell<Option<Graph<'a>>>,
     inheritance: OnceCell<Inheritance<'a>>,
     requirements: OnceCell<Vec<Requirement<'a>>>,
     ends: OnceCell<Ends>,
@@ -72,7 +73,11 @@ impl<'a> Context<'a> {
 
     /// The dependency graph, with the edges that the module's callers add.
     pub fn graph(&self) -> &Graph<'a> {
-        self.graph.get_or_init(|| self.environment.surroundings().graph(&self.index))
+        let extended = || match self.environment.surroundings().graph(&self.index) {
+            Cow::Owned(graph) => Some(graph),
+            Cow::Borrowed(_) => None,
+        };
+        self.graph.get_or_init(extended).as_ref().unwrap_or(&self.index.graph)
     }
 
     pub fn inheritance(&self) -> &Inheritance<'a> {

@@ -35,7 +35,11 @@ impl<'c, 'a> Cycles<'c, 'a> {
     /// A chain of dependencies from one of the addresses to one of them.
     pub fn route(&self, addresses: &[Address<'a>]) -> Route<'a> {
         let context = self.context;
-        let by_call = self.by_call.get_or_init(|| self.with_joins(context.graph().clone()));
+        let by_call = if self.joined.is_empty() {
+            context.graph()
+        } else {
+            self.by_call.get_or_init(|| self.with_joins(context.graph().clone()))
+        };
         let Some(route) = by_call.route_within(addresses) else { return Route::None };
         let is_call = |address: &Address| address.kind == Kind::Module;
         let joins_calls = addresses.iter().chain(self.joined.iter().flatten()).any(is_call);

@@ -15,7 +15,7 @@ impl Expr {
     fn write_fingerprint(&self, text: &str, out: &mut String) {
         self.write_outline(text, out);
         out.push('(');
-        self.children().into_iter().for_each(|child| child.write_fingerprint(text, out));
+        self.for_each_child(&mut |child| child.write_fingerprint(text, out));
         out.push(')');
     }
 
@@ -30,7 +30,7 @@ impl Expr {
         let written = &text[self.span];
         match &self.kind {
             ExprKind::Literal | ExprKind::Variable => *out += written,
-            ExprKind::Key => drop(write!(out, "\"{}:{written}", written.len())),
+            ExprKind::Key => out.extend(["\"", written, "\r"]),
             ExprKind::Template(parts) => {
                 *out += ["<<-", "<<"].into_iter().find(|it| written.starts_with(it)).unwrap_or("\"");
                 write_parts(parts, text, out);
@@ -56,7 +56,8 @@ impl Expr {
 fn write_parts(parts: &[Part], text: &str, out: &mut String) {
     for part in parts {
         match part {
-            Part::Text(span) => drop(write!(out, "{}:{}", span.len(), &text[*span])),
+            // No text holds a lone carriage return.
+            Part::Text(span) => out.extend([&text[*span], "\r"]),
             Part::Interpolation(_, strip) => drop(write!(out, "${strip:?}")),
             Part::Directive(directive) => {
                 let variables: Vec<_> = directive.variables.iter().map(|name| &text[*name]).collect();

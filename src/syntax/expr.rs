@@ -168,18 +168,24 @@ impl Expr {
 
     /// The expressions directly inside this one, in source order.
     pub fn children(&self) -> Vec<&Expr> {
+        let mut children = Vec::new();
+        self.for_each_child(&mut |child| children.push(child));
+        children
+    }
+
+    pub fn for_each_child<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         match &self.kind {
-            ExprKind::Literal | ExprKind::Key | ExprKind::Variable => Vec::new(),
-            ExprKind::Template(parts) => parts.iter().flat_map(Part::expressions).collect(),
+            ExprKind::Literal | ExprKind::Key | ExprKind::Variable => {}
+            ExprKind::Template(parts) => parts.iter().for_each(|part| part.for_each_expression(visit)),
             ExprKind::Tuple(items)
             | ExprKind::Call { arguments: items, .. }
-            | ExprKind::Operation { operands: items, .. } => items.iter().collect(),
-            ExprKind::Object(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
+            | ExprKind::Operation { operands: items, .. } => items.iter().for_each(visit),
+            ExprKind::Object(entries) => entries.iter().flat_map(|(key, value)| [key, value]).for_each(visit),
             ExprKind::Traversal(base, steps) => {
-                std::iter::once(&**base).chain(steps.iter().filter_map(Step::as_index)).collect()
+                std::iter::once(&**base).chain(steps.iter().filter_map(Step::as_index)).for_each(visit)
             }
-            ExprKind::Parentheses(inner) => vec![inner],
-            ExprKind::For(each) => std::iter::once(&each.collection).chain(each.scoped()).collect(),
+            ExprKind::Parentheses(inner) => visit(inner),
+            ExprKind::For(each) => std::iter::once(&each.collection).chain(each.scoped()).for_each(visit),
         }
     }
 
@@ -193,7 +199,9 @@ impl Expr {
 
     /// Whether this expression, or any inside it, passes the test.
     pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
-        test(self) || self.children().into_iter().any(|child| child.any(test))
+        let mut is_found = test(self);
+        self.for_each_child(&mut |child| is_found = is_found || child.any(test));
+        is_found
     }
 }
 
@@ -230,13 +238,13 @@ impl For {
 }
 
 impl Part {
-    fn expressions(&self) -> Vec<&Expr> {
+    fn for_each_expression<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         match self {
-            Part::Text(_) => Vec::new(),
-            Part::Interpolation(expr, _) => vec![expr],
+            Part::Text(_) => {}
+            Part::Interpolation(expr, _) => visit(expr),
             Part::Directive(directive) => {
-                let nested = directive.branches.iter().flatten().flat_map(Part::expressions);
-                std::iter::once(&directive.subject).chain(nested).collect()
+                visit(&directive.subject);
+                directive.branches.iter().flatten().for_each(|part| part.for_each_expression(visit));
             }
         }
     }

@@ -43,8 +43,9 @@ impl<'a> Parser<'a> {
     }
 
     fn take_exactly(&mut self, kind: Kind, written: &str) -> Option<Span> {
-        self.peek()
-            .filter(|token| token.kind == kind && &self.text.as_bytes()[token.span.range()] == written.as_bytes())?;
+        self.peek().filter(|token| {
+            token.kind == kind && self.text.as_bytes()[token.span.range()].iter().eq(written.as_bytes())
+        })?;
         self.take(kind)
     }
 

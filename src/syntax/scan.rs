@@ -80,7 +80,9 @@ impl<'a> Scanner<'a> {
                         Err(SyntaxError::new(span.start, message))
                     });
                 }
-                [b' ' | b'\t', ..] => self.at += 1,
+                rest @ [b' ' | b'\t', ..] => {
+                    self.at += rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
+                }
                 [b'\n', ..] => self.take(TokenKind::Newline, 1),
                 [b'\r', b'\n', ..] => self.take(TokenKind::Newline, 2),
                 [b'\r', ..] => return self.fail("a carriage return with no line feed; save the file with LF or CRLF"),
@@ -209,6 +211,7 @@ impl<'a> Scanner<'a> {
         let rest = self.rest();
         let mut length = 0;
         loop {
+            length += rest[length..].iter().take_while(|&&byte| !IS_SPECIAL_IN_TEXT[usize::from(byte)]).count();
             length += match &rest[length..] {
                 [] | [b'\n' | b'\r', ..] | [b'$' | b'%', b'{', ..] => break,
                 [b'"', ..] if in_quotes => break,
@@ -223,9 +226,23 @@ impl<'a> Scanner<'a> {
     }
 }
 
+/// A table of the bytes that match a pattern, which is quicker to look in than the pattern.
+macro_rules! byte_table {
+    ($pattern:pat) => {{
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < table.len() {
+            table[byte] = matches!(byte as u8, $pattern);
+            byte += 1;
+        }
+        table
+    }};
+}
+
+static IS_IN_WORD: [bool; 256] = byte_table!(b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | 0x80..);
+static IS_SPECIAL_IN_TEXT: [bool; 256] = byte_table!(b'\n' | b'\r' | b'"' | b'\\' | b'$' | b'%');
+
 fn word_length(bytes: &[u8]) -> usize {
-    let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | 0x80..);
-    bytes.iter().take_while(|byte| in_word(byte)).count()
+    bytes.iter().take_while(|&&byte| IS_IN_WORD[usize::from(byte)]).count()
 }
 
 /// A number takes digits, dots and exponents greedily, but never ends with a dot.

@@ -104,7 +104,7 @@ impl<'a> Walk<'a, '_> {
                 each.scoped().for_each(|inner| self.expr(inner, Slot::Enclosed, false));
                 self.bound.truncate(outer);
             }
-            _ => expr.children().into_iter().for_each(|child| self.expr(child, Slot::Enclosed, false)),
+            _ => expr.for_each_child(&mut |child| self.expr(child, Slot::Enclosed, false)),
         }
     }
 

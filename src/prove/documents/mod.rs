@@ -62,7 +62,7 @@ impl<'a> Side<'a> {
     fn units(&self, places: &Places) -> Vec<Unit<'_>> {
         let entries = self.configuration.entries.iter().map(|entry| {
             let is_affected = entry.written.references().any(|it| places.values.contains_key(it));
-            let term = if is_affected { entry.read(places) } else { entry.written.clone() };
+            let term = if is_affected { entry.read(places) } else { (*entry.written).clone() };
             Unit { file: entry.file, address: entry.address.as_deref(), term }
         });
         let mut units: Vec<_> = entries.collect();
