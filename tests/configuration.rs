@@ -82,6 +82,7 @@ fn a_mistake_is_named_with_its_line_and_changes_nothing() {
         (format!("{STEP}moved-file = \"../x.tf\""), ":1: invalid value '../x.tf'"),
         (format!("{STEP}all ="), ":3: "),
         ("[[step]]\nall = true".to_owned(), ":1: a step names its codemod"),
+        ("[[step]]\ncodmod = \"rename\"".to_owned(), ":2: unknown key `codmod`; the nearest is `codemod`"),
         (String::new(), ":1: the file has no [[step]]"),
     ] {
         let output = project(&text).run("run");

@@ -90,6 +90,24 @@ fn markdown_is_a_pull_request_body() {
     }
 }
 
+#[test]
+fn a_change_that_is_meant_to_show_in_the_plan_says_so() {
+    let choice = siblings("app") + "variable \"app\" {}\noutput \"id\" {\n  value = \"${var.app}.id\"\n}\n";
+    let task =
+        "resource \"aws_ecs_task_definition\" \"a\" {\n  container_definitions = jsonencode({ name = \"a\" })\n}\n";
+    for (code, line, words) in [
+        (choice.as_str(), "select-by-var var.app --members terraform_data.app_*", "the moves, and an update"),
+        (task, "fix-container-definitions", "creation or replacement of each task definition"),
+        ("variable \"a\" {\n  default = [1]\n}\n", "type-variables --unsafe", "changes from 1 unsafe rewrite"),
+    ] {
+        let output = Sandbox::with(&[("main.tf", code)]).run(&format!("{line} --format markdown"));
+        for text in [output.stdout, output.stderr] {
+            let promises = ["only moves", "no changes", "tf-mod verify"].iter().any(|it| text.contains(it));
+            assert!(text.contains(words) && !promises, "{text}");
+        }
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_name_stays_text_in_every_format() {

@@ -227,6 +227,36 @@ fn a_failing_hook_leaves_the_repository_as_it_was() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn what_a_hook_stages_is_named_and_not_committed() {
+    let sandbox = sandbox();
+    let repository = Checkout::mergeable(&sandbox, "infra");
+    repository.hook("pre-commit", "echo x > junk; echo x >> README.md; echo '# Hooked' >> net/main.tf; git add --all");
+    let output = sandbox.run(COMMIT);
+    assert_says(&output, 0, "a hook staged README.md, junk");
+    assert_says(&output, 0, "a hook changed net/main.tf");
+    assert_eq!(repository.git("diff --name-only main HEAD"), "net/main.tf");
+    assert_eq!(repository.git("rev-parse HEAD^"), repository.git("rev-parse main"));
+    assert_eq!(repository.git("status --short"), " M README.md\n?? junk");
+}
+
+#[test]
+fn a_message_names_what_was_done_once() {
+    let message = |line: &str| {
+        let sandbox = sandbox();
+        let steps = "[[step]]\ncodemod = \"merge-foreach\"\n[[step]]\ncodemod = \"unwrap-interpolation\"\n";
+        let code = siblings("app") + "\noutput \"here\" {\n  value = \"${path.module}\"\n}\n";
+        let repository = Checkout::new(&sandbox, "infra", &[("main.tf", &code)]);
+        sandbox.write("tf-mod.toml", steps);
+        assert_says(&sandbox.run(line), 0, "Committed");
+        repository.git("log -1 --format=%B")
+    };
+    let (several, single) = (message("run --commit"), message("merge-foreach --commit"));
+    assert!(several.starts_with("Merge blocks and unwrap strings\n"), "{several}");
+    assert!(single.matches("Merge 3 blocks").count() == 1 && single.contains("app_a -> app[\"app_a\"]"), "{single}");
+}
+
 #[test]
 fn without_an_identity_nothing_is_committed_but_a_patch_still_applies() {
     let mut sandbox = sandbox();

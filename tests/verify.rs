@@ -66,6 +66,9 @@ fn a_merge_passes_until_a_move_is_lost(engine: &str) {
     assert_says(&verify(&format!("-- {token}")), 0, "the plan holds 3 moves and nothing else");
     assert_says(&verify(""), 2, "No value for required variable");
 
+    run(&format!("plan -refresh-only -out=refreshed {token}"));
+    assert_says(&verify("--plan net/refreshed"), 2, "as with -refresh-only");
+
     let moves = sandbox.read("net/moved.tf");
     sandbox.write("net/moved.tf", moves.split_once("}\n").unwrap().1);
     let named = "  destroy terraform_data.app_a\n";
@@ -113,6 +116,11 @@ fn what_is_no_whole_plan_never_passes() {
         assert_says(&Sandbox::with(&[("plan", &json.to_string())]).run("verify --plan plan"), 2, words);
     }
     assert_says(&Sandbox::new().run("verify . -- -refresh-only"), 2, "does not take -refresh-only");
+    for name in ["TF_CLI_ARGS", "TF_CLI_ARGS_plan"] {
+        let mut sandbox = Sandbox::new();
+        sandbox.variables.push((name.to_owned(), "-var 'a=b c' '-refresh-only'".to_owned()));
+        assert_says(&sandbox.run("verify ."), 2, &format!("does not take -refresh-only, which {name} holds"));
+    }
 }
 
 fn a_missing_engine_is_an_error() {

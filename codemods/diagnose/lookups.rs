@@ -66,7 +66,9 @@ impl<'a> Examiner<'_, 'a> {
         let (index, file, target) = (&self.context.index, reference.file, reference.target);
         let key = reference.tail.first()?.as_index()?;
         let variable = name_in("var", key, file.text());
-        let literal = key.as_string(file.text());
+        // A number is converted to the key that it spells.
+        let position = file.text()[key.span].parse::<u32>().ok().map(|it| it.to_string());
+        let literal = key.as_string(file.text()).or(position);
         if (variable.is_none() && literal.is_none()) || is_switched(owner, reference.span) {
             return None;
         }
@@ -126,10 +128,24 @@ impl<'a> Examiner<'_, 'a> {
         let used = givens.iter().filter(|it| !is_overridden || !matches!(it.source, Source::Default));
         let given =
             used.filter_map(|it| Some((it.value().as_text().filter(|it| !it.is_empty())?.to_owned(), it.place())));
-        let lists = variable.block.body.blocks_of("validation").filter_map(|it| validated_values(variable, it));
+        let lists = variable.block.body.blocks_of("validation").filter_map(|it| {
+            let listed = validated_values(variable, it).map(Vec::from_iter);
+            listed.or_else(|| alternatives(it.body.value("condition")?, name, variable.file.text()))
+        });
         let listed =
             lists.flatten().filter_map(|it| Some((it.as_string(variable.file.text())?, "its validation".to_owned())));
         given.chain(input.map(|it| (it.to_owned(), format!("TF_VAR_{name}")))).chain(listed).collect()
+    }
+}
+
+/// The values in a condition of the form `var.name == "a" || var.name == "b"`.
+fn alternatives<'e>(condition: &'e Expr, name: &str, text: &str) -> Option<Vec<&'e Expr>> {
+    let ExprKind::Operation { operator, operands } = &condition.unwrapped(text).kind else { return None };
+    match (*operator, operands.as_slice()) {
+        ("||", [left, right]) => Some([alternatives(left, name, text)?, alternatives(right, name, text)?].concat()),
+        ("==", [subject, value]) if name_in("var", subject, text) == Some(name) => Some(vec![value]),
+        ("==", [value, subject]) if name_in("var", subject, text) == Some(name) => Some(vec![value]),
+        _ => None,
     }
 }
 

@@ -39,7 +39,9 @@ impl Codemod for Diagnose {
     fn needs(&self, module: &Module) -> Option<Needs> {
         let files = [template_file::files(module), fix_container_definitions::files(module)].concat();
         // Finding callers takes a pass over the repository, so it waits for a suspect.
-        let reads_values = untyped::has_suspect(module, &self.inputs) || has_suspect_expression(module);
+        let reads_values = untyped::has_suspect(module, &self.inputs)
+            || has_suspect_expression(module)
+            || fix_container_definitions::has_task_definition(module);
         let callers = if reads_values { Callers::ToRead } else { Callers::None };
         Some(Needs { variable_files: reads_values, files, callers, ..Needs::default() })
     }
@@ -77,7 +79,7 @@ fn has_suspect_expression(module: &Module) -> bool {
         let written = &file.text()[block.span];
         if written.contains("[var.") || written.contains("}.") {
             block.visit(file.text(), &mut Vec::new(), &mut |place| {
-                found |= references::is_suspect(place.expr, file) || lookups::is_suspect(place.expr, file);
+                found |= references::is_suspect(place.expr, file, module) || lookups::is_suspect(place.expr, file);
                 !found
             });
         }

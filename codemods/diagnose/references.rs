@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 
 use super::{Examiner, Findings, visit};
 use crate::index::{Address, Declaration, Kind, Reference, Usage};
-use crate::rewrite::variables::{Glued, glued_in};
+use crate::rewrite::variables::{Glued, aliased_variable, glued_in};
 use crate::rewrite::{Code, Finding, command};
-use crate::syntax::{Expr, File, quote};
+use crate::syntax::{Expr, File, Module, Step, quote};
 use crate::text::Span;
 
 /// Attributes that no one would take for a file's extension or a part of a host name.
 const TELLING: [&str; 6] = ["id", "arn", "self_link", "identifier", "output", "name"];
 
 /// Whether it is worth reading the values of a variable that has text glued to it.
-pub(super) fn is_suspect(expr: &Expr, file: &File) -> bool {
-    glued_in(expr, file)
+pub(super) fn is_suspect(expr: &Expr, file: &File, module: &Module) -> bool {
+    glued_in(expr, file, module)
         .iter()
         .any(|it| TELLING.contains(&it.attribute()) || stands_alone(it, file) || file.text()[it.before].contains('_'))
 }
@@ -29,38 +29,63 @@ fn stands_alone(glued: &Glued, file: &File) -> bool {
 impl<'a> Examiner<'_, 'a> {
     pub fn dynamic_references(&self, block: &Declaration<'a>) -> Findings {
         let (file, text, mut findings) = (block.file, block.file.text(), Vec::new());
-        let mut report = |name: &str, span, what: String, members: Vec<String>| {
-            let (variable, path) = (format!("var.{name}"), self.context.environment.path());
-            let help = command(&["select-by-var", &variable, path, "--members", &members.join(",")]);
-            findings.push(Finding::at(Code::DYNAMIC_REFERENCE, file, span, what).help(help));
-        };
-        let references = self.context.index.references_from(block.address);
-        if !references.iter().any(|it| it.target.kind == Kind::Variable) {
+        let (module, references) = (self.context.index.module, self.context.index.references_from(block.address));
+        if !references.iter().any(|it| matches!(it.target.kind, Kind::Variable | Kind::Local)) {
             return Vec::new();
         }
+        let mut report = |name: &str, alias: Option<&str>, span, what: String, members: Vec<String>| {
+            let help = match (self.selection(name, &members), alias) {
+                (Ok(command), Some(local)) => {
+                    format!("write var.{name} here in place of {local}, then run `{command}`")
+                }
+                (Ok(help) | Err(help), _) => help,
+            };
+            findings.push(Finding::at(Code::DYNAMIC_REFERENCE, file, span, what).help(help));
+        };
         visit(block, &mut |place| {
-            for glued in glued_in(place.expr, file) {
-                let name = glued.variable;
+            for glued in glued_in(place.expr, file, module) {
+                let (name, alias) = (glued.variable, glued.is_aliased.then(|| &text[glued.reference]));
                 if let Some(members) = self.named_by(name).or_else(|| self.guessed(&glued, file)) {
                     let message = format!(
                         "this is the text of var.{name} with \"{}\" added: a string is never a reference",
                         glued.steps
                     );
-                    report(name, Span::new(glued.reference.start, glued.tail.end), message, members);
+                    report(name, alias, Span::new(glued.reference.start, glued.tail.end), message, members);
                 }
             }
             true
         });
-        for it in references.iter().filter(|it| it.target.kind == Kind::Variable && it.file.name == file.name) {
-            if let Some(attribute) = it.tail.first().and_then(|step| step.as_attribute())
-                && let Some(members) = self.named_by(it.target.name)
-            {
+        for it in references.iter().filter(|it| it.file.name == file.name) {
+            let Some(attribute) = it.tail.first().and_then(|step| step.as_attribute()) else { continue };
+            let (name, alias) = match it.target.kind {
+                Kind::Variable => (Some(it.target.name), None),
+                Kind::Local => (aliased_variable(module, it.target.name), Some(&text[it.span])),
+                _ => continue,
+            };
+            if let Some((name, members)) = name.and_then(|name| Some((name, self.named_by(name)?))) {
                 let message =
                     format!("{} holds an address as a string, which has no `{}`", it.target, &text[attribute]);
-                report(it.target.name, it.whole(), message, members);
+                report(name, alias, it.whole(), message, members);
             }
         }
         findings
+    }
+
+    /// The command that lets the variable choose. With one block there is none, and this fails
+    /// with the edit to make: only the author knows which instance its address stands for.
+    fn selection(&self, variable: &str, members: &[String]) -> Result<String, String> {
+        let (index, variable) = (&self.context.index, format!("var.{variable}"));
+        let [only] = members else {
+            let path = self.context.environment.path();
+            return Ok(command(&["select-by-var", &variable, path, "--members", &members.join(",")]));
+        };
+        let block = index.declarations.iter().find(|it| it.address.to_string() == *only);
+        let Some(block) = block.filter(|it| it.value("for_each").or(it.value("count")).is_some()) else {
+            return Err(format!("there is no other block to choose, so refer to {only} itself"));
+        };
+        let key = index.collection(block.address).and_then(|it| Some(quote(&it.entries.first()?.key)));
+        let example = key.map(|key| format!(", such as {key}")).unwrap_or_default();
+        Err(format!("take the attribute of {only}[{variable}], and set {variable} to an instance's key{example}"))
     }
 
     /// The blocks whose addresses the variable is known to hold, with their likely alternatives.
@@ -115,15 +140,18 @@ impl<'a> Examiner<'_, 'a> {
 
     /// The command that mends a variable whose value is the address of a block.
     pub fn selection_command(&self, variable: &str) -> Option<String> {
-        let (address, members) = (format!("var.{variable}"), self.named_by(variable)?.join(","));
-        Some(command(&["select-by-var", &address, self.context.environment.path(), "--members", &members]))
+        self.selection(variable, &self.named_by(variable)?).ok()
     }
 
     pub fn missing_instance_keys(&self, block: &Declaration<'a>) -> Findings {
         let index = &self.context.index;
         let finding = |reference: &Reference<'a>| {
             let (target, text) = (reference.target, reference.file.text());
-            let attribute = &text[reference.tail.first()?.as_attribute()?];
+            let (attribute, is_splat) = match reference.tail {
+                [Step::Attribute(name), ..] => (&text[*name], false),
+                [splat, Step::Attribute(name), ..] if splat.is_splat() => (&text[*name], true),
+                _ => return None,
+            };
             let declarations = index.declarations_of(target);
             let is_keyed = !declarations.is_empty() && declarations.iter().all(|it| it.value("for_each").is_some());
             if !is_keyed || !target.kind.is_repeatable() || reference.usage != Usage::Value {
@@ -136,9 +164,15 @@ impl<'a> Examiner<'_, 'a> {
             {
                 return None;
             }
+            if is_splat && entries.iter().flatten().any(|it| it.key == attribute) {
+                return None;
+            }
             let key = entries.and_then(|all| Some(quote(&all.first()?.key))).unwrap_or_else(|| "key".to_owned());
             let message = format!("{target} has `for_each`, so `{attribute}` belongs to one of its instances");
-            let help = format!("choose one, as in {target}[{key}].{attribute}; a variable may stand for the key");
+            let help = match is_splat {
+                true => format!("a splat does not go through a map; write values({target})[*].{attribute}"),
+                false => format!("choose one, as in {target}[{key}].{attribute}; a variable may stand for the key"),
+            };
             Some(Finding::at(Code::MISSING_INSTANCE_KEY, reference.file, reference.whole(), message).help(help))
         };
         index

@@ -2,13 +2,15 @@
 
 use super::{Examiner, Findings};
 use crate::index::{Declaration, Kind};
-use crate::rewrite::variables::{Inputs, Uses, argument};
+use crate::rewrite::variables::{Inputs, Type, Uses, argument};
 use crate::rewrite::{Code, Finding, command};
 use crate::syntax::{Block, Module};
 
 pub(super) fn has_suspect(module: &Module, inputs: &Inputs) -> bool {
     let suspects: Vec<_> = module.blocks().filter_map(|(_, block)| suspect(block, inputs)).collect();
-    let uses = (!suspects.is_empty()).then(|| Uses::new(module));
+    // No callee is read yet, so any of its inputs may take a collection.
+    let any_input = |_: &str, _: &str| Some(|_: &str| Some(Type::map(Type::Any)));
+    let uses = (!suspects.is_empty()).then(|| Uses::new(module).with_calls(module, any_input));
     uses.is_some_and(|uses| suspects.iter().any(|name| uses.as_collection(name).is_some()))
 }
 
@@ -21,10 +23,9 @@ fn suspect<'a>(block: &'a Block, inputs: &Inputs) -> Option<&'a str> {
 impl<'a> Examiner<'_, 'a> {
     pub fn untyped_collections(&self) -> Findings {
         let (context, index) = (self.context, &self.context.index);
-        let uses = std::cell::LazyCell::new(|| Uses::new(index.module));
+        let uses = std::cell::LazyCell::new(|| Uses::new(index.module).with_callees(index.module, context.environment));
         let finding = |variable: &Declaration<'a>| {
             let name = suspect(variable.block, self.inputs).filter(|_| argument(index, variable, "type").is_none())?;
-            let used = uses.as_collection(name).filter(|_| context.is_candidate(variable) && Inputs::reach(context))?;
             let givens = self.givens.of(name);
             let how = match self.inputs.get(name) {
                 Some(_) if givens.iter().all(|it| it.file.name.precedence().is_none()) => {
@@ -35,6 +36,7 @@ impl<'a> Examiner<'_, 'a> {
                 }
                 _ => return None,
             };
+            let used = uses.as_collection(name).filter(|_| context.is_candidate(variable) && Inputs::reach(context))?;
             let (address, line) = (variable.address.to_string(), used.file.excerpt(used.span).line);
             let message = format!(
                 "{address} has no type, so {how} as one string, and {}:{line} needs {}",

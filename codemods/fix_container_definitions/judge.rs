@@ -14,6 +14,8 @@ pub(super) enum Found<'f> {
         text: &'f str,
         has_holes: bool,
     },
+    /// A string with holes, which a known value keeps from being the number or bool that is wanted.
+    Misfilled,
     List,
     /// The keys that are spelled out.
     Object(Vec<&'f str>),
@@ -34,7 +36,7 @@ impl Found<'_> {
         match self {
             Found::Primitive(Type::Bool, _) => "a bool",
             Found::Primitive(..) => "a number",
-            Found::Text { .. } => "a string",
+            Found::Text { .. } | Found::Misfilled => "a string",
             Found::List => "an array",
             Found::Object(_) => "an object",
             Found::Unknown => "a value",
@@ -55,6 +57,9 @@ impl Found<'_> {
             | (Found::Text { .. }, Shape::Text)
             | (Found::List, Shape::List(_))
             | (Found::Object(_), Shape::Object(..) | Shape::Map) => Verdict::Fits,
+            (Found::Misfilled, _) => {
+                Verdict::Unclear(format!("a known value that fills it is not {}; correct that first", shape.noun()))
+            }
             (Found::Primitive(..), Shape::Text) => Verdict::Mend(Mend::Quote),
             (Found::Text { text, has_holes }, Shape::Integer | Shape::Bool) if spells(text, *has_holes, shape) => {
                 Verdict::Mend(Mend::Unquote)
@@ -80,7 +85,7 @@ impl Found<'_> {
     }
 }
 
-fn spells(text: &str, has_holes: bool, shape: &Shape) -> bool {
+pub(super) fn spells(text: &str, has_holes: bool, shape: &Shape) -> bool {
     match (shape, has_holes) {
         (Shape::Bool, true) => text.is_empty(),
         (Shape::Bool, false) => matches!(text, "true" | "false"),

@@ -1,8 +1,9 @@
 //! Mends the shapes and types in the container definitions of ECS task definitions.
 //!
 //! `walk` finds the documents, `values` goes through them, `judge` holds each value against
-//! `schema`, and `readers` finds what else would see a change.
+//! `schema`, `holes` fills in known values, and `readers` finds what else would see a change.
 
+mod holes;
 mod judge;
 mod readers;
 mod schema;
@@ -13,7 +14,7 @@ mod walk;
 use crate::index::{Declaration, Index, Kind};
 use crate::intent::documents::{Claim, Holder};
 use crate::rewrite::documents::{Request, Round, file_calls, rewrite_of};
-use crate::rewrite::{Code, Codemod, Context, Finding, Needs, Pattern, Plan, Rewrite, command};
+use crate::rewrite::{Callers, Code, Codemod, Context, Finding, Needs, Pattern, Plan, Rewrite, command};
 use crate::syntax::Module;
 use judge::Verdict;
 use walk::{Judged, Walk};
@@ -46,7 +47,9 @@ impl Codemod for FixContainerDefinitions {
     }
 
     fn needs(&self, module: &Module) -> Option<Needs> {
-        has_task_definition(module).then(|| Needs { files: files(module), ..Needs::default() })
+        let needs =
+            || Needs { files: files(module), variable_files: true, callers: Callers::ToRead, ..Needs::default() };
+        has_task_definition(module).then(needs)
     }
 
     fn plan(&self, context: &Context) -> Plan {
@@ -115,7 +118,7 @@ fn task_definitions<'a, 'i>(index: &'i Index<'a>) -> impl Iterator<Item = &'i De
     index.declared(Kind::Resource).filter(|it| it.address.type_name == RESOURCE_TYPE)
 }
 
-fn has_task_definition(module: &Module) -> bool {
+pub(crate) fn has_task_definition(module: &Module) -> bool {
     module.blocks().any(|(_, block)| block.kind == "resource" && block.label(0) == Some(RESOURCE_TYPE))
 }
 

@@ -1,5 +1,6 @@
 //! Goes through the values of a document, be it JSON text or what `jsonencode` is given.
 
+use super::holes::Filler;
 use super::judge::{Found, Verdict};
 use super::schema::Shape;
 use super::spot::Spot;
@@ -20,7 +21,10 @@ impl<'a> Walk<'a, '_> {
             json::Kind::String(_, inside) if spot.file.text()[*inside].contains("\\u") => {
                 Found::Text { text: &spot.file.text()[*inside], has_holes: false }
             }
-            json::Kind::String(pieces, _) => Found::Text { text: &text, has_holes: constant(pieces).is_none() },
+            json::Kind::String(pieces, inside) => {
+                let found = Found::Text { text: &text, has_holes: constant(pieces).is_none() };
+                Filler::checked(self, spot, found, |it| it.of_json(pieces, &spot.file.text()[*inside]))
+            }
             json::Kind::Array(_) => Found::List,
             json::Kind::Object(entries) => Found::Object(entries.iter().filter_map(|(key, _)| constant(key)).collect()),
             json::Kind::Bare(pieces) => match pieces.as_slice() {
@@ -105,6 +109,7 @@ impl<'a> Walk<'a, '_> {
             (_, Some(primitive)) => Found::Primitive(primitive, None),
             (_, None) => return self.computed(spot, expr),
         };
+        let found = Filler::checked(self, spot, found, |it| it.of_value(expr));
         // Comments may stand between the value and the `"${ }"` around it.
         let span = if spot.file.comments_in(whole.span).is_empty() { whole.span } else { expr.span };
         let edits = |mend| match (mend, &expr.kind, &string) {

@@ -71,7 +71,7 @@ impl<'a> Writer<'a, '_> {
             Kind::Object(entries) => {
                 let (mut lines, mut keys) = (Vec::new(), HashSet::new());
                 for (key, item) in entries {
-                    let key = constant(key).map_or_else(|| self.string(key), |key| Ok(object_key(key)))?;
+                    let key = self.key(key)?;
                     if !keys.insert(key.clone()) {
                         return self.decline(item.span, &format!("the key {key} stands twice in one object"));
                     }
@@ -84,6 +84,15 @@ impl<'a> Writer<'a, '_> {
                 })
             }
         }
+    }
+
+    /// A key is converted to a string anyway, so one that is a single hole needs no quotes.
+    fn key(&self, pieces: &[Piece<'a>]) -> Result<String, Finding> {
+        let string = self.string(pieces)?;
+        Ok(match pieces {
+            [Piece::Hole(Some(only))] => format!("({})", self.written(only.bare().span)),
+            _ => constant(pieces).map_or(string, object_key),
+        })
     }
 
     fn array(&mut self, span: Span, items: &[Value<'a>], is_tall: bool) -> Result<String, Finding> {

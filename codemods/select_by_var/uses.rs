@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::choices::Choices;
 use super::tails::{self, Reading};
 use crate::index::{Declaration, Reference, Usage};
-use crate::rewrite::variables::{Glued, glued_in, name_in};
+use crate::rewrite::variables::{Glued, aliased_variable, glued_in, name_in};
 use crate::rewrite::{Code, Context, Finding, fitted};
 use crate::syntax::{Expr, ExprKind, File, FileKind, FileName, Module, Step, Visit, quote};
 use crate::text::{Edit, Span};
@@ -29,6 +29,8 @@ struct Rewriter<'r, 'a> {
     selecting: HashSet<usize>,
     comparing: HashSet<usize>,
     unclear: Option<Span>,
+    /// A local that holds the variable, where an attribute is taken of it.
+    alias: Option<Span>,
     stray_address: Option<Span>,
 }
 
@@ -44,6 +46,16 @@ pub(super) fn rewrite<'a>(
     for file in context.index.module.files() {
         let here: Vec<_> = references.iter().copied().filter(|it| it.file.name == file.name).collect();
         let found = Rewriter::new(variable, choices, context.index.module, file).run(&here);
+        if let Some(span) = found.alias {
+            let (local, address) = (&file.text()[span], variable.address);
+            return Err(Finding::at(
+                Code::UNCLEAR_USE,
+                file,
+                span,
+                format!("this takes an attribute of {address} through {local}"),
+            )
+            .help(format!("write {address} here in place of {local}, and run again")));
+        }
         if let Some(span) = found.unclear {
             let message =
                 format!("it is unclear which of the text around {} belongs to the reference", variable.address);
@@ -84,7 +96,18 @@ fn check_cycles<'a>(context: &Context<'a>, choices: &Choices<'a>, uses: &[&Refer
 impl<'r, 'a> Rewriter<'r, 'a> {
     fn new(variable: &'r Declaration<'a>, choices: &'r Choices<'a>, module: &'a Module, file: &'a File) -> Self {
         let (edits, selecting, comparing) = Default::default();
-        Rewriter { variable, choices, module, file, edits, selecting, comparing, unclear: None, stray_address: None }
+        Rewriter {
+            variable,
+            choices,
+            module,
+            file,
+            edits,
+            selecting,
+            comparing,
+            unclear: None,
+            alias: None,
+            stray_address: None,
+        }
     }
 
     /// `references` are those of this file to the variable.
@@ -114,7 +137,7 @@ impl<'r, 'a> Rewriter<'r, 'a> {
                 if expr.as_string(text).is_some_and(is_address) {
                     self.stray_address = Some(expr.span);
                 }
-                let glued = glued_in(expr, self.file);
+                let glued = glued_in(expr, self.file, self.module);
                 glued
                     .iter()
                     .filter(|it| it.variable == self.variable.address.name)
@@ -142,6 +165,12 @@ impl<'r, 'a> Rewriter<'r, 'a> {
             let reference = Span::new(base.span.start, name.end);
             self.selecting.insert(reference.start);
             self.edits.push(Edit::new(reference, format!("{}[{}]", self.choices.collection, &text[reference])));
+        }
+        if let [Step::Attribute(name), _, ..] = steps
+            && &text[base.span] == "local"
+            && aliased_variable(self.module, &text[*name]) == Some(self.variable.address.name)
+        {
+            self.alias = Some(Span::new(base.span.start, name.end));
         }
         for step in steps {
             if let Step::Index(key, brackets) = step
@@ -171,6 +200,7 @@ impl<'r, 'a> Rewriter<'r, 'a> {
         let text = self.file.text();
         let prefix = match tails::read(glued, text, self.choices, self.module) {
             Reading::Text => return,
+            _ if glued.is_aliased => return self.alias = Some(glued.reference),
             Reading::Unclear => return self.unclear = Some(glued.reference),
             Reading::Reference { prefix } => prefix,
         };

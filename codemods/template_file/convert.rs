@@ -1,6 +1,6 @@
 //! Turns one data source into a local, where it stands.
 
-use super::inline::{Inline, Value};
+use super::inline::{Inline, Value, has_strip};
 use super::instances::instances;
 use super::template::{self, Template};
 use super::{uses, vars};
@@ -78,6 +78,13 @@ fn check<'a>(context: &Context<'a>, source: &Declaration<'a>) -> Result<Template
     }
     let place = source.value("template").map_or(source.span, |it| it.span);
     let Some(template) = Template::of(context, source) else {
+        let (text, written) = (source.file.text(), source.value("template"));
+        if written
+            .is_some_and(|it| matches!(it.unwrapped(text).kind, ExprKind::Template(_)) && has_strip(&text[it.span]))
+        {
+            let message = "a `~` in this template could strip other space once the engine renders it";
+            return decline(source, place, message, "move the template to a file, where `~` works as it does now");
+        }
         let message = "the template is neither `file(...)` nor text that can be written as a string";
         return decline(source, place, message, "move it to a file, or use `templatestring()` of Terraform 1.9");
     };

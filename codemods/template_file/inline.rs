@@ -3,7 +3,7 @@
 use super::template::{becomes_text, each_name};
 use crate::rewrite::documents::{Atoms, Piece};
 use crate::rewrite::{fitted, inlined, is_plain_template};
-use crate::syntax::{Expr, ExprKind, File, FileName, Part, Token, TokenKind, quote, scan};
+use crate::syntax::{Expr, ExprKind, File, FileName, Part, Slot, Token, TokenKind, Visit, quote, scan};
 use crate::text::{Edit, Edits, Span, line_start};
 
 pub(super) struct Inline<'a> {
@@ -42,7 +42,7 @@ impl<'a> Inline<'a> {
         let parsed = File::of_expression(&spaced(&code)?)?;
         // How far a `~` strips depends on the kind of string, and the provider's is a plain heredoc.
         let is_plain_heredoc = code.starts_with("<<") && !code.starts_with("<<-");
-        (is_plain_heredoc || !(code.contains("{~") || code.contains("~}"))).then_some(Inline { parsed, holes })
+        (is_plain_heredoc || !has_strip(&code)).then_some(Inline { parsed, holes })
     }
 
     /// The string with each name's value in its place. `None` if a loop would capture a value.
@@ -59,8 +59,11 @@ impl<'a> Inline<'a> {
                 false => format!("tostring({})", value.code),
             };
             let replaced = || Edit::new(place.expr.span, fitted(&code, text, place));
-            edits
-                .add(inlined(&code, text, place).filter(|_| !std::ptr::eq(place.expr, whole)).unwrap_or_else(replaced));
+            edits.add(
+                inlined_beside_directives(&code, text, place)
+                    .filter(|_| !std::ptr::eq(place.expr, whole))
+                    .unwrap_or_else(replaced),
+            );
         });
         let code = edits.apply_within(text, whole.span);
         is_sound.then(|| match whole.kind {
@@ -68,6 +71,21 @@ impl<'a> Inline<'a> {
             _ => format!("tostring({code})"),
         })
     }
+}
+
+/// Only a `~` makes text read differently from a hole, so a directive without one is no obstacle.
+fn inlined_beside_directives(code: &str, text: &str, place: Visit) -> Option<Edit> {
+    match place.slot {
+        Slot::Interpolation(template) if !has_strip(&text[template.span]) => {
+            let plain = Expr { span: template.span, kind: ExprKind::Template(Vec::new()) };
+            inlined(code, text, Visit { slot: Slot::Interpolation(&plain), ..place })
+        }
+        _ => inlined(code, text, place),
+    }
+}
+
+pub(super) fn has_strip(template: &str) -> bool {
+    template.contains("{~") || template.contains("~}")
 }
 
 /// A quoted string with the same parts as the template.

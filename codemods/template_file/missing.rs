@@ -26,13 +26,15 @@ pub(super) fn find<'a>(context: &Context<'a>) -> Vec<Lack<'a>> {
         Some(Lack { owner: call.owner, names: template::names(file), template: file.name.to_string(), vars: call.vars })
     });
     let of_sources = template_file_sources(index).filter_map(|&owner| {
-        // Old code has a `vars` block.
-        let parsed = Template::of(context, &owner).filter(|_| owner.block.body.blocks_of("vars").next().is_none())?;
+        let parsed = Template::of(context, &owner)?;
         let template = match &parsed {
             Template::File(_, file) => (*file)?.name.to_string(),
             Template::Inline(_) => "the template".to_owned(),
         };
-        Some(Lack { owner, names: parsed.names(), template, vars: owner.value("vars") })
+        // Old code has a `vars` block.
+        let mut names = parsed.names();
+        names.retain(|name| owner.block.body.blocks_of("vars").all(|it| it.body.value(name).is_none()));
+        Some(Lack { owner, names, template, vars: owner.value("vars") })
     });
     let lacks = of_calls.chain(of_sources).filter_map(|mut lack| {
         let given = lack.vars.map_or(Some(Vec::new()), |it| vars::known(index, lack.owner.file, it))?;
@@ -66,6 +68,10 @@ impl<'a> Lack<'a> {
         request.check_replaceable(context, owner)?;
         let pairs = || self.names.iter().zip(&sources);
         let entries: Vec<_> = pairs().map(|(name, source)| format!("{} = {source}", object_key(name))).collect();
+        if self.vars.is_none() && owner.block.body.blocks_of("vars").next().is_some() {
+            let help = format!("add {} to the vars, and write `vars = {{` as Terraform 0.12 needs", listed(&entries));
+            return Err(self.finding(Code::TEMPLATE_VAR_UNKNOWN, &help));
+        }
         let by_hand = || self.finding(Code::TEMPLATE_VAR_UNKNOWN, &format!("add {} to the vars", listed(&entries)));
         let edit = self.addition(context, &entries).ok_or_else(by_hand)?;
         let claim = |(name, source): (&String, &String)| Claim::Supplied {

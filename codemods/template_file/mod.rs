@@ -6,6 +6,7 @@
 mod convert;
 mod inline;
 mod instances;
+mod loops;
 mod missing;
 mod provider;
 mod template;

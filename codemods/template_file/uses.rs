@@ -1,5 +1,6 @@
 //! Points what read a data source's `rendered` at the local that holds the text now.
 
+use super::loops;
 use crate::index::{Declaration, Reference, Usage};
 use crate::rewrite::documents::Request;
 use crate::rewrite::{Code, Context, Finding};
@@ -15,6 +16,13 @@ pub(super) fn redirect<'a>(
     let mut edits = Vec::new();
     for reference in context.index.references_to(source.address) {
         let (file, address) = (reference.file, source.address);
+        let lists = file.body.blocks().filter_map(|block| block.body.value("depends_on"));
+        if lists.into_iter().any(|list| list.span.contains(reference.span)) {
+            let message = format!("`depends_on` names {address}, and cannot name the local that would replace it");
+            return Err(Finding::at(Code::TEMPLATE_IN_USE, file, reference.whole(), message).help(
+                "remove this entry if the block reads the text; otherwise list what the vars read in its place",
+            ));
+        }
         let Some(changes) = redirected(source, reference, local) else {
             let message = format!("this use of {address} is not its `rendered` text, which is all that a local has");
             return Err(Finding::at(Code::TEMPLATE_IN_USE, file, reference.whole(), message)
@@ -29,6 +37,13 @@ pub(super) fn redirect<'a>(
 fn redirected(source: &Declaration, reference: &Reference, local: &str) -> Option<Vec<Edit>> {
     let (text, is_counted) = (reference.file.text(), source.value("count").is_some());
     let is_repeated = is_counted || source.value("for_each").is_some();
+    if is_repeated
+        && reference.tail.is_empty()
+        && reference.usage == Usage::Value
+        && reference.owner != Some(source.address)
+    {
+        return loops::redirected(reference, &format!("local.{local}"), is_counted);
+    }
     let (instance, rest) = reference.tail.split_at_checked(usize::from(is_repeated))?;
     let rendered = rest.first()?.as_attribute().filter(|name| &text[*name] == "rendered")?;
     let has_comments = !reference.file.comments_in(Span::new(reference.span.start, rendered.end)).is_empty();

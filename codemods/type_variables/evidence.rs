@@ -28,6 +28,14 @@ impl<'a> Evidence<'a> {
         Evidence { module, inputs, allows_unsafe, givens: Givens::new(module), uses: Uses::new(module), of_callers }
     }
 
+    pub fn is_sensitive(&self, name: &str) -> bool {
+        let mut blocks = self.module.blocks().filter(|(_, it)| it.kind == "variable" && it.label(0) == Some(name));
+        blocks.any(|(file, block)| {
+            let mut marks = ["sensitive", "ephemeral"].into_iter().filter_map(|it| block.body.value(it));
+            marks.any(|it| it.keyword(file.text()) != "false")
+        })
+    }
+
     pub fn known(&self, name: &str) -> Vec<Known<'a>> {
         let value = |given: &Given| match given.source {
             Source::Caller(caller) => self.passed(caller, given.file, given.expr, &mut HashMap::new()),

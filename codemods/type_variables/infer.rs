@@ -16,7 +16,7 @@ pub(super) struct Inference {
 pub(super) struct Doubt {
     code: Code,
     message: String,
-    help: &'static str,
+    help: String,
 }
 
 impl Doubt {
@@ -25,11 +25,11 @@ impl Doubt {
     }
 
     fn conflict(message: String) -> Doubt {
-        Doubt { code: Code::CONFLICTING_TYPES, message, help: "make them agree, or write the type by hand" }
+        Doubt { code: Code::CONFLICTING_TYPES, message, help: "make them agree, or write the type by hand".to_owned() }
     }
 
     fn unknown(message: String) -> Doubt {
-        Doubt { code: Code::UNKNOWN_TYPE, message, help: "write the type by hand" }
+        Doubt { code: Code::UNKNOWN_TYPE, message, help: "write the type by hand".to_owned() }
     }
 }
 
@@ -44,8 +44,12 @@ impl Evidence<'_> {
         known.retain(|it| it.value.outline() != Type::Any);
         let hint = hint(uses);
         let values: Vec<_> = known.iter().map(|it| &it.value).collect();
-        let kind = unify(&values, hint).ok_or_else(|| conflict(name, &known))?;
+        let kind = unify(&values, hint)
+            .ok_or_else(|| input_conflict(name, &known).unwrap_or_else(|| conflict(name, &known)))?;
         check_uses(name, &kind, uses)?;
+        if kind.has_object() && self.is_sensitive(name) {
+            return Err(Doubt::unknown(format!("var.{name} is sensitive, and an object type would show its keys")));
+        }
         if kind.has_any() {
             let what = if kind == Type::Any { "the type" } else { "the type of every element" };
             return Err(Doubt::unknown(format!("no value or use shows {what} of var.{name}")));
@@ -54,7 +58,7 @@ impl Evidence<'_> {
         let risk = match (unread, comparison) {
             (_, Some(comparison)) if kind.is_collection() => {
                 let message = format!("{} compares var.{name}, and {kind} never equals a literal", place(comparison));
-                let help = "compare its `length` or its elements instead";
+                let help = "compare its `length` or its elements instead".to_owned();
                 return Err(Doubt { code: Code::COMPARED_COLLECTION, message, help });
             }
             (Some(place), _) if kind.is_collection() && kind != *hint => {
@@ -63,6 +67,11 @@ impl Evidence<'_> {
                 )));
             }
             (Some(place), _) => Some(format!("{kind} may convert the value that {place} computes for var.{name}")),
+            _ if kind.has_object() => {
+                let parsed = input.map(|_| format!("TF_VAR_{name} is one string now, and with a type it is parsed; "));
+                let dropped = format!("any attribute of var.{name} that {kind} does not list will be dropped");
+                Some(parsed.unwrap_or_default() + &dropped)
+            }
             _ if kind.is_collection() && input.is_some() => {
                 Some(format!("TF_VAR_{name} is one string now, and with a type it is parsed as {kind}"))
             }
@@ -92,7 +101,8 @@ fn read_input(name: &str, text: &str, known: &[Known], uses: &[Use]) -> Result<V
         Err(cause) if must_be_collection => Err(Doubt {
             code: Code::MALFORMED_VALUE,
             message: format!("TF_VAR_{name} cannot be read as a list or map: {cause}"),
-            help: "set it again, in single quotes, with double quotes around each string and commas between entries",
+            help: "set it again, in single quotes, with double quotes around each string and commas between entries"
+                .to_owned(),
         }),
         _ => Ok(Value::Text(text.to_owned())),
     }
@@ -102,6 +112,27 @@ fn read_input(name: &str, text: &str, known: &[Known], uses: &[Use]) -> Result<V
 fn hint<'u>(uses: &'u [Use]) -> &'u Type {
     let weight = |kind: &&Type| (kind.is_collection(), !kind.has_any(), **kind != Type::String);
     uses.iter().map(|it| it.demand.kind()).max_by_key(weight).unwrap_or(&Type::Any)
+}
+
+/// No text in the environment can agree with a number or a bool, so that conflict has its own cure.
+fn input_conflict(name: &str, known: &[Known]) -> Option<Doubt> {
+    let (input, others) = known.split_last().filter(|(last, _)| last.given.is_none())?;
+    let (text, values): (_, Vec<_>) = (input.value.as_text()?, others.iter().map(|it| &it.value).collect());
+    let kind = unify(&values, &Type::Any)?;
+    let converts = match kind {
+        Type::Number => Value::number(text).is_some(),
+        Type::Bool => matches!(text, "true" | "false" | "1" | "0"),
+        _ => return None,
+    };
+    let (noun, place) = (kind.noun(), others[0].place(name));
+    let (effect, help) = match converts {
+        true => ("convert", format!("if no `==` or `jsonencode` needs the string, run again with TF_VAR_{name} unset")),
+        false => ("reject", format!("unset TF_VAR_{name} and run again, or write `type = string` by hand")),
+    };
+    let message = format!(
+        "var.{name} is {noun} in {place}, but with no type TF_VAR_{name} arrives as a string, which `{kind}` would {effect}"
+    );
+    Some(Doubt { code: Code::CONFLICTING_TYPES, message, help })
 }
 
 fn conflict(name: &str, known: &[Known]) -> Doubt {
@@ -121,13 +152,24 @@ fn check_uses(name: &str, kind: &Type, uses: &[Use]) -> Result<(), Doubt> {
         demanded if demanded.is_primitive() => kind.is_collection(),
         demanded => demanded.noun() != kind.noun(),
     };
-    let Some(clash) = uses.iter().find(clashes) else { return Ok(()) };
+    let Some(clash) = uses.iter().find(clashes) else { return check_keys(name, kind, uses) };
     Err(Doubt::conflict(format!(
         "var.{name} is {}, and {} uses it as {}",
         kind.noun(),
         place(clash),
         clash.demand.noun()
     )))
+}
+
+fn check_keys(name: &str, kind: &Type, uses: &[Use]) -> Result<(), Doubt> {
+    let Some(map) = uses.iter().find(|it| it.demand.loses_keys_to(kind)) else { return Ok(()) };
+    let message = format!(
+        "{} uses var.{name} as a map, whose values differ in type: a map type would convert some, and an object type \
+         would drop later keys",
+        place(map)
+    );
+    let help = "give the values one type, as by quoting numbers, or write the type by hand".to_owned();
+    Err(Doubt { code: Code::CONFLICTING_TYPES, message, help })
 }
 
 fn place(it: &Use) -> String {

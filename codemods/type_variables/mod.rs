@@ -57,7 +57,11 @@ impl Codemod for TypeVariables {
             plan.findings.push(declined);
             return plan;
         }
-        let evidence = Evidence::new(index.module, &self.inputs, context.environment.allows_unsafe());
+        let mut evidence = Evidence::new(index.module, &self.inputs, context.environment.allows_unsafe());
+        // A run over everything types the callees too, so a second one would find more to change.
+        if !self.named.is_empty() {
+            evidence.uses = evidence.uses.with_callees(index.module, context.environment);
+        }
         let mut has_noted = false;
         for variable in untyped {
             let input = self.inputs.reaching(context, variable.address.name);

@@ -1,7 +1,8 @@
 //! Commits each repository's changes on a new branch, or leaves the repository as it was.
 
+use std::collections::HashSet;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::git::Git;
 use super::readiness::{self, Obstacle};
@@ -13,14 +14,20 @@ pub(crate) fn is_branch_name(name: &str, current: &Path) -> Result<bool, Failure
 }
 
 /// One repository at a time: hooks and signing may ask questions, and worktrees share their branches.
-pub(crate) fn commit(run: &mut Run, branch: &str, message: impl Fn(&Run, &Path) -> String) {
+/// Returns what the user should hear about the work of hooks, by repository.
+pub(crate) fn commit(run: &mut Run, branch: &str, message: impl Fn(&Run, &Path) -> String) -> Vec<(PathBuf, String)> {
+    let mut notes = Vec::new();
     for root in run.changes_by_repository().into_keys().collect::<Vec<_>>() {
         let changes: Vec<_> = run.changes.iter().filter(|change| change.repository == root).cloned().collect();
         match commit_in(Git { root: &root }, &changes, branch, &message(run, &root)) {
-            Ok(id) => drop(run.deliveries.insert(root, Delivery::Commit { branch: branch.to_owned(), id })),
+            Ok((id, said)) => {
+                notes.extend(said.into_iter().map(|note| (root.to_path_buf(), note)));
+                run.deliveries.insert(root, Delivery::Commit { branch: branch.to_owned(), id });
+            }
             Err(obstacle) => readiness::hold_back(run, &root, obstacle),
         }
     }
+    notes
 }
 
 /// The repository before we touched it.
@@ -31,7 +38,7 @@ struct Start {
     dirty_files: Vec<(String, bool)>,
 }
 
-fn commit_in(git: Git, changes: &[Change], branch: &str, message: &str) -> Result<String, Obstacle> {
+fn commit_in(git: Git, changes: &[Change], branch: &str, message: &str) -> Result<(String, Vec<String>), Obstacle> {
     readiness::check_branch(git, branch)?;
     for role in ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"] {
         git.run(&["var", role]).map_err(|_| {
@@ -47,7 +54,10 @@ fn commit_in(git: Git, changes: &[Change], branch: &str, message: &str) -> Resul
     git.run(&["branch", "--no-track", branch])?;
     let mut written = Vec::new();
     let Err(failure) = write_and_commit(git, changes, branch, message, &mut written) else {
-        return Ok(git.run(&["rev-parse", "HEAD"])?);
+        let notes = settle(git, &start, changes).unwrap_or_else(|stuck| {
+            vec![format!("the commit may hold the work of a hook ({}), so look at `git show`", stuck.message)]
+        });
+        return Ok((git.run(&["rev-parse", "HEAD"])?, notes));
     };
     let state = match undo(git, &start, branch, &written) {
         Ok(strays) if strays.is_empty() => "the repository was left as it was".to_owned(),
@@ -75,6 +85,28 @@ fn write_and_commit(
     // `--only` leaves whatever else is staged out of the commit, and staged.
     let arguments = ["commit", "--quiet", "--only", "--cleanup=whitespace", "--file", &file.path().to_string_lossy()];
     git.run_on(&arguments, changes.iter().map(|change| change.path.as_path()))
+}
+
+/// A hook stages into the commit and not into the user's index. Takes other files out of the
+/// commit again, brings the index in step, and says what hooks did.
+fn settle(git: Git, start: &Start, changes: &[Change]) -> Result<Vec<String>, Failure> {
+    git.run_on(&["reset", "--quiet"], changes.iter().map(|change| change.path.as_path()))?;
+    let ours: HashSet<_> = changes.iter().map(|change| git.name(&change.path)).collect();
+    let committed = git.run(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", &start.commit, "HEAD"])?;
+    let strays: Vec<_> = committed.split_terminator('\0').filter(|name| !ours.contains(*name)).collect();
+    let mut notes = Vec::new();
+    if !strays.is_empty() {
+        let folder = tempfile::tempdir().map_err(|error| Failure::io(git.root, "make a temporary index", &error))?;
+        let aside = |arguments: &[&str], input: &str| git.feed_aside(&folder.path().join("index"), arguments, input);
+        let list: String = strays.iter().map(|name| format!(":(literal){name}\0")).collect();
+        aside(&["read-tree", "HEAD"], "")?;
+        aside(&["reset", "--quiet", &start.commit, "--pathspec-from-file=-", "--pathspec-file-nul"], &list)?;
+        aside(&["commit", "--quiet", "--amend", "--no-edit", "--cleanup=verbatim"], "")?;
+        notes.push(format!("a hook staged {}, which is left in the working tree and not committed", strays.join(", ")));
+    }
+    let edited = changes.iter().filter(|it| disk::read(&it.path).ok() != it.after).map(|it| git.name(&it.path));
+    notes.extend(edited.map(|name| format!("a hook changed {name} after it was proven, so read it again")));
+    Ok(notes)
 }
 
 /// Returns the other files that changed meanwhile. They stay, since they may be someone's work.

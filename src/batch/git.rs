@@ -49,7 +49,18 @@ impl<'a> Git<'a> {
 
     /// The command's stdout, without its last line break.
     pub fn feed(self, arguments: &[&str], input: &str) -> Result<String, Failure> {
-        let Output { status, stdout, stderr } = self.output(arguments, input)?;
+        self.checked(arguments, self.output(arguments, input)?)
+    }
+
+    /// As `feed`, on another index than the user's and without hooks.
+    pub fn feed_aside(self, index: &Path, arguments: &[&str], input: &str) -> Result<String, Failure> {
+        let mut command = self.command();
+        // No hook can lie below a file.
+        command.env("GIT_INDEX_FILE", index).arg("-c").arg(format!("core.hooksPath={}", index.display()));
+        self.checked(arguments, self.finish(command, arguments, input)?)
+    }
+
+    fn checked(self, arguments: &[&str], Output { status, stdout, stderr }: Output) -> Result<String, Failure> {
         let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         if status.success() {
             return Ok(stdout.strip_suffix('\n').unwrap_or(&stdout).to_owned());
@@ -59,17 +70,25 @@ impl<'a> Git<'a> {
     }
 
     pub fn output(self, arguments: &[&str], input: &str) -> Result<Output, Failure> {
+        self.finish(self.command(), arguments, input)
+    }
+
+    fn command(self) -> Command {
         let mut command = Command::new("git");
         for variable in LOCATING_VARIABLES {
             command.env_remove(variable);
         }
         // Looking must not rewrite the index.
-        command.env("GIT_OPTIONAL_LOCKS", "0").current_dir(self.root).args(arguments);
+        command.env("GIT_OPTIONAL_LOCKS", "0").current_dir(self.root);
+        command
+    }
+
+    fn finish(self, mut command: Command, arguments: &[&str], input: &str) -> Result<Output, Failure> {
         // Unlike a pipe, a file cannot fill up while git waits for us to read its answer.
         let output = tempfile::tempfile().and_then(|mut stdin| {
             stdin.write_all(input.as_bytes())?;
             stdin.rewind()?;
-            command.stdin(stdin).output()
+            command.args(arguments).stdin(stdin).output()
         });
         output.map_err(|error| Failure::io(self.root, "run git", &error))
     }

@@ -34,6 +34,10 @@ pub(crate) enum Error {
     NewFormat(String),
     #[error("the plan ended with an error, so it does not show all that would change")]
     Errored,
+    #[error(
+        "the plan covers no resource of the state, as with -refresh-only, so it hides what the configuration would change"
+    )]
+    RefreshOnly,
 }
 
 /// The user's Terraform or OpenTofu, run in one folder.
@@ -128,6 +132,8 @@ struct Document {
     errored: bool,
     complete: Option<bool>,
     #[serde(default)]
+    prior_state: State,
+    #[serde(default)]
     resource_changes: Vec<Resource>,
     #[serde(default)]
     output_changes: BTreeMap<String, Effect>,
@@ -135,6 +141,21 @@ struct Document {
     deferred_changes: Vec<Deferred>,
     #[serde(default)]
     action_invocations: Vec<Invocation>,
+}
+
+/// A state, its `values` or one of its modules, which nest in that order.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct State {
+    #[serde(alias = "root_module")]
+    values: Option<Box<State>>,
+    child_modules: Vec<State>,
+    resources: Vec<Stored>,
+}
+
+#[derive(Deserialize)]
+struct Stored {
+    mode: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -172,6 +193,13 @@ fn parse(json: &[u8]) -> Result<Plan, Error> {
             return Err(Error::NewFormat(document.format_version));
         }
         () if document.planned_values.is_none() => return Err(Error::NotAPlan),
+        // The JSON does not name the plan's mode, but a normal plan lists even what stays as it is.
+        () if document.resource_changes.is_empty()
+            && document.deferred_changes.is_empty()
+            && document.prior_state.has_resources() =>
+        {
+            return Err(Error::RefreshOnly);
+        }
         () => {}
     }
     let resources = || document.resource_changes.iter().filter(|it| !it.is_in_every_plan());
@@ -186,6 +214,13 @@ fn parse(json: &[u8]) -> Result<Plan, Error> {
         others: changed.chain(outputs).chain(deferred).chain(invoked).collect(),
         is_partial: document.complete == Some(false),
     })
+}
+
+impl State {
+    fn has_resources(&self) -> bool {
+        self.resources.iter().any(|it| it.mode.as_deref() == Some("managed"))
+            || self.values.as_deref().into_iter().chain(&self.child_modules).any(State::has_resources)
+    }
 }
 
 impl Resource {

@@ -65,6 +65,10 @@ fn step(entry: &Value, excludes: &[String], overrides: &Overrides) -> Result<Vec
     let table = entry.get_ref().as_table();
     let named = table.and_then(|table| table.get("codemod")).and_then(|it| Some((it.span(), it.get_ref().as_str()?)));
     let (Some(table), Some((span, name))) = (table, named) else {
+        let mut keys = table.into_iter().flat_map(DeTable::keys);
+        if let Some(key) = keys.find(|it| (1..=2).contains(&strsim::damerau_levenshtein(it.get_ref(), "codemod"))) {
+            return Err(unknown(key.span().start, "key", key.get_ref(), ["codemod".to_owned()]));
+        }
         return Err(Mistake(at, "a step names its codemod, as in codemod = \"merge-foreach\"".to_owned()));
     };
     let names = || commands.get_subcommands().map(|command| command.get_name().to_owned());

@@ -52,7 +52,7 @@ fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
     if is_printed_first {
         print(&run, view, options)?;
     }
-    destination.deliver(&mut run, view);
+    destination.deliver(&mut run, view)?;
     if !is_printed_first {
         print(&run, view, options)?;
     }
@@ -91,7 +91,7 @@ impl<'a> Destination<'a> {
     }
 
     /// A dry run declines the same repositories as a real one.
-    fn deliver(&self, run: &mut Run, view: View) {
+    fn deliver(&self, run: &mut Run, view: View) -> io::Result<()> {
         match self {
             Destination::Files => {}
             Destination::Patches(_) => batch::decline_for_patches(run),
@@ -101,8 +101,14 @@ impl<'a> Destination<'a> {
             _ if view.is_dry_run => {}
             Destination::Files => batch::write(run),
             Destination::Patches(folder) => batch::write_patches(run, &view.current.join(folder), patch::mail),
-            Destination::Branch(branch) => batch::commit(run, branch, message::commit_message),
+            Destination::Branch(branch) => {
+                for (root, note) in batch::commit(run, branch, message::commit_message) {
+                    let note = format!("In {}, {note}.", batch::shown(&root, view.current));
+                    writeln!(io::stderr(), "{}", report::inert(&note))?;
+                }
+            }
         }
+        Ok(())
     }
 }
 

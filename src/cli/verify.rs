@@ -53,11 +53,14 @@ impl Arguments {
             let folder = self.folder.display();
             return Err(Error::Usage(format!("{folder} is not a folder; a saved plan goes after --plan")));
         }
-        for argument in self.plan_arguments.iter().map(|argument| argument.to_string_lossy()) {
-            let flag = argument.strip_prefix('-').and_then(|it| it.trim_start_matches('-').split('=').next());
-            if let Some((flag, reason)) = REFUSED_FLAGS.iter().find(|(refused, _)| Some(*refused) == flag) {
-                return Err(Error::Usage(format!("verify does not take -{flag}: {reason}")));
-            }
+        check_flags(self.plan_arguments.iter().map(|it| it.to_string_lossy().into_owned()), "")?;
+        // The engines add these to the arguments of `plan`.
+        for name in ["TF_CLI_ARGS", "TF_CLI_ARGS_plan"].into_iter().filter(|_| self.plan.is_none()) {
+            let line = std::env::var_os(name).unwrap_or_default().to_string_lossy().into_owned();
+            // To the engines, `#` starts no comment.
+            let words = shlex::split(&line.replace('#', "\\#"));
+            let words = words.unwrap_or_else(|| line.split_whitespace().map(str::to_owned).collect());
+            check_flags(words, &format!(", which {name} holds"))?;
         }
         let engine = Engine { folder: &self.folder, program: self.engine.as_deref() };
         let plan = match &self.plan {
@@ -68,4 +71,14 @@ impl Arguments {
         AutoStream::new(io::stderr(), options::color(self.color)).write_all(report.as_bytes())?;
         Ok(if plan.others.is_empty() { Exit::Finished } else { Exit::Found })
     }
+}
+
+fn check_flags(arguments: impl IntoIterator<Item = String>, origin: &str) -> Result<(), Error> {
+    for argument in arguments {
+        let flag = argument.strip_prefix('-').and_then(|it| it.trim_start_matches('-').split('=').next());
+        if let Some((flag, reason)) = REFUSED_FLAGS.iter().find(|(refused, _)| Some(*refused) == flag) {
+            return Err(Error::Usage(format!("verify does not take -{flag}{origin}: {reason}")));
+        }
+    }
+    Ok(())
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::expectation::Expectation;
 use super::figures::Figures;
 use super::{capitalized, count, inert};
 use crate::batch::{Report, Run, relative};
@@ -46,6 +47,24 @@ const PURPOSES: [(&str, &str, &str); 11] = [
     ("env-to-tfvars", "Move TF_VAR_ values into a variables file", "The values no longer depend on the environment."),
 ];
 
+/// What each codemod does, for a subject that must name several.
+fn briefly(codemod: &str) -> &str {
+    match codemod {
+        "merge-foreach" => "merge blocks",
+        "split-foreach" => "split for_each",
+        "count-to-foreach" => "replace count",
+        "rename" => "rename addresses",
+        "select-by-var" => "select by variable",
+        "type-variables" => "type variables",
+        "unwrap-interpolation" => "unwrap strings",
+        "template-file" => "replace template_file",
+        "jsonencode" => "use jsonencode",
+        "fix-container-definitions" => "fix container definitions",
+        "env-to-tfvars" => "store TF_VAR_ values",
+        other => other,
+    }
+}
+
 /// The rewrites of one repository.
 pub(super) struct Account<'a> {
     run: &'a Run,
@@ -64,7 +83,7 @@ impl<'a> Account<'a> {
         let actions: BTreeSet<_> = self.summaries().map(|summary| &summary.action).collect();
         let general = match self.codemods()[..] {
             [codemod] => purpose(codemod).map_or_else(|| format!("Apply {codemod}"), |it| it.1.to_owned()),
-            _ => "Refactor the Terraform code".to_owned(),
+            ref several => subject_of_several(several),
         };
         let particular = actions.first().filter(|_| actions.len() == 1).map(|action| capitalized(action));
         let first = self.reports.first().map_or(self.root, |report| &report.folder);
@@ -75,6 +94,12 @@ impl<'a> Account<'a> {
         };
         let mut subjects = particular.iter().chain([&general]).flat_map(placed);
         spell(&subjects.find(|it| inert(it).chars().count() <= SUBJECT_WIDTH).unwrap_or(general.clone()))
+    }
+
+    /// The only rewrite, if the subject says all that its action does.
+    pub fn told_by_subject(&self) -> Option<&'a Summary> {
+        let only = self.summaries().next().filter(|_| self.summaries().count() == 1)?;
+        self.subject(str::to_owned).starts_with(&capitalized(&only.action)).then_some(only)
     }
 
     /// Why the change is made, and how large it is.
@@ -111,22 +136,7 @@ impl<'a> Account<'a> {
 
     /// What the plan should show.
     pub fn expectation(&self) -> String {
-        let has_moves = Figures::sum(self.summaries()).moved > 0;
-        let shown = if has_moves { "only moves: 0 to add, 0 to change, 0 to destroy" } else { "no changes" };
-        let assumptions = self.findings().filter(|it| it.code == Code::ASSUMPTION).count();
-        let but = match assumptions {
-            0 => String::new(),
-            _ => {
-                format!(" The exception is {} noted above, so read the plan with care.", count(assumptions, "rewrite"))
-            }
-        };
-        let then = match has_moves {
-            true => {
-                " Make the first apply without `-target`, and keep the `moved` blocks until every state has had it."
-            }
-            false => "",
-        };
-        format!("If the plan was empty before, it should now show {shown}.{but}{then}")
+        Expectation::of(&self.reports).paragraph()
     }
 
     /// Such as "Made with tf-mod merge-foreach."
@@ -149,6 +159,17 @@ impl<'a> Account<'a> {
     }
 }
 
+/// Names as many of the steps as fit.
+fn subject_of_several(codemods: &[&str]) -> String {
+    let phrases: Vec<_> = codemods.iter().map(|it| briefly(it)).collect();
+    let mut subjects = (1..phrases.len()).rev().map(|named| {
+        let last =
+            if let [last] = phrases[named..] { last.to_owned() } else { count(phrases.len() - named, "more step") };
+        capitalized(&format!("{} and {last}", phrases[..named].join(", ")))
+    });
+    subjects.find(|it| it.len() <= SUBJECT_WIDTH).unwrap_or_default()
+}
+
 pub(super) fn purpose(codemod: &str) -> Option<(&'static str, &'static str, &'static str)> {
     PURPOSES.into_iter().find(|(name, ..)| *name == codemod)
 }
@@ -156,6 +177,6 @@ pub(super) fn purpose(codemod: &str) -> Option<(&'static str, &'static str, &'st
 #[test]
 fn every_codemod_that_rewrites_has_a_purpose() {
     for (name, ..) in crate::codemods::MANUALS.iter().filter(|(name, ..)| *name != "diagnose") {
-        assert!(purpose(name).is_some(), "{name}");
+        assert!(purpose(name).is_some() && (briefly(name) != *name), "{name}");
     }
 }

@@ -65,11 +65,10 @@ fn repository(run: &Run, root: &Path) -> Vec<String> {
     let rows = rewrites().map(|(path, it)| {
         format!("| {} | {} | {} |", module(path), cell(&prose(&capitalized(&it.action))), change(it.lines))
     });
-    let mut sections = vec![
-        format!("## {}", account.subject(prose)),
-        account.introduction(),
-        format!("| Module | Change | Lines |\n|---|---|--:|\n{}", fitted(rows.collect(), TABLE_BYTES)),
-    ];
+    let mut sections = vec![format!("## {}", account.subject(prose)), account.introduction()];
+    if account.told_by_subject().is_none() {
+        sections.push(format!("| Module | Change | Lines |\n|---|---|--:|\n{}", fitted(rows.collect(), TABLE_BYTES)));
+    }
     let moves = rewrites().flat_map(|(path, summary)| summary.moves.iter().map(move |it| (path, it)));
     let moves: Vec<_> = moves
         .map(|(path, it)| format!("| {} | {} | {} |", module(path), cell(&code(&it.from)), cell(&code(&it.to))))

@@ -32,6 +32,10 @@ pub(crate) fn commit_message(run: &Run, root: &Path) -> String {
 fn rewrites(account: &Account) -> Vec<String> {
     let modules = account.modules();
     let moves: usize = account.summaries().map(|summary| summary.moves.len()).sum();
+    if let Some(only) = account.told_by_subject() {
+        let listed = Some(new_addresses(only)).filter(|it| !it.is_empty() && moves <= MOVES_LISTED);
+        return Vec::from_iter(listed.map(|it| format!("New addresses:{it}")));
+    }
     if account.summaries().count() > REWRITES_LISTED {
         return vec![overview(account)];
     }
@@ -61,13 +65,19 @@ fn overview(account: &Account) -> String {
 }
 
 fn rewrite(summary: &Summary, lists_moves: bool) -> String {
+    let moves = if lists_moves { new_addresses(summary) } else { String::new() };
+    wrapped(&capitalized(&summary.action), "- ", "  ") + &moves
+}
+
+/// The moves that the action does not spell out, each after a line break.
+fn new_addresses(summary: &Summary) -> String {
     let is_news = |it: &&Move| !summary.action.contains(&it.from) || !summary.action.contains(&it.to);
-    let moves = summary.moves.iter().filter(|_| lists_moves).filter(is_news).map(|it| {
+    let moves = summary.moves.iter().filter(is_news).map(|it| {
         let [from, to] = shortened(it, &summary.action).map(inert);
         let gap = if from.len() + to.len() + 8 > WIDTH { "\n      " } else { " " };
         format!("\n    {from}{gap}-> {to}")
     });
-    wrapped(&capitalized(&summary.action), "- ", "  ") + &moves.collect::<String>()
+    moves.collect()
 }
 
 /// Both addresses, without a type that they share and that the line above has named.

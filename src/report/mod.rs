@@ -2,6 +2,7 @@
 
 mod account;
 pub(crate) mod diff;
+mod expectation;
 pub(crate) mod figures;
 pub(crate) mod json;
 pub(crate) mod markdown;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::expectation::Expectation;
 use super::figures::Figures;
 use super::terminal::{BOLD, Terminal, more};
 use super::{count, inert, table};
@@ -74,6 +75,7 @@ impl Terminal<'_> {
         let folders: BTreeSet<_> = changed.iter().map(|report| &report.folder).collect();
         let figures = Figures::sum(changed.iter().flat_map(|report| &report.rewrites).map(|(_, summary)| summary));
         let (files, deliveries) = (count(run.changes.len(), "file"), run.deliveries.len());
+        let expectation = Expectation::of(changed);
         let (done, next) = match run.deliveries.first_key_value() {
             _ if self.view.is_dry_run => (
                 format!("Would change {files}"),
@@ -90,6 +92,7 @@ impl Terminal<'_> {
                 format!("Committed {files}"),
                 format!("Next: review the branch {}, which is checked out. Nothing was pushed.", inert(branch)),
             ),
+            None if !expectation.is_neutral() => (format!("Changed {files}"), expectation.next_step()),
             None if figures.moved > 0 => {
                 let folder = folders.first().filter(|_| folders.len() == 1).map(|folder| self.path(folder));
                 let verify = command(&["verify", folder.as_deref().unwrap_or("DIR")]);

@@ -4,13 +4,15 @@ use super::super::configuration::Node;
 use super::super::expressions::Scope;
 use super::super::places::Places;
 use super::super::term::{Head, Term};
-use super::strings::{arguments, call, is_hole, is_indented, joined, pieces, rendered_again, string, template};
+use super::strings::{
+    arguments, call, has_strip, is_hole, is_indented, joined, pieces, rendered_again, string, template,
+};
 use super::{Side, Unit, Verdict, compare, rebuilt};
 use crate::intent::documents::Claim;
 use crate::syntax::{Block, ExprKind, FileKind};
 
 pub(super) fn check(old: &Side, new: &Side, claims: &[&Claim]) -> Verdict {
-    let (mut places, mut pairs) = (Places::default(), Vec::new());
+    let (mut places, mut pairs, mut lists) = (Places::default(), Vec::new(), Vec::new());
     let (before, written) = (old.written(), new.written());
     let is_read =
         |units: &[Unit], address: &str| units.iter().any(|unit| unit.term.references().any(|it| it == address));
@@ -28,6 +30,7 @@ pub(super) fn check(old: &Side, new: &Side, claims: &[&Claim]) -> Verdict {
             return Err(format!("{local} is not what {data} rendered"));
         }
         let source = Term::leaf(Head::Reference(data.clone()));
+        lists.extend(block.body.value("count").map(|_| source.clone()));
         let value = match (block.body.value("count"), block.body.value("for_each")) {
             (None, None) => rendered(source),
             (Some(_), _) => Term::form("splat", vec![rendered(Term::leaf(Head::Bound("*".to_owned()))), source]),
@@ -37,7 +40,8 @@ pub(super) fn check(old: &Side, new: &Side, claims: &[&Claim]) -> Verdict {
         pairs.push((Some(data.as_str()), Some(local.as_str())));
     }
     compare(&before, &new.units(&places), |old, new| {
-        let is_same = pairs.contains(&(old.address, new.address)) || picked(&old.term) == picked(&new.term);
+        let is_same =
+            pairs.contains(&(old.address, new.address)) || picked(&old.term, &lists) == picked(&new.term, &lists);
         if is_same { Ok(()) } else { Err(old.changed(new)) }
     })
 }
@@ -49,19 +53,54 @@ fn rendered(instance: Term) -> Term {
     Term::form(".rendered", vec![instance])
 }
 
-/// One of all the texts is the text of one instance.
-fn picked(term: &Term) -> Term {
+/// The data source, if the term is the list or map of all its texts.
+fn source_of(texts: &Term) -> Option<&Term> {
+    match texts.parts.as_slice() {
+        [source] if texts.is_form(EACH_RENDERED) => Some(source),
+        [each, source] if texts.is_form("splat") && *each == rendered(Term::leaf(Head::Bound("*".to_owned()))) => {
+            Some(source)
+        }
+        _ => None,
+    }
+}
+
+/// Says of the instances what the term says of all their texts. `lists` are the counted sources.
+fn picked(term: &Term, lists: &[Term]) -> Term {
+    let is_claimed = |texts: &Term, source: &Term| texts.is_form(EACH_RENDERED) || lists.contains(source);
     rebuilt(term, &|term| {
-        let (Head::Index, [texts, key]) = (&term.head, term.parts.as_slice()) else { return term };
-        let source = match texts.parts.as_slice() {
-            [source] if texts.is_form(EACH_RENDERED) => source,
-            [each, source] if texts.is_form("splat") && *each == rendered(Term::leaf(Head::Bound("*".to_owned()))) => {
-                source
+        let whole = |texts: &Term| source_of(texts).filter(|it| is_claimed(texts, it)).cloned();
+        let same = match (&term.head, term.parts.as_slice()) {
+            (Head::Index, [texts, key]) => {
+                source_of(texts).map(|source| rendered(Term::new(Head::Index, vec![source.clone(), key.clone()])))
             }
-            _ => return term,
+            (Head::Call(name), [texts]) if name == "length" => whole(texts).map(|source| call("length", source)),
+            (Head::Form(form), [body @ .., all]) if form.starts_with("for [") => {
+                looped(form, body, all, whole(all), lists)
+            }
+            _ => None,
         };
-        rendered(Term::new(Head::Index, vec![source.clone(), key.clone()]))
+        same.unwrap_or(term)
     })
+}
+
+/// A loop over the texts of `source` as one over its instances, and one that only lists the texts
+/// of a counted source as a splat.
+fn looped(form: &str, body: &[Term], all: &Term, source: Option<Term>, lists: &[Term]) -> Option<Term> {
+    let name = form.rsplit('"').nth(1)?;
+    let binds = |it: &Term| matches!(&it.head, Head::Form(inner) if inner.contains(&format!("{name:?}")));
+    if body.iter().flat_map(Term::walk).any(binds) {
+        return None;
+    }
+    let item = Term::leaf(Head::Bound(name.to_owned()));
+    let of_instance = |part: &Term| rebuilt(part, &|it| if it == item && source.is_some() { rendered(it) } else { it });
+    let mut parts: Vec<_> = body.iter().map(of_instance).collect();
+    let all = source.unwrap_or_else(|| all.clone());
+    let only_lists = form == format!("for {:?} {:?}", [name], (false, false, false)) && parts == [rendered(item)];
+    if only_lists && lists.contains(&all) {
+        return Some(Term::form("splat", vec![rendered(Term::leaf(Head::Bound("*".to_owned()))), all]));
+    }
+    parts.push(all);
+    Some(Term::form(form, parts))
 }
 
 fn renders_alike(old: &Side, new: &Side, text: &str, source: &Block, local: &str) -> Result<bool, String> {
@@ -176,9 +215,8 @@ fn is_same_string(old: &Side, template: &Term, vars: &Term, value: &Term) -> Opt
     let vars: Vec<_> = vars.entries()?.into_iter().map(|(name, value)| (name.to_owned(), value.clone())).collect();
     let before: Vec<_> = rendered_again(template, &vars)?.iter().map(plain).collect();
     let after = pieces(value).map(|pieces| pieces.iter().map(plain).collect::<Vec<_>>());
-    let strips = |it: &Term| matches!(&it.head, Head::Form(form) if form.starts_with("strip ") || form.starts_with("directive ") && form.contains("true"));
     let is_plain_heredoc = |it: &Term| it.is_form("heredoc false");
-    if before.iter().flat_map(Term::walk).any(strips) && !(is_plain_heredoc(template) && is_plain_heredoc(value)) {
+    if before.iter().flat_map(Term::walk).any(has_strip) && !(is_plain_heredoc(template) && is_plain_heredoc(value)) {
         return None;
     }
     Some(match (is_indented(template), is_indented(value)) {

@@ -33,6 +33,11 @@ pub(super) fn is_hole(term: &Term) -> bool {
     matches!(&term.head, Head::Form(form) if form == INTERPOLATION || form.starts_with("strip "))
 }
 
+/// Whether the term is a hole or a directive with a `~`.
+pub(super) fn has_strip(term: &Term) -> bool {
+    matches!(&term.head, Head::Form(form) if form.starts_with("strip ") || form.starts_with("directive ") && form.contains("true"))
+}
+
 /// The parts of a string, with the escapes in its text decoded.
 pub(super) fn pieces(term: &Term) -> Option<Vec<Term>> {
     match &term.head {
@@ -84,13 +89,22 @@ pub(super) fn rendered_again(string: &Term, vars: &[(String, Term)]) -> Option<V
     template(&text, &values)
 }
 
+/// Whether a `~` in the piece, or in a directive's branches, reaches the string's own text.
+fn strips_text(piece: &Term) -> bool {
+    let branches = piece.parts.iter().filter(|it| it.is_form("branch"));
+    has_strip(piece) || branches.flat_map(|it| &it.parts).any(strips_text)
+}
+
 /// Joins constant holes to the text around them. Under `<<-`, space would count as indentation.
 pub(super) fn joined(pieces: Vec<Term>, is_indented: bool) -> Vec<Term> {
     let is_neutral =
         |text: &&str| !is_indented || (text.starts_with(|c: char| !c.is_whitespace()) && !text.contains('\n'));
-    let strips = pieces.iter().any(|it| !it.is_form(INTERPOLATION) && it.as_text().is_none());
+    let strips = pieces.iter().any(strips_text);
     let mut result: Vec<Term> = Vec::new();
-    for piece in pieces {
+    for mut piece in pieces {
+        for branch in piece.parts.iter_mut().filter(|it| it.is_form("branch") && !strips) {
+            branch.parts = joined(std::mem::take(&mut branch.parts), is_indented);
+        }
         let opened = match piece.parts.first().filter(|_| piece.is_form(INTERPOLATION) && !strips) {
             Some(inner) if inner.is_form(STRING) && !is_indented => inner.parts.clone(),
             Some(inner) => {

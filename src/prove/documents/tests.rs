@@ -82,6 +82,46 @@ fn an_inline_template_must_keep_its_text_and_its_strings() {
 }
 
 #[test]
+fn a_constant_may_join_the_text_of_a_branch() {
+    let before = r#"
+        data "template_file" "t" {
+          template = "%%{if a == \"x\"}yes $${a}%%{else}no%%{endif}"
+          vars     = { a = "x" }
+        }"#;
+    let after = r#"locals { t = "%{if "x" == "x"}yes x%{else}no%{endif}" }"#;
+    let mistakes = [("yes x", "yes y"), ("yes x%{else}no", "yes %{else}xno"), ("%{else}", "%{~else}")];
+    check(&[("main.tf", before)], &[("main.tf", after)], &rendered(), &mistakes);
+}
+
+#[test]
+fn a_loop_over_the_texts_must_be_the_loop_over_the_instances() {
+    let before = r#"
+        data "template_file" "t" {
+          count    = var.n
+          template = "a"
+        }
+        output "all" { value = [for t in data.template_file.t : t.rendered] }
+        output "map" { value = { for k, t in data.template_file.t : k => upper(t.rendered) } }
+        output "size" { value = length(data.template_file.t) }
+        output "other" { value = [for t in var.list : t.rendered] }"#;
+    let after = r#"
+        locals { t = [for i in range(var.n) : "a"] }
+        output "all" { value = local.t }
+        output "map" { value = { for k, t in local.t : k => upper(t) } }
+        output "size" { value = length(local.t) }
+        output "other" { value = [for t in var.list : t.rendered] }"#;
+    let mistakes = [
+        ("upper(t)", "upper(t.rendered)"),
+        ("upper(t)", "upper(k)"),
+        ("length(local.t)", "length(local.t[0])"),
+        ("value = local.t", "value = [for t in local.t : t.rendered]"),
+        ("[for t in var.list : t.rendered]", "var.list[*].rendered"),
+        ("[for t in var.list : t.rendered]", "[for t in var.list : t]"),
+    ];
+    check(&[("main.tf", before)], &[("main.tf", after)], &rendered(), &mistakes);
+}
+
+#[test]
 fn only_the_claimed_var_may_be_supplied() {
     let before = "variable \"b\" {}\nlocals { t = templatefile(\"t.tpl\", { a = 1 }) }";
     let after = "variable \"b\" {}\nlocals { t = templatefile(\"t.tpl\", { a = 1, b = var.b }) }";

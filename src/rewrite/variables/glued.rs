@@ -1,11 +1,13 @@
 //! Finds a variable that is followed by text in the shape of attributes: `"${var.image}.id"`.
 
 use super::name_in;
-use crate::syntax::{Expr, ExprKind, File, Part};
+use crate::syntax::{Expr, ExprKind, File, Module, Part};
 use crate::text::Span;
 
 pub(crate) struct Glued<'a> {
     pub variable: &'a str,
+    /// Whether a local that holds the variable stands in its place.
+    pub is_aliased: bool,
     /// `var.image`, as written.
     pub reference: Span,
     /// The literal text directly before the `${`.
@@ -27,26 +29,48 @@ impl Glued<'_> {
     }
 }
 
+/// How many locals a variable is followed through.
+const MAX_ALIASES: usize = 8;
+
+/// The variable that a local is just another name for.
+pub(crate) fn aliased_variable<'a>(module: &'a Module, local: &str) -> Option<&'a str> {
+    let mut name = local;
+    for _ in 0..MAX_ALIASES {
+        let mut locals = module.blocks().filter(|(_, block)| block.kind == "locals");
+        let (text, value) = locals.find_map(|(file, block)| Some((file.text(), block.body.value(name)?)))?;
+        match name_in("local", value, text) {
+            Some(next) => name = next,
+            None => return name_in("var", value, text),
+        }
+    }
+    None
+}
+
 /// Those of one string or heredoc.
-pub(crate) fn glued_in<'a>(template: &'a Expr, file: &'a File) -> Vec<Glued<'a>> {
+pub(crate) fn glued_in<'a>(template: &'a Expr, file: &'a File, module: &'a Module) -> Vec<Glued<'a>> {
     let mut found = Vec::new();
     if let ExprKind::Template(parts) = &template.kind {
         let quote = if template.is_heredoc(file.text()) { "\"" } else { "\\\"" };
-        collect(parts, file.text(), quote, &mut found);
+        collect(parts, file.text(), module, quote, &mut found);
     }
     found
 }
 
-fn collect<'a>(parts: &'a [Part], text: &'a str, quote: &str, found: &mut Vec<Glued<'a>>) {
+fn collect<'a>(parts: &'a [Part], text: &'a str, module: &'a Module, quote: &str, found: &mut Vec<Glued<'a>>) {
     for (at, part) in parts.iter().enumerate() {
         match (part, parts.get(at + 1)) {
-            (Part::Directive(directive), _) => directive.branches.iter().for_each(|it| collect(it, text, quote, found)),
+            (Part::Directive(directive), _) => {
+                directive.branches.iter().for_each(|it| collect(it, text, module, quote, found))
+            }
             (Part::Interpolation(expr, strip), Some(Part::Text(following))) => {
-                let Some(variable) = name_in("var", expr, text) else { continue };
                 let (steps, rest) = steps(&text[*following], quote);
                 if !steps.contains('.') {
                     continue;
                 }
+                let alias = name_in("local", expr, text);
+                let Some(variable) = name_in("var", expr, text).or_else(|| aliased_variable(module, alias?)) else {
+                    continue;
+                };
                 let end = following.end - rest.len();
                 let before = match at.checked_sub(1).map(|earlier| &parts[earlier]) {
                     Some(Part::Text(span)) => *span,
@@ -55,6 +79,7 @@ fn collect<'a>(parts: &'a [Part], text: &'a str, quote: &str, found: &mut Vec<Gl
                 let goes_on = rest.starts_with('[') || (rest == "." && at + 2 < parts.len());
                 found.push(Glued {
                     variable,
+                    is_aliased: alias.is_some(),
                     reference: expr.span,
                     before,
                     tail: Span::new(following.start, end),

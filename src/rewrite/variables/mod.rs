@@ -10,7 +10,7 @@ mod value;
 
 pub(crate) use block::{Additions, argument, check_version, rewrite_of, validated_values};
 pub(crate) use given::{Given, Givens, Source};
-pub(crate) use glued::{Glued, glued_in};
+pub(crate) use glued::{Glued, aliased_variable, glued_in};
 pub(crate) use inputs::{Inputs, parse_input};
 pub(crate) use types::{Field, Type};
 pub(crate) use uses::{Demand, Use, Uses};

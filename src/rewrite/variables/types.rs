@@ -88,6 +88,13 @@ impl Type {
         }
     }
 
+    pub fn has_object(&self) -> bool {
+        match self {
+            Type::Tuple(items) => items.iter().any(Type::has_object),
+            _ => matches!(self, Type::Object(_)) || (self.is_collection() && self.element().has_object()),
+        }
+    }
+
     /// What a value of this type is called in a sentence.
     pub fn noun(&self) -> &'static str {
         match self {

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Type;
+use crate::rewrite::Environment;
 use crate::syntax::{Block, Expr, ExprKind, File, Item, Module, Part, Step};
 use crate::text::Span;
 
@@ -14,6 +15,8 @@ pub(crate) enum Demand {
     Collection,
     /// An operand of `==` or `!=`, which tell a list from a tuple and 5 from "5".
     Compared,
+    /// One part is read, by its name if that is spelled out. `whole` is what that takes of the value.
+    Part { name: Option<String>, whole: Box<Demand>, part: Box<Demand> },
 }
 
 const NOTHING: Demand = Demand::Type(Type::Any);
@@ -36,16 +39,33 @@ impl Demand {
     pub fn kind(&self) -> &Type {
         match self {
             Demand::Type(kind) => kind,
+            Demand::Part { whole, .. } => whole.kind(),
             _ => &Type::Any,
         }
     }
 
     pub fn is_collection(&self) -> bool {
-        *self == Demand::Collection || self.kind().is_collection()
+        matches!(self, Demand::Collection | Demand::Part { .. }) || self.kind().is_collection()
     }
 
     pub fn noun(&self) -> &'static str {
-        if *self == Demand::Collection { "a list or a map" } else { self.kind().noun() }
+        if self.is_collection() && *self.kind() == Type::Any { "a list or a map" } else { self.kind().noun() }
+    }
+
+    /// Whether the use takes any keys at a place where the type has an object, which drops them.
+    pub fn loses_keys_to(&self, kind: &Type) -> bool {
+        match (self, kind) {
+            (Demand::Part { name: Some(name), part, .. }, Type::Object(fields)) => {
+                fields.iter().any(|field| field.name == *name && part.loses_keys_to(&field.kind))
+            }
+            (_, Type::Object(_)) => self.is_collection(),
+            (Demand::Part { part, .. }, _) => part.loses_keys_to(kind.element()),
+            // An open element type may only stand for an attribute that is read.
+            (Demand::Type(wanted), _) if !wanted.element().has_any() => {
+                Demand::Type(wanted.element().clone()).loses_keys_to(kind.element())
+            }
+            _ => false,
+        }
     }
 }
 
@@ -60,6 +80,38 @@ impl<'a> Uses<'a> {
             uses.block(file, block, block.label(0).filter(|_| is_provided).unwrap_or_default());
         }
         uses
+    }
+
+    /// Adds the arguments of calls of local modules. `inputs` gives the types that a callee declares.
+    pub fn with_calls<F: Fn(&str) -> Option<Type>>(
+        mut self,
+        module: &'a Module,
+        inputs: impl Fn(&str, &str) -> Option<F>,
+    ) -> Self {
+        for (file, call) in module.blocks().filter(|(_, block)| block.kind == "module") {
+            let source = call.body.value("source").and_then(|it| it.as_string(file.text()));
+            let callee = call.label(0).zip(source.filter(|it| it.starts_with('.')));
+            let Some(type_of) = callee.and_then(|(name, source)| inputs(name, &source)) else { continue };
+            for argument in call.body.attributes() {
+                if let Some(kind) = type_of(&argument.name).filter(Type::is_collection) {
+                    self.expr(file, &argument.value, &Demand::Type(kind));
+                }
+            }
+        }
+        self
+    }
+
+    /// As `with_calls`, by what the called modules say today.
+    pub fn with_callees(self, module: &'a Module, environment: &dyn Environment) -> Self {
+        self.with_calls(module, |call, source| {
+            let callee = environment.called_module(call, source)?;
+            Some(move |name: &str| {
+                let (file, block) =
+                    callee.blocks().find(|(_, it)| it.kind == "variable" && it.label(0) == Some(name))?;
+                // The attributes that an object needs say nothing of what else the caller reads.
+                Some(Type::parse(block.body.value("type")?, file.text())).filter(|it| !it.has_object())
+            })
+        })
     }
 
     pub fn of(&self, name: &str) -> &[Use<'a>] {
@@ -161,15 +213,17 @@ impl<'a> Uses<'a> {
 /// What a value must be, for the step to lead from it to what is demanded.
 fn before(step: &Step, demand: Demand, text: &str) -> Demand {
     let is_position = |key: &Expr| matches!(key.kind, ExprKind::Literal) || key.is_path(text, "count", "index");
-    match step {
+    let whole = match step {
         // A splat takes a single value too.
-        _ if step.is_splat() => NOTHING,
+        _ if step.is_splat() => return NOTHING,
         _ if demand == Demand::Compared => Demand::Collection,
         Step::Attribute(_) => Demand::Type(Type::map(Type::Any)),
         Step::Index(key, _) if key.as_string(text).is_some() => Demand::Type(Type::map(Type::Any)),
         Step::Index(key, _) if !is_position(key) => Demand::Collection,
         Step::Index(..) | Step::Other(..) => Demand::Type(Type::list(demand.kind().clone())),
-    }
+    };
+    let name = step.as_attribute().map(|it| text[it].to_owned()).or_else(|| step.as_index()?.as_string(text));
+    Demand::Part { name, whole: Box::new(whole), part: Box::new(demand) }
 }
 
 /// `type_name` is that of the resource, or the provider's name. In some providers `tags` is a list.

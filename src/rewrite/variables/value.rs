@@ -70,6 +70,15 @@ impl Value {
         }
     }
 
+    /// What a primitive writes into a string.
+    pub fn spelling(self) -> Option<String> {
+        match self {
+            Value::Text(text) | Value::Number(text) => Some(text),
+            Value::Bool(value) => Some(value.to_string()),
+            _ => None,
+        }
+    }
+
     /// The value's type, leaving the types of its parts open.
     pub fn outline(&self) -> Type {
         match self {

@@ -1,0 +1,66 @@
+//! What a plan should show after a change. Repairs and unsafe rewrites promise less than refactorings.
+
+use super::count;
+use crate::batch::Report;
+use crate::rewrite::Code;
+
+/// The codemods that change the plan on purpose, and what they bring into it.
+const INTENDED: [(&str, &str); 2] = [
+    (
+        "select-by-var",
+        "an update or replacement of whatever got the variable's text and now gets the chosen block's value",
+    ),
+    ("fix-container-definitions", "the creation or replacement of each task definition that the provider rejected"),
+];
+
+pub(super) struct Expectation {
+    has_moves: bool,
+    intended: Vec<&'static str>,
+    assumptions: usize,
+}
+
+impl Expectation {
+    /// Of reports that have rewrites.
+    pub fn of(reports: &[&Report]) -> Self {
+        let intended = INTENDED.iter().filter(|(codemod, _)| reports.iter().any(|it| it.codemod == *codemod));
+        Expectation {
+            has_moves: reports.iter().flat_map(|it| &it.rewrites).any(|(_, it)| it.moved_blocks > 0),
+            intended: intended.map(|(_, change)| *change).collect(),
+            assumptions: reports.iter().flat_map(|it| &it.findings).filter(|it| it.code == Code::ASSUMPTION).count(),
+        }
+    }
+
+    /// Whether a plan should hold nothing but moves, as `verify` demands.
+    pub fn is_neutral(&self) -> bool {
+        self.intended.is_empty() && self.assumptions == 0
+    }
+
+    /// For a reviewer, below the notes.
+    pub fn paragraph(&self) -> String {
+        let shown = if self.has_moves { "only moves: 0 to add, 0 to change, 0 to destroy" } else { "no changes" };
+        let first = match self.is_neutral() {
+            true => format!("If the plan was empty before, it should now show {shown}."),
+            false => self.changes(),
+        };
+        let then = " Make the first apply without `-target`, and keep the `moved` blocks until every state has had it.";
+        first + if self.has_moves { then } else { "" }
+    }
+
+    /// For the terminal, where the plan is not neutral.
+    pub fn next_step(&self) -> String {
+        let then = if self.has_moves { " Apply once without -target." } else { "" };
+        format!("Next: read the diff, and run `terraform plan`. {}{then}", self.changes())
+    }
+
+    fn changes(&self) -> String {
+        let sure: Vec<_> = self.has_moves.then_some("the moves").into_iter().chain(self.intended.clone()).collect();
+        let rewrites = count(self.assumptions, "unsafe rewrite");
+        match (sure.join(", and ").as_str(), self.assumptions) {
+            ("", _) => format!("The plan may show changes from {rewrites} noted above, so read it with care."),
+            (sure, 0) => format!("The plan should show {sure}."),
+            (sure, _) => format!(
+                "The plan should show {sure}. It may also show changes from {rewrites} noted above, so read it with care."
+            ),
+        }
+    }
+}
