@@ -68,14 +68,11 @@ pub(super) fn drop_unused(context: &Context, request: &Request) -> Option<Rewrit
 fn is_used(context: &Context) -> bool {
     let index = &context.index;
     let is_ours = |address: Address| address.default_provider().type_name == PROVIDER && address.kind != Kind::Provider;
-    let has_users = |module: Module| {
-        let mut users = module.blocks().filter(|(_, block)| matches!(block.kind.as_str(), "data" | "resource"));
-        users.any(|(_, block)| block.label(0).is_some_and(|it| it.starts_with("template_")))
-    };
+    let has_users = |module: &Module| module.blocks().any(|(_, block)| has_user(block));
     let names_it = |user: &Declaration, argument| {
         user.value(argument).is_some_and(|it| user.file.text()[it.span].contains(PROVIDER))
     };
-    index.declarations.iter().any(|it| is_ours(it.address) || names_it(it, "provider") || names_it(it, "providers"))
+    has_users(index.module) || index.declarations.iter().any(|it| names_it(it, "provider") || names_it(it, "providers"))
         || index.statements.iter().flat_map(|it| it.from.iter().chain(&it.to)).any(|it| is_ours(it.address))
         || index.module.companions(FileKind::Test).any(|test| test.text().contains("\"template\""))
         || index.module.blocks().any(|(file, block)| {
@@ -83,8 +80,13 @@ fn is_used(context: &Context) -> bool {
         })
         // The requirement also pins the version for the modules below.
         || index.declared(Kind::Module).any(|call| {
-            call.source().and_then(|it| context.environment.called_module(call.address.name, &it)).is_some_and(has_users)
+            call.source().and_then(|it| context.environment.called_module(call.address.name, &it)).is_some_and(|it| has_users(&it))
         })
+}
+
+/// A `check` holds data sources too.
+fn has_user(block: &Block) -> bool {
+    matches!(&block.labels[..], [kind, _] if kind.text.starts_with("template_")) || block.body.blocks().any(has_user)
 }
 
 /// A block that is left with nothing in it goes too.

@@ -68,3 +68,10 @@ fn every_code_is_explained_and_every_explanation_has_its_code() {
     codes.sort_unstable();
     assert_eq!(explained, codes);
 }
+
+#[test]
+fn every_codemod_that_rewrites_has_a_purpose() {
+    for (name, ..) in crate::codemods::MANUALS.iter().filter(|(name, ..)| *name != "diagnose") {
+        assert!(crate::report::Purpose::of(name).is_some(), "{name}");
+    }
+}

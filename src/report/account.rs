@@ -5,65 +5,12 @@ use std::path::Path;
 
 use super::expectation::Expectation;
 use super::figures::Figures;
-use super::{capitalized, count, inert};
+use super::{Purpose, capitalized, count, inert};
 use crate::batch::{Report, Run, relative};
 use crate::engine::Located;
 use crate::rewrite::{Code, Role, Summary};
 
 const SUBJECT_WIDTH: usize = 72;
-
-/// For each codemod, a subject for many of its rewrites, and what they are good for.
-const PURPOSES: [(&str, &str, &str); 11] = [
-    (
-        "merge-foreach",
-        "Merge repeated blocks with for_each",
-        "Blocks that repeated each other now share one definition, so their common settings change in one place.",
-    ),
-    ("split-foreach", "Split for_each instances into blocks", "Instances with a block of their own can change alone."),
-    (
-        "count-to-foreach",
-        "Replace count with for_each",
-        "Instances now go by key, so removing one item of a list no longer shifts those after it.",
-    ),
-    ("rename", "Rename Terraform addresses", "The references follow the new name."),
-    ("select-by-var", "Select blocks by variable", "A variable now chooses among sibling blocks."),
-    ("type-variables", "Add types to variables", "With a type, a wrong value is rejected where it comes in."),
-    (
-        "unwrap-interpolation",
-        "Unwrap interpolation-only strings",
-        "Since Terraform 0.12, an expression needs no string around it.",
-    ),
-    (
-        "template-file",
-        "Replace template_file with templatefile()",
-        "The template provider is archived, and Terraform renders templates itself.",
-    ),
-    ("jsonencode", "Build JSON with jsonencode()", "Terraform now checks the syntax and does the quoting."),
-    (
-        "fix-container-definitions",
-        "Fix ECS container definitions",
-        "The container definitions now have the form that ECS expects.",
-    ),
-    ("env-to-tfvars", "Move TF_VAR_ values into a variables file", "The values no longer depend on the environment."),
-];
-
-/// What each codemod does, for a subject that must name several.
-fn briefly(codemod: &str) -> &str {
-    match codemod {
-        "merge-foreach" => "merge blocks",
-        "split-foreach" => "split for_each",
-        "count-to-foreach" => "replace count",
-        "rename" => "rename addresses",
-        "select-by-var" => "select by variable",
-        "type-variables" => "type variables",
-        "unwrap-interpolation" => "unwrap strings",
-        "template-file" => "replace template_file",
-        "jsonencode" => "use jsonencode",
-        "fix-container-definitions" => "fix container definitions",
-        "env-to-tfvars" => "store TF_VAR_ values",
-        other => other,
-    }
-}
 
 /// The rewrites of one repository.
 pub(super) struct Account<'a> {
@@ -82,7 +29,7 @@ impl<'a> Account<'a> {
     pub fn subject(&self, spell: impl Fn(&str) -> String) -> String {
         let actions: BTreeSet<_> = self.summaries().map(|summary| &summary.action).collect();
         let general = match self.codemods()[..] {
-            [codemod] => purpose(codemod).map_or_else(|| format!("Apply {codemod}"), |it| it.1.to_owned()),
+            [codemod] => Purpose::of(codemod).map_or_else(|| format!("Apply {codemod}"), |it| it.subject.to_owned()),
             ref several => subject_of_several(several),
         };
         let particular = actions.first().filter(|_| actions.len() == 1).map(|action| capitalized(action));
@@ -104,7 +51,7 @@ impl<'a> Account<'a> {
 
     /// Why the change is made, and how large it is.
     pub fn introduction(&self) -> String {
-        let reasons = self.codemods().into_iter().filter_map(purpose).map(|it| it.2.to_owned());
+        let reasons = self.codemods().into_iter().filter_map(Purpose::of).map(|it| it.reason.to_owned());
         reasons.chain(Figures::sum(self.summaries()).sentence()).collect::<Vec<_>>().join(" ")
     }
 
@@ -161,22 +108,11 @@ impl<'a> Account<'a> {
 
 /// Names as many of the steps as fit.
 fn subject_of_several(codemods: &[&str]) -> String {
-    let phrases: Vec<_> = codemods.iter().map(|it| briefly(it)).collect();
+    let phrases: Vec<_> = codemods.iter().map(|name| Purpose::of(name).map_or(*name, |it| it.phrase)).collect();
     let mut subjects = (1..phrases.len()).rev().map(|named| {
         let last =
             if let [last] = phrases[named..] { last.to_owned() } else { count(phrases.len() - named, "more step") };
         capitalized(&format!("{} and {last}", phrases[..named].join(", ")))
     });
     subjects.find(|it| it.len() <= SUBJECT_WIDTH).unwrap_or_default()
-}
-
-pub(super) fn purpose(codemod: &str) -> Option<(&'static str, &'static str, &'static str)> {
-    PURPOSES.into_iter().find(|(name, ..)| *name == codemod)
-}
-
-#[test]
-fn every_codemod_that_rewrites_has_a_purpose() {
-    for (name, ..) in crate::codemods::MANUALS.iter().filter(|(name, ..)| *name != "diagnose") {
-        assert!(purpose(name).is_some() && (briefly(name) != *name), "{name}");
-    }
 }

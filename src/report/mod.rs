@@ -8,11 +8,14 @@ pub(crate) mod json;
 pub(crate) mod markdown;
 pub(crate) mod message;
 pub(crate) mod patch;
+pub(crate) mod purpose;
 pub(crate) mod sarif;
 mod summary;
 mod table;
 pub(crate) mod terminal;
 pub(crate) mod verdict;
+
+pub(crate) use purpose::Purpose;
 
 use std::path::Path;
 

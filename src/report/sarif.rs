@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use similar::{Algorithm, DiffTag};
 
-use super::{View, account, capitalized, inert};
+use super::{Purpose, View, capitalized, inert};
 use crate::batch::{Change, Failure, Report, Run, relative};
 use crate::engine::{Located, Location};
 use crate::rewrite::Role;
@@ -39,7 +39,7 @@ pub(crate) fn report(run: &Run, view: View) -> String {
 }
 
 fn rule(name: &str) -> Value {
-    let title = account::purpose(name).map_or_else(|| capitalized(&name.replace('-', " ")), |it| it.1.to_owned());
+    let title = Purpose::of(name).map_or_else(|| capitalized(&name.replace('-', " ")), |it| it.subject.to_owned());
     json!({ "id": name, "shortDescription": { "text": title }, "help": { "text": format!("Run `tf-mod explain {name}`.") } })
 }
 

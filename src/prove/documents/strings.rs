@@ -2,7 +2,7 @@
 
 use super::super::configuration::Configuration;
 use super::super::expressions::Scope;
-use super::super::fold::{INTERPOLATION, STRING};
+use super::super::fold::{self, INTERPOLATION, STRING};
 use super::super::places::Places;
 use super::super::term::{Head, Term};
 use super::rebuilt;
@@ -64,7 +64,7 @@ pub(super) fn template(text: &str, values: &[(String, Term)]) -> Option<Vec<Term
     let mut scope = Scope::new(file.text(), &places);
     for (name, value) in values {
         // The provider makes every var a string.
-        scope = scope.with(name, Some(call("tostring", value.clone())));
+        scope = scope.with(name, Some(fold::call("tostring", vec![value.clone()])));
     }
     let mut pieces = pieces(&scope.term(file.expression()?))?;
     // A template is read as a heredoc, which adds a line break.
