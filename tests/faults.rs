@@ -61,6 +61,8 @@ fn an_interrupted_write_is_never_valid_and_the_next_run_finishes_it() {
         };
         while !has_begun() && child.try_wait().unwrap().is_none() {}
         match signal {
+            // The id of a process that has ended may be another's by now.
+            _ if child.try_wait().unwrap().is_some() => {}
             "KILL" => drop(child.kill()),
             _ => drop(output(sandbox.command("sh").args(["-c", &format!("kill -INT {}", child.id())]))),
         }

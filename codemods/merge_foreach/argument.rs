@@ -124,7 +124,7 @@ impl Builder<'_> {
         let whole = || {
             vec![Hole {
                 span: values[0].span,
-                fill: Fill::Column { name: name.clone(), values: values.clone(), entries: None },
+                fill: Fill::Column { name: name.to_string(), values: values.clone(), entries: None },
             }]
         };
         let may_lift = comparison.may_lift(&values);

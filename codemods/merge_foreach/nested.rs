@@ -109,14 +109,14 @@ impl Builder<'_> {
         let is_shadowing = |row: &Row| {
             let mut is_named = false;
             row.block.visit(row.text(), &mut Vec::new(), &mut |it| {
-                is_named |= matches!(it.expr.kind, ExprKind::Variable) && &row.text()[it.expr.span] == kind;
+                is_named |= matches!(it.expr.kind, ExprKind::Variable) && row.text()[it.expr.span] == *kind;
                 true
             });
             is_named
         };
         let needs_iterator =
             kind == "each" || self.path.iter().any(|(name, _)| name == kind) || inner.iter().any(is_shadowing);
-        let iterator = if needs_iterator { format!("{kind}_block") } else { kind.clone() };
+        let iterator = if needs_iterator { format!("{kind}_block") } else { kind.to_string() };
         let is_small = |block: &Block| {
             (1..=3).contains(&block.body.items.len())
                 && block.body.items.iter().all(|it| matches!(it, Item::Attribute(_)))
@@ -165,7 +165,7 @@ impl Builder<'_> {
             let list = || Cell { text: collection::list(own.iter().map(|(_, cell)| cell)), ..Cell::default() };
             cells[own[0].0] = if is_optional { own[0].1.clone() } else { list() };
         }
-        let column = self.add_column(Column { path: self.path.clone(), name: kind.clone(), cells });
+        let column = self.add_column(Column { path: self.path.clone(), name: kind.to_string(), cells });
 
         let (margin, indent) = (self.margin(), self.style.indent);
         self.lead(first, zone, &above, [beside.staying(), beside.other_suppressions()].concat());

@@ -192,7 +192,7 @@ fn outline(block: &Block, text: &str) -> String {
         Item::Attribute(it) if matches!(it.name.as_str(), "when" | "on_failure") => {
             format!("{}={}", it.name, it.value.keyword(text))
         }
-        Item::Attribute(it) => it.name.clone(),
+        Item::Attribute(it) => it.name.to_string(),
         Item::Block(nested) => outline(nested, text),
     });
     format!("{}{:?}", block.title(), items.collect::<BTreeSet<_>>())

@@ -1,10 +1,10 @@
 //! Finds the modules under the paths on the command line.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
-use ignore::WalkBuilder;
+use ignore::{DirEntry, WalkBuilder, WalkState};
 use rayon::prelude::*;
 
 use super::Failure;
@@ -47,10 +47,9 @@ fn under(path: &Path, current: &Path) -> (Vec<Target>, Vec<Failure>) {
         let repository = git_root(&folder).map_or_else(|| outside_git.clone(), Arc::from);
         Target { folder, root: root.clone(), repository, chosen }
     };
-    let (mut folders, mut failures) = (Vec::new(), Vec::new());
     match file {
         Some(file) if file.kind() == FileKind::Configuration => {
-            return (vec![target(root.to_path_buf(), Some(vec![file]))], failures);
+            return (vec![target(root.to_path_buf(), Some(vec![file]))], Vec::new());
         }
         Some(_) => {
             return (
@@ -60,27 +59,39 @@ fn under(path: &Path, current: &Path) -> (Vec<Target>, Vec<Failure>) {
         }
         None => {}
     }
-    for entry in walk(&root).build() {
-        match entry {
-            Ok(entry)
-                if entry.file_type().is_some_and(|it| !it.is_dir())
-                    && name(entry.path()).kind() == FileKind::Configuration =>
-            {
-                folders.extend(entry.path().parent().map(Path::to_owned));
-            }
-            Ok(_) => {}
-            Err(error) => failures.push(Failure::new(&root, format!("cannot search: {error}"))),
-        }
-    }
-    folders.sort();
-    folders.dedup();
+    let (folders, mut failures) = module_folders(&root);
     if folders.is_empty() && failures.is_empty() {
         failures.push(
             Failure::new(&root, "there are no Terraform files here")
                 .help("hidden folders and what `.gitignore` lists are not searched"),
         );
     }
-    (folders.into_iter().map(|folder| target(folder, None)).collect(), failures)
+    (folders.into_par_iter().map(|folder| target(folder, None)).collect(), failures)
+}
+
+/// The folders come in any order, and some more than once.
+fn module_folders(root: &Path) -> (Vec<PathBuf>, Vec<Failure>) {
+    let (sender, found) = mpsc::channel();
+    walk(root).threads(rayon::current_num_threads()).build_parallel().run(|| {
+        Box::new(|entry| {
+            let is_configuration = |entry: &DirEntry| {
+                entry.file_type().is_some_and(|it| !it.is_dir()) && name(entry.path()).kind() == FileKind::Configuration
+            };
+            if entry.as_ref().map_or(true, is_configuration) {
+                sender.send(entry).expect("the receiver outlives the walk");
+            }
+            WalkState::Continue
+        })
+    });
+    let (mut folders, mut errors) = (Vec::new(), BTreeSet::new());
+    for entry in found.try_iter() {
+        match entry {
+            Ok(entry) => folders.extend(entry.path().parent().map(Path::to_owned)),
+            Err(error) => errors.extend([format!("cannot search: {error}")]),
+        }
+    }
+    folders.dedup_by(|left, right| left.as_os_str() == right.as_os_str());
+    (folders, errors.into_iter().map(|message| Failure::new(root, message)).collect())
 }
 
 /// Honours `.gitignore`, skips hidden folders and follows no link.

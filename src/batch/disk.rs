@@ -1,6 +1,7 @@
 //! Reads files as they will be once the changes planned so far are written.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -19,25 +20,40 @@ const MAX_FILE_BYTES: u64 = 8 << 20;
 
 /// How much source stays parsed. A module is read for its own sake, as a caller and as a callee,
 /// and the three mostly fall close together.
-const CACHED_BYTES: u64 = 4 << 20;
+const PARSED_BYTES: u64 = 3 << 20;
+
+/// How much text waits between a repository's survey and its parsing, to be read only once.
+const SURVEYED_BYTES: u64 = 24 << 20;
 
 pub(super) struct Disk {
     pub changes: BTreeMap<PathBuf, Change>,
-    parsed: Cache<(PathBuf, FileName), Arc<File>, BySize>,
+    // A string hashes faster than a path.
+    parsed: Cache<(OsString, FileName), Arc<File>, BySize>,
+    surveyed: Cache<OsString, Arc<str>, BySize>,
 }
 
 #[derive(Clone)]
 struct BySize;
 
-impl Weighter<(PathBuf, FileName), Arc<File>> for BySize {
-    fn weight(&self, _: &(PathBuf, FileName), file: &Arc<File>) -> u64 {
-        file.source.len() as u64 + 256
+impl<Key> Weighter<Key, Arc<File>> for BySize {
+    fn weight(&self, key: &Key, file: &Arc<File>) -> u64 {
+        self.weight(key, &file.source)
+    }
+}
+
+impl<Key> Weighter<Key, Arc<str>> for BySize {
+    fn weight(&self, _: &Key, text: &Arc<str>) -> u64 {
+        text.len() as u64 + 256
     }
 }
 
 impl Default for Disk {
     fn default() -> Self {
-        Disk { changes: BTreeMap::new(), parsed: Cache::with_weighter(2048, CACHED_BYTES, BySize) }
+        Disk {
+            changes: BTreeMap::new(),
+            parsed: Cache::with_weighter(2048, PARSED_BYTES, BySize),
+            surveyed: Cache::with_weighter(8192, SURVEYED_BYTES, BySize),
+        }
     }
 }
 
@@ -86,8 +102,15 @@ impl Disk {
         };
         match self.planned(path) {
             Some(text) => parse(text),
-            None => self.parsed.get_or_insert_with(&(path.to_owned(), name.clone()), || parse(read(path)?)),
+            None => self.parsed.get_or_insert_with(&(path.into(), name.clone()), || {
+                parse(self.surveyed.remove(path.as_os_str()).map_or_else(|| read(path), |(_, text)| Ok(text))?)
+            }),
         }
+    }
+
+    /// The stored text of a file that will soon be parsed.
+    pub fn read_ahead(&self, path: &Path) -> Result<Arc<str>, Failure> {
+        read(path).inspect(|text| self.surveyed.insert(path.into(), text.clone()))
     }
 
     fn planned(&self, path: &Path) -> Option<Arc<str>> {
@@ -110,8 +133,8 @@ pub(super) fn read(path: &Path) -> Result<Arc<str>, Failure> {
     if metadata.len() > MAX_FILE_BYTES {
         return Err(Failure::new(path, format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20)));
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)).map_err(fail)?;
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    fs::File::open(path).and_then(|file| file.take(metadata.len()).read_to_end(&mut bytes)).map_err(fail)?;
     String::from_utf8(bytes).map(Arc::from).map_err(|error| {
         let valid = error.utf8_error().valid_up_to();
         let excerpt = Excerpt::new(&String::from_utf8_lossy(&error.as_bytes()[..valid]), Span::empty(valid));

@@ -22,7 +22,7 @@ pub(super) struct Checkout<'a> {
 
 impl Checkout<'_> {
     pub fn survey(&self) -> &Survey {
-        self.survey.get_or_init(|| Survey::new(self.root))
+        self.survey.get_or_init(|| Survey::new(self.root, self.disk))
     }
 
     /// The folders that read the file, through a link or as their own.

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{discover, disk};
+use super::discover;
+use super::disk::{self, Disk};
 use crate::index::is_local_source;
 use crate::syntax::FileKind;
 
@@ -29,7 +30,7 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn new(repository: &Path) -> Self {
+    pub fn new(repository: &Path, disk: &Disk) -> Self {
         let (mut survey, mut tests, mut values) = (Survey::default(), Vec::new(), Vec::new());
         for entry in files(repository) {
             let (path, folder) = (entry.path(), entry.path().parent().unwrap_or(repository));
@@ -48,14 +49,15 @@ impl Survey {
         }
         for file in &survey.configuration_files {
             let folder = file.parent().unwrap_or(repository);
-            for named in survey.named_folders(file, folder) {
+            for named in survey.named_folders(&disk.read_ahead(file).unwrap_or_default(), folder) {
                 survey.named_by.entry(named).or_default().insert(folder.to_owned());
             }
         }
         for test in tests {
+            let text = disk::read(&test).unwrap_or_default();
             let homes = test.ancestors().filter(|folder| survey.modules.contains(*folder)).take(2);
             let folders: Vec<_> =
-                homes.flat_map(|home| survey.named_folders(&test, home).into_iter().chain([home.to_owned()])).collect();
+                homes.flat_map(|home| survey.named_folders(&text, home).into_iter().chain([home.to_owned()])).collect();
             for folder in folders {
                 survey.tests.entry(folder).or_default().insert(test.clone());
             }
@@ -67,15 +69,15 @@ impl Survey {
                 None => survey.loose_variable_files.extend([file]),
             }
         }
-        survey.configuration_files.sort();
-        survey.other_files.sort();
+        for files in [&mut survey.configuration_files, &mut survey.other_files] {
+            files.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
+        }
         survey
     }
 
-    /// The other folders that a string of the file leads to from `base`. Any local `source` is among
+    /// The other folders that a string of the text leads to from `base`. Any local `source` is among
     /// them, however it is laid out.
-    fn named_folders(&self, file: &Path, base: &Path) -> Vec<PathBuf> {
-        let text = disk::read(file).unwrap_or_default();
+    fn named_folders(&self, text: &str, base: &Path) -> Vec<PathBuf> {
         let starts = memchr::memmem::find_iter(text.as_bytes(), b"\".");
         let strings = starts.filter_map(|at| text[at + 1..].split(['"', '\n']).next());
         let sources: BTreeSet<_> = strings.filter(|it| is_local_source(it) && *it != ".").collect();

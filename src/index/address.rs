@@ -1,10 +1,11 @@
 //! The names by which a module's objects refer to one another.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use crate::syntax::{Block, Expr, ExprKind, Step, quote};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Eq, PartialOrd, Ord)]
 pub(crate) struct Address<'a> {
     pub kind: Kind,
     /// A resource's type or a provider's name; otherwise empty.
@@ -97,6 +98,20 @@ impl<'a> Address<'a> {
     }
 }
 
+/// By hand, because `memcmp` is many times slower on the dangling pointer of an empty string.
+impl PartialEq for Address<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        let same = |left: &str, right: &str| left.len() == right.len() && (left.is_empty() || left == right);
+        self.kind == other.kind && same(self.name, other.name) && same(self.type_name, other.type_name)
+    }
+}
+
+impl Hash for Address<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.kind, self.type_name, self.name).hash(state);
+    }
+}
+
 impl fmt::Display for Address<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let prefix = match self.kind {
@@ -110,8 +125,9 @@ impl fmt::Display for Address<'_> {
             Kind::Output => "output",
             Kind::Provider => "provider",
         };
-        let parts: Vec<_> = [prefix, self.type_name, self.name].into_iter().filter(|part| !part.is_empty()).collect();
-        out.write_str(&parts.join("."))
+        let mut parts = [prefix, self.type_name, self.name].into_iter().filter(|part| !part.is_empty());
+        out.write_str(parts.next().unwrap_or_default())?;
+        parts.try_for_each(|part| write!(out, ".{part}"))
     }
 }
 

@@ -153,7 +153,7 @@ impl<'a> Caller<'_, 'a> {
         let heirs = readers.filter(|it| it.owner.is_some_and(|owner| self.inheritance.may_affect(owner)));
         Surroundings {
             callers: routes.map(|(folder, routes)| (folder, longer(routes))).collect(),
-            sensitive_inputs: call.block.body.attributes().filter(is_sensitive).map(|it| it.name.clone()).collect(),
+            sensitive_inputs: call.block.body.attributes().filter(is_sensitive).map(|it| it.name.to_string()).collect(),
             feedback: self.feedback(call),
             outputs_created_first: heirs.map(|it| it.output().unwrap_or(EVERY_OUTPUT).to_owned()).collect(),
             claims: claims.map(|claim| Claim { calls: claim.calls[1..].to_vec(), ..claim }).collect(),
@@ -179,7 +179,7 @@ impl<'a> Caller<'_, 'a> {
             ends.filter(|target| !target.calls.is_empty()).map(|target| Claim {
                 calls: target.calls.iter().map(|&call| call.to_owned()).collect(),
                 address: target.address.to_string(),
-                kind: statement.block.kind.clone(),
+                kind: statement.block.kind.to_string(),
                 site: self.site(statement.file, statement.block.header()),
             })
         });

@@ -5,8 +5,8 @@ use super::term::{Head, Term};
 use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Item};
 
 pub(super) fn header(block: &Block) -> Head {
-    let labels = block.labels.iter().map(|label| label.text.clone());
-    Head::Block(std::iter::once(block.kind.clone()).chain(labels).collect())
+    let labels = block.labels.iter().map(|label| label.text.to_string());
+    Head::Block(std::iter::once(block.kind.to_string()).chain(labels).collect())
 }
 
 pub(super) fn argument(name: &str, value: Term) -> Term {

@@ -74,7 +74,7 @@ fn write_parts(parts: &[Part], text: &str, out: &mut String) {
 impl Block {
     /// The block's keyword and labels, whether or not they are quoted.
     pub fn title(&self) -> String {
-        self.labels.iter().fold(self.kind.clone(), |title, label| format!("{title} {:?}", label.text))
+        self.labels.iter().fold(self.kind.to_string(), |title, label| format!("{title} {:?}", label.text))
     }
 
     /// Equal for two blocks whose items are the same code in the same order.

@@ -39,7 +39,7 @@ pub(crate) enum Step {
     /// The span of the name, without its dot.
     Attribute(Span),
     /// The key, and the step with its brackets.
-    Index(Expr, Span),
+    Index(Box<Expr>, Span),
     /// `.*`, `[*]` or the legacy index `.0`.
     Other(String, Span),
 }

@@ -60,7 +60,7 @@ impl Lowering<'_> {
             Structure::Attribute(attribute) => {
                 let value = self.expr(&attribute.value);
                 let span = Span::new(span(&attribute.key).start, value.span.end);
-                Item::Attribute(Attribute { name: attribute.key.as_str().to_owned(), span, value })
+                Item::Attribute(Attribute { name: attribute.key.as_str().into(), span, value })
             }
         };
         Body { items: body.iter().map(item).collect() }
@@ -71,13 +71,13 @@ impl Lowering<'_> {
             let span = span(label);
             let written = &self.text[span];
             let unquoted = if label.is_string() { &written[1..written.len() - 1] } else { written };
-            Label { text: super::unescape(unquoted), span }
+            Label { text: super::unescape(unquoted).into(), span }
         };
         let labels: Vec<_> = block.labels.iter().map(label).collect();
         let header_end = labels.last().map_or(span(&block.ident).end, |label| label.span.end);
         let brace = header_end + self.masked[header_end..].find('{').expect("a block has a body");
         Block {
-            kind: block.ident.as_str().to_owned(),
+            kind: block.ident.as_str().into(),
             labels,
             span: span(block),
             inside: Span::new(brace + 1, span(block).end - 1),
@@ -147,7 +147,7 @@ impl Lowering<'_> {
         let whole = span(step);
         match step.value() {
             TraversalOperator::GetAttr(name) => Step::Attribute(span(name)),
-            TraversalOperator::Index(index) => Step::Index(self.expr(index), whole),
+            TraversalOperator::Index(index) => Step::Index(Box::new(self.expr(index)), whole),
             TraversalOperator::AttrSplat(_) => Step::Other(".*".to_owned(), whole),
             TraversalOperator::FullSplat(_) => Step::Other("[*]".to_owned(), whole),
             TraversalOperator::LegacyIndex(index) => Step::Other(format!(".{}", index.value()), whole),

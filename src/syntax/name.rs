@@ -35,15 +35,17 @@ impl FileName {
     }
 
     fn native(&self) -> &str {
-        self.base().strip_suffix(".json").unwrap_or(self.base())
+        let base = self.base();
+        base.strip_suffix(".json").unwrap_or(base)
     }
 
     pub fn kind(&self) -> FileKind {
-        let ends = |endings: [&str; 2]| endings.iter().any(|ending| self.native().ends_with(ending));
+        let native = self.native();
+        let ends = |endings: [&str; 2]| endings.iter().any(|ending| native.ends_with(ending));
         let is_json_test = self.is_json() && ends([".tftest", ".tofutest"]);
         match () {
-            () if self.native().ends_with(".tfvars") => FileKind::Variables,
-            () if self.base().starts_with('.') => FileKind::Template,
+            () if native.ends_with(".tfvars") => FileKind::Variables,
+            () if native.starts_with('.') => FileKind::Template,
             () if ends([".tf", ".tofu"]) => FileKind::Configuration,
             () if is_json_test || ends([".tftest.hcl", ".tofutest.hcl"]) => FileKind::Test,
             () => FileKind::Template,
@@ -63,7 +65,7 @@ impl FileName {
     }
 
     pub fn is_override(&self) -> bool {
-        self.stem() == "override" || self.stem().ends_with("_override")
+        self.0.contains("override") && (self.stem() == "override" || self.stem().ends_with("_override"))
     }
 
     /// The `.tofu` name that hides this `.tf` file from OpenTofu, or the other way round.

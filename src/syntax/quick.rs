@@ -42,13 +42,15 @@ impl<'a> Parser<'a> {
         Some(token.span)
     }
 
+    /// Inlined, so that the comparison is with a constant.
+    #[inline(always)]
     fn take_exactly(&mut self, kind: Kind, written: &str) -> Option<Span> {
-        self.peek().filter(|token| {
-            token.kind == kind && self.text.as_bytes()[token.span.range()].iter().eq(written.as_bytes())
-        })?;
+        self.peek()
+            .filter(|token| token.kind == kind && self.text.as_bytes()[token.span.range()] == *written.as_bytes())?;
         self.take(kind)
     }
 
+    #[inline(always)]
     fn symbol(&mut self, written: &str) -> Option<Span> {
         self.take_exactly(Kind::Symbol, written)
     }
@@ -82,16 +84,12 @@ impl<'a> Parser<'a> {
             (self.tokens.is_empty() || self.take(Kind::Newline).is_some()).then_some(())?;
             self.skip_newlines();
         }
-        let mut names: Vec<_> =
-            items.iter().filter_map(Item::as_attribute).map(|it| (it.name.len(), it.name.as_str())).collect();
-        names.sort_unstable();
-        names.windows(2).all(|pair| pair[0] != pair[1]).then_some(())?;
-        Some(Body { items })
+        Some(Body { items }).filter(|body| !repeats_a_name(body))
     }
 
     fn item(&mut self) -> Option<Item> {
         let start = self.word()?;
-        let name = self.text[start].to_owned();
+        let name = self.text[start].into();
         if self.symbol("=").is_some() {
             let value = self.expr()?;
             return Some(Item::Attribute(Attribute { name, span: Span::new(start.start, value.span.end), value }));
@@ -100,7 +98,7 @@ impl<'a> Parser<'a> {
         while let Some(open) = self.take(Kind::Quote) {
             let text = self.take(Kind::Text).map_or("", |span| &self.text[span]);
             let close = self.take(Kind::Quote).filter(|_| !text.contains(['\\', '$', '%']))?;
-            labels.push(Label { text: text.to_owned(), span: Span::new(open.start, close.end) });
+            labels.push(Label { text: text.into(), span: Span::new(open.start, close.end) });
         }
         let open = self.take_exactly(Kind::Open, "{")?;
         let (body, close) = self.bracketed(false, |parser| match parser.peek()?.kind {
@@ -201,7 +199,7 @@ impl<'a> Parser<'a> {
                     if parser.symbol("*").is_some() { Some(None) } else { parser.expr().map(Some) }
                 })?;
                 let span = Span::new(open.start, close.end);
-                key.map_or_else(|| Step::Other("[*]".to_owned(), span), |key| Step::Index(key, span))
+                key.map_or_else(|| Step::Other("[*]".to_owned(), span), |key| Step::Index(Box::new(key), span))
             } else {
                 let Some(last) = steps.last().map(Step::span) else { return Some(base) };
                 return Some(Expr {
@@ -277,6 +275,15 @@ impl<'a> Parser<'a> {
             }
         }
     }
+}
+
+fn repeats_a_name(body: &Body) -> bool {
+    let names = || body.attributes().map(|it| it.name.as_str());
+    if body.items.len() < 32 {
+        return names().enumerate().any(|(at, name)| names().take(at).any(|earlier| earlier == name));
+    }
+    let mut seen = foldhash::HashSet::default();
+    !names().all(|name| seen.insert(name))
 }
 
 fn operation(operator: &'static str, start: usize, operands: Vec<Expr>) -> Expr {

@@ -8,9 +8,12 @@ pub(crate) fn is_identifier(name: &str) -> bool {
 
 /// A quoted string whose value is exactly `value`.
 pub(crate) fn quote(value: &str) -> String {
-    let mut quoted = String::from('"');
+    let mut quoted = String::with_capacity(value.len() + 2);
+    quoted.push('"');
     for character in value.chars() {
         match character {
+            '{' if quoted.ends_with('$') => quoted.push_str("${"),
+            '{' if quoted.ends_with('%') => quoted.push_str("%{"),
             '"' | '\\' => quoted.extend(['\\', character]),
             '\n' => quoted.push_str("\\n"),
             '\t' => quoted.push_str("\\t"),
@@ -18,11 +21,14 @@ pub(crate) fn quote(value: &str) -> String {
             _ => quoted.push(character),
         }
     }
-    quoted.replace("${", "$${").replace("%{", "%%{") + "\""
+    quoted + "\""
 }
 
 /// The value of literal text from a quoted string.
 pub(crate) fn unescape(written: &str) -> String {
+    if memchr::memchr2(b'\\', b'{', written.as_bytes()).is_none() {
+        return written.to_owned();
+    }
     let mut value = String::with_capacity(written.len());
     let mut rest = written;
     while let Some(first) = rest.chars().next() {

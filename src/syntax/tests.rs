@@ -9,7 +9,7 @@ fn parse(text: &str) -> Result<File, SyntaxError> {
 }
 
 fn names(text: &str) -> Vec<String> {
-    parse(text).unwrap().body.attributes().map(|it| it.name.clone()).collect()
+    parse(text).unwrap().body.attributes().map(|it| it.name.to_string()).collect()
 }
 
 /// The traversals in the value of `a`, as written.

@@ -1,5 +1,7 @@
 //! The structure of a file: blocks and their arguments.
 
+use compact_str::CompactString;
+
 use super::Expr;
 use crate::text::Span;
 
@@ -16,14 +18,14 @@ pub(crate) enum Item {
 
 #[derive(Debug)]
 pub(crate) struct Attribute {
-    pub name: String,
+    pub name: CompactString,
     pub span: Span,
     pub value: Expr,
 }
 
 #[derive(Debug)]
 pub(crate) struct Block {
-    pub kind: String,
+    pub kind: CompactString,
     pub labels: Vec<Label>,
     pub span: Span,
     /// What lies between the braces.
@@ -33,7 +35,7 @@ pub(crate) struct Block {
 
 #[derive(Debug)]
 pub(crate) struct Label {
-    pub text: String,
+    pub text: CompactString,
     /// With its quotes, if it has any.
     pub span: Span,
 }
