@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::keys::List;
 use crate::index::{Address, Declaration, Reference, Usage};
 use crate::rewrite::{self, Code, Context, Finding};
-use crate::syntax::{Expr, Item, Step};
+use crate::syntax::{Expr, ExprKind, Item, Step};
 use crate::text::{Edit, Span};
 
 pub(super) struct Body {
@@ -34,6 +34,7 @@ pub(super) fn edits<'a>(
     let is_destroy_time = |item: &Item| {
         item.as_block().and_then(|it| it.body.value("when")).is_some_and(|when| when.keyword(text) == "destroy")
     };
+    check_strays(block)?;
     let mut stuck = None;
     for item in &block.block.body.items {
         if let Item::Attribute(count) = item
@@ -105,4 +106,21 @@ pub(super) fn edits<'a>(
             .help("take the use of `count.index` out of this place first")),
         None => Ok(Body { edits: edits.iter().cloned().collect(), settled }),
     }
+}
+
+/// No engine accepts `each` or a misspelt `count.index` here, and `for_each` would change what they mean.
+fn check_strays(block: &Declaration) -> Result<(), Finding> {
+    let (text, mut stray) = (block.file.text(), None);
+    block.block.visit(text, &mut Vec::new(), &mut |place| {
+        let (span, written) = (place.expr.span, &text[place.expr.span]);
+        let is_free = matches!(place.expr.kind, ExprKind::Variable) && !place.bound.contains(&written);
+        if is_free && ["each", "count"].contains(&written) {
+            stray = stray.or(Some(span));
+        }
+        !place.expr.is_path(text, "count", "index")
+    });
+    stray.map_or(Ok(()), |span| {
+        Err(Finding::at(Code::EACH_IN_USE, block.file, span, "a block with `count` has only `count.index`")
+            .help("correct this line first"))
+    })
 }

@@ -6,7 +6,7 @@ use super::CountToForeach;
 use super::values::{Obstacle, Search, Value, field};
 use crate::index::{Address, Declaration, Key, Reference, Usage};
 use crate::rewrite::{self, Code, Context, Finding};
-use crate::syntax::{Expr, ExprKind, FileName, Step, quote};
+use crate::syntax::{Expr, ExprKind, File, FileName, Step, quote};
 use crate::text::{Edit, Span};
 
 pub(super) struct List<'a> {
@@ -180,6 +180,24 @@ impl<'a> List<'a> {
             step.into_iter()
                 .for_each(|(_, edit)| edit.text = format!("[{}]", self.key_of(&format!("{}[{position}]", self.code))));
         }
+    }
+
+    /// Declines an edit that names the list inside a loop whose own variable is called `var` or `local`.
+    pub fn check_in_sight(&self, file: &File, edit: &Edit) -> Result<(), Finding> {
+        let root = self.code.split('.').next().unwrap_or_default();
+        let mut is_hidden = false;
+        for item in file.body.items.iter().filter(|it| it.span().contains(edit.span) && edit.text.contains(self.code)) {
+            item.visit(file.text(), &mut |place| {
+                let is_around = place.expr.span.contains(edit.span);
+                is_hidden |= is_around && place.bound.contains(&root);
+                is_around
+            });
+        }
+        if !is_hidden {
+            return Ok(());
+        }
+        let message = format!("{} cannot be read here, where a loop's variable is called `{root}`", self.name);
+        Err(Finding::at(Code::EACH_IN_USE, file, edit.span, message).help("rename the loop's variable"))
     }
 
     /// Rewrites a reference that takes the block for a list. `values()` would sort by key.

@@ -183,6 +183,9 @@ impl CountToForeach {
             edits.extend(bodies[&block.address].edits.iter().map(|edit| (block.file.name.clone(), edit.clone())));
             moves.extend(relocation.moves());
         }
+        for (name, edit) in &edits {
+            context.index.module.file(name).map_or(Ok(()), |file| list.check_in_sight(file, edit))?;
+        }
         let others = if blocks.len() > 1 { format!(" and {} more", blocks.len() - 1) } else { String::new() };
         let summary = Summary {
             action: format!("key {}{others} by the items of {}", first.address, list.name),
