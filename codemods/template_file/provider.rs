@@ -15,16 +15,20 @@ pub(super) fn is_mentioned(module: &Module) -> bool {
 }
 
 fn is_configuration(block: &Block) -> bool {
-    block.kind == "provider" && block.label(0) == Some(PROVIDER)
+    block.kind == "provider" && matches!(&block.labels[..], [name] if name.text == PROVIDER)
 }
 
 /// The place of the `required_providers` in a `terraform` block, and of the requirement in that.
 fn requirement(settings: &Block) -> Option<(usize, usize)> {
-    let mut items = settings.body.items.iter().enumerate().filter(|_| settings.kind == "terraform");
+    let mut items = settings.body.items.iter().enumerate().filter(|_| is_unlabelled(settings, "terraform"));
     items.find_map(|(outer, item)| {
-        let required = item.as_block().filter(|it| it.kind == "required_providers")?;
+        let required = item.as_block().filter(|it| is_unlabelled(it, "required_providers"))?;
         Some((outer, required.body.items.iter().position(|it| it.name() == PROVIDER)?))
     })
+}
+
+fn is_unlabelled(block: &Block, kind: &str) -> bool {
+    block.kind == kind && block.labels.is_empty()
 }
 
 /// One mention in each round, since two may stand side by side.
