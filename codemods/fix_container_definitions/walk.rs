@@ -138,6 +138,11 @@ impl<'a, 'c> Walk<'a, 'c> {
             Some(call @ FileCall { vars: None, .. }) => {
                 self.file(&spot, call, Some(spot.owner.value("vars").unwrap_or(call.path)));
             }
+            _ if Atoms::of_string(spot.file.text(), template).is_some_and(|it| !it.is_template()) => {
+                let message = "the template that this string renders is invalid, or depends on a directive";
+                let finding = Finding::at(Code::UNREADABLE_DOCUMENT, spot.file, template.span, message);
+                self.unreadable.push((spot.task, finding.help("check its types by hand")));
+            }
             _ => self.string(&spot, template, Atoms::rendered_again),
         }
     }

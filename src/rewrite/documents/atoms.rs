@@ -1,7 +1,7 @@
 //! A document as the characters that it renders and the holes between them, each with its place
 //! in the source.
 
-use crate::syntax::{Expr, ExprKind, File, Part, unescape};
+use crate::syntax::{Expr, ExprKind, File, FileName, Part, unescape};
 use crate::text::{Span, content_start};
 
 pub(crate) struct Atoms<'a>(pub(super) Vec<(Atom<'a>, Span)>);
@@ -43,6 +43,17 @@ impl<'a> Atoms<'a> {
         let start = file.text().find('\n').map_or(0, |header| header + 1);
         let atom = |(at, c): (usize, char)| (Atom::Character(c), Span::new(start + at, start + at + c.len_utf8()));
         Atoms(content.char_indices().map(atom).collect())
+    }
+
+    /// Whether the rendered text is known to be a valid template, which a directive leaves open.
+    pub fn is_template(&self) -> bool {
+        let spell = |piece| match piece {
+            Piece::Text(text) => Some(text),
+            Piece::Hole(hole) => hole.map(|_| "${hole}".to_owned()),
+        };
+        let text: Option<String> = self.pieces().into_iter().map(spell).collect();
+        let file = text.and_then(|text| File::parse(FileName::new("inline.tftpl"), text.into()).ok());
+        file.is_some_and(|it| it.expression().is_some())
     }
 
     /// The document as a template in its turn, in which `$${name}` has become a hole.
