@@ -11,7 +11,8 @@ use wait4::Wait4;
 
 const TF_MOD: &str = env!("CARGO_BIN_EXE_tf-mod");
 const RULE: &str = "{id: unwrap, language: hcl, rule: {pattern: {context: 'x = \"${$VALUE}\"', selector: quoted_template}}, fix: $VALUE}";
-const RUNS: usize = 3;
+const DRY_RUN: &[&str] = &["merge-foreach", "--dry-run"];
+const ROUNDS: usize = 5;
 
 fn main() {
     let arguments: Vec<_> = env::args().skip(1).filter(|it| it != "--bench").collect();
@@ -28,29 +29,25 @@ fn main() {
 fn compare(folder: &Path) {
     let itself = env::current_exe().unwrap();
     let peers: [(&str, &Path, &[&str]); 4] = [
-        ("tf-mod merge-foreach --dry-run", TF_MOD.as_ref(), &["merge-foreach", "--dry-run"]),
+        ("tf-mod merge-foreach --dry-run", TF_MOD.as_ref(), DRY_RUN),
         ("only reading the files", &itself, &["--read"]),
         ("terraform fmt -check -recursive", "terraform".as_ref(), &["fmt", "-check", "-recursive"]),
         ("ast-grep, one rewrite rule", "ast-grep".as_ref(), &["scan", "--inline-rules", RULE]),
     ];
+    let measures = time(peers.map(|(_, program, arguments)| command(program, arguments, folder)));
     println!("| Command | Seconds | Times tf-mod | Peak MB |\n|---|---|---|---|");
-    let mut ours = None;
-    for (name, program, arguments) in peers {
-        match time(Command::new(program).args(arguments).current_dir(folder)) {
-            Ok((seconds, bytes)) => {
-                println!("| {name} | {seconds:.2} | {:.1} | {} |", seconds / *ours.get_or_insert(seconds), bytes >> 20)
-            }
-            Err(error) => println!("| {name} | did not run: {error} | | |"),
-        }
+    for ((name, ..), (seconds, bytes)) in peers.iter().zip(measures) {
+        println!("| {name} | {seconds:.2} | {:.1} | {} |", seconds / measures[0].0, bytes >> 20);
     }
 }
 
 fn scale(what: &str, blocks: impl Fn(usize) -> String) {
-    let [small, large] = [200, 2000].map(|size| {
+    let folders = [200, 2000].map(|size| {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("main.tf"), (0..size).map(&blocks).collect::<String>()).unwrap();
-        time(Command::new(TF_MOD).args(["merge-foreach", "--dry-run"]).current_dir(&folder)).unwrap().0
+        folder
     });
+    let [(small, _), (large, _)] = time(folders.each_ref().map(|it| command(TF_MOD.as_ref(), DRY_RUN, it.path())));
     println!("| {what} | {small:.3} s | {large:.3} s | {:.1} |", large / small);
 }
 
@@ -58,15 +55,25 @@ fn block(kind: &str, name: &str, value: usize) -> String {
     format!("resource \"x_{kind}\" \"{name}\" {{\n  size = {value}\n  zone = var.zone\n}}\n\n")
 }
 
-/// The fastest of a few runs, and the most memory that any took.
-fn time(command: &mut Command) -> std::io::Result<(f64, u64)> {
-    let (mut seconds, mut bytes) = (f64::MAX, 0);
-    for _ in 0..RUNS {
-        let start = Instant::now();
-        let usage = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
-        (seconds, bytes) = (seconds.min(start.elapsed().as_secs_f64()), bytes.max(usage.rusage.maxrss));
+fn command(program: &Path, arguments: &[&str], folder: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.args(arguments).current_dir(folder).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+}
+
+/// For each command its fastest run, and the most memory that any took. They take turns, so that a
+/// slow spell of the machine does not fall on one alone.
+fn time<const N: usize>(mut commands: [Command; N]) -> [(f64, u64); N] {
+    let mut measures = [(f64::MAX, 0); N];
+    for _ in 0..ROUNDS {
+        for (command, (seconds, bytes)) in commands.iter_mut().zip(&mut measures) {
+            let start = Instant::now();
+            let usage = command.spawn().and_then(|mut child| child.wait4());
+            let usage = usage.unwrap_or_else(|error| panic!("cannot run {:?}: {error}", command.get_program()));
+            (*seconds, *bytes) = (seconds.min(start.elapsed().as_secs_f64()), usage.rusage.maxrss.max(*bytes));
+        }
     }
-    Ok((seconds, bytes))
+    measures
 }
 
 fn read() {

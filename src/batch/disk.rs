@@ -20,10 +20,10 @@ const MAX_FILE_BYTES: u64 = 8 << 20;
 
 /// How much source stays parsed. A module is read for its own sake, as a caller and as a callee,
 /// and the three mostly fall close together.
-const PARSED_BYTES: u64 = 3 << 20;
+const PARSED_BYTES: u64 = 2 << 20;
 
 /// How much text waits between a repository's survey and its parsing, to be read only once.
-const SURVEYED_BYTES: u64 = 24 << 20;
+const SURVEYED_BYTES: u64 = 16 << 20;
 
 pub(super) struct Disk {
     pub changes: BTreeMap<PathBuf, Change>,

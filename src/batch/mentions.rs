@@ -2,7 +2,7 @@
 //! of remote state.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use aho_corasick::AhoCorasick;
 
@@ -12,7 +12,6 @@ use crate::engine::{Located, Location};
 use crate::rewrite::{Code, Move};
 use crate::text::{Excerpt, Span};
 
-const EXTENSIONS: &str = "sh bash zsh ps1 bat cmd py rb go mk just env yml yaml hcl groovy md rst adoc txt rego";
 const REMOTE_STATE: &str = "outputs.";
 
 /// `reports` are those of one repository.
@@ -24,18 +23,11 @@ pub(super) fn point_out(survey: &Survey, mut reports: Vec<&mut Report>) {
         }
     }
     let Ok(search) = AhoCorasick::new(sought.iter().map(|(spelling, ..)| spelling)) else { return };
-    let is_prose =
-        |path: &&PathBuf| path.extension().is_none_or(|extension| EXTENSIONS.split(' ').any(|it| extension == it));
     let reads_state = sought.iter().any(|(spelling, ..)| spelling.starts_with(REMOTE_STATE));
     let configuration = survey.configuration_files.iter().filter(|_| reads_state).map(|path| (path, true));
     let folders: Vec<_> = reports.iter().map(|report| report.folder.clone()).collect();
-    for (path, is_configuration) in survey
-        .other_files
-        .iter()
-        .filter(is_prose)
-        .chain(&survey.loose_variable_files)
-        .map(|path| (path, false))
-        .chain(configuration)
+    for (path, is_configuration) in
+        survey.prose_files.iter().chain(&survey.loose_variable_files).map(|path| (path, false)).chain(configuration)
     {
         // The same address in another module's folder is that module's own.
         let home = path.ancestors().find(|folder| survey.modules.contains(*folder)).filter(|_| !is_configuration);

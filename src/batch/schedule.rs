@@ -50,14 +50,23 @@ impl<'a> Scheduler<'a> {
 
     pub fn run(&mut self, step: &Step, run: &mut Run) {
         let targets = self.addressed(step);
-        let by_repository: HashMap<_, _> = self.surveys.keys().map(|&root| (root, self.neighbours(root))).collect();
+        let mut by_repository = HashMap::new();
+        for root in targets.iter().map(|target| &*target.repository) {
+            let (_, waiting) =
+                by_repository.entry(root).or_insert_with(|| (self.neighbours(root), AtomicUsize::new(0)));
+            *waiting.get_mut() += 1;
+        }
         self.advance(self.targets.len() - targets.len());
         let attempts = targets.par_iter().with_max_len(8).map(|target| {
             // Questions must come in order, each about the result of the answers before.
             if self.audience.review.is_some() {
                 return (Attempt::Skipped, true);
             }
-            let (attempt, is_entangled) = self.attempt(target, step, &by_repository[&*target.repository], false);
+            let (neighbours, waiting) = &by_repository[&*target.repository];
+            let (attempt, is_entangled) = self.attempt(target, step, neighbours, false);
+            if waiting.fetch_sub(1, Ordering::Relaxed) == 1 {
+                neighbours.forget();
+            }
             self.advance(usize::from(!is_entangled));
             (attempt, is_entangled)
         });

@@ -25,8 +25,8 @@ pub(super) struct Survey {
     /// The folders that hold a configuration file.
     pub modules: HashSet<PathBuf>,
     pub configuration_files: Vec<PathBuf>,
-    /// Everything that is not Terraform's own.
-    pub other_files: Vec<PathBuf>,
+    /// Scripts, workflows and docs, which may name an address.
+    pub prose_files: Vec<PathBuf>,
 }
 
 impl Survey {
@@ -44,7 +44,8 @@ impl Survey {
                 }
                 FileKind::Test => tests.push(entry.into_path()),
                 FileKind::Variables => values.push(entry.into_path()),
-                FileKind::Template => survey.other_files.push(entry.into_path()),
+                FileKind::Template if is_prose(path) => survey.prose_files.push(path.to_owned()),
+                FileKind::Template => {}
             }
         }
         for file in &survey.configuration_files {
@@ -69,7 +70,7 @@ impl Survey {
                 None => survey.loose_variable_files.extend([file]),
             }
         }
-        for files in [&mut survey.configuration_files, &mut survey.other_files] {
+        for files in [&mut survey.configuration_files, &mut survey.prose_files] {
             files.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
         }
         survey
@@ -98,6 +99,11 @@ impl Survey {
             Some(base.join(source)).filter(|path| path.is_dir()).and_then(|path| dunce::canonicalize(path).ok())
         })
     }
+}
+
+fn is_prose(path: &Path) -> bool {
+    const EXTENSIONS: &str = "sh bash zsh ps1 bat cmd py rb go mk just env yml yaml hcl groovy md rst adoc txt rego";
+    path.extension().is_none_or(|extension| EXTENSIONS.split(' ').any(|it| extension == it))
 }
 
 /// Workflows live in hidden folders too. A repository within this one is not part of it.

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::surroundings::Caller;
 use super::{Callee, Declaration, Index, Inheritance, Kind, Surroundings, TestFile};
@@ -34,6 +34,10 @@ pub(crate) struct Neighbours<R> {
 
 type Memo<T> = Mutex<HashMap<PathBuf, Arc<T>>>;
 
+fn locked<T>(memo: &Mutex<T>) -> MutexGuard<'_, T> {
+    memo.lock().expect("nothing panics while it holds the lock")
+}
+
 /// `visiting` guards against modules that call each other, which no engine accepts.
 fn remembered<T: Default>(
     memo: &Memo<T>,
@@ -41,14 +45,13 @@ fn remembered<T: Default>(
     visiting: &[&Path],
     work: impl FnOnce(&[&Path]) -> T,
 ) -> Arc<T> {
-    let memo = || memo.lock().expect("nothing panics while it holds the lock");
     if visiting.contains(&folder) {
         return Arc::default();
     }
-    let known = memo().get(folder).cloned();
+    let known = locked(memo).get(folder).cloned();
     known.unwrap_or_else(|| {
         let facts = Arc::new(work(&[visiting, &[folder]].concat()));
-        memo().insert(folder.to_owned(), facts.clone());
+        locked(memo).insert(folder.to_owned(), facts.clone());
         facts
     })
 }
@@ -56,6 +59,13 @@ fn remembered<T: Default>(
 impl<R: Repository> Neighbours<R> {
     pub fn new(repository: R) -> Self {
         Neighbours { repository, surroundings: Memo::default(), calls: Memo::default(), callees: Memo::default() }
+    }
+
+    /// Frees what is remembered. It would be worked out again if it were needed.
+    pub fn forget(&self) {
+        std::mem::take(&mut *locked(&self.surroundings));
+        std::mem::take(&mut *locked(&self.calls));
+        std::mem::take(&mut *locked(&self.callees));
     }
 
     pub fn callee(&self, folder: &Path, call: &Declaration) -> Option<Arc<Callee>> {
