@@ -6,13 +6,11 @@ use std::path::Path;
 
 use aho_corasick::AhoCorasick;
 
-use super::survey::Survey;
+use super::survey::{REMOTE_STATE, Survey};
 use super::{Report, disk};
 use crate::engine::{Located, Location};
 use crate::rewrite::{Code, Move};
 use crate::text::{Excerpt, Span};
-
-const REMOTE_STATE: &str = "outputs.";
 
 /// `reports` are those of one repository.
 pub(super) fn point_out(survey: &Survey, mut reports: Vec<&mut Report>) {
@@ -24,7 +22,7 @@ pub(super) fn point_out(survey: &Survey, mut reports: Vec<&mut Report>) {
     }
     let Ok(search) = AhoCorasick::new(sought.iter().map(|(spelling, ..)| spelling)) else { return };
     let reads_state = sought.iter().any(|(spelling, ..)| spelling.starts_with(REMOTE_STATE));
-    let configuration = survey.configuration_files.iter().filter(|_| reads_state).map(|path| (path, true));
+    let configuration = survey.state_readers.iter().filter(|_| reads_state).map(|path| (path, true));
     let folders: Vec<_> = reports.iter().map(|report| report.folder.clone()).collect();
     for (path, is_configuration) in
         survey.prose_files.iter().chain(&survey.loose_variable_files).map(|path| (path, false)).chain(configuration)

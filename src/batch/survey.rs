@@ -10,6 +10,8 @@ use super::disk::{self, Disk};
 use crate::index::is_local_source;
 use crate::syntax::FileKind;
 
+pub(super) const REMOTE_STATE: &str = "outputs.";
+
 #[derive(Default)]
 pub(super) struct Survey {
     /// For each folder, those in which some string is a path to it.
@@ -24,14 +26,16 @@ pub(super) struct Survey {
     pub loose_variable_files: BTreeSet<PathBuf>,
     /// The folders that hold a configuration file.
     pub modules: HashSet<PathBuf>,
-    pub configuration_files: Vec<PathBuf>,
+    /// The configuration files that may read another state's outputs.
+    pub state_readers: Vec<PathBuf>,
     /// Scripts, workflows and docs, which may name an address.
     pub prose_files: Vec<PathBuf>,
 }
 
 impl Survey {
     pub fn new(repository: &Path, disk: &Disk) -> Self {
-        let (mut survey, mut tests, mut values) = (Survey::default(), Vec::new(), Vec::new());
+        let mut survey = Survey::default();
+        let (mut configuration, mut tests, mut values) = (Vec::new(), Vec::new(), Vec::new());
         for entry in files(repository) {
             let (path, folder) = (entry.path(), entry.path().parent().unwrap_or(repository));
             if entry.path_is_symlink() {
@@ -40,7 +44,7 @@ impl Survey {
             match discover::name(path).kind() {
                 FileKind::Configuration => {
                     survey.modules.insert(folder.to_owned());
-                    survey.configuration_files.push(path.to_owned());
+                    configuration.push(entry.into_path());
                 }
                 FileKind::Test => tests.push(entry.into_path()),
                 FileKind::Variables => values.push(entry.into_path()),
@@ -48,11 +52,12 @@ impl Survey {
                 FileKind::Template => {}
             }
         }
-        for file in &survey.configuration_files {
-            let folder = file.parent().unwrap_or(repository);
-            for named in survey.named_folders(&disk.read_ahead(file).unwrap_or_default(), folder) {
+        for file in configuration {
+            let (text, folder) = (disk.read_ahead(&file).unwrap_or_default(), file.parent().unwrap_or(repository));
+            for named in survey.named_folders(&text, folder) {
                 survey.named_by.entry(named).or_default().insert(folder.to_owned());
             }
+            survey.state_readers.extend(text.contains(REMOTE_STATE).then_some(file));
         }
         for test in tests {
             let text = disk::read(&test).unwrap_or_default();
@@ -70,7 +75,7 @@ impl Survey {
                 None => survey.loose_variable_files.extend([file]),
             }
         }
-        for files in [&mut survey.configuration_files, &mut survey.prose_files] {
+        for files in [&mut survey.state_readers, &mut survey.prose_files] {
             files.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
         }
         survey
