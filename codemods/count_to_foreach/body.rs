@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::keys::List;
 use crate::index::{Address, Declaration, Reference, Usage};
 use crate::rewrite::{self, Code, Context, Finding};
-use crate::syntax::{Expr, ExprKind, Item, Step};
+use crate::syntax::{Expr, Item, Step};
 use crate::text::{Edit, Span};
 
 pub(super) struct Body {
@@ -112,10 +112,8 @@ pub(super) fn edits<'a>(
 fn check_strays(block: &Declaration) -> Result<(), Finding> {
     let (text, mut stray) = (block.file.text(), None);
     block.block.visit(text, &mut Vec::new(), &mut |place| {
-        let (span, written) = (place.expr.span, &text[place.expr.span]);
-        let is_free = matches!(place.expr.kind, ExprKind::Variable) && !place.bound.contains(&written);
-        if is_free && ["each", "count"].contains(&written) {
-            stray = stray.or(Some(span));
+        if let Some("each" | "count") = place.free_name(text) {
+            stray = stray.or(Some(place.expr.span));
         }
         !place.expr.is_path(text, "count", "index")
     });

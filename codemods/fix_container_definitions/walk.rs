@@ -90,7 +90,7 @@ impl<'a, 'c> Walk<'a, 'c> {
         let (text, expr) = (spot.file.text(), expr.unwrapped(spot.file.text()));
         let spot = &Spot { is_unified: false, ..spot.clone() };
         match &expr.kind {
-            ExprKind::Template(_) => self.string(spot, expr, |atoms| atoms),
+            ExprKind::Template(_) => self.string(spot, expr, Some),
             ExprKind::Operation { operator: "?", operands } => operands[1..].iter().for_each(|it| self.text(spot, it)),
             ExprKind::For(each) => self.text(spot, &each.value),
             ExprKind::Call { name, arguments, .. } => match (name.as_str(), arguments.as_slice()) {
@@ -138,20 +138,20 @@ impl<'a, 'c> Walk<'a, 'c> {
             Some(call @ FileCall { vars: None, .. }) => {
                 self.file(&spot, call, Some(spot.owner.value("vars").unwrap_or(call.path)));
             }
-            _ if Atoms::of_string(spot.file.text(), template).is_some_and(|it| !it.is_template()) => {
-                let message = "the template that this string renders is invalid, or depends on a directive";
-                let finding = Finding::at(Code::UNREADABLE_DOCUMENT, spot.file, template.span, message);
-                self.unreadable.push((spot.task, finding.help("check its types by hand")));
-            }
             _ => self.string(&spot, template, Atoms::rendered_again),
         }
     }
 
-    fn string(&mut self, spot: &Spot<'a>, string: &'a Expr, read: fn(Atoms<'a>) -> Atoms<'a>) {
+    fn string(&mut self, spot: &Spot<'a>, string: &'a Expr, read: fn(Atoms<'a>) -> Option<Atoms<'a>>) {
         let text = spot.file.text();
         let Some(atoms) = Atoms::of_string(text, string) else { return };
+        let Some(atoms) = read(atoms) else {
+            let message = "the template that this string renders is invalid, or depends on a directive";
+            let finding = Finding::at(Code::UNREADABLE_DOCUMENT, spot.file, string.span, message);
+            return self.unreadable.push((spot.task, finding.help("check its types by hand")));
+        };
         let quote = if string.is_heredoc(text) { "\"" } else { "\\\"" };
-        self.document(&Spot { quote, ..spot.clone() }, &read(atoms));
+        self.document(&Spot { quote, ..spot.clone() }, &atoms);
     }
 
     /// The file is a template if there are `vars`.
@@ -168,7 +168,7 @@ impl<'a, 'c> Walk<'a, 'c> {
         let holder = if vars.is_some() { Holder::Template } else { Holder::File }(file.name.to_string());
         let spot = Spot { file, holder, field: String::new(), vars, quote: "\"", ..spot.clone() };
         match file.expression().filter(|_| vars.is_some()) {
-            Some(template) => self.string(&spot, template, |atoms| atoms),
+            Some(template) => self.string(&spot, template, Some),
             None => self.document(&spot, &Atoms::of_plain_file(file)),
         }
     }

@@ -3,7 +3,7 @@
 use super::settings::{self, Setting};
 use crate::index::{Declaration, Guard, Key, Kind, Reference, Repetition, Usage};
 use crate::rewrite::{self, Code, Context, Destination, Draft, Finding, Relocation, Unrolled};
-use crate::syntax::{Block, ExprKind, File, FileName, quote};
+use crate::syntax::{Block, File, FileName, quote};
 use crate::text::{Edit, Span};
 
 pub(super) struct Member<'a> {
@@ -108,11 +108,7 @@ impl<'a> Member<'a> {
         for instance in &self.instances {
             let (row, mut stray) = (self.row(instance, ""), None);
             row.block.visit(row.text(), &mut Vec::new(), &mut |it| {
-                let name = &row.text()[it.expr.span];
-                if matches!(it.expr.kind, ExprKind::Variable)
-                    && matches!(name, "each" | "count")
-                    && !it.bound.contains(&name)
-                {
+                if let Some(name @ ("each" | "count")) = it.free_name(row.text()) {
                     stray = Some((it.expr.span, name));
                 }
                 true

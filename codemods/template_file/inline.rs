@@ -3,7 +3,7 @@
 use super::template::{becomes_text, each_name};
 use crate::rewrite::documents::{Atoms, Piece};
 use crate::rewrite::{fitted, inlined, is_plain_template};
-use crate::syntax::{Expr, ExprKind, File, FileName, Part, Slot, Token, TokenKind, Visit, quote, scan};
+use crate::syntax::{Expr, ExprKind, File, Part, Slot, Token, TokenKind, Visit, quote, scan};
 use crate::text::{Edit, Edits, Span, line_start};
 
 pub(super) struct Inline<'a> {
@@ -103,7 +103,7 @@ fn quoted(template: &str) -> Option<String> {
             }
         }
     }
-    let file = File::parse(FileName::new("template"), template.into()).ok()?;
+    let file = File::of_template(template)?;
     let (text, ExprKind::Template(parts)) = (file.text(), &file.expression()?.kind) else { return None };
     let (start, mut edits) = (text.find('\n')? + 1, Edits::default());
     let content = Span::new(start, start + template.len());

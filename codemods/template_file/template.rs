@@ -53,8 +53,7 @@ pub(super) fn each_name<'t>(template: &'t File, mut found: impl FnMut(&'t str, V
     let text = template.text();
     for whole in template.body.attributes() {
         whole.visit(text, &mut Vec::new(), &mut |place| {
-            let name = &text[place.expr.span];
-            if matches!(place.expr.kind, ExprKind::Variable) && !place.bound.contains(&name) {
+            if let Some(name) = place.free_name(text) {
                 found(name, place);
             }
             true

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 
+use foldhash::HashSet;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use rayon::prelude::*;
 
@@ -69,8 +70,7 @@ fn under(path: &Path, current: &Path) -> (Vec<Target>, Vec<Failure>) {
     (folders.into_par_iter().map(|folder| target(folder, None)).collect(), failures)
 }
 
-/// The folders come in any order, and some more than once.
-fn module_folders(root: &Path) -> (Vec<PathBuf>, Vec<Failure>) {
+fn module_folders(root: &Path) -> (HashSet<PathBuf>, Vec<Failure>) {
     let (sender, found) = mpsc::channel();
     walk(root).threads(rayon::current_num_threads()).build_parallel().run(|| {
         Box::new(|entry| {
@@ -83,14 +83,13 @@ fn module_folders(root: &Path) -> (Vec<PathBuf>, Vec<Failure>) {
             WalkState::Continue
         })
     });
-    let (mut folders, mut errors) = (Vec::new(), BTreeSet::new());
+    let (mut folders, mut errors) = (HashSet::default(), BTreeSet::new());
     for entry in found.try_iter() {
         match entry {
             Ok(entry) => folders.extend(entry.path().parent().map(Path::to_owned)),
             Err(error) => errors.extend([format!("cannot search: {error}")]),
         }
     }
-    folders.dedup_by(|left, right| left.as_os_str() == right.as_os_str());
     (folders, errors.into_iter().map(|message| Failure::new(root, message)).collect())
 }
 

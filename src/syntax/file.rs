@@ -48,6 +48,11 @@ impl File {
         File::of_code(&format!("value = ({code}\n)"))
     }
 
+    /// Parses text as a template file, for [`File::expression`] to return if it is a valid one.
+    pub fn of_template(text: &str) -> Option<File> {
+        File::parse(FileName::new("template"), text.into()).ok()
+    }
+
     /// The expression that [`File::of_expression`] was given, or the whole of a template file.
     pub fn expression(&self) -> Option<&Expr> {
         Some(self.body.value("value")?.bare())

@@ -12,6 +12,14 @@ pub(crate) struct Visit<'a, 'b> {
     pub ends_at_line_break: bool,
 }
 
+impl Visit<'_, '_> {
+    /// The expression, if it is a bare name that nothing around it binds.
+    pub fn free_name<'t>(&self, text: &'t str) -> Option<&'t str> {
+        let name = &text[self.expr.span];
+        (matches!(self.expr.kind, ExprKind::Variable) && !self.bound.contains(&name)).then_some(name)
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Slot<'a> {
     /// The whole value of an argument or of an object's entry.

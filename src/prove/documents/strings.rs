@@ -7,7 +7,7 @@ use super::super::places::Places;
 use super::super::term::{Head, Term};
 use super::rebuilt;
 use crate::intent::documents::Type;
-use crate::syntax::{File, FileName};
+use crate::syntax::File;
 
 /// How many locals and conditions a type is followed through.
 const MAX_STEPS: usize = 12;
@@ -60,7 +60,7 @@ fn decoded(piece: &Term) -> Term {
 
 /// The parts of a template's text, with these values for its names.
 pub(super) fn template(text: &str, values: &[(String, Term)]) -> Option<Vec<Term>> {
-    let (file, places) = (File::parse(FileName::new("template"), text.into()).ok()?, Places::default());
+    let (file, places) = (File::of_template(text)?, Places::default());
     let mut scope = Scope::new(file.text(), &places);
     for (name, value) in values {
         // The provider makes every var a string.

@@ -1,7 +1,7 @@
 //! A document as the characters that it renders and the holes between them, each with its place
 //! in the source.
 
-use crate::syntax::{Expr, ExprKind, File, FileName, Part, unescape};
+use crate::syntax::{Expr, ExprKind, File, Part, unescape};
 use crate::text::{Span, content_start};
 
 pub(crate) struct Atoms<'a>(pub(super) Vec<(Atom<'a>, Span)>);
@@ -46,18 +46,21 @@ impl<'a> Atoms<'a> {
     }
 
     /// Whether the rendered text is known to be a valid template, which a directive leaves open.
-    pub fn is_template(&self) -> bool {
+    fn is_template(&self) -> bool {
         let spell = |piece| match piece {
             Piece::Text(text) => Some(text),
             Piece::Hole(hole) => hole.map(|_| "${hole}".to_owned()),
         };
         let text: Option<String> = self.pieces().into_iter().map(spell).collect();
-        let file = text.and_then(|text| File::parse(FileName::new("inline.tftpl"), text.into()).ok());
-        file.is_some_and(|it| it.expression().is_some())
+        text.and_then(|text| File::of_template(&text)).is_some_and(|it| it.expression().is_some())
     }
 
     /// The document as a template in its turn, in which `$${name}` has become a hole.
-    pub fn rendered_again(self) -> Self {
+    /// `None` unless it is known to be a valid one.
+    pub fn rendered_again(self) -> Option<Self> {
+        if !self.is_template() {
+            return None;
+        }
         let (mut atoms, mut depth) = (Vec::<(Atom, Span)>::new(), 0);
         for (atom, span) in self.0 {
             let brace = match atom {
@@ -78,7 +81,7 @@ impl<'a> Atoms<'a> {
                 _ => atoms.push((atom, span)),
             }
         }
-        Atoms(atoms)
+        Some(Atoms(atoms))
     }
 
     pub fn pieces(&self) -> Vec<Piece<'a>> {

@@ -25,11 +25,9 @@ impl<'a> Unroller<'a> {
     fn replace(&mut self, place: Visit<'a, '_>) -> bool {
         let text = self.file.text();
         let Some(Resolved { value, rest, .. }) = self.resolve(place.expr, place.bound) else {
-            let (name, span) = (&text[place.expr.span], place.expr.span);
-            let is_binding =
-                matches!(place.expr.kind, ExprKind::Variable) && self.bindings.iter().any(|(it, ..)| *it == name);
-            if is_binding && !place.bound.contains(&name) && self.edits.has_room_for(span) {
-                self.unwritable = Some(span);
+            let is_binding = |name| self.bindings.iter().any(|(it, ..)| *it == name);
+            if place.free_name(text).is_some_and(is_binding) && self.edits.has_room_for(place.expr.span) {
+                self.unwritable = Some(place.expr.span);
             }
             return false;
         };
