@@ -1,122 +1,89 @@
 //! The whole pipeline in memory, for the fuzzer. A panic here is a bug.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::codemods::count_to_foreach::CountToForeach;
-use crate::codemods::merge_foreach::{MergeForeach, Selection};
-use crate::codemods::rename::Rename;
-use crate::codemods::split_foreach::SplitForeach;
-use crate::codemods::{diagnose::Diagnose, fix_container_definitions::FixContainerDefinitions, jsonencode::Jsonencode};
-use crate::codemods::{
-    template_file::TemplateFile, type_variables::TypeVariables, unwrap_interpolation::UnwrapInterpolation,
-};
-use crate::engine;
-use crate::index::{Address, Callee, Declaration, Index, Kind, Surroundings};
-use crate::rewrite::{Codemod, Environment};
-use crate::syntax::{File, FileName, Module};
+use crate::edit::{Description, Environment, Invocation};
+use crate::engine::rounds::{self, World};
+use crate::model::{Index, Kind, Neighbours, Shell};
+use crate::syntax::FileName;
+use crate::text::{Excerpt, Span};
+use crate::workspace::{Failure, Ignored, Store, Workspace};
+
+const FOLDER: &str = "/module";
 
 /// `input` is the text of `main.tf`, and a line `--- NAME` starts another file.
 pub fn run(input: &str) {
-    let mut module = Module::default();
+    let mut workspace = Workspace::new(Nothing, []);
     for file in format!("main.tf\n{input}").split("\n--- ") {
         let (name, text) = file.split_once('\n').unwrap_or((file, ""));
         crate::syntax::check_agreement(text);
-        match File::parse(FileName::new(name), format!("{text}\n").into()) {
-            Ok(file) if !name.contains('/') => module.put(file),
-            Ok(_) => return,
-            Err(error) => {
-                return drop(crate::text::Excerpt::new(&format!("{text}\n"), crate::text::Span::empty(error.offset)));
-            }
+        let text = format!("{text}\n");
+        match crate::syntax::File::parse(FileName::new(name), text.as_str().into()) {
+            Ok(_) if name.contains('/') || matches!(name, "" | "." | "..") => return,
+            Ok(_) => workspace.put(Path::new(FOLDER).join(name), Some(text.into())),
+            Err(error) => return drop(Excerpt::new(&text, Span::empty(error.offset))),
         }
     }
-    let merge =
-        |selection| MergeForeach { selection, name: None, keys: Vec::new(), short_keys: false, moved_file: None };
-    let split = SplitForeach { named: Vec::new(), keys: Vec::new(), moved_file: None };
-    rewrite(&split, &rewrite(&merge(Selection::All), &module));
-    rewrite(&merge(Selection::Runs), &module);
-    let key = Some("name".to_owned());
-    rewrite(
-        &CountToForeach {
-            named: Vec::new(),
-            var_files: Vec::new(),
-            key,
-            set_by_environment: Vec::new(),
-            moved_file: None,
-        },
-        &module,
-    );
-    rewrite(&UnwrapInterpolation { named: Vec::new() }, &module);
-    rewrite(&TypeVariables { named: Vec::new(), inputs: Default::default() }, &module);
-    rewrite(&Diagnose { inputs: Default::default() }, &module);
-    rewrite(&Jsonencode(Default::default()), &module);
-    rewrite(&FixContainerDefinitions(Default::default()), &rewrite(&TemplateFile(Default::default()), &module));
-    let index = Index::new(&module);
-    let renamed = index
-        .declarations
-        .get(input.len() % index.declarations.len().max(1))
-        .filter(|it| it.address.kind != Kind::Provider);
-    if let Some(old) =
-        renamed.and_then(|it| it.address.to_string().parse().ok()).filter(crate::rewrite::Pattern::is_exact)
+    rewrite(&["split-foreach"], &rewrite(&["merge-foreach", "--all"], &workspace));
+    rewrite(&["count-to-foreach", "--key", "name"], &workspace);
+    rewrite(&["fix-container-definitions"], &rewrite(&["template-file"], &workspace));
+    for codemod in ["merge-foreach", "unwrap-interpolation", "type-variables", "diagnose", "jsonencode"] {
+        rewrite(&[codemod], &workspace);
+    }
+    let module = workspace.module(FOLDER.as_ref(), "").unwrap_or_default();
+    let declared = Index::new(&module).declarations;
+    if let Some(renamed) =
+        declared.get(input.len() % declared.len().max(1)).filter(|renamed| renamed.address.kind != Kind::Provider)
     {
-        rewrite(&Rename { old, new: "renamed".to_owned(), moved_file: None }, &module);
+        rewrite(&["rename", &renamed.address.to_string(), "renamed"], &workspace);
     }
 }
 
-fn rewrite(codemod: &dyn Codemod, module: &Module) -> Module {
-    let mut rewritten = module.clone();
-    if codemod.needs(module).is_none() {
+/// Runs a codemod's command line, with everything allowed.
+fn rewrite(line: &[&str], workspace: &Workspace) -> Workspace {
+    let (description, shell) = (Description::of(line[0]).expect("the codemod exists"), Shell::default());
+    let only = ["*".parse().expect("a glob")];
+    let matches = (description.arguments)(clap::Command::new(description.name)).try_get_matches_from(line).ok();
+    let codemod =
+        matches.and_then(|matches| (description.build)(&matches, &Invocation { only: &only, shell: &shell }).ok());
+    let (mut rewritten, module) = (workspace.clone(), workspace.module(FOLDER.as_ref(), "").ok());
+    let Some((codemod, module)) = codemod.zip(module).filter(|(codemod, module)| codemod.may_apply(module)) else {
         return rewritten;
-    }
-    let outcome = engine::run(codemod, module, &Alone::default());
-    for change in
-        outcome.unwrap_or_else(|rejection| panic!("{} was rejected: {}", codemod.name(), rejection.reason)).changes
-    {
-        match change.after {
-            Some(text) => rewritten.put(File::parse(change.name, text).expect("it was parsed to be proven")),
-            None => rewritten.remove(&change.name),
-        }
+    };
+    let (path, refused, never) = (".".to_owned(), Default::default(), &|_: &FileName| false);
+    let environment =
+        Environment { path, chosen: None, only: &[], refused, allows_unsafe: true, excludes: never, shares: never };
+    let world = World { workspace: workspace.clone(), neighbours: Arc::new(Neighbours::new(workspace)), module };
+    let outcome = rounds::run(&*codemod, world, &shell, environment, None);
+    for change in outcome.unwrap_or_else(|failure| panic!("{line:?}: {}", failure.message)).changes {
+        rewritten.put(Path::new(FOLDER).join(change.name.as_str()), change.after);
     }
     rewritten
 }
 
-/// A module with no neighbours, in which everything is allowed.
-#[derive(Default)]
-struct Alone(Surroundings);
+/// A store with no files.
+struct Nothing;
 
-impl Environment for Alone {
-    fn path(&self) -> &str {
-        "."
+impl Store for Nothing {
+    fn list(&self, _: &Path) -> Result<Vec<FileName>, Failure> {
+        Ok(Vec::new())
     }
-    fn name_of(&self, _: &Path) -> Option<FileName> {
-        None
+
+    fn read(&self, path: &Path) -> Result<Arc<str>, Failure> {
+        Err(Failure::new(path, "there is no such file"))
     }
-    fn is_chosen(&self, _: &FileName) -> bool {
-        true
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        crate::workspace::paths::cleaned(path)
     }
-    fn is_wanted(&self, _: Address) -> bool {
-        true
-    }
-    fn allows_unsafe(&self) -> bool {
-        true
-    }
-    fn is_excluded(&self, _: &FileName) -> bool {
+
+    fn is_link(&self, _: &Path) -> bool {
         false
     }
-    fn is_shared(&self, _: &FileName) -> bool {
-        false
-    }
-    fn surroundings(&self) -> &Surroundings {
-        &self.0
-    }
-    fn callee(&self, _: &Declaration) -> Option<Arc<Callee>> {
-        None
-    }
-    fn wired_callee(&self, _: &Declaration) -> Option<Arc<Callee>> {
-        None
-    }
-    fn called_module(&self, _: &str, _: &str) -> Option<Module> {
-        None
+
+    fn walk(&self, _: &Path, _: Ignored) -> Vec<(PathBuf, bool)> {
+        Vec::new()
     }
 }
 

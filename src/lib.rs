@@ -2,20 +2,22 @@
 //!
 //! The command line is the interface. `docs/architecture.md` describes what lies behind it.
 
-mod batch;
 mod cli;
 #[path = "../codemods/mod.rs"]
 mod codemods;
+mod deliver;
+mod edit;
 mod engine;
+mod eval;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
-mod index;
-mod intent;
+mod model;
+mod plan_file;
 mod prove;
 mod report;
-mod rewrite;
 mod syntax;
 mod text;
+mod workspace;
 
 pub use cli::main;

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::keys::List;
-use crate::index::{Address, Declaration, Reference, Usage};
-use crate::rewrite::{self, Code, Context, Finding};
+use crate::edit::{self, Code, Context, Finding};
+use crate::model::{Address, Declaration, Reference, Usage};
 use crate::syntax::{Expr, Item, Step};
 use crate::text::{Edit, Span};
 
@@ -23,7 +23,7 @@ pub(super) fn edits<'a>(
 ) -> Result<Body, Finding> {
     let (file, text) = (block.file, block.file.text());
     let references = context.index.references_from(block.address);
-    let (mut edits, mut settled) = (rewrite::own_names(context, block)?, HashSet::new());
+    let (mut edits, mut settled) = (edit::own_names(context, block)?, HashSet::new());
     let sibling = |expr: &Expr| {
         references
             .iter()
@@ -67,10 +67,10 @@ pub(super) fn edits<'a>(
                 (Some([splat, position]), _)
                     if is_index(position)
                         && sibling(splat)
-                            .is_some_and(|it| it.tail.len() <= 2 && rewrite::splat_of(it).0 == splat.span) =>
+                            .is_some_and(|it| it.tail.len() <= 2 && edit::splat_of(it).0 == splat.span) =>
                 {
                     sibling(splat).and_then(|it| {
-                        settle(it, expr.span, format!("{}[each.key]{}", &text[it.span], rewrite::splat_of(it).1))
+                        settle(it, expr.span, format!("{}[each.key]{}", &text[it.span], edit::splat_of(it).1))
                     })
                 }
                 (_, Some(reference @ Reference { tail: [Step::Index(key, _), ..], .. })) if is_index(key) => {

@@ -1,22 +1,21 @@
 //! Turns `count` over a list into `for_each` over its items.
 
 mod body;
+mod command;
+mod items;
 mod keys;
-mod values;
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
-use crate::index::{Address, Declaration, Key, Repetition, Target};
-use crate::intent::Intent;
-use crate::rewrite::{
-    self, Callers, Code, Codemod, Context, Destination, Finding, Needs, Pattern, Plan, Relocation, Rewrite, Summary,
-};
+use crate::edit::{self, Code, Codemod, Context, Destination, Finding, Pattern, Plan, Relocation, Rewrite, Summary};
+use crate::model::{Address, Declaration, Key, Repetition, Target};
 use crate::syntax::{Expr, FileName, Module, Step};
 use keys::List;
 
 pub(crate) const NAME: &str = "count-to-foreach";
 
-crate::rewrite::codes! {
+crate::edit::codes! {
     Declined:
         DUPLICATE_ITEM = "duplicate-item",
         LISTS_DISAGREE = "lists-disagree",
@@ -31,11 +30,10 @@ pub(crate) struct CountToForeach {
     /// Empty unless every `--only` is an exact address.
     pub named: Vec<Pattern>,
     /// Absolute paths, the last of which wins.
-    pub var_files: Vec<String>,
+    pub var_files: Vec<PathBuf>,
     /// The attribute that keys a list of objects.
     pub key: Option<String>,
-    /// The variables that a `TF_VAR_` sets where tf-mod runs.
-    pub set_by_environment: Vec<String>,
+
     pub moved_file: Option<FileName>,
 }
 
@@ -48,16 +46,17 @@ impl Codemod for CountToForeach {
         self.named.iter().collect()
     }
 
-    fn needs(&self, module: &Module) -> Option<Needs> {
-        let has_any = !self.named.is_empty()
-            || module.blocks().any(|(file, block)| measured(block.body.value("count"), file.text()).is_some());
-        has_any.then(|| Needs {
-            tests: true,
-            variable_files: true,
-            loose_variable_files: true,
-            files: self.var_files.clone(),
-            callers: Callers::ToEdit,
-        })
+    fn may_apply(&self, module: &Module) -> bool {
+        !self.named.is_empty()
+            || module.blocks().any(|(file, block)| measured(block.body.value("count"), file.text()).is_some())
+    }
+
+    fn may_assume_values(&self) -> bool {
+        true
+    }
+
+    fn variable_files(&self) -> &[PathBuf] {
+        &self.var_files
     }
 
     fn plan(&self, context: &Context) -> Plan {
@@ -92,7 +91,7 @@ fn measured<'a>(count: Option<&'a Expr>, text: &str) -> Option<&'a Expr> {
 impl CountToForeach {
     /// The list that a block counts over, perhaps by way of another counted block that it reads.
     fn list<'a>(&self, context: &Context<'a>, block: &Declaration<'a>) -> Result<List<'a>, Finding> {
-        let index = &context.index;
+        let index = context.index;
         let parent = |block: &Declaration<'a>| {
             let list = measured(block.value("count"), block.file.text())
                 .filter(|it| matches!(it.as_path(block.file.text()), Some((_, [Step::Attribute(_)]))))?;
@@ -125,7 +124,7 @@ impl CountToForeach {
 
     /// The block, and those over the same list that index it or that it indexes.
     fn linked<'a>(&self, context: &Context<'a>, block: &Declaration<'a>, list: &List<'a>) -> Vec<Declaration<'a>> {
-        let index = &context.index;
+        let index = context.index;
         let (mut blocks, mut seen, mut next) = (vec![*block], HashSet::from([block.address]), 0);
         while let Some(address) = blocks.get(next).map(|it| it.address) {
             next += 1;
@@ -156,7 +155,7 @@ impl CountToForeach {
         list: &List<'a>,
     ) -> Result<Rewrite, Finding> {
         let first = &blocks[0];
-        let findings = rewrite::check_movable(context, first.address)?.into_iter().chain(list.caveat.clone()).collect();
+        let findings = edit::check_movable(context, first.address)?.into_iter().chain(list.caveat.clone()).collect();
         let together: HashSet<Address> = blocks.iter().map(|it| it.address).collect();
         let requested: Vec<_> = blocks.iter().map(|it| &it.file.name).collect();
         let mut bodies = HashMap::new();
@@ -184,7 +183,7 @@ impl CountToForeach {
             moves.extend(relocation.moves());
         }
         for (name, edit) in &edits {
-            context.index.module.file(name).map_or(Ok(()), |file| list.check_in_sight(file, edit))?;
+            context.model.file(name.as_str()).map_or(Ok(()), |file| list.check_in_sight(file, edit))?;
         }
         let others = if blocks.len() > 1 { format!(" and {} more", blocks.len() - 1) } else { String::new() };
         let summary = Summary {
@@ -194,19 +193,7 @@ impl CountToForeach {
             moves,
             ..Summary::default()
         };
-        let intents = vec![Intent::Assume { addresses: list.assumed.clone(), var_files: self.var_file_names(context) }];
-        Rewrite { edits, findings, intents, ..Rewrite::at(first, summary) }.with_moves(
-            context,
-            first,
-            self.moved_file.as_ref(),
-        )
-    }
 
-    fn var_file_names(&self, context: &Context) -> Vec<String> {
-        self.var_files
-            .iter()
-            .filter_map(|path| context.environment.name_of(path.as_ref()))
-            .map(|name| name.to_string())
-            .collect()
+        Rewrite { edits, findings, ..Rewrite::at(first, summary) }.with_moves(context, first, self.moved_file.as_ref())
     }
 }

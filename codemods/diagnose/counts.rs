@@ -1,9 +1,9 @@
 //! `count` over a list, which ties each instance to a position rather than to its item.
 
-use super::{Examiner, visit};
-use crate::index::Declaration;
-use crate::rewrite::variables::name_in;
-use crate::rewrite::{Code, Finding, command};
+use super::Examiner;
+use crate::edit::variables::name_in;
+use crate::edit::{Code, Finding, command};
+use crate::model::Declaration;
 use crate::syntax::{Expr, ExprKind, Step};
 use crate::text::Span;
 
@@ -16,7 +16,7 @@ impl<'a> Examiner<'_, 'a> {
         let list = &text[list.unwrapped(text).span];
         let is_position = |expr: &Expr| expr.unwrapped(text).is_path(text, "count", "index");
         let mut reads_item = false;
-        visit(block, &mut |place| {
+        block.visit(&mut |place| {
             reads_item |= match (&place.expr.kind, place.expr.as_call("element")) {
                 (_, Some([items, position])) => &text[items.unwrapped(text).span] == list && is_position(position),
                 (ExprKind::Traversal(base, steps), _) => matches!(steps.as_slice(), [_, Step::Index(position, at), ..]
@@ -28,7 +28,7 @@ impl<'a> Examiner<'_, 'a> {
         let address = block.address.to_string();
         let message =
             format!("{address} goes by position, so removing an item of {list} changes or replaces all after it");
-        let help = command(&["count-to-foreach", self.context.environment.path(), "--only", &address]);
+        let help = command(&["count-to-foreach", &self.context.environment.path, "--only", &address]);
         reads_item.then(|| Finding::at(Code::COUNT_OVER_LIST, block.file, count.span, message).help(help))
     }
 }

@@ -1,19 +1,11 @@
 //! Lookups that must fail: the key is not there, or the value has no attributes.
 
-use super::{Examiner, Findings, visit};
-use crate::index::{Address, Declaration, Kind, Reference, Usage};
-use crate::rewrite::variables::{Inputs, Source, Type, argument, name_in, validated_values};
-use crate::rewrite::{Code, Finding};
+use super::{Examiner, Findings};
+use crate::edit::variables::{Source, Type, name_in, validated_values};
+use crate::edit::{Code, Finding};
+use crate::model::{Address, Declaration, Kind, Reference, Usage};
 use crate::syntax::{Expr, ExprKind, File, Step};
 use crate::text::Span;
-
-/// An index by a variable into something whose keys the code may spell out.
-pub(super) fn is_suspect(expr: &Expr, file: &File) -> bool {
-    let text = file.text();
-    let Some((root, steps)) = expr.as_path(text) else { return false };
-    let key = steps.get(if root == "data" { 2 } else { 1 }).and_then(Step::as_index);
-    root != "var" && key.is_some_and(|key| name_in("var", key, text).is_some())
-}
 
 impl<'a> Examiner<'_, 'a> {
     pub fn failing_lookups(&self, block: &Declaration<'a>) -> Findings {
@@ -38,7 +30,7 @@ impl<'a> Examiner<'_, 'a> {
         }
         // What `try` or a condition guards may be meant to fail.
         let mut guarded = Vec::new();
-        visit(block, &mut |place| {
+        block.visit(&mut |place| {
             match &place.expr.kind {
                 ExprKind::Call { name, .. } if name == "try" || name == "can" => guarded.push(place.expr.span),
                 ExprKind::Operation { operator: "?" | "&&" | "||", operands } => {
@@ -63,7 +55,7 @@ impl<'a> Examiner<'_, 'a> {
     }
 
     fn invalid_index(&self, owner: &Declaration<'a>, reference: &Reference<'a>) -> Option<Finding> {
-        let (index, file, target) = (&self.context.index, reference.file, reference.target);
+        let (index, file, target) = (self.context.index, reference.file, reference.target);
         let key = reference.tail.first()?.as_index()?;
         let variable = name_in("var", key, file.text());
         // A number is converted to the key that it spells.
@@ -89,10 +81,10 @@ impl<'a> Examiner<'_, 'a> {
     }
 
     fn attribute_of_string(&self, map: Address<'a>, file: &File, attribute: Span) -> Option<Finding> {
-        let index = &self.context.index;
+        let index = self.context.index;
         let holds_strings = match map.kind {
             Kind::Variable => {
-                let (file, kind) = argument(index, index.declarations_of(map).first()?, "type")?;
+                let (file, kind) = index.argument(map, "type")?;
                 Type::parse(kind, file.text()) == Type::map(Type::String)
             }
             Kind::Local => {
@@ -118,11 +110,12 @@ impl<'a> Examiner<'_, 'a> {
 
     /// The strings that a variable is given or that its validation lists, each with its place.
     pub fn possible_values(&self, name: &str) -> Vec<(String, String)> {
-        let (index, givens) = (&self.context.index, self.givens.of(name));
+        let index = self.context.index;
+        let givens: Vec<_> = self.givens.of(name).iter().filter(|given| given.is_certain).collect();
         let Some(variable) = index.declarations_of(Address::untyped(Kind::Variable, name)).first() else {
             return Vec::new();
         };
-        let input = self.inputs.get(name).filter(|_| Inputs::reach(self.context));
+        let input = self.context.input(name);
         // A default that something overrides, or an empty one, may be a placeholder.
         let is_overridden = input.is_some() || givens.iter().any(|it| !matches!(it.source, Source::Default));
         let used = givens.iter().filter(|it| !is_overridden || !matches!(it.source, Source::Default));

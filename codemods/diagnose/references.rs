@@ -2,22 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::{Examiner, Findings, visit};
-use crate::index::{Address, Declaration, Kind, Reference, Usage};
-use crate::rewrite::variables::{Glued, aliased_variable, glued_in};
-use crate::rewrite::{Code, Finding, command};
-use crate::syntax::{Expr, File, Module, Step, quote};
+use super::{Examiner, Findings};
+use crate::edit::variables::{Glued, aliased_variable, glued_in};
+use crate::edit::{Code, Finding, command};
+use crate::model::{Address, Declaration, Kind, Reference, Usage};
+use crate::syntax::{File, Step, quote};
 use crate::text::Span;
 
 /// Attributes that no one would take for a file's extension or a part of a host name.
 const TELLING: [&str; 6] = ["id", "arn", "self_link", "identifier", "output", "name"];
-
-/// Whether it is worth reading the values of a variable that has text glued to it.
-pub(super) fn is_suspect(expr: &Expr, file: &File, module: &Module) -> bool {
-    glued_in(expr, file, module)
-        .iter()
-        .any(|it| TELLING.contains(&it.attribute()) || stands_alone(it, file) || file.text()[it.before].contains('_'))
-}
 
 /// Whether the reference and its tail make up a whole string, in HCL or in the JSON of a heredoc.
 fn stands_alone(glued: &Glued, file: &File) -> bool {
@@ -42,7 +35,7 @@ impl<'a> Examiner<'_, 'a> {
             };
             findings.push(Finding::at(Code::DYNAMIC_REFERENCE, file, span, what).help(help));
         };
-        visit(block, &mut |place| {
+        block.visit(&mut |place| {
             for glued in glued_in(place.expr, file, module) {
                 let (name, alias) = (glued.variable, glued.is_aliased.then(|| &text[glued.reference]));
                 if let Some(members) = self.named_by(name).or_else(|| self.guessed(&glued, file)) {
@@ -74,9 +67,9 @@ impl<'a> Examiner<'_, 'a> {
     /// The command that lets the variable choose. With one block there is none, and this fails
     /// with the edit to make: only the author knows which instance its address stands for.
     fn selection(&self, variable: &str, members: &[String]) -> Result<String, String> {
-        let (index, variable) = (&self.context.index, format!("var.{variable}"));
+        let (index, variable) = (self.context.index, format!("var.{variable}"));
         let [only] = members else {
-            let path = self.context.environment.path();
+            let path = &self.context.environment.path;
             return Ok(command(&["select-by-var", &variable, path, "--members", &members.join(",")]));
         };
         let block = index.declarations.iter().find(|it| it.address.to_string() == *only);
@@ -128,9 +121,10 @@ impl<'a> Examiner<'_, 'a> {
 
     /// Every address that `select-by-var` takes: the blocks, and what merged ones were called.
     fn members(&self) -> Vec<Address<'a>> {
-        let index = &self.context.index;
+        let index = self.context.index;
         let merged = index.statements.iter().filter_map(|it| {
-            let (from, to) = (it.from.as_ref().filter(|it| !it.is_keyed)?, it.to.as_ref().filter(|it| it.is_keyed)?);
+            let (from, to) =
+                (it.from.as_ref().filter(|it| !it.is_keyed())?, it.to.as_ref().filter(|it| it.is_keyed())?);
             Some((from.local()?, to.local().filter(|&it| index.collection(it).is_some())?))
         });
         let (old, hosts): (Vec<_>, Vec<_>) = merged.unzip();
@@ -144,7 +138,7 @@ impl<'a> Examiner<'_, 'a> {
     }
 
     pub fn missing_instance_keys(&self, block: &Declaration<'a>) -> Findings {
-        let index = &self.context.index;
+        let index = self.context.index;
         let finding = |reference: &Reference<'a>| {
             let (target, text) = (reference.target, reference.file.text());
             let (attribute, is_splat) = match reference.tail {

@@ -1,6 +1,6 @@
 //! Adds properties to a JSON object, leaving what it holds byte for byte.
 
-use crate::rewrite::variables::Value;
+use crate::edit::variables::Value;
 use crate::text::{Edit, Span, line_ending};
 
 /// `source` is the file's text, which is a valid JSON object, or `None` for a new file.

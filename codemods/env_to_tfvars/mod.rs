@@ -1,22 +1,21 @@
 //! Writes the values of `TF_VAR_*` to a variables file that the engines load unasked.
 
+mod command;
 mod json;
 mod read;
 
 use std::cell::LazyCell;
 
-use crate::index::{Declaration, Index, Kind};
-use crate::intent::Intent;
-use crate::intent::variables::Claim;
-use crate::rewrite::variables::{Given, Givens, Inputs, Source, Type, Uses, Value, argument, rewrite_of};
-use crate::rewrite::{Code, Codemod, Context, Finding, Needs, Pattern, Plan, Rewrite, command};
+use crate::edit::variables::{Given, Givens, Source, Type, Uses, Value, rewrite_of};
+use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Rewrite, command};
+use crate::model::{Declaration, Exception, Kind, Shell};
 use crate::syntax::{FileName, Module, is_identifier};
 use crate::text::Span;
 
 pub(crate) const NAME: &str = "env-to-tfvars";
 const FILE: &str = "terraform.tfvars.json";
 
-crate::rewrite::codes! {
+crate::edit::codes! {
     Declined:
         MALFORMED_VALUE = "malformed-value",
         MISSING_TYPE = "missing-type",
@@ -27,7 +26,6 @@ crate::rewrite::codes! {
 }
 
 pub(crate) struct EnvToTfvars {
-    inputs: Inputs,
     includes_sensitive: bool,
     /// The variables that the environment sets. They make this a named request: it is all or
     /// nothing, and goes no further than a PATH that is itself their module.
@@ -43,15 +41,15 @@ impl Codemod for EnvToTfvars {
         self.named.iter().collect()
     }
 
-    fn needs(&self, _: &Module) -> Option<Needs> {
-        self.named.as_ref().map(|_| Needs { variable_files: true, ..Needs::default() })
+    fn may_apply(&self, _: &Module) -> bool {
+        self.named.is_some()
     }
 
     fn plan(&self, context: &Context) -> Plan {
-        let (index, mut plan, mut entries) = (&context.index, Plan::default(), Vec::new());
-        let (givens, uses) = (Givens::new(index.module), LazyCell::new(|| Uses::new(index.module)));
+        let (index, mut plan, mut entries) = (context.index, Plan::default(), Vec::new());
+        let (givens, uses) = (Givens::new(context.model, index), LazyCell::new(|| Uses::new(index.module)));
         for variable in index.declared(Kind::Variable).filter(|it| is_chosen(context, it)) {
-            let Some(input) = self.inputs.get(variable.address.name) else { continue };
+            let Some(input) = context.model.shell.variable(variable.address.name) else { continue };
             match self.entry(context, variable, input, &givens, &uses) {
                 Ok(entry) => entries.extend(entry),
                 Err(finding) => plan.findings.push(finding),
@@ -77,21 +75,20 @@ impl Codemod for EnvToTfvars {
 
 struct Entry<'e, 'a> {
     variable: &'e Declaration<'a>,
-    input: &'e str,
     value: Value,
     /// Where the value that this one takes over from stands.
     outranks: Option<String>,
 }
 
 impl EnvToTfvars {
-    pub fn new(inputs: Inputs, includes_sensitive: bool) -> Self {
-        let names: Vec<_> = inputs.0.keys().map(String::as_str).filter(|name| is_identifier(name)).collect();
+    pub fn new(shell: &Shell, includes_sensitive: bool) -> Self {
+        let names: Vec<_> = shell.variables.keys().map(String::as_str).filter(|name| is_identifier(name)).collect();
         let named = match names.as_slice() {
             [] => None,
             [name] => format!("var.{name}").parse().ok(),
             names => format!("var.{{{}}}", names.join(",")).parse().ok(),
         };
-        EnvToTfvars { inputs, includes_sensitive, named }
+        EnvToTfvars { includes_sensitive, named }
     }
 
     /// `None` if a file has the value already.
@@ -106,18 +103,18 @@ impl EnvToTfvars {
         let (address, name) = (variable.address, variable.address.name);
         let say =
             |code, message: String, help: &str| Finding::at(code, variable.file, variable.span, message).help(help);
-        if !Inputs::reach(context) {
+        if !context.is_root() {
             let message = format!("TF_VAR_{name} is left out, since a called module gets its values from its callers");
             return Err(say(Code::PRECEDENCE, message, "if it is a root module too, run the command in its folder"));
         }
-        let kind = argument(&context.index, variable, "type").map(|(file, it)| Type::parse(it, file.text()));
+        let kind = context.index.argument(variable.address, "type").map(|(file, it)| Type::parse(it, file.text()));
         let value = read::read(input, kind.as_ref());
         let loaded = givens.of(name).iter().filter(|it| matches!(it.source, Source::VariablesFile));
         let winner = loaded.filter(|it| it.file.name.precedence().is_some()).max_by_key(|it| it.file.name.precedence());
         if winner.is_some_and(|it| value.as_ref().is_ok_and(|value| it.value() == *value)) {
             return Ok(None);
         }
-        if is_sensitive(&context.index, variable) && !self.includes_sensitive {
+        if context.index.is_secret(variable.address) && !self.includes_sensitive {
             let message = format!("{address} is sensitive, so TF_VAR_{name} is left out");
             return Err(say(Code::SENSITIVE_VALUE, message, "keep it in the environment, or pass --include-sensitive"));
         }
@@ -127,7 +124,7 @@ impl EnvToTfvars {
         if let (None, Some(it)) = (&kind, uses.as_collection(name)) {
             let message =
                 format!("{address} is used as {}, and without a type TF_VAR_{name} is a string", it.demand.noun());
-            let path = context.environment.path();
+            let path = &context.environment.path;
             let help = command(&["type-variables", path, "--only", &address.to_string(), "--unsafe"]);
             return Err(say(Code::MISSING_TYPE, message, &help));
         }
@@ -135,20 +132,20 @@ impl EnvToTfvars {
             let message = format!("TF_VAR_{name} cannot be read as {}: {cause}", kind.as_ref().map_or("", Type::noun));
             say(Code::MALFORMED_VALUE, message, &read::example(name, kind.as_ref()))
         })?;
-        Ok(Some(Entry { variable, input, value, outranks: winner.map(Given::place) }))
+        Ok(Some(Entry { variable, value, outranks: winner.map(Given::place) }))
     }
 
     fn rewrite(&self, context: &Context, entries: &[Entry]) -> Result<Rewrite, Finding> {
-        let (index, name, first) = (&context.index, FileName::new(FILE), entries[0].variable);
+        let (index, name, first) = (context.index, FileName::new(FILE), entries[0].variable);
         let say =
             |code, at: &Declaration, message: String, help| Finding::at(code, at.file, at.span, message).help(help);
-        let file = index.module.file(&name);
+        let file = context.model.file(FILE).ok();
         if let Some(file) = file {
             // The finding shows the variable, since any line of that file may hold a secret.
             let declined = |it: Finding| Finding::at(it.code, first.file, first.span, it.message).help(it.help);
             context.check_editable(file, Span::default(), &[]).map_err(declined)?;
             let mut held = index.declared(Kind::Variable).filter(|it| file.body.value(it.address.name).is_some());
-            if let Some(secret) = held.find(|it| is_sensitive(index, it) && !self.includes_sensitive) {
+            if let Some(secret) = held.find(|it| index.is_secret(it.address) && !self.includes_sensitive) {
                 let message = format!("{FILE} holds the sensitive {}, which its diff could show", secret.address);
                 return Err(say(
                     Code::SENSITIVE_FILE,
@@ -161,21 +158,21 @@ impl EnvToTfvars {
             return Err(say(Code::EXCLUDED_FILE, first, format!("{FILE} is excluded"), "narrow --exclude"));
         }
         let inputs: Vec<_> = entries.iter().map(|it| format!("TF_VAR_{}", it.variable.address.name)).collect();
-        let mut rewrite = rewrite_of(first, format!("write {} to {FILE}", inputs.join(", ")), Vec::new(), None);
+        let mut rewrite = rewrite_of(first, format!("write {} to {FILE}", inputs.join(", ")), Vec::new(), Vec::new());
         rewrite.summary.chosen = entries.iter().map(|it| it.variable.address.to_string()).collect();
         let values: Vec<_> = entries.iter().map(|it| (it.variable.address.name, &it.value)).collect();
         rewrite.stored_edits.push((name, json::append(file.map(|it| &*it.source), &values)));
         let message = format!("{FILE} outranks the environment, so a later change to {} has no effect", inputs[0]);
         rewrite.findings.push(say(Code::PRECEDENCE, first, message, "change the values in that file from now on"));
-        for Entry { variable, input, outranks, .. } in entries {
+        for Entry { variable, outranks, .. } in entries {
             let (address, name) = (variable.address, variable.address.name);
-            let claim = Claim::Stored { variable: name.to_owned(), input: (*input).to_owned(), file: FILE.to_owned() };
-            rewrite.intents.push(Intent::Variables(claim));
+
+            rewrite.exceptions.push(Exception::Stored(name.to_owned()));
             if let Some(place) = outranks {
                 let message = format!("{address} changes from the value in {place} to that of TF_VAR_{name}");
                 rewrite.findings.push(say(Code::ASSUMPTION, variable, message, "check the plan before you apply it"));
             }
-            if is_sensitive(index, variable) {
+            if index.is_secret(variable.address) {
                 let message = format!("{FILE} holds the sensitive {address} in plain text");
                 rewrite.findings.push(say(
                     Code::SENSITIVE_VALUE,
@@ -191,15 +188,10 @@ impl EnvToTfvars {
 
 /// A variable counts once, however many files declare it.
 fn is_chosen<'a>(context: &Context<'a>, variable: &Declaration<'a>) -> bool {
-    std::ptr::eq(context.index.declarations_of(variable.address)[0].block, variable.block)
+    context.index.is_first(variable)
         && context.environment.is_chosen(&variable.file.name)
         && context.environment.is_wanted(variable.address)
         && !context.is_ignored(variable)
-}
-
-fn is_sensitive<'a>(index: &Index<'a>, variable: &Declaration<'a>) -> bool {
-    let is_set = |flag| argument(index, variable, flag).is_some_and(|(file, it)| it.keyword(file.text()) != "false");
-    is_set("sensitive") || is_set("ephemeral")
 }
 
 /// Why the environment's value is left out, given the file's value that the engines use instead.
@@ -209,5 +201,5 @@ fn shadowed(context: &Context, name: &str, winner: &Given) -> Option<(String, &'
         return Some((message, "to take the environment's value, remove that one and run again"));
     }
     let message = format!("{message}, which {FILE} would outrank");
-    (!context.environment.allows_unsafe()).then_some((message, "pass --unsafe to change the value"))
+    (!context.environment.allows_unsafe).then_some((message, "pass --unsafe to change the value"))
 }

@@ -1,6 +1,6 @@
 //! Reads the text of a `TF_VAR_*` as the engines do for the variable's type.
 
-use crate::rewrite::variables::{Type, Value, parse_input};
+use crate::edit::variables::{Type, Value, parse_input};
 
 /// Fails with the cause. The parts of a collection stay as they are written, since the engines
 /// convert them from a file just as from the environment.

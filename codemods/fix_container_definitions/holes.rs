@@ -4,8 +4,8 @@ use super::judge::{Found, spells};
 use super::schema::Shape;
 use super::spot::Spot;
 use super::walk::Walk;
-use crate::rewrite::documents::{Atoms, Piece, local_value};
-use crate::rewrite::variables::name_in;
+use crate::edit::documents::{Atoms, Piece, local_value};
+use crate::edit::variables::name_in;
 use crate::syntax::{Expr, ExprKind, File};
 
 /// How many locals and variables a value is followed through, and how many texts are kept.
@@ -76,7 +76,7 @@ impl<'a, 'f> Filler<'a, 'f> {
             (ExprKind::Call { name, arguments, .. }, _) if name == "tostring" => {
                 arguments.iter().flat_map(inner).collect()
             }
-            _ => match (name_in("var", expr, text), local_value(&self.walk.context.index, file, expr)) {
+            _ => match (name_in("var", expr, text), local_value(self.walk.context.index, file, expr)) {
                 (Some(name), _) => {
                     let constants = self.walk.givens.of(name).iter().filter(|it| it.expr.is_constant());
                     constants.flat_map(|it| it.value().spelling()).collect()
@@ -101,7 +101,7 @@ impl<'a, 'f> Filler<'a, 'f> {
             }
             (_, Some(parts)) => parts.iter().rev().find_map(|part| self.entry(file, part, name, steps)),
             _ => {
-                let (local, value) = local_value(&self.walk.context.index, file, vars)?;
+                let (local, value) = local_value(self.walk.context.index, file, vars)?;
                 self.entry(local.file, value, name, steps)
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::schema::Shape;
-use crate::intent::documents::{Mend, Type};
+use crate::eval::Type;
 
 /// What the code shows of a value.
 pub(super) enum Found<'f> {
@@ -29,6 +29,16 @@ pub(super) enum Verdict {
     Mend(Mend),
     /// It is wrong, and only its author knows what was meant. With the next step.
     Unclear(String),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mend {
+    /// A value becomes the only item of a list.
+    Wrap,
+    /// A string becomes the number or bool that it spells.
+    Unquote,
+    /// A number or bool becomes a string.
+    Quote,
 }
 
 impl Found<'_> {

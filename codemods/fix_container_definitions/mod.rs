@@ -3,6 +3,7 @@
 //! `walk` finds the documents, `values` goes through them, `judge` holds each value against
 //! `schema`, `holes` fills in known values, and `readers` finds what else would see a change.
 
+mod command;
 mod holes;
 mod judge;
 mod readers;
@@ -11,12 +12,12 @@ mod spot;
 mod values;
 mod walk;
 
-use crate::index::{Declaration, Index, Kind};
-use crate::intent::documents::{Claim, Holder};
-use crate::rewrite::documents::{Request, Round, file_calls, rewrite_of};
-use crate::rewrite::{Callers, Code, Codemod, Context, Finding, Needs, Pattern, Plan, Rewrite, command};
+use crate::edit::documents::{Request, Round, rewrite_of};
+use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Rewrite, command};
+use crate::model::{Declaration, Exception, Index, Kind, Leeway};
 use crate::syntax::Module;
 use judge::Verdict;
+use spot::Holder;
 use walk::{Judged, Walk};
 
 pub(crate) const NAME: &str = "fix-container-definitions";
@@ -24,7 +25,7 @@ pub(crate) const NAME: &str = "fix-container-definitions";
 const RESOURCE_TYPE: &str = "aws_ecs_task_definition";
 const ARGUMENT: &str = "container_definitions";
 
-crate::rewrite::codes! {
+crate::edit::codes! {
     Problem: CONTAINER_DEFINITION_TYPE = "container-definition-type";
     Declined:
         CONTAINER_DEFINITION_UNCLEAR = "container-definition-unclear",
@@ -46,15 +47,13 @@ impl Codemod for FixContainerDefinitions {
         task_definitions(index).any(|task| named.matches(task.address))
     }
 
-    fn needs(&self, module: &Module) -> Option<Needs> {
-        let needs =
-            || Needs { files: files(module), variable_files: true, callers: Callers::ToRead, ..Needs::default() };
-        has_task_definition(module).then(needs)
+    fn may_apply(&self, module: &Module) -> bool {
+        module.blocks().any(|(_, block)| block.kind == "resource" && block.label(0) == Some(RESOURCE_TYPE))
     }
 
     fn plan(&self, context: &Context) -> Plan {
         let (walk, mut round) = (Walk::new(context), Round::default());
-        for task in task_definitions(&context.index).filter(|task| self.0.takes(context, task)) {
+        for task in task_definitions(context.index).filter(|task| self.0.takes(context, task)) {
             let unreadable = walk.unreadable.iter().filter(|(reader, _)| *reader == task.address);
             round.plan.findings.extend(unreadable.map(|(_, finding)| finding.clone()));
             let mut mendable = Vec::new();
@@ -89,20 +88,22 @@ impl FixContainerDefinitions {
         mistakes: &[&Judged<'a>],
     ) -> Result<(Rewrite, Vec<String>), Finding> {
         self.0.check_replaceable(context, task)?;
-        let (mut edits, mut claims, mut reasons) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut edits, mut exceptions, mut reasons) = (Vec::new(), Vec::new(), Vec::new());
         for mistake @ Judged { spot, .. } in mistakes {
-            let Verdict::Mend(mend) = mistake.verdict else { continue };
             match spot.holder {
                 Holder::Address(_) => self.0.check_replaceable(context, &spot.owner)?,
                 _ => self.0.check_editable(context, spot.file, mistake.span)?,
             }
             edits.extend(mistake.edits.iter().map(|edit| (spot.file.name.clone(), edit.clone())));
-            claims.push(Claim::Mended { holder: spot.holder.clone(), field: spot.field.clone(), mend });
+            exceptions.extend(match spot.holder {
+                Holder::Address(_) => Exception::around(&spot.owner, mistake.span, Leeway::Any),
+                _ => Some(Exception::File(spot.file.name.clone())),
+            });
             reasons.extend(readers::other_reader(context, walk, spot).filter(|it| !reasons.contains(it)));
         }
         let count = if let [_] = mistakes { "1 value".to_owned() } else { format!("{} values", mistakes.len()) };
         let action = format!("mend {count} in the container definitions of {}", task.address);
-        Ok((rewrite_of(task, task.span, action, edits, claims), reasons))
+        Ok((rewrite_of(task, task.span, action, edits, exceptions), reasons))
     }
 }
 
@@ -118,28 +119,15 @@ fn task_definitions<'a, 'i>(index: &'i Index<'a>) -> impl Iterator<Item = &'i De
     index.declared(Kind::Resource).filter(|it| it.address.type_name == RESOURCE_TYPE)
 }
 
-pub(crate) fn has_task_definition(module: &Module) -> bool {
-    module.blocks().any(|(_, block)| block.kind == "resource" && block.label(0) == Some(RESOURCE_TYPE))
-}
-
-/// The template files that [`problems`] reads.
-pub(crate) fn files(module: &Module) -> Vec<String> {
-    if !has_task_definition(module) {
-        return Vec::new();
-    }
-    let index = Index::new(module);
-    file_calls(&index).iter().filter_map(|call| call.name(&index)).collect()
-}
-
 /// The mistakes that this codemod mends, for `diagnose`.
 pub(crate) fn problems(context: &Context) -> Vec<Finding> {
     let walk = Walk::new(context);
-    let wanted: Vec<_> = task_definitions(&context.index).filter(|it| context.is_candidate(it)).collect();
+    let wanted: Vec<_> = task_definitions(context.index).filter(|it| context.is_candidate(it)).collect();
     let problem = |mistake: &Judged<'_>, is_shared: bool| {
         let help = match &mistake.verdict {
             Verdict::Unclear(help) => help.clone(),
-            _ if is_shared => command(&[NAME, context.environment.path(), "--unsafe"]),
-            _ => command(&[NAME, context.environment.path()]),
+            _ if is_shared => command(&[NAME, &context.environment.path, "--unsafe"]),
+            _ => command(&[NAME, &context.environment.path]),
         };
         mistake.finding(Code::CONTAINER_DEFINITION_TYPE, &help)
     };

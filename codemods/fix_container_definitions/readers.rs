@@ -2,17 +2,17 @@
 
 use std::collections::HashSet;
 
-use super::spot::Spot;
+use super::spot::{Holder, Spot};
 use super::walk::Walk;
-use crate::index::{Kind, Usage};
-use crate::intent::documents::Holder;
-use crate::rewrite::Context;
-use crate::rewrite::documents::file_calls;
+use crate::model::{Kind, Usage};
+
+use crate::edit::Context;
+use crate::edit::documents::file_calls;
 
 /// Why something besides container definitions may see a change at this spot. An output only
 /// shows the definitions, and does not count.
 pub(super) fn other_reader<'a>(context: &Context<'a>, walk: &Walk<'a, '_>, spot: &Spot<'a>) -> Option<String> {
-    let index = &context.index;
+    let index = context.index;
     let mut pending = vec![spot.owner.address];
     if let Holder::File(name) | Holder::Template(name) = &spot.holder {
         if name.starts_with("../") {

@@ -61,12 +61,13 @@ const CONTAINER: &[(&str, Shape)] = &[
     ("environmentFiles", TYPED_VALUES),
     ("essential", Bool),
     ("extraHosts", List(&Object(2, &[("hostname", Text), ("ipAddress", Text)]))),
-    ("firelensConfiguration", Object(0, &[("options", Map)])),
+    ("firelensConfiguration", Object(0, &[("options", Map), ("type", Text)])),
     ("healthCheck", Object(0, HEALTH_CHECK)),
+    ("hostname", Text),
     ("interactive", Bool),
     ("links", TEXTS),
     ("linuxParameters", Object(0, LINUX_PARAMETERS)),
-    ("logConfiguration", Object(0, &[("options", Map), ("secretOptions", SECRETS)])),
+    ("logConfiguration", Object(0, &[("options", Map), ("secretOptions", SECRETS), ("logDriver", Text)])),
     ("memory", Integer),
     ("memoryReservation", Integer),
     ("mountPoints", List(&Object(2, &[("sourceVolume", Text), ("containerPath", Text), ("readOnly", Bool)]))),
@@ -74,6 +75,7 @@ const CONTAINER: &[(&str, Shape)] = &[
     ("privileged", Bool),
     ("pseudoTerminal", Bool),
     ("readonlyRootFilesystem", Bool),
+    ("repositoryCredentials", Object(0, &[("credentialsParameter", Text)])),
     ("resourceRequirements", TYPED_VALUES),
     ("restartPolicy", Object(0, RESTART_POLICY)),
     ("secrets", SECRETS),
@@ -82,7 +84,9 @@ const CONTAINER: &[(&str, Shape)] = &[
     ("systemControls", List(&Object(2, &[("namespace", Text), ("value", Text)]))),
     ("ulimits", List(&Object(1, &[("name", Text), ("softLimit", Integer), ("hardLimit", Integer)]))),
     ("user", Text),
+    ("versionConsistency", Text),
     ("volumesFrom", List(&Object(1, &[("sourceContainer", Text), ("readOnly", Bool)]))),
+    ("workingDirectory", Text),
 ];
 
 const HEALTH_CHECK: &[(&str, Shape)] =
@@ -98,8 +102,14 @@ const LINUX_PARAMETERS: &[(&str, Shape)] = &[
     ("tmpfs", List(&Object(1, &[("containerPath", Text), ("size", Integer), ("mountOptions", TEXTS)]))),
 ];
 
-const PORT_MAPPING: &[(&str, Shape)] =
-    &[("containerPort", Integer), ("containerPortRange", Text), ("hostPort", Integer), ("protocol", Text)];
+const PORT_MAPPING: &[(&str, Shape)] = &[
+    ("containerPort", Integer),
+    ("containerPortRange", Text),
+    ("hostPort", Integer),
+    ("protocol", Text),
+    ("name", Text),
+    ("appProtocol", Text),
+];
 
 const RESTART_POLICY: &[(&str, Shape)] =
     &[("enabled", Bool), ("ignoredExitCodes", List(&Integer)), ("restartAttemptPeriod", Integer)];

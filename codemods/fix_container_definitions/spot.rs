@@ -1,8 +1,8 @@
 //! A place in container definitions.
 
 use super::schema::Shape;
-use crate::index::{Address, Declaration};
-use crate::intent::documents::Holder;
+use crate::model::{Address, Declaration};
+
 use crate::syntax::{Expr, File};
 
 /// Where a value stands, and what it should be.
@@ -13,8 +13,7 @@ pub(super) struct Spot<'a> {
     pub owner: Declaration<'a>,
     pub file: &'a File,
     pub holder: Holder,
-    /// The nearest key or argument name within the holder.
-    pub field: String,
+
     /// The keys that lead from the container to the value.
     pub path: String,
     pub shape: &'static Shape,
@@ -35,6 +34,16 @@ impl<'a> Spot<'a> {
 
     pub fn entry(&self, key: Option<&str>) -> Option<Self> {
         let path = [self.path.as_str(), key.unwrap_or("*")].join(if self.path.is_empty() { "" } else { "." });
-        Some(Spot { shape: self.shape.field(key)?, field: key.unwrap_or(&self.field).to_owned(), path, ..self.clone() })
+        Some(Spot { shape: self.shape.field(key)?, path, ..self.clone() })
     }
+}
+
+/// What a value is written in.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Holder {
+    Address(String),
+    /// A file that is rendered.
+    Template(String),
+    /// A file that is read as it is.
+    File(String),
 }

@@ -1,19 +1,19 @@
 //! Goes through the values of a document, be it JSON text or what `jsonencode` is given.
 
 use super::holes::Filler;
-use super::judge::{Found, Verdict};
+use super::judge::{Found, Mend, Verdict};
 use super::schema::Shape;
 use super::spot::Spot;
 use super::walk::{Judged, Walk};
-use crate::index::{Address, Declaration, Kind};
-use crate::intent::documents::{Mend, Type};
-use crate::rewrite::documents::json::{self, Value, constant};
-use crate::rewrite::documents::{Atoms, Piece, local_value, type_of};
+use crate::edit::documents::json::{self, Node, constant};
+use crate::edit::documents::{Atoms, Piece, local_value, type_of};
+use crate::eval::Type;
+use crate::model::{Address, Declaration, Kind};
 use crate::syntax::{Expr, ExprKind, File, Step};
 use crate::text::{Edit, Span};
 
 impl<'a> Walk<'a, '_> {
-    pub fn json(&mut self, spot: &Spot<'a>, value: &Value<'a>) {
+    pub fn json(&mut self, spot: &Spot<'a>, value: &Node<'a>) {
         let (span, text) = (value.span, literal_text(&value.kind));
         let found = match &value.kind {
             json::Kind::Literal(spelling) => literal(spelling),
@@ -81,14 +81,14 @@ impl<'a> Walk<'a, '_> {
 
     /// A variable with no type is taken to be like its default, in a module that nothing calls.
     fn type_in_use(&self, file: &'a File, expr: &'a Expr) -> Option<Type> {
-        let (index, text) = (&self.context.index, file.text());
-        type_of(index, file, expr).or_else(|| {
+        let (index, text) = (self.context.index, file.text());
+        type_of(self.context, file, expr).or_else(|| {
             let ("var", [Step::Attribute(name)]) = expr.unwrapped(text).as_path(text)? else { return None };
             let [variable] = index.declarations_of(Address::untyped(Kind::Variable, &text[*name])) else { return None };
             let default =
                 variable.value("default").filter(|it| variable.value("type").is_none() && !is_blank(variable, it))?;
-            type_of(index, variable.file, default)
-                .filter(|_| self.context.environment.surroundings().callers.is_empty())
+            type_of(self.context, variable.file, default)
+                .filter(|_| self.context.model.surroundings().callers.is_empty())
         })
     }
 
@@ -154,8 +154,8 @@ impl<'a> Walk<'a, '_> {
                 }
             }
             _ => {
-                if let Some((local, value)) = local_value(&self.context.index, spot.file, expr)
-                    && let Some(spot) = self.hop(spot, expr, local, local.address.name)
+                if let Some((local, value)) = local_value(self.context.index, spot.file, expr)
+                    && let Some(spot) = self.hop(spot, expr, local)
                 {
                     self.value(&spot, value);
                 }
@@ -196,7 +196,11 @@ impl<'a> Walk<'a, '_> {
 }
 
 fn literal(spelling: &str) -> Found<'_> {
-    Type::of_literal(spelling).map_or(Found::Unknown, |primitive| Found::Primitive(primitive, Some(spelling)))
+    match spelling {
+        "null" => Found::Unknown,
+        "true" | "false" => Found::Primitive(Type::Bool, Some(spelling)),
+        _ => Found::Primitive(Type::Number, Some(spelling)),
+    }
 }
 
 fn literal_text(kind: &json::Kind) -> String {

@@ -5,12 +5,12 @@ use std::mem::{Discriminant, discriminant};
 
 use super::judge::Verdict;
 use super::schema::{CONTAINERS, Shape};
-use super::spot::Spot;
-use crate::index::{Address, Declaration, Kind};
-use crate::intent::documents::Holder;
-use crate::rewrite::documents::{Atoms, FileCall, json};
-use crate::rewrite::variables::Givens;
-use crate::rewrite::{Code, Context, Finding};
+use super::spot::{Holder, Spot};
+use crate::model::{Address, Declaration, Kind};
+
+use crate::edit::documents::{Atoms, FileCall, json};
+use crate::edit::variables::Givens;
+use crate::edit::{Code, Context, Finding};
 use crate::syntax::{Expr, ExprKind, FileName, Step};
 use crate::text::{Edit, Span};
 
@@ -41,16 +41,16 @@ pub(super) struct Judged<'a> {
 impl<'a, 'c> Walk<'a, 'c> {
     pub fn new(context: &'c Context<'a>) -> Self {
         let (values, unreadable, followed, visited) = Default::default();
-        let givens = Givens::new(context.index.module);
+        let givens = Givens::new(context.model, context.index);
         let mut walk = Walk { context, givens, values, unreadable, followed, visited };
-        for &owner in super::task_definitions(&context.index) {
+        for &owner in super::task_definitions(context.index) {
             let Some(definitions) = owner.value(super::ARGUMENT) else { continue };
             let spot = Spot {
                 task: owner.address,
                 owner,
                 file: owner.file,
                 holder: Holder::Address(owner.address.to_string()),
-                field: super::ARGUMENT.to_owned(),
+
                 path: String::new(),
                 shape: &CONTAINERS,
                 vars: None,
@@ -64,13 +64,7 @@ impl<'a, 'c> Walk<'a, 'c> {
     }
 
     /// Follows a reference to an argument of another block, unless that has been done.
-    pub fn hop(
-        &mut self,
-        from: &Spot<'a>,
-        reference: &Expr,
-        owner: Declaration<'a>,
-        argument: &str,
-    ) -> Option<Spot<'a>> {
+    pub fn hop(&mut self, from: &Spot<'a>, reference: &Expr, owner: Declaration<'a>) -> Option<Spot<'a>> {
         let is_in_module = matches!(from.holder, Holder::Address(_));
         self.followed.insert((&from.file.name, reference.span.start));
         let is_new = self.visited.insert((from.task, owner.address, from.path.clone(), discriminant(from.shape)));
@@ -78,7 +72,7 @@ impl<'a, 'c> Walk<'a, 'c> {
             owner,
             file: owner.file,
             holder: Holder::Address(owner.address.to_string()),
-            field: argument.to_owned(),
+
             vars: None,
             hops: from.hops + 1,
             ..from.clone()
@@ -127,7 +121,7 @@ impl<'a, 'c> Walk<'a, 'c> {
         name: &str,
     ) -> Option<(Spot<'a>, &'a Expr)> {
         let &[owner] = self.context.index.declarations_of(address) else { return None };
-        Some((self.hop(from, reference, owner, name)?, owner.value(name)?))
+        Some((self.hop(from, reference, owner)?, owner.value(name)?))
     }
 
     /// The `template` argument of a `template_file`.
@@ -166,7 +160,7 @@ impl<'a, 'c> Walk<'a, 'c> {
             return self.unreadable.push((spot.task, finding.help("check the types in that file by hand")));
         };
         let holder = if vars.is_some() { Holder::Template } else { Holder::File }(file.name.to_string());
-        let spot = Spot { file, holder, field: String::new(), vars, quote: "\"", ..spot.clone() };
+        let spot = Spot { file, holder, vars, quote: "\"", ..spot.clone() };
         match file.expression().filter(|_| vars.is_some()) {
             Some(template) => self.string(&spot, template, Some),
             None => self.document(&spot, &Atoms::of_plain_file(file)),

@@ -1,7 +1,7 @@
 //! Finds the heredocs that may hold JSON, and knows which arguments compare JSON by meaning.
 
-use crate::index::{Address, Declaration, Index, Kind};
-use crate::rewrite::documents::visit;
+use crate::model::{Address, Declaration, Index, Kind, providers};
+
 use crate::syntax::{Expr, Slot};
 use crate::text::Span;
 
@@ -11,39 +11,6 @@ pub(super) struct Heredoc<'a> {
     pub name: String,
     pub is_compared_as_json: bool,
 }
-
-/// Resource types and their arguments, as the providers' sources have them.
-const COMPARED_AS_JSON: &[(&str, &[&str])] = &[
-    ("aws_cloudwatch_dashboard", &["dashboard_body"]),
-    ("aws_cloudwatch_event_rule", &["event_pattern"]),
-    ("aws_ecr_lifecycle_policy", &["policy"]),
-    ("aws_ecs_task_definition", &["container_definitions"]),
-    ("aws_iam_policy", &["policy"]),
-    ("aws_iam_role", &["assume_role_policy", "inline_policy.policy"]),
-    ("aws_iam_role_policy", &["policy"]),
-    ("aws_s3_bucket_policy", &["policy"]),
-    ("aws_sqs_queue", &["policy", "redrive_policy", "redrive_allow_policy"]),
-    ("azurerm_application_insights_workbook", &["data_json"]),
-    ("azurerm_data_factory_pipeline", &["activities_json"]),
-    ("azurerm_logic_app_action_custom", &["body"]),
-    ("azurerm_logic_app_trigger_custom", &["body"]),
-    ("azurerm_logic_app_trigger_http_request", &["schema"]),
-    ("azurerm_management_group_policy_assignment", &["parameters"]),
-    ("azurerm_management_group_template_deployment", &["parameters_content"]),
-    ("azurerm_policy_definition", &["policy_rule", "parameters"]),
-    ("azurerm_policy_set_definition", &["parameters"]),
-    ("azurerm_portal_dashboard", &["dashboard_properties"]),
-    ("azurerm_resource_group_policy_assignment", &["parameters"]),
-    ("azurerm_resource_group_template_deployment", &["template_content", "parameters_content"]),
-    ("azurerm_resource_policy_assignment", &["parameters"]),
-    ("azurerm_subscription_policy_assignment", &["parameters"]),
-    ("azurerm_subscription_template_deployment", &["parameters_content"]),
-    ("azurerm_tenant_template_deployment", &["parameters_content"]),
-    ("azurerm_virtual_machine_extension", &["settings", "protected_settings"]),
-    ("azurerm_virtual_machine_scale_set_extension", &["settings", "protected_settings"]),
-    ("google_bigquery_table", &["schema"]),
-    ("google_monitoring_dashboard", &["dashboard_json"]),
-];
 
 /// Whether the heredoc that starts the text starts with a bracket.
 pub(super) fn opens_json(heredoc: &str) -> bool {
@@ -58,7 +25,7 @@ pub(super) fn heredocs<'a>(index: &Index<'a>, owner: &Declaration<'a>) -> Vec<He
         return Vec::new();
     }
     let mut found = Vec::new();
-    visit(owner, &mut |place| {
+    owner.visit(&mut |place| {
         let (expr, is_heredoc) = (place.expr, place.expr.is_heredoc(text));
         let is_static = address.kind == Kind::Output && is_value(owner, "description", expr.span);
         if is_heredoc && !is_static && matches!(place.slot, Slot::Value) && opens_json(&text[expr.span]) {
@@ -88,10 +55,7 @@ fn is_only_read_as_json<'a>(index: &Index<'a>, local: Address<'a>) -> bool {
 }
 
 fn is_json_argument(owner: &Declaration, value: Span) -> bool {
-    let resource_type = owner.address.type_name;
-    let listed = COMPARED_AS_JSON.iter().find(|(name, _)| *name == resource_type).map(|(_, arguments)| *arguments);
-    let is_google_policy = resource_type.starts_with("google_") && resource_type.ends_with("_iam_policy");
-    let arguments = listed.unwrap_or(if is_google_policy { &["policy_data"] } else { &[] });
+    let arguments = providers::compared_as_json(owner.address.type_name);
     owner.address.kind == Kind::Resource && arguments.iter().any(|argument| is_value(owner, argument, value))
 }
 

@@ -3,19 +3,19 @@
 //! `arguments` finds the heredocs and knows where new spacing is harmless; `render` writes the call.
 
 mod arguments;
+mod command;
 mod render;
 
-use crate::index::Declaration;
-use crate::intent::documents::Claim;
-use crate::rewrite::documents::{Atoms, Request, Round, check_modern, json, margin, realigned, rewrite_of};
-use crate::rewrite::{Code, Codemod, Context, Finding, Needs, Pattern, Plan, Rewrite, layout};
+use crate::edit::documents::{Atoms, Request, Round, check_modern, json, margin, realigned, rewrite_of};
+use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Rewrite, layout};
+use crate::model::{Declaration, Exception, Leeway};
 use crate::syntax::Module;
 use crate::text::{Edit, Span, line_end};
 use arguments::Heredoc;
 
 pub(crate) const NAME: &str = "jsonencode";
 
-crate::rewrite::codes! {
+crate::edit::codes! {
     Declined: TEXT_BUILT_JSON = "text-built-json";
 }
 
@@ -30,15 +30,15 @@ impl Codemod for Jsonencode {
         self.0.named.iter().collect()
     }
 
-    fn needs(&self, module: &Module) -> Option<Needs> {
+    fn may_apply(&self, module: &Module) -> bool {
         let has_json = |text: &str| text.match_indices("<<").any(|(at, _)| arguments::opens_json(&text[at..]));
-        module.files().any(|file| has_json(file.text())).then(|| Needs { variable_files: true, ..Needs::default() })
+        module.files().any(|file| has_json(file.text()))
     }
 
     fn plan(&self, context: &Context) -> Plan {
         let mut round = Round::default();
         for owner in &context.index.declarations {
-            for heredoc in arguments::heredocs(&context.index, owner) {
+            for heredoc in arguments::heredocs(context.index, owner) {
                 if self.0.takes(context, owner)
                     && let Some(planned) = self.encode(context, owner, &heredoc).transpose()
                 {
@@ -74,7 +74,7 @@ impl Jsonencode {
         };
         self.0.check_replaceable(context, owner)?;
         check_modern(context)?;
-        let (call, mut reasons) = render::call(&context.index, file, heredoc.expr, &document)?;
+        let (call, mut reasons) = render::call(context, file, heredoc.expr, &document)?;
         if !heredoc.is_compared_as_json {
             let name = &heredoc.name;
             reasons
@@ -85,8 +85,8 @@ impl Jsonencode {
         let edits = realigned(file, owner.block, replacement(text, span, &style.end_lines(&call)));
         let opener = Span::new(span.start, line_end(text, span.start));
         let action = format!("write {} with jsonencode", heredoc.name);
-        let claim = Claim::Encoded { holder: owner.address.to_string() };
-        Ok(Some((rewrite_of(owner, opener, action, edits, vec![claim]), reasons)))
+        let leeway = Exception::around(owner, span, Leeway::JsonLayout).filter(|_| !reasons.is_empty());
+        Ok(Some((rewrite_of(owner, opener, action, edits, Vec::from_iter(leeway)), reasons)))
     }
 }
 

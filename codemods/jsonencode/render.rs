@@ -2,22 +2,21 @@
 
 use std::collections::HashSet;
 
-use crate::index::Index;
-use crate::intent::documents::Type;
-use crate::rewrite::documents::json::{Document, Kind, Value, constant};
-use crate::rewrite::documents::{Piece, is_built_from, local_value, type_of};
-use crate::rewrite::{Code, Finding, fitted, is_plain_template, object_key};
+use crate::edit::documents::json::{Document, Kind, Node, constant};
+use crate::edit::documents::{Piece, is_built_from, local_value, type_of};
+use crate::edit::{Code, Context, Finding, fitted, is_plain_template, object_key};
+use crate::eval::Type;
 use crate::syntax::{Expr, ExprKind, File, Part, Slot, Visit, quote};
 use crate::text::Span;
 
 /// The call, not yet indented, and the assumptions that it rests on.
 pub(super) fn call<'a>(
-    index: &Index<'a>,
+    context: &Context<'a>,
     file: &'a File,
     heredoc: &'a Expr,
     document: &Document<'a>,
 ) -> Result<(String, Vec<String>), Finding> {
-    let mut writer = Writer { index, file, assumptions: Vec::new() };
+    let mut writer = Writer { context, file, assumptions: Vec::new() };
     let has_heredoc = |expr: &&Expr| expr.any(&|it| it.is_heredoc(file.text()));
     if !is_plain_template(heredoc) {
         return writer.decline(heredoc.span, "a `%{ }` directive or a `~` shapes this JSON");
@@ -32,7 +31,7 @@ pub(super) fn call<'a>(
 }
 
 struct Writer<'a, 'i> {
-    index: &'i Index<'a>,
+    context: &'i Context<'a>,
     file: &'a File,
     assumptions: Vec<String>,
 }
@@ -53,7 +52,7 @@ impl<'a> Writer<'a, '_> {
         fitted(self.written(expr.span), self.file.text(), place)
     }
 
-    fn value(&mut self, value: &Value<'a>) -> Result<String, Finding> {
+    fn value(&mut self, value: &Node<'a>) -> Result<String, Finding> {
         let is_tall = self.written(value.span).contains('\n');
         match &value.kind {
             Kind::Literal(spelling) => Ok(spelling.clone()),
@@ -95,7 +94,7 @@ impl<'a> Writer<'a, '_> {
         })
     }
 
-    fn array(&mut self, span: Span, items: &[Value<'a>], is_tall: bool) -> Result<String, Finding> {
+    fn array(&mut self, span: Span, items: &[Node<'a>], is_tall: bool) -> Result<String, Finding> {
         for item in items {
             let Kind::Bare(pieces) = &item.kind else { continue };
             match (pieces.as_slice(), items) {
@@ -126,19 +125,20 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn is_one_value(&self, expr: &'a Expr) -> bool {
-        let (file, value) = local_value(self.index, self.file, expr).map_or((self.file, expr), |it| (it.0.file, it.1));
+        let (file, value) =
+            local_value(self.context.index, self.file, expr).map_or((self.file, expr), |it| (it.0.file, it.1));
         value.unwrapped(file.text()).as_call("jsonencode").is_some()
             || matches!(self.type_of(expr), Some(Type::Number | Type::Bool))
     }
 
     fn type_of(&self, expr: &'a Expr) -> Option<Type> {
-        type_of(self.index, self.file, expr)
+        type_of(self.context, self.file, expr)
     }
 
     fn string(&self, pieces: &[Piece<'a>]) -> Result<String, Finding> {
         for piece in pieces {
             if let Piece::Hole(Some(hole)) = piece
-                && is_built_from(self.index, self.file, hole, writes_json_syntax)
+                && is_built_from(self.context, self.file, hole, writes_json_syntax)
             {
                 let message = "this value may hold quotes or backslashes, which jsonencode would escape once more";
                 return self.decline(hole.span, message);

@@ -5,7 +5,7 @@ use super::comments::Remarks;
 use super::member::Row;
 use super::table::{Builder, Piece, Spot, Zone, ZoneKind, comments, remarks};
 use super::values::{Comparison, Fill, Freedom, Hole};
-use crate::rewrite::{Code, Finding, markers};
+use crate::edit::{Code, Finding, markers};
 use crate::syntax::{Attribute, Expr};
 use crate::text::{Span, line_end};
 

@@ -6,8 +6,8 @@ use super::group::Planner;
 use super::member::Member;
 use super::render::Merge;
 use super::{NAME, taste};
-use crate::index::{Address, Declaration, Kind};
-use crate::rewrite::{Code, Finding, command, is_private};
+use crate::edit::{Code, Finding, command, is_private};
+use crate::model::{Address, Declaration, Kind};
 use crate::syntax::{Block, File, Module};
 
 /// What siblings have in common: the keyword, and the type or the module's source.
@@ -157,7 +157,7 @@ impl<'a> Planner<'_, 'a> {
             summary.blocks.0, summary.subject, summary.lines.0, summary.lines.1
         );
         let members = self.glob(&merge.members).unwrap_or_else(|| summary.chosen.join(","));
-        let mut arguments = vec![NAME, self.context.environment.path(), "--members", &members];
+        let mut arguments = vec![NAME, &self.context.environment.path, "--members", &members];
         arguments.extend(self.options.short_keys.then_some("--short-keys"));
         arguments.extend(self.options.moved_file.iter().flat_map(|file| ["--moved-file", file.as_str()]));
         let saving = summary.lines.0 as isize - summary.lines.1 as isize;
@@ -175,7 +175,7 @@ impl<'a> Planner<'_, 'a> {
         };
         let start: String =
             first.chars().take(members.iter().map(shared).min().filter(|_| members.len() >= 4)?).collect();
-        let index = &self.context.index;
+        let index = self.context.index;
         let earlier = index.statements.iter().filter_map(|it| it.from.as_ref()?.local());
         let matches = index
             .declarations

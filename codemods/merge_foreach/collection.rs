@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::table::Piece;
-use crate::index::Guard;
-use crate::rewrite::object_key;
+use crate::edit::object_key;
+use crate::model::Guard;
 use crate::syntax::{is_identifier, quote};
 
 pub(super) struct Column {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::candidates::grouped;
-use crate::rewrite::{markers, object_key};
+use crate::edit::{markers, object_key};
 use crate::syntax::Comment;
 
 pub(super) struct Remarks<'r> {

@@ -4,8 +4,8 @@ use super::member::{Member, Row};
 use super::render::{self, Merge};
 use super::table::Table;
 use super::{MergeForeach, Selection, hazards, names, settings, taste};
-use crate::index::{Address, Kind};
-use crate::rewrite::{Code, Context, Cycles, Finding, Route, check_movable};
+use crate::edit::{Code, Context, Cycles, Finding, Route, check_movable};
+use crate::model::{Address, Kind};
 
 pub(super) struct Planner<'p, 'a> {
     pub options: &'p MergeForeach,
@@ -49,8 +49,7 @@ impl<'a> Planner<'_, 'a> {
         let instances =
             members.iter().flat_map(|member| member.instances.iter().map(move |instance| (member, instance)));
         let rows: Vec<Row> = instances.zip(&keys).map(|((member, instance), key)| member.row(instance, key)).collect();
-        let callee =
-            (first.address.kind == Kind::Module).then(|| context.environment.callee(first).unwrap_or_default());
+        let callee = (first.address.kind == Kind::Module).then(|| context.model.callee(first).unwrap_or_default());
         let style = context.style(first.file).of_block(first.file, first.block);
         let table = Table::new(&rows, style, callee.as_ref().map(|it| &it.defaults), may_key_modules)?;
         if let Some(callee) = &callee {

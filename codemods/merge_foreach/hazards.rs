@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::member::Member;
-use crate::index::{Address, Callee, Declaration, Kind};
-use crate::rewrite::{Code, Context, Finding, check_none_removed_inside};
+use crate::edit::{Code, Context, Finding, check_none_removed_inside};
+use crate::model::{Address, Callee, Declaration, Kind};
 
 pub(super) fn cycle<'a>(context: &Context<'a>, route: &[Address<'a>]) -> Finding {
     let path: Vec<_> =
@@ -12,7 +12,7 @@ pub(super) fn cycle<'a>(context: &Context<'a>, route: &[Address<'a>]) -> Finding
     let message = format!("one block would depend on itself, a cycle: {}", path.join(" -> "));
     let help = format!("leave {} out, or remove a link of that chain", route[0]);
     let edges: HashSet<_> = route.windows(2).map(|pair| (pair[0], pair[1])).collect();
-    if let Some(feedback) = context.environment.surroundings().feedback.iter().find(|it| edges.contains(&it.edge())) {
+    if let Some(feedback) = context.model.surroundings().feedback.iter().find(|it| edges.contains(&it.edge())) {
         return Finding::elsewhere(Code::DEPENDENCY_CYCLE, &feedback.call, format!("{message}, closed by this call"))
             .help(help);
     }
@@ -25,7 +25,7 @@ pub(super) fn cycle<'a>(context: &Context<'a>, route: &[Address<'a>]) -> Finding
 /// Declines a module call that cannot take `for_each`.
 pub(super) fn check_call(context: &Context, call: &Declaration) -> Result<(), Finding> {
     let address = call.address;
-    if let Some(site) = context.environment.callee(call).and_then(|callee| callee.provider_block.clone()) {
+    if let Some(site) = context.model.callee(call).and_then(|callee| callee.provider_block.clone()) {
         let message = format!("{address} configures a provider of its own, so it cannot take `for_each`");
         return Err(Finding::elsewhere(Code::MODULE_HAS_PROVIDER, &site, message)
             .help("configure the provider in the caller and pass it in"));
@@ -53,7 +53,7 @@ pub(super) fn check_inputs<'a>(
     }
     // Everything in the module depends on its `for_each`, so the setting spreads to what that reads.
     let read = members.iter().flat_map(|member| context.index.references_from(member.declaration.address));
-    let has_callers = !context.environment.surroundings().callers.is_empty();
+    let has_callers = !context.model.surroundings().callers.is_empty();
     let is_managed = |it: &Address| it.kind.has_state() || (has_callers && it.kind == Kind::Variable);
     let mut lifted = read.filter(|it| {
         varying.iter().any(|input| input == it.argument) && !callee.inputs_created_first.contains(it.argument)

@@ -1,8 +1,8 @@
 //! A block that may join a group, with each of its instances written out as a plain block.
 
 use super::settings::{self, Setting};
-use crate::index::{Declaration, Guard, Key, Kind, Reference, Repetition, Usage};
-use crate::rewrite::{self, Code, Context, Destination, Draft, Finding, Relocation, Unrolled};
+use crate::edit::{self, Code, Context, Destination, Draft, Finding, Relocation, Unrolled};
+use crate::model::{Declaration, Guard, Key, Kind, Reference, Repetition, Usage};
 use crate::syntax::{Block, File, FileName, quote};
 use crate::text::{Edit, Span};
 
@@ -120,7 +120,7 @@ impl<'a> Member<'a> {
                     .help("check the block with `terraform validate`"));
             }
         }
-        let inputs = &context.environment.surroundings().sensitive_inputs;
+        let inputs = &context.model.surroundings().sensitive_inputs;
         if let Repetition::Guarded(guard) = &self.repetition
             && let Some(source) = context.index.sensitive_source(address, guard.condition, inputs)
         {
@@ -182,12 +182,12 @@ impl<'a> Member<'a> {
 
 /// A guarded block read as a whole has one instance or none, and so has this filter.
 fn as_filter(reference: &Reference, relocation: &Relocation) -> Result<Vec<Edit>, Finding> {
-    rewrite::check_is_value(reference)?;
+    edit::check_is_value(reference)?;
     let Destination { name, key } = &relocation.instances[0].1;
-    let (Some(Key::Text(key)), (span, attributes)) = (key, rewrite::splat_of(reference)) else {
+    let (Some(Key::Text(key)), (span, attributes)) = (key, edit::splat_of(reference)) else {
         unreachable!("a merge gives keys")
     };
-    let filter = format!("[for k, v in {}{name} : v{attributes} if k == {}]", rewrite::prefix(reference), quote(key));
+    let filter = format!("[for k, v in {}{name} : v{attributes} if k == {}]", edit::prefix(reference), quote(key));
     Ok(vec![Edit::new(span, filter)])
 }
 
@@ -215,15 +215,15 @@ fn instances<'a>(
         Repetition::Single if !context.index.references_from(address).iter().any(Reference::is_own_name) => {
             Ok(vec![Instance { key: None, comments: Vec::new(), code: None }])
         }
-        Repetition::Single => Ok(vec![instance(None, rewrite::unroll_one(context, block)?)?]),
-        Repetition::Guarded(_) => Ok(vec![instance(Some(Key::Number(0)), rewrite::unroll_one(context, block)?)?]),
+        Repetition::Single => Ok(vec![instance(None, edit::unroll_one(context, block)?)?]),
+        Repetition::Guarded(_) => Ok(vec![instance(Some(Key::Number(0)), edit::unroll_one(context, block)?)?]),
         Repetition::Keyed(collection) if !collection.entries.is_empty() => {
             let entries = collection.entries.iter().enumerate();
             entries
                 .map(|(at, entry)| {
                     instance(
                         Some(Key::Text(entry.key.clone())),
-                        rewrite::unroll_entry(context, block, collection, at, None)?,
+                        edit::unroll_entry(context, block, collection, at, None)?,
                     )
                 })
                 .collect()

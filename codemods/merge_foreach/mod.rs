@@ -6,6 +6,7 @@
 mod argument;
 mod candidates;
 mod collection;
+mod command;
 mod comments;
 mod depends_on;
 mod group;
@@ -24,14 +25,14 @@ mod values;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::index::{Address, Index};
-use crate::rewrite::{Callers, Codemod, Context, Cycles, Needs, Pattern, Plan, Route};
+use crate::edit::{Codemod, Context, Cycles, Pattern, Plan, Route};
+use crate::model::{Address, Index};
 use crate::syntax::{FileName, Module};
 use render::Merge;
 
 pub(crate) const NAME: &str = "merge-foreach";
 
-crate::rewrite::codes! {
+crate::edit::codes! {
     Declined:
         CONDITION_DIFFERS = "condition-differs",
         COUNT_DIFFERS = "count-differs",
@@ -100,13 +101,17 @@ impl Codemod for MergeForeach {
         request::has(self, index, named)
     }
 
-    fn needs(&self, module: &Module) -> Option<Needs> {
-        let has_siblings = match self.selection {
+    fn caution(&self) -> Option<&'static str> {
+        matches!(self.selection, Selection::All)
+            .then_some("--all may have merged blocks with unrelated roles. To choose, use --only or -i.")
+    }
+
+    fn may_apply(&self, module: &Module) -> bool {
+        match self.selection {
             Selection::Runs => candidates::has_neighbours(module),
             Selection::All => candidates::has_siblings(module),
             Selection::Members(_) | Selection::Only(_) => true,
-        };
-        has_siblings.then_some(Needs { tests: true, callers: Callers::Importing, ..Needs::default() })
+        }
     }
 
     fn plan(&self, context: &Context) -> Plan {
@@ -123,7 +128,7 @@ impl Codemod for MergeForeach {
             Selection::Members(_) | Selection::Only(_) => planner.named(&mut plan.findings),
         };
         let (mut names, notes) = (HashSet::new(), notes::Notes::new(context));
-        for mut merge in parents_first(&context.index, merges) {
+        for mut merge in parents_first(context.index, merges) {
             // What clashes with an earlier merge of this round is judged again in the next.
             let is_free = merge.new_names.iter().all(|name| !names.contains(name));
             if is_free && !matches!(cycles.route(&merge.members), Route::Through(_)) {

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::member::Member;
-use crate::index::{Address, Key, Kind};
-use crate::rewrite::{Code, Context, Finding};
+use crate::edit::{Code, Context, Finding};
+use crate::model::{Address, Key, Kind};
 use crate::syntax::is_identifier;
 
 /// One key for each instance. Blocks that already have keys keep them unless two would clash.

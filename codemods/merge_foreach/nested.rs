@@ -4,7 +4,7 @@ use super::collection::{self, Cell, Column};
 use super::member::Row;
 use super::table::{Builder, Slot, Spot, Table, Zone, ZoneKind, comments, remarks};
 use super::values::Freedom;
-use crate::rewrite::{Code, Finding};
+use crate::edit::{Code, Finding};
 use crate::syntax::{Block, ExprKind, Item};
 
 /// Splits the items of one name, from all rows, into those that become one item each.

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use foldhash::{HashSet, HashSetExt};
 
 use super::render::Merge;
-use crate::index::{Address, Kind};
-use crate::rewrite::{Code, Context, Finding};
+use crate::edit::{Code, Context, Finding};
+use crate::model::{Address, Kind};
 
 pub(super) struct Notes<'n, 'a> {
     context: &'n Context<'a>,
@@ -21,7 +21,7 @@ impl<'n, 'a> Notes<'n, 'a> {
     }
 
     pub fn about(&self, merge: &Merge<'a>) -> Vec<Finding> {
-        let (index, subject) = (&self.context.index, &merge.rewrite.summary.subject);
+        let (index, subject) = (self.context.index, &merge.rewrite.summary.subject);
         let first = &index.declarations_of(merge.members[0])[0];
         let note = |code, message: String, help: &str| Finding::at(code, first.file, first.span, message).help(help);
         let upstream: Vec<_> = merge
@@ -74,7 +74,7 @@ impl<'n, 'a> Notes<'n, 'a> {
                 "run `terraform validate` in the callers outside this repository",
             ));
         }
-        if first.address.kind == Kind::Module && self.context.environment.callee(first).is_none() {
+        if first.address.kind == Kind::Module && self.context.model.callee(first).is_none() {
             let message =
                 format!("the source of {subject} was not read; if it configures a provider, it cannot take `for_each`");
             notes.push(note(Code::UNREAD_MODULE, message, "`terraform init` will tell"));
@@ -84,14 +84,14 @@ impl<'n, 'a> Notes<'n, 'a> {
 
     fn exposed(&self) -> &HashSet<Address<'a>> {
         self.exposed.get_or_init(|| {
-            let index = &self.context.index;
+            let index = self.context.index;
             let has_backend = index
                 .module
                 .blocks()
                 .flat_map(|(_, block)| block.body.blocks())
                 .any(|it| it.kind == "backend" || it.kind == "cloud");
             let is_root = has_backend || index.declared(Kind::Provider).next().is_some();
-            let is_known = is_root || !self.context.environment.surroundings().callers.is_empty();
+            let is_known = is_root || !self.context.model.surroundings().callers.is_empty();
             index.graph.upstream(index.declared(Kind::Output).filter(|_| !is_known).map(|it| it.address), |_| false)
         })
     }

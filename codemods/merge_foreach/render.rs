@@ -8,9 +8,9 @@ use super::member::{Member, Row};
 use super::surround::{self, Placement, Surround};
 use super::table::{Piece, Shape, comments, heads_body};
 use super::{collection, names};
-use crate::index::{Address, Kind, Repetition};
-use crate::rewrite::layout::{Style, aligned};
-use crate::rewrite::{self, Context, Finding, Rewrite, Summary};
+use crate::edit::layout::{Style, aligned};
+use crate::edit::{self, Context, Finding, Rewrite, Summary};
+use crate::model::{Address, Kind, Repetition};
 use crate::syntax::ExprKind;
 use crate::text::{Edit, line_breaks};
 
@@ -36,7 +36,7 @@ pub(super) fn render<'a>(planner: &Planner<'_, 'a>, group: Group<'_, 'a>, rows: 
 
     let local_of = |member: &Member<'a>| match &member.repetition {
         Repetition::Keyed(collection) if collection.parent.is_none() => {
-            collection.local.filter(|&it| rewrite::is_private(context, it, &addresses))
+            collection.local.filter(|&it| edit::is_private(context, it, &addresses))
         }
         _ => None,
     };
@@ -60,12 +60,12 @@ pub(super) fn render<'a>(planner: &Planner<'_, 'a>, group: Group<'_, 'a>, rows: 
     let mut edits = vec![(first.file.name.clone(), Edit::new(surrounds[0].lines, written.text))];
     for (at, (member, surround)) in members.iter().zip(&surrounds).enumerate().skip(1) {
         let (file, next_goes_too) = (member.declaration.file, at + 1 < members.len() && is_next(at + 1));
-        edits.push((file.name.clone(), rewrite::delete_lines(file.text(), surround.lines, next_goes_too)));
+        edits.push((file.name.clone(), edit::delete_lines(file.text(), surround.lines, next_goes_too)));
     }
-    edits.extend(rewrite::remove_locals(context, &old_locals));
+    edits.extend(edit::remove_locals(context, &old_locals));
     for member in members.iter().filter(|member| local_of(member).is_none()) {
         let Repetition::Keyed(collection) = &member.repetition else { continue };
-        edits.extend(rewrite::hold(collection).filter(|held| !edits.contains(held)));
+        edits.extend(edit::hold(collection).filter(|held| !edits.contains(held)));
     }
     let (mut moves, mut keys) = (Vec::new(), group.keys);
     for member in members {
@@ -86,10 +86,10 @@ pub(super) fn render<'a>(planner: &Planner<'_, 'a>, group: Group<'_, 'a>, rows: 
         action: format!("merge {} blocks into {address}", members.len()),
         subject: address.to_string(),
         chosen: addresses.iter().map(Address::to_string).collect(),
-        moved_blocks: 0,
         moves,
         blocks: (members.len(), 1),
         lines: (old_lines.sum(), written.lines),
+        ..Summary::default()
     };
     Ok(Merge {
         members: addresses,
@@ -215,7 +215,7 @@ impl<'a> Writer<'_, 'a> {
         let beside = |comments: &[String]| comments.iter().map(|it| format!(" {it}")).collect::<String>();
         let block = format!(
             "{} {{{}\n{}{for_each}{}{body}}}{}",
-            rewrite::header_named(first, name),
+            edit::header_named(first, name),
             beside(&opening.staying()),
             lines(&[opening.other_suppressions(), head.staying(), head.other_suppressions()].concat(), indent),
             if body.is_empty() { "" } else { "\n" },

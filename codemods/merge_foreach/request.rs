@@ -5,8 +5,8 @@ use super::group::Planner;
 use super::member::Member;
 use super::render::Merge;
 use super::{MergeForeach, Selection};
-use crate::index::{Address, Declaration, Index, Kind};
-use crate::rewrite::{Code, Finding, Pattern};
+use crate::edit::{Code, Finding, Pattern};
+use crate::model::{Address, Declaration, Index, Kind};
 
 pub(super) fn has(options: &MergeForeach, index: &Index, named: &Pattern) -> bool {
     !declared(index, named).is_empty() || !merged_into(options, index, named).is_empty()
@@ -21,7 +21,8 @@ fn declared<'a>(index: &Index<'a>, pattern: &Pattern) -> Vec<Declaration<'a>> {
 /// The blocks that an earlier merge has put the named addresses into.
 fn merged_into<'a>(options: &MergeForeach, index: &Index<'a>, pattern: &Pattern) -> Vec<Declaration<'a>> {
     let moved = index.statements.iter().filter_map(|statement| {
-        let (from, to) = (statement.from.as_ref()?.local()?, statement.to.as_ref().filter(|to| to.is_keyed)?.local()?);
+        let (from, to) =
+            (statement.from.as_ref()?.local()?, statement.to.as_ref().filter(|to| to.is_keyed())?.local()?);
         let is_gone = from == to || index.declarations_of(from).is_empty();
         (is_gone && pattern.matches(from)).then_some(to)
     });
@@ -66,7 +67,7 @@ impl<'a> Planner<'_, 'a> {
 
     /// The blocks in the order they were named, and whether one of them is an earlier result.
     fn resolve(&self, patterns: &[Pattern]) -> (Vec<Declaration<'a>>, bool) {
-        let (index, environment) = (&self.context.index, self.context.environment);
+        let (index, environment) = (self.context.index, self.context.environment);
         let (mut blocks, mut is_done) = (Vec::new(), false);
         for pattern in patterns {
             let is_taken = |it: &Declaration| match pattern.is_exact() {

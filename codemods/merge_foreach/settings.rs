@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::depends_on;
 use super::member::{Instance, Member, Row};
-use crate::index::{Address, Inherits, Kind, Repetition};
-use crate::rewrite::{Code, Context, Finding, markers};
+use crate::edit::{Code, Context, Finding, markers};
+use crate::model::{Address, Inherits, Kind, Repetition};
 use crate::syntax::{Block, Expr, Item};
 use crate::text::{Span, line_breaks};
 

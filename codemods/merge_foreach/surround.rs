@@ -2,8 +2,8 @@
 
 use super::comments::Remarks;
 use super::member::Member;
-use crate::index::{Declaration, Repetition};
-use crate::rewrite::markers;
+use crate::edit::markers;
+use crate::model::{Declaration, Repetition};
 use crate::syntax::Comment;
 use crate::text::{Span, line_end, line_start};
 

@@ -7,7 +7,7 @@ use super::collection::Column;
 use super::comments::Remarks;
 use super::member::Row;
 use super::values::Freedom;
-use crate::rewrite::{Code, Finding, layout::Style, markers};
+use crate::edit::{Code, Finding, layout::Style, markers};
 use crate::syntax::{Comment, Item, Line};
 use crate::text::{line_end, line_start};
 

@@ -2,8 +2,8 @@
 
 use super::member::Member;
 use super::table::Shape;
-use crate::index::{Declaration, Kind};
-use crate::rewrite::markers;
+use crate::edit::markers;
+use crate::model::{Declaration, Kind};
 use crate::text::{Span, line_breaks};
 
 /// What a glance can tell: plain resources, each with as many items.

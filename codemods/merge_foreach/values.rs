@@ -1,7 +1,7 @@
 //! Finds the places where one argument's values differ, and what can stand in each.
 
 use super::member::Row;
-use crate::rewrite::is_plain_template;
+use crate::edit::is_plain_template;
 use crate::syntax::{Expr, ExprKind, Part, Step, quote};
 use crate::text::Span;
 

@@ -1,20 +1,20 @@
 //! Gives a resource, data source, module call, variable, local or output a new name.
 
+mod command;
 mod outputs;
 mod variables;
 
-use crate::index::{Address, Declaration, Index, Key, Kind, Target};
-use crate::rewrite::{
-    self, Callers, Code, Codemod, Context, Destination, Finding, Move, Needs, Pattern, Plan, Relocation, Rewrite,
-    Summary,
+use crate::edit::{
+    self, Code, Codemod, Context, Destination, Finding, Move, Pattern, Plan, Relocation, Rewrite, Summary,
 };
-use crate::syntax::{FileName, Module, is_identifier};
+use crate::model::{Address, Declaration, Exception, Index, Key, Kind, Target};
+use crate::syntax::{FileName, is_identifier};
 use crate::text::{Edit, Span};
 
 pub(crate) const NAME: &str = "rename";
 
-crate::rewrite::codes! {
-    Declined: TYPE_CHANGE = "type-change", WHOLE_MODULE_READ = "whole-module-read";
+crate::edit::codes! {
+    Declined: TYPE_CHANGE = "type-change", UNSEEN_SETTER = "unseen-setter", WHOLE_MODULE_READ = "whole-module-read";
     Caveat: OUTSIDE_USERS = "outside-users";
 }
 
@@ -44,13 +44,6 @@ impl Codemod for Rename {
         index.declarations.iter().any(|it| old.matches(it.address) || is_result(it.address))
     }
 
-    fn needs(&self, _: &Module) -> Option<Needs> {
-        let is_variable = self.old.as_str().starts_with("var.");
-        let callers =
-            if is_variable || self.old.as_str().starts_with("output.") { Callers::ToEdit } else { Callers::Importing };
-        Some(Needs { tests: true, variable_files: is_variable, callers, ..Needs::default() })
-    }
-
     fn plan(&self, context: &Context) -> Plan {
         let is_asked = |it: &&Declaration| self.old.matches(it.address) && context.environment.is_chosen(&it.file.name);
         let block = context.index.declarations.iter().filter(is_asked).min_by_key(|it| it.file.name.is_override());
@@ -78,8 +71,8 @@ impl Rename {
         let moved = Move { from: old.to_string(), to: new.to_string() };
         self.check_name(context, block, new, &moved)?;
         context.check_unignored(block)?;
-        rewrite::check_none_removed_inside(context, old)?;
-        let mut findings = Vec::from_iter(rewrite::check_movable(context, old)?);
+        edit::check_none_removed_inside(context, old)?;
+        let mut findings = Vec::from_iter(edit::check_movable(context, old)?);
 
         let declarations = context.index.declarations_of(old);
         let requested: Vec<_> = declarations.iter().map(|it| &it.file.name).collect();
@@ -92,7 +85,7 @@ impl Rename {
             .chain(declarations.iter().map(|it| (it.file, name_span(it))))
             .collect();
         match old.kind {
-            Kind::Variable => names.extend(variables::uses(context, old.name, name)?),
+            Kind::Variable => names.extend(variables::uses(context, block, name)?),
             Kind::Output => names.extend(outputs::uses(context, old.name)?),
             _ => {}
         }
@@ -109,7 +102,13 @@ impl Rename {
             moves: moves(context, old, moved),
             ..Summary::default()
         };
-        Rewrite { edits, findings, ..Rewrite::at(block, summary) }.with_moves(context, block, self.moved_file.as_ref())
+        let renamed = Exception::Renamed { kind: old.kind, old: old.name.to_owned(), new: name.to_owned() };
+        let exceptions = Vec::from_iter(matches!(old.kind, Kind::Variable | Kind::Output).then_some(renamed));
+        Rewrite { edits, findings, exceptions, ..Rewrite::at(block, summary) }.with_moves(
+            context,
+            block,
+            self.moved_file.as_ref(),
+        )
     }
 
     fn check_name(&self, context: &Context, block: &Declaration, new: Address, moved: &Move) -> Result<(), Finding> {
@@ -131,7 +130,7 @@ impl Rename {
                 format!("`{}` cannot be a name here", new.name),
                 "use letters, digits, `_` and `-`, with no digit first and no reserved word",
             )
-        } else if !rewrite::is_free_for(context, new, moved) {
+        } else if !edit::is_free_for(context, new, moved) {
             decline(Code::NAME_TAKEN, format!("{new} is taken"), "choose another name")
         } else if new.kind.has_state() && twins.count() > 1 {
             decline(
@@ -169,7 +168,7 @@ fn name_span(block: &Declaration) -> Span {
 }
 
 fn outside_users(context: &Context, block: &Declaration) -> Option<Finding> {
-    let (name, is_called) = (block.address.name, !context.index.module.callers.is_empty());
+    let (name, is_called) = (block.address.name, !context.model.surroundings().callers.is_empty());
     let users = match block.address.kind {
         Kind::Variable | Kind::Output if is_called => "callers outside this repository".to_owned(),
         Kind::Variable => {

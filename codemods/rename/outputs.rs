@@ -1,14 +1,14 @@
 //! The places that read an output.
 
-use crate::index::Address;
-use crate::rewrite::{Code, Context, Finding};
-use crate::syntax::{Caller, Expr, ExprKind, File, FileKind, Step};
+use crate::edit::{Code, Context, Finding};
+use crate::model::{Address, Declaration};
+use crate::syntax::{Expr, ExprKind, File, Step};
 use crate::text::Span;
 
 /// Where callers, and the later runs of a test, spell the output's name.
 pub(super) fn uses<'a>(context: &Context<'a>, output: &str) -> Result<Vec<(&'a File, Span)>, Finding> {
     let mut uses = Vec::new();
-    for test in context.index.module.companions(FileKind::Test) {
+    for test in context.index.module.companions() {
         let runs = test.body.blocks_of("run").filter(|run| test.runs_own_module(run)).filter_map(|run| run.label(0));
         let reads = runs
             .flat_map(|run| context.index.references_to(Address::resource("run", run)))
@@ -20,10 +20,13 @@ pub(super) fn uses<'a>(context: &Context<'a>, output: &str) -> Result<Vec<(&'a F
                 .map(|name| (test, name)),
         );
     }
-    for caller in &context.index.module.callers {
-        for (file, block) in caller.module.blocks().filter(|(_, it)| !matches!(it.kind.as_str(), "moved" | "removed")) {
-            let mut flow =
-                Flow { caller, text: file.text(), output, loops: Vec::new(), uses: Vec::new(), escape: None };
+    let users = context.model.users(context.index).all.iter().filter_map(|user| user.call).collect::<Vec<_>>();
+    for users in users.chunk_by(|left, right| std::ptr::eq(left.0, right.0)) {
+        let calls = &users.iter().map(|(_, call)| *call).collect::<Vec<_>>();
+        for (file, block) in
+            users[0].0.module.blocks().filter(|(_, it)| !matches!(it.kind.as_str(), "moved" | "removed"))
+        {
+            let mut flow = Flow { calls, text: file.text(), output, loops: Vec::new(), uses: Vec::new(), escape: None };
             let addresses: Vec<_> = ["depends_on", "to"]
                 .iter()
                 .filter(|_| block.kind != "locals")
@@ -60,7 +63,7 @@ enum Shape {
 
 /// Follows the value of a module call through one caller's expressions.
 struct Flow<'f> {
-    caller: &'f Caller,
+    calls: &'f [Declaration<'f>],
     text: &'f str,
     output: &'f str,
     /// The variables of the loops around the expression, innermost last.
@@ -119,10 +122,8 @@ impl<'f> Flow<'f> {
     }
 
     fn call(&self, name: &str) -> Option<Shape> {
-        let blocks = self.caller.calls().filter(|(_, call)| call.label(0) == Some(name));
-        let is_repeated =
-            blocks.map(|(_, call)| call.body.value("count").or(call.body.value("for_each")).is_some()).max()?;
-        Some(if is_repeated { Shape::Instances } else { Shape::Outputs })
+        let call = self.calls.iter().find(|call| call.address.name == name)?;
+        Some(if call.value("count").or(call.value("for_each")).is_some() { Shape::Instances } else { Shape::Outputs })
     }
 
     fn follow(&mut self, mut shape: Shape, steps: &[Step]) -> Option<Shape> {

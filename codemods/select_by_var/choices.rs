@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::index::{Address, Declaration, Index, Key, Kind};
-use crate::rewrite::layout::aligned;
-use crate::rewrite::{Code, Context, Finding, Pattern, object_key};
+use crate::edit::layout::aligned;
+use crate::edit::{Code, Context, Finding, Pattern, object_key};
+use crate::model::{Address, Declaration, Index, Key, Kind};
 use crate::syntax::{ExprKind, FileName, quote};
 use crate::text::{Edit, Span};
 
@@ -47,7 +47,7 @@ pub(super) fn matching<'a>(index: &Index<'a>, pattern: &Pattern) -> Vec<Choice<'
                 .statements_about(block.address)
                 .filter(|it| it.to.as_ref().is_some_and(|to| to.local() == Some(block.address) && to.key == key));
             // A data block leaves no move, and its key is its old name.
-            let moved = moves.find_map(|it| it.from.as_ref().filter(|from| !from.is_keyed)?.local());
+            let moved = moves.find_map(|it| it.from.as_ref().filter(|from| !from.is_keyed())?.local());
             let by_name = Some(Address { name: &entry.key, ..block.address });
             instance(
                 moved.or(by_name.filter(|_| pattern.is_exact() || block.address.kind == Kind::Data))?,
@@ -71,7 +71,7 @@ pub(super) fn matching<'a>(index: &Index<'a>, pattern: &Pattern) -> Vec<Choice<'
 
 impl<'a> Choices<'a> {
     pub fn new(context: &Context<'a>, variable: &Declaration<'a>, members: &[Pattern]) -> Result<Self, Finding> {
-        let (index, mut seen) = (&context.index, HashSet::new());
+        let (index, mut seen) = (context.index, HashSet::new());
         let decline = |code, message, help| Err(Finding::at(code, variable.file, variable.span, message).help(help));
         let mut all: Vec<_> = members.iter().flat_map(|pattern| matching(index, pattern)).collect();
         all.retain(|choice| seen.insert(choice.address.clone()));

@@ -5,21 +5,21 @@
 //! gives the `variable` keys in place of addresses.
 
 mod choices;
+mod command;
 mod tails;
 mod uses;
 mod variable;
 
 use super::merge_foreach::{self, MergeForeach};
-use crate::index::{Declaration, Index, Kind, Repetition};
-use crate::intent::variables::{Claim, Selection};
-use crate::rewrite::variables::{Inputs, check_version, rewrite_of};
-use crate::rewrite::{Callers, Code, Codemod, Context, Finding, Needs, Pattern, Plan, Role};
-use crate::syntax::Module;
+use crate::edit::variables::{check_version, rewrite_of};
+use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Role};
+use crate::model::{Declaration, Exception, Index, Kind, Repetition};
+
 use choices::Choices;
 
 pub(crate) const NAME: &str = "select-by-var";
 
-crate::rewrite::codes! {
+crate::edit::codes! {
     Declined:
         NO_SELECTION = "no-selection",
         UNCLEAR_USE = "unclear-use",
@@ -33,7 +33,6 @@ pub(crate) struct SelectByVar {
     /// An exact address.
     pub variable: Pattern,
     pub members: Vec<Pattern>,
-    pub inputs: Inputs,
 }
 
 impl Codemod for SelectByVar {
@@ -47,10 +46,6 @@ impl Codemod for SelectByVar {
 
     fn has(&self, index: &Index, named: &Pattern) -> bool {
         named.is_declared(index) || !choices::matching(index, named).is_empty()
-    }
-
-    fn needs(&self, _: &Module) -> Option<Needs> {
-        Some(Needs { tests: true, variable_files: true, callers: Callers::ToEdit, ..Needs::default() })
     }
 
     fn plan(&self, context: &Context) -> Plan {
@@ -92,13 +87,10 @@ impl SelectByVar {
         if edits.is_empty() {
             return Ok(plan);
         }
-        let claim = Claim::Selects(Selection {
-            variable: variable.address.name.to_owned(),
-            collection: choices.collection.clone(),
-            choices: choices.all.iter().map(|it| (it.address.clone(), it.key.clone())).collect(),
-        });
+        let exceptions =
+            uses.exceptions.into_iter().chain([Exception::Variable(variable.address.name.to_owned())]).collect();
         let action = format!("let {} choose from {}", variable.address, choices.collection);
-        let mut rewrite = rewrite_of(variable, action, edits, Some(claim));
+        let mut rewrite = rewrite_of(variable, action, edits, exceptions);
         rewrite.findings = findings;
         match values.unread {
             Some(place) => {
@@ -137,7 +129,7 @@ impl SelectByVar {
         changes_values: bool,
     ) -> Vec<Finding> {
         let (address, name) = (variable.address, variable.address.name);
-        let input = self.inputs.reaching(context, name);
+        let input = context.input(name);
         let held = input.and_then(|input| choices.key_of(input)).filter(|key| Some(*key) != input);
         let help = match held {
             Some(key) => format!("set TF_VAR_{name} to {key}, and change any -var in the same way"),

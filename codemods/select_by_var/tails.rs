@@ -2,8 +2,8 @@
 //! is at hand to tell an attribute from any other word after a dot.
 
 use super::choices::Choices;
-use crate::index::Kind;
-use crate::rewrite::variables::Glued;
+use crate::edit::variables::Glued;
+use crate::model::Kind;
 use crate::syntax::Module;
 use crate::text::Span;
 

@@ -4,15 +4,17 @@ use std::collections::HashSet;
 
 use super::choices::Choices;
 use super::tails::{self, Reading};
-use crate::index::{Declaration, Reference, Usage};
-use crate::rewrite::variables::{Glued, aliased_variable, glued_in, name_in};
-use crate::rewrite::{Code, Context, Finding, fitted};
+use crate::edit::variables::{Glued, aliased_variable, glued_in, name_in};
+use crate::edit::{Code, Context, Finding, fitted};
+use crate::model::{Declaration, Exception, Leeway, Reference, Usage};
 use crate::syntax::{Expr, ExprKind, File, FileKind, FileName, Module, Step, Visit, quote};
 use crate::text::{Edit, Span};
 
 #[derive(Default)]
 pub(super) struct Uses<'a> {
     pub edits: Vec<(FileName, Edit)>,
+    /// The arguments that the edits lie in.
+    pub exceptions: Vec<Exception>,
     /// The references that read the variable's text for some other purpose.
     pub others: Vec<(&'a File, Span)>,
     /// A string that spells out a member's address and stays as it is.
@@ -40,8 +42,9 @@ pub(super) fn rewrite<'a>(
     choices: &Choices<'a>,
 ) -> Result<Uses<'a>, Finding> {
     let references = context.index.references_to(variable.address).iter();
-    let references: Vec<_> =
-        references.filter(|it| it.owner != Some(variable.address) && it.file.name.kind() != FileKind::Test).collect();
+    let references: Vec<_> = references
+        .filter(|it| it.owner != Some(variable.address) && it.file.name.kind() == FileKind::Configuration)
+        .collect();
     let (mut uses, mut selecting) = (Uses::default(), Vec::new());
     for file in context.index.module.files() {
         let here: Vec<_> = references.iter().copied().filter(|it| it.file.name == file.name).collect();
@@ -70,6 +73,14 @@ pub(super) fn rewrite<'a>(
             }
         }
         uses.stray_address = uses.stray_address.or(found.stray_address.map(|span| (file, span)));
+        for edit in &found.edits {
+            let mut owners = context
+                .index
+                .declarations
+                .iter()
+                .filter(|owner| owner.file.name == file.name && owner.extent().contains(edit.span));
+            uses.exceptions.extend(owners.find_map(|owner| Exception::around(owner, edit.span, Leeway::Any)));
+        }
         uses.edits.extend(found.edits.into_iter().map(|edit| (file.name.clone(), edit)));
     }
     if selecting.is_empty() {

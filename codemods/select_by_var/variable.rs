@@ -2,9 +2,9 @@
 
 use super::choices::Choices;
 use super::uses::Uses;
-use crate::index::Declaration;
-use crate::rewrite::variables::{Additions, Givens, Source, Type, Value, validated_values};
-use crate::rewrite::{Code, Context, Finding};
+use crate::edit::variables::{Additions, Givens, Source, Type, Value, validated_values};
+use crate::edit::{Code, Context, Finding};
+use crate::model::Declaration;
 use crate::syntax::{Expr, FileName, quote};
 use crate::text::{Edit, Span};
 
@@ -32,7 +32,7 @@ pub(super) fn rewrite<'a>(
                 .help("name a variable that holds one string"));
         }
     }
-    for given in Givens::new(context.index.module).of(address.name) {
+    for given in Givens::new(context.model, context.index).of(address.name) {
         let value = given.value();
         match (&value, value.as_text().and_then(|it| choices.key_of(it))) {
             (Value::Null, _) => may_be_null = true,

@@ -1,7 +1,7 @@
 //! What must hold before instances may leave their block.
 
-use crate::index::{Collection, Declaration, Key, Kind, Repetition};
-use crate::rewrite::{self, Code, Context, Finding};
+use crate::edit::{self, Code, Context, Finding};
+use crate::model::{Collection, Declaration, Key, Kind, Repetition};
 
 /// The block's collection, and the positions of the entries that leave it.
 pub(super) fn leaving<'a>(
@@ -13,7 +13,7 @@ pub(super) fn leaving<'a>(
     let span = block.block.body.attribute("for_each").map_or(block.span, |it| it.span);
     let decline = |code, message: String, help: &str| Err(Finding::at(code, block.file, span, message).help(help));
     context.check_replaceable(block, &[&block.file.name])?;
-    rewrite::check_none_removed_inside(context, address)?;
+    edit::check_none_removed_inside(context, address)?;
     let collection = match context.index.repetition(block) {
         Repetition::Keyed(collection) if !collection.entries.is_empty() => collection,
         _ => {
@@ -36,7 +36,7 @@ pub(super) fn leaving<'a>(
         (0..all.len()).filter(|&at| keys.is_empty() || keys.iter().any(|key| key == all[at])).collect();
     let is_own = collection.parent.is_none()
         && collection.guard.is_none()
-        && collection.local.is_none_or(|it| rewrite::is_private(context, it, &[address]));
+        && collection.local.is_none_or(|it| edit::is_private(context, it, &[address]));
     if leaving.len() < all.len() && !is_own {
         let message = format!("no key can be taken out of the `for_each` of {address} without changing something else");
         return decline(

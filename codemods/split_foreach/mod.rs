@@ -1,17 +1,18 @@
 //! Turns the instances of a `for_each` block into blocks of their own.
 
 mod checks;
+mod command;
 mod render;
 
 use std::collections::HashSet;
 
-use crate::index::{Address, Declaration, Index, Usage};
-use crate::rewrite::{Callers, Codemod, Context, Needs, Pattern, Plan};
+use crate::edit::{Codemod, Context, Pattern, Plan};
+use crate::model::{Address, Declaration, Index, Usage};
 use crate::syntax::{FileName, Module};
 
 pub(crate) const NAME: &str = "split-foreach";
 
-crate::rewrite::codes! {
+crate::edit::codes! {
     Declined: SHARED_COLLECTION = "shared-collection", UNKNOWN_KEY = "unknown-key";
 }
 
@@ -43,14 +44,12 @@ impl Codemod for SplitForeach {
             })
             .count()
             > 1;
-        let moved = index.statements.iter().filter_map(|it| it.from.as_ref().filter(|from| from.is_keyed)?.local());
+        let moved = index.statements.iter().filter_map(|it| it.from.as_ref().filter(|from| from.is_keyed())?.local());
         was_data || index.declarations.iter().map(|it| it.address).chain(moved).any(|it| named.matches(it))
     }
 
-    fn needs(&self, module: &Module) -> Option<Needs> {
-        let has_any =
-            !self.named.is_empty() || module.blocks().any(|(_, block)| block.body.value("for_each").is_some());
-        has_any.then_some(Needs { tests: true, callers: Callers::Importing, ..Needs::default() })
+    fn may_apply(&self, module: &Module) -> bool {
+        !self.named.is_empty() || module.blocks().any(|(_, block)| block.body.value("for_each").is_some())
     }
 
     fn plan(&self, context: &Context) -> Plan {
@@ -90,7 +89,7 @@ impl SplitForeach {
             .filter_map(|it| it.from.as_ref().filter(|from| from.address == block.address)?.key.as_ref());
         let left: Vec<_> = left.map(ToString::to_string).collect();
         let has_left = |key: &String| {
-            left.contains(&crate::index::Key::Text(key.clone()).to_string())
+            left.contains(&crate::model::Key::Text(key.clone()).to_string())
                 || !block.address.kind.has_state() && context.is_in_use(Address { name: key, ..block.address })
         };
         match (block.value("for_each"), context.index.collection(block.address)) {

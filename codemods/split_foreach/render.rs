@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::{SplitForeach, checks};
-use crate::index::{Address, Collection, Declaration, Key, Reference};
-use crate::rewrite::{self, Code, Context, Destination, Finding, Move, Relocation, Rewrite, Summary, markers};
+use crate::edit::{self, Code, Context, Destination, Finding, Move, Relocation, Rewrite, Summary, markers};
+use crate::model::{Address, Collection, Declaration, Key, Reference};
 use crate::syntax::{ExprKind, FileName, is_identifier, quote};
 use crate::text::{Edit, Span, line_breaks, line_end};
 
@@ -15,7 +15,7 @@ pub(super) fn split<'a>(
 ) -> Result<Rewrite, Finding> {
     let (address, file, span) = (block.address, block.file, block.block.span);
     let (collection, leaving) = checks::leaving(context, block, &options.keys)?;
-    let findings = Vec::from_iter(rewrite::check_movable(context, address)?);
+    let findings = Vec::from_iter(edit::check_movable(context, address)?);
     let is_whole = leaving.len() == collection.entries.len();
     let relocation = relocation(context, block, &collection, &leaving)?;
     let mut edits = relocation.retarget(context, &[&file.name], &|reference| {
@@ -29,8 +29,8 @@ pub(super) fn split<'a>(
         above.into_iter().filter(|it| markers::suppression(*it).is_some()).map(|it| it.text.to_owned()).collect();
     let mut blocks = Vec::new();
     for &position in &leaving {
-        let instance = rewrite::unroll_entry(context, block, &collection, position, collection.guard)?;
-        let header = rewrite::header_named(block, &relocation.instances[position].1.name);
+        let instance = edit::unroll_entry(context, block, &collection, position, collection.guard)?;
+        let header = edit::header_named(block, &relocation.instances[position].1.name);
         let repeated = if is_whole && blocks.is_empty() { &[][..] } else { &suppressions };
         let comments: String = instance.comments.iter().chain(repeated).map(|comment| format!("{comment}\n")).collect();
         blocks.push(format!("{comments}{header}{}", &instance.code[block.block.header().len()..]));
@@ -38,15 +38,15 @@ pub(super) fn split<'a>(
     let (code, style) = (blocks.join("\n\n"), context.style(file));
     let local = collection
         .local
-        .filter(|&local| is_whole && collection.parent.is_none() && rewrite::is_private(context, local, &[address]));
+        .filter(|&local| is_whole && collection.parent.is_none() && edit::is_private(context, local, &[address]));
     let old_lines = line_breaks(&file.text()[span]) + 1;
     let lines = if is_whole {
         let in_local = collection.definition.filter(|_| local.is_some());
         let comments = file.comments(span).chain(in_local.into_iter().flat_map(|span| collection.file.comments(span)));
-        let unplaced: String = rewrite::unsaid(comments, &code).into_iter().map(|comment| comment + "\n").collect();
+        let unplaced: String = edit::unsaid(comments, &code).into_iter().map(|comment| comment + "\n").collect();
         edits.push((file.name.clone(), Edit::new(span, style.end_lines(&format!("{unplaced}{code}")))));
-        edits.extend(rewrite::remove_locals(context, local.as_slice()));
-        edits.extend(rewrite::hold(&collection).filter(|_| local.is_none()));
+        edits.extend(edit::remove_locals(context, local.as_slice()));
+        edits.extend(edit::hold(&collection).filter(|_| local.is_none()));
         (old_lines + in_local.map_or(0, |span| line_breaks(&collection.file.text()[span]) + 1), line_breaks(&code) + 1)
     } else {
         let end = file.gap_before(block.position + 1).trailing.last().map_or(span.end, |comment| comment.span.end);
@@ -100,7 +100,7 @@ fn relocation<'a>(
             let is_own = name == address.name && leaving.len() == collection.entries.len();
             is_identifier(name)
                 && !given.contains(name)
-                && (is_own || rewrite::is_free_for(context, Address { name, ..address }, &moved))
+                && (is_own || edit::is_free_for(context, Address { name, ..address }, &moved))
         };
         let name = [words.join("_"), format!("{}_{}", address.name, words.join("_"))]
             .into_iter()
@@ -129,7 +129,7 @@ fn unfiltered(reference: &Reference, relocation: &Relocation) -> Option<Edit> {
         let splat = if attributes.is_empty() { "" } else { "[*]" };
         Some(Edit::new(
             Span::new(start, text.len() - rest.len()),
-            format!("{}{}{splat}{attributes}", rewrite::prefix(reference), to.name),
+            format!("{}{}{splat}{attributes}", edit::prefix(reference), to.name),
         ))
     })
 }

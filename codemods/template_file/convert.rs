@@ -4,10 +4,10 @@ use super::inline::{Inline, Value, has_strip};
 use super::instances::instances;
 use super::template::{self, Template};
 use super::{uses, vars};
-use crate::index::{Declaration, Index};
-use crate::intent::documents::{Claim, Type};
-use crate::rewrite::documents::{FileCall, Request, check_modern, rewrite_of, type_of};
-use crate::rewrite::{Code, Context, Finding, Rewrite, layout};
+use crate::edit::documents::{FileCall, Request, check_modern, rewrite_of, type_of};
+use crate::edit::{Code, Context, Finding, Rewrite, layout};
+use crate::eval::Type;
+use crate::model::{Declaration, Exception};
 use crate::syntax::{Expr, ExprKind, File, Item, is_identifier};
 use crate::text::{Edit, Edits, Span};
 
@@ -26,13 +26,13 @@ pub(super) fn convert<'a>(
     let inline_text = if let Template::Inline(inline) = &template { inline.parsed.text() } else { "" };
     let instances = instances(source, inline_text.strip_prefix("value").unwrap_or(inline_text))?;
     let copied = Vec::from_iter(instances.collection);
-    let mut writer = Writer { index: &context.index, source, edits: instances.edits, copied, reasons: Vec::new() };
+    let mut writer = Writer { context, source, edits: instances.edits, copied, reasons: Vec::new() };
     let value = match &template {
         Template::File(call, template) => writer.call(call, *template),
         Template::Inline(inline) => writer.string(inline)?,
     };
     let mut inputs = ["template", "vars"].into_iter().filter_map(|name| source.value(name));
-    if inputs.any(|input| vars::is_sensitive(&context.index, file, input)) {
+    if inputs.any(|input| vars::is_sensitive(context, file, input)) {
         writer.reasons.push(format!("{address} hides that a var is sensitive; its text will be sensitive from now on"));
     }
 
@@ -48,9 +48,9 @@ pub(super) fn convert<'a>(
     }
     let mut edits = uses::redirect(context, request, source, local)?;
     edits.push((file.name.clone(), Edit::new(block.span, code)));
-    let claim = Claim::Rendered { data: address.to_string(), local: format!("local.{local}") };
+    let exceptions = Vec::from_iter((!writer.reasons.is_empty()).then(|| Exception::Rendering(address.to_string())));
     let mut rewrite =
-        rewrite_of(source, source.span, format!("replace {address} with local.{local}"), edits, vec![claim]);
+        rewrite_of(source, source.span, format!("replace {address} with local.{local}"), edits, exceptions);
     rewrite.summary.subject = format!("local.{local}");
     Ok((rewrite, writer.reasons))
 }
@@ -88,6 +88,10 @@ fn check<'a>(context: &Context<'a>, source: &Declaration<'a>) -> Result<Template
         let message = "the template is neither `file(...)` nor text that can be written as a string";
         return decline(source, place, message, "move it to a file, or use `templatestring()` of Terraform 1.9");
     };
+    if template.parsed().is_some_and(|parsed| ["$$${", "%%%{"].iter().any(|run| parsed.text().contains(run))) {
+        let message = "the template has `$$${` or `%%%{`, which the provider and the engines read differently";
+        return decline(source, place, message, "write a `$` before an interpolation as `${\"$\"}`");
+    }
     match template.parsed().map(File::expression) {
         Some(None) => return decline(source, place, "the file is no valid template", "`terraform plan` shows where"),
         Some(Some(parsed)) => {
@@ -98,10 +102,10 @@ fn check<'a>(context: &Context<'a>, source: &Declaration<'a>) -> Result<Template
         }
         None => {}
     }
-    for var in source.value("vars").and_then(|it| vars::known(&context.index, source.file, it)).unwrap_or_default() {
+    for var in source.value("vars").and_then(|it| vars::known(context.index, source.file, it)).unwrap_or_default() {
         let (problem, help) = match () {
             () if !is_identifier(&var.name) => ("is no name that a template can use", "remove or rename it"),
-            () if var.is_collection(&context.index) => ("is a collection, which the provider rejects", BY_HAND),
+            () if var.is_collection(context) => ("is a collection, which the provider rejects", BY_HAND),
             () => continue,
         };
         let message = format!("the var `{}` {problem}", var.name);
@@ -111,7 +115,7 @@ fn check<'a>(context: &Context<'a>, source: &Declaration<'a>) -> Result<Template
 }
 
 struct Writer<'a, 'w> {
-    index: &'w Index<'a>,
+    context: &'w Context<'a>,
     source: &'w Declaration<'a>,
     /// To be made in all code that is copied.
     edits: Edits,
@@ -138,8 +142,8 @@ impl<'a> Writer<'a, '_> {
             Some(vars) if &text[vars.span] == "null" => "{}".to_owned(),
             Some(vars) => match vars::written(self.source.file, vars) {
                 Some(entries) => {
-                    let index = self.index;
-                    let wrapped = entries.iter().filter(|var| can_tell(&var.name) && !var.is_string(index));
+                    let context = self.context;
+                    let wrapped = entries.iter().filter(|var| can_tell(&var.name) && !var.is_string(context));
                     wrapped.for_each(|var| self.stringify(var.value));
                     self.copy(vars.span)
                 }
@@ -191,7 +195,7 @@ impl<'a> Writer<'a, '_> {
                 let message = "a value with a heredoc or a comment in it would have to move into the template";
                 return decline(source, value.span, message, "move the value to a local");
             }
-            let is_string = type_of(self.index, file, value) == Some(Type::String);
+            let is_string = type_of(self.context, file, value) == Some(Type::String);
             let code = self.edits.apply_within(text, value.span);
             let is_broken = code.contains('\n') && matches!(value.kind, ExprKind::Operation { .. });
             values.push(Value {

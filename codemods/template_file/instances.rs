@@ -1,8 +1,8 @@
 //! Turns a data source's `count` or `for_each` into a `for` expression.
 
-use crate::index::Declaration;
-use crate::rewrite::documents::visit;
-use crate::rewrite::{Code, Finding};
+use crate::model::Declaration;
+
+use crate::edit::{Code, Finding};
 use crate::syntax::{ExprKind, Step};
 use crate::text::{Edit, Edits, Span};
 
@@ -19,7 +19,7 @@ pub(super) struct Instances {
 pub(super) fn instances(source: &Declaration, other_text: &str) -> Result<Instances, Finding> {
     let (file, text) = (source.file, source.file.text());
     let mut used: Vec<_> = other_text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
-    visit(source, &mut |place| {
+    source.visit(&mut |place| {
         used.extend(place.bound);
         used.extend(matches!(place.expr.kind, ExprKind::Variable).then_some(&text[place.expr.span]));
         true
@@ -43,7 +43,7 @@ pub(super) fn instances(source: &Declaration, other_text: &str) -> Result<Instan
         ),
     };
     let (mut edits, mut stray) = (Edits::default(), None);
-    visit(source, &mut |place| {
+    source.visit(&mut |place| {
         let path = place.expr.as_path(text).filter(|(root, _)| !place.bound.contains(root));
         let Some((root @ ("count" | "each"), steps)) = path else { return true };
         let start = place.expr.span.start;

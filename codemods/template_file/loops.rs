@@ -1,6 +1,6 @@
 //! The uses of all instances at once that need no more than their texts: `length()` and `for`.
 
-use crate::index::Reference;
+use crate::model::Reference;
 use crate::syntax::{Expr, ExprKind, For, Part, Step};
 use crate::text::{Edit, Span};
 

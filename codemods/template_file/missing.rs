@@ -2,10 +2,9 @@
 
 use super::template::{self, Template};
 use super::vars;
-use crate::index::{Address, Declaration, Kind};
-use crate::intent::documents::Claim;
-use crate::rewrite::documents::{Request, file_calls, margin, realigned, rewrite_of, template_file_sources};
-use crate::rewrite::{Code, Context, Finding, Rewrite, layout, object_key};
+use crate::edit::documents::{Request, file_calls, margin, realigned, rewrite_of, template_file_sources};
+use crate::edit::{Code, Context, Finding, Rewrite, layout, object_key};
+use crate::model::{Address, Declaration, Exception, Kind, Leeway};
 use crate::syntax::{Expr, ExprKind};
 use crate::text::{Edit, Span, line_end};
 
@@ -20,7 +19,7 @@ pub(super) struct Lack<'a> {
 }
 
 pub(super) fn find<'a>(context: &Context<'a>) -> Vec<Lack<'a>> {
-    let index = &context.index;
+    let index = context.index;
     let of_calls = file_calls(index).into_iter().filter(|call| call.vars.is_some()).filter_map(|call| {
         let file = call.file(context)?;
         Some(Lack { owner: call.owner, names: template::names(file), template: file.name.to_string(), vars: call.vars })
@@ -63,7 +62,7 @@ impl<'a> Lack<'a> {
     }
 
     pub fn supply(&self, context: &Context<'a>, request: &Request) -> Result<(Rewrite, Vec<String>), Finding> {
-        let (owner, holder) = (&self.owner, self.owner.address.to_string());
+        let owner = &self.owner;
         let sources = self.names.iter().map(|name| self.source(context, name)).collect::<Result<Vec<_>, _>>()?;
         request.check_replaceable(context, owner)?;
         let pairs = || self.names.iter().zip(&sources);
@@ -74,20 +73,18 @@ impl<'a> Lack<'a> {
         }
         let by_hand = || self.finding(Code::TEMPLATE_VAR_UNKNOWN, &format!("add {} to the vars", listed(&entries)));
         let edit = self.addition(context, &entries).ok_or_else(by_hand)?;
-        let claim = |(name, source): (&String, &String)| Claim::Supplied {
-            holder: holder.clone(),
-            name: name.clone(),
-            source: source.clone(),
-        };
+        let vars =
+            Exception::Argument { address: owner.address.to_string(), name: "vars".to_owned(), leeway: Leeway::Any };
+        let exception = Exception::around(owner, self.span(), Leeway::Any).unwrap_or(vars);
         let action = format!("supply {} to {}", sources.join(", "), self.template);
         let edits = realigned(owner.file, owner.block, edit);
         let reason = format!("{}; the same name suggests {}", self.message(), sources.join(", "));
-        Ok((rewrite_of(owner, self.span(), action, edits, pairs().map(claim).collect()), vec![reason]))
+        Ok((rewrite_of(owner, self.span(), action, edits, vec![exception]), vec![reason]))
     }
 
     /// The one variable or local of that name, unless it is computed from the template's result.
     fn source(&self, context: &Context<'a>, name: &str) -> Result<String, Finding> {
-        let index = &context.index;
+        let index = context.index;
         let is_usable = |it: &Address<'a>| !index.graph.upstream([*it], |_| false).contains(&self.owner.address);
         let named = index.declarations.iter().map(|it| it.address).filter(|it| it.name == name);
         let mut found: Vec<_> =

@@ -3,6 +3,7 @@
 //! It goes in three stages, each in rounds of its own: `missing` supplies the vars that templates
 //! lack, `convert` turns each data source into a local, and `provider` drops the requirement.
 
+mod command;
 mod convert;
 mod inline;
 mod instances;
@@ -15,14 +16,14 @@ mod vars;
 
 use std::collections::HashSet;
 
-use crate::index::{Address, Index, Kind};
-use crate::rewrite::documents::{Request, Round, template_file_sources};
-use crate::rewrite::{Code, Codemod, Context, Finding, Needs, Pattern, Plan, command};
+use crate::edit::documents::{Request, Round, template_file_sources};
+use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, command};
+use crate::model::{Address, Index, Kind};
 use crate::syntax::Module;
 
 pub(crate) const NAME: &str = "template-file";
 
-crate::rewrite::codes! {
+crate::edit::codes! {
     Problem: TEMPLATE_MISSING_VAR = "template-missing-var";
     Declined:
         TEMPLATE_DIFFERS = "template-differs",
@@ -45,10 +46,9 @@ impl Codemod for TemplateFile {
         named.is_declared(index) || former_sources(index).any(|it| named.matches(it))
     }
 
-    fn needs(&self, module: &Module) -> Option<Needs> {
-        let has_sources = module.blocks().any(|(_, block)| block.label(0) == Some("template_file"));
-        let (files, tests) = (files(module), has_sources || provider::is_mentioned(module));
-        (tests || !files.is_empty()).then(|| Needs { tests, files, ..Needs::default() })
+    fn may_apply(&self, module: &Module) -> bool {
+        provider::is_mentioned(module)
+            || module.files().any(|file| file.text().contains("templatefile") || file.text().contains("template_file"))
     }
 
     fn plan(&self, context: &Context) -> Plan {
@@ -62,7 +62,7 @@ impl Codemod for TemplateFile {
         }
         // A new local must not look like the value that another template lacks.
         let mut taken: HashSet<_> = lacks.iter().flat_map(|lack| lack.names.clone()).collect();
-        for source in template_file_sources(&context.index).filter(|it| self.0.takes(context, it)) {
+        for source in template_file_sources(context.index).filter(|it| self.0.takes(context, it)) {
             if lacks.iter().all(|lack| lack.owner.address != source.address) {
                 let local = local_name(context, source.address.name, &mut taken);
                 round.add(context, source, convert::convert(context, &self.0, source, &local));
@@ -95,21 +95,12 @@ fn former_sources<'a>(index: &Index<'a>) -> impl Iterator<Item = Address<'a>> {
     names.map(|name| Address { kind: Kind::Data, type_name: "template_file", name })
 }
 
-/// The template files that [`problems`] reads.
-pub(crate) fn files(module: &Module) -> Vec<String> {
-    if !module.files().any(|file| file.text().contains("templatefile") || file.text().contains("template_file")) {
-        return Vec::new();
-    }
-    let index = Index::new(module);
-    template::calls(&index).iter().filter_map(|call| call.name(&index)).collect()
-}
-
 /// The mistakes that this codemod mends, for `diagnose`.
 pub(crate) fn problems<'a>(context: &Context<'a>) -> Vec<Finding> {
     let lacks = missing::find(context).into_iter().filter(|lack| context.is_candidate(&lack.owner));
     let problem = |lack: missing::Lack<'a>| {
         let help = match lack.supply(context, &Request::default()) {
-            Ok(_) => command(&[NAME, context.environment.path(), "--unsafe"]),
+            Ok(_) => command(&[NAME, &context.environment.path, "--unsafe"]),
             Err(declined) => declined.help,
         };
         lack.finding(Code::TEMPLATE_MISSING_VAR, &help)

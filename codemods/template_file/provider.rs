@@ -1,11 +1,9 @@
 //! Drops the `template` provider from a module that no longer uses it.
 
-use crate::index::{Address, Declaration, Kind};
-use crate::intent::Intent;
-use crate::intent::documents::Claim;
-use crate::rewrite::documents::{Request, margin, realigned};
-use crate::rewrite::{Context, Rewrite, Summary, delete_lines, remove_item};
-use crate::syntax::{Block, File, FileKind, FileName, Item, Module};
+use crate::edit::documents::{Request, margin, realigned};
+use crate::edit::{Context, Rewrite, Summary, delete_lines, remove_item};
+use crate::model::{Address, Declaration, Exception, Kind};
+use crate::syntax::{Block, File, FileName, Item, Module};
 use crate::text::{Edit, Span, line_end, line_ending};
 
 const PROVIDER: &str = "template";
@@ -33,7 +31,7 @@ fn is_unlabelled(block: &Block, kind: &str) -> bool {
 
 /// One mention in each round, since two may stand side by side.
 pub(super) fn drop_unused(context: &Context, request: &Request) -> Option<Rewrite> {
-    let (index, environment) = (&context.index, context.environment);
+    let (index, environment) = (context.index, context.environment);
     let mut wanted = super::former_sources(index).chain([Address::provider(PROVIDER)]);
     if !is_mentioned(index.module) || !wanted.any(|it| environment.is_wanted(it)) || is_used(context) {
         return None;
@@ -58,7 +56,7 @@ pub(super) fn drop_unused(context: &Context, request: &Request) -> Option<Rewrit
     Some(Rewrite {
         edits: removal(file, block),
         stored_edits: Vec::new(),
-        intents: vec![Intent::Documents(Claim::ProviderDropped)],
+        exceptions: vec![Exception::Provider(PROVIDER.to_owned())],
         origin: (file.name.clone(), block.header()),
         summary: Summary {
             action: format!("drop the {what} of the template provider"),
@@ -70,7 +68,7 @@ pub(super) fn drop_unused(context: &Context, request: &Request) -> Option<Rewrit
 }
 
 fn is_used(context: &Context) -> bool {
-    let index = &context.index;
+    let index = context.index;
     let is_ours = |address: Address| address.default_provider().type_name == PROVIDER && address.kind != Kind::Provider;
     let has_users = |module: &Module| module.blocks().any(|(_, block)| has_user(block));
     let names_it = |user: &Declaration, argument| {
@@ -78,13 +76,13 @@ fn is_used(context: &Context) -> bool {
     };
     has_users(index.module) || index.declarations.iter().any(|it| names_it(it, "provider") || names_it(it, "providers"))
         || index.statements.iter().flat_map(|it| it.from.iter().chain(&it.to)).any(|it| is_ours(it.address))
-        || index.module.companions(FileKind::Test).any(|test| test.text().contains("\"template\""))
+        || index.module.companions().any(|test| test.text().contains("\"template\""))
         || index.module.blocks().any(|(file, block)| {
             requirement(block).is_some() && file.text()[block.span].contains("[template.")
         })
         // The requirement also pins the version for the modules below.
         || index.declared(Kind::Module).any(|call| {
-            call.source().and_then(|it| context.environment.called_module(call.address.name, &it)).is_some_and(|it| has_users(&it))
+            context.model.called(call).is_some_and(|callee| has_users(callee.module))
         })
 }
 

@@ -1,9 +1,9 @@
 //! What a template asks of its vars.
 
 use super::inline::Inline;
-use crate::index::{Declaration, Index};
-use crate::rewrite::Context;
-use crate::rewrite::documents::{FileCall, file_calls, template_file_sources};
+use crate::edit::Context;
+use crate::edit::documents::FileCall;
+use crate::model::Declaration;
 use crate::syntax::{Expr, ExprKind, File, Part, Slot, Visit};
 
 /// The template of a data source.
@@ -40,12 +40,6 @@ impl<'a> Template<'a> {
 
 fn file_call<'a>(source: &Declaration<'a>) -> Option<FileCall<'a>> {
     FileCall::new(*source, source.value("template")?.unwrapped(source.file.text())).filter(|call| call.vars.is_none())
-}
-
-/// Every call whose file is rendered as a template.
-pub(super) fn calls<'a>(index: &Index<'a>) -> Vec<FileCall<'a>> {
-    let rendered = file_calls(index).into_iter().filter(|call| call.vars.is_some());
-    rendered.chain(template_file_sources(index).filter_map(file_call)).collect()
 }
 
 /// Calls back with each name that no loop of the template binds.

@@ -1,9 +1,9 @@
 //! Points what read a data source's `rendered` at the local that holds the text now.
 
 use super::loops;
-use crate::index::{Declaration, Reference, Usage};
-use crate::rewrite::documents::Request;
-use crate::rewrite::{Code, Context, Finding};
+use crate::edit::documents::Request;
+use crate::edit::{Code, Context, Finding};
+use crate::model::{Declaration, Reference, Usage};
 use crate::syntax::{FileName, Step};
 use crate::text::{Edit, Span};
 

@@ -1,9 +1,10 @@
 //! The `vars` of a template. The provider makes each a string, and the function keeps its type.
 
-use crate::index::{Address, Declaration, Index, Kind};
-use crate::intent::documents::Type;
-use crate::rewrite::documents::{is_built_from, local_value, type_of};
-use crate::syntax::{Expr, ExprKind, File, Step};
+use crate::edit::Context;
+use crate::edit::documents::{local_value, type_of};
+use crate::eval::{Op, Type};
+use crate::model::{Index, providers};
+use crate::syntax::{Expr, ExprKind, File};
 
 const MAX_LOCALS: usize = 4;
 
@@ -35,49 +36,34 @@ fn known_within<'a>(index: &Index<'a>, file: &'a File, vars: &'a Expr, locals: u
 }
 
 impl<'a> Var<'a> {
-    pub fn is_string(&self, index: &Index<'a>) -> bool {
-        type_of(index, self.file, self.value) == Some(Type::String)
+    pub fn is_string(&self, context: &Context<'a>) -> bool {
+        type_of(context, self.file, self.value) == Some(Type::String)
     }
 
-    pub fn is_collection(&self, index: &Index<'a>) -> bool {
-        let text = self.file.text();
-        let value = local_value(index, self.file, self.value).map_or(self.value.unwrapped(text), |(_, it)| it.bare());
-        // The types of collections are calls, such as `list(string)`.
-        let has_type = |it: &Declaration| it.value("type").is_some_and(|it| matches!(it.kind, ExprKind::Call { .. }));
-        match self.value.unwrapped(text).as_path(text) {
-            Some(("var", [Step::Attribute(name)])) => {
-                index.declarations_of(Address::untyped(Kind::Variable, &text[*name])).iter().any(has_type)
-            }
-            _ => matches!(value.kind, ExprKind::Tuple(_) | ExprKind::Object(_) | ExprKind::For(_)),
-        }
+    pub fn is_collection(&self, context: &Context<'a>) -> bool {
+        let value = context.evaluator.home().evaluate_in_block(self.file, self.value);
+        matches!(value.op(), Op::Loop(_))
+            || !matches!(value.kind(), Type::String | Type::Number | Type::Bool | Type::Any | Type::Unknown)
     }
 }
 
 /// Whether the code shows that a value is sensitive. Only a provider knows which of its attributes
 /// are, so those go by their names.
-pub(super) fn is_sensitive<'a>(index: &Index<'a>, file: &'a File, value: &'a Expr) -> bool {
-    let is_marked = |variable: &Declaration| {
-        variable.value("sensitive").is_some_and(|it| it.keyword(variable.file.text()) != "false")
-    };
-    is_built_from(index, file, value, |file, expr| {
-        let text = file.text();
-        match (&expr.kind, expr.as_path(text)) {
-            (ExprKind::Call { name, .. }, _) if name.ends_with("sensitive") => Some(name != "nonsensitive"),
-            (_, Some(("var", [Step::Attribute(name), ..]))) => {
-                Some(index.declarations_of(Address::untyped(Kind::Variable, &text[*name])).iter().any(is_marked))
-            }
-            (_, Some(("local" | "each", _))) | (_, None) => None,
-            (_, Some((_, steps))) => {
-                let attribute = &text[steps.iter().rev().find_map(Step::as_attribute)?];
-                let is_stored =
-                    ["random_password.", "_parameter.", "_secret."].iter().any(|it| text[expr.span].contains(it));
-                let is_secret = ["password", "private_key", "secret", "token", "_access_key"]
-                    .iter()
-                    .any(|it| attribute.contains(it));
-                let is_name =
-                    ["arn", "id", "name"].iter().any(|it| attribute.ends_with(it)) && !attribute.ends_with("token");
-                ((is_stored || is_secret) && !is_name).then_some(true)
-            }
-        }
-    })
+pub(super) fn is_sensitive<'a>(context: &Context<'a>, file: &'a File, expr: &'a Expr) -> bool {
+    let value = context.evaluator.home().evaluate_in_block(file, expr);
+    let (mut is_found, inputs) = (value.is_sensitive(), &context.model.surroundings().sensitive_inputs);
+    value.walk(&mut |part| {
+        is_found |= match (part.op(), part.parts()) {
+            (Op::Symbol(name), _) => name.strip_prefix("var.").is_some_and(|variable| inputs.contains(variable)),
+            (Op::Index, [object, name]) => match object.op() {
+                Op::Managed(_, kind) | Op::Read(kind) => {
+                    name.as_text().is_some_and(|name| providers::looks_secret(kind, name))
+                }
+                _ => false,
+            },
+            _ => false,
+        };
+        !is_found && part.as_call("nonsensitive").is_none() && !matches!(part.op(), Op::Read(_))
+    });
+    is_found
 }

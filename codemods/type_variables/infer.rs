@@ -2,9 +2,9 @@
 
 use super::evidence::{Evidence, Known};
 use super::unify::unify;
-use crate::index::Declaration;
-use crate::rewrite::variables::{Demand, Type, Use, Value, parse_input};
-use crate::rewrite::{Code, Finding};
+use crate::edit::variables::{Demand, Type, Use, Value, parse_input};
+use crate::edit::{Code, Finding};
+use crate::model::Declaration;
 
 pub(super) struct Inference {
     pub kind: Type,
@@ -47,7 +47,8 @@ impl Evidence<'_> {
         let kind = unify(&values, hint)
             .ok_or_else(|| input_conflict(name, &known).unwrap_or_else(|| conflict(name, &known)))?;
         check_uses(name, &kind, uses)?;
-        if kind.has_object() && self.is_sensitive(name) {
+        if kind.has_object() && self.index.variable(name).is_some_and(|variable| self.index.is_secret(variable.address))
+        {
             return Err(Doubt::unknown(format!("var.{name} is sensitive, and an object type would show its keys")));
         }
         if kind.has_any() {

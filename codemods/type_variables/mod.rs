@@ -3,20 +3,20 @@
 //! `evidence` gathers a variable's values, `unify` finds the type that converts none of them, and
 //! `infer` weighs that against how the variable is used.
 
+mod command;
 mod evidence;
 mod infer;
 mod unify;
 
-use crate::index::{Declaration, Kind};
-use crate::intent::variables::Claim;
-use crate::rewrite::variables::{Additions, Inputs, Type, argument, check_version, rewrite_of};
-use crate::rewrite::{Callers, Code, Codemod, Context, Finding, Needs, Pattern, Plan, Rewrite};
+use crate::edit::variables::{Additions, Type, check_version, rewrite_of};
+use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Rewrite};
+use crate::model::{Declaration, Exception, Kind};
 use crate::syntax::Module;
 use evidence::Evidence;
 
 pub(crate) const NAME: &str = "type-variables";
 
-crate::rewrite::codes! {
+crate::edit::codes! {
     Declined:
         COMPARED_COLLECTION = "compared-collection",
         CONFLICTING_TYPES = "conflicting-types",
@@ -27,7 +27,6 @@ crate::rewrite::codes! {
 
 pub(crate) struct TypeVariables {
     pub named: Vec<Pattern>,
-    pub inputs: Inputs,
 }
 
 impl Codemod for TypeVariables {
@@ -39,15 +38,14 @@ impl Codemod for TypeVariables {
         self.named.iter().collect()
     }
 
-    fn needs(&self, module: &Module) -> Option<Needs> {
-        let has_untyped = module.blocks().any(|(_, it)| it.kind == "variable" && it.body.value("type").is_none());
-        let needs = Needs { tests: true, variable_files: true, callers: Callers::ToRead, ..Needs::default() };
-        (has_untyped || !self.named.is_empty()).then_some(needs)
+    fn may_apply(&self, module: &Module) -> bool {
+        !self.named.is_empty()
+            || module.blocks().any(|(_, block)| block.kind == "variable" && block.body.value("type").is_none())
     }
 
     fn plan(&self, context: &Context) -> Plan {
-        let (index, mut plan) = (&context.index, Plan::default());
-        let is_untyped = |it: &&Declaration| argument(index, it, "type").is_none() && context.is_candidate(it);
+        let (index, mut plan) = (context.index, Plan::default());
+        let is_untyped = |it: &&Declaration| index.argument(it.address, "type").is_none() && context.is_candidate(it);
         let untyped: Vec<_> = index.declared(Kind::Variable).filter(is_untyped).collect();
         if untyped.is_empty() {
             return plan;
@@ -57,22 +55,19 @@ impl Codemod for TypeVariables {
             plan.findings.push(declined);
             return plan;
         }
-        let mut evidence = Evidence::new(index.module, &self.inputs, context.environment.allows_unsafe());
+        let mut evidence = Evidence::new(context.model, index, context.environment.allows_unsafe);
         // A run over everything types the callees too, so a second one would find more to change.
         if !self.named.is_empty() {
-            evidence.uses = evidence.uses.with_callees(index.module, context.environment);
+            evidence.uses = evidence.uses.with_callees(context.model);
         }
         let mut has_noted = false;
         for variable in untyped {
-            let input = self.inputs.reaching(context, variable.address.name);
+            let input = context.input(variable.address.name);
             let inferred = evidence.infer(variable.address.name, input).map_err(|doubt| doubt.finding(variable));
-            match inferred.and_then(|it| Ok((rewrite(context, variable, &it.kind, input)?, it))) {
+            match inferred.and_then(|it| Ok((rewrite(context, variable, &it.kind)?, it))) {
                 Ok((rewrite, infer::Inference { risk: Some(risk), .. })) => plan.add_unsafe(context, rewrite, &risk),
                 Ok((mut rewrite, inference)) => {
-                    if inference.kind != Type::String
-                        && Inputs::reach(context)
-                        && !std::mem::replace(&mut has_noted, true)
-                    {
+                    if inference.kind != Type::String && context.is_root() && !std::mem::replace(&mut has_noted, true) {
                         rewrite.findings.push(conversion_note(variable, &inference.kind));
                     }
                     plan.rewrites.push(rewrite);
@@ -88,17 +83,17 @@ impl Codemod for TypeVariables {
     }
 }
 
-fn rewrite<'a>(
-    context: &Context<'a>,
-    variable: &Declaration<'a>,
-    kind: &Type,
-    input: Option<&str>,
-) -> Result<Rewrite, Finding> {
+fn rewrite<'a>(context: &Context<'a>, variable: &Declaration<'a>, kind: &Type) -> Result<Rewrite, Finding> {
     context.check_replaceable(variable, &[])?;
     let edit = Additions { constraint: Some(format!("{kind:#}")), ..Additions::default() }.edit(context, variable);
-    let claim = Claim::Typed { variable: variable.address.name.to_owned(), input: input.map(str::to_owned) };
+
     let action = format!("give {} the type {kind}", variable.address);
-    Ok(rewrite_of(variable, action, vec![(variable.file.name.clone(), edit)], Some(claim)))
+    Ok(rewrite_of(
+        variable,
+        action,
+        vec![(variable.file.name.clone(), edit)],
+        vec![Exception::Typed(variable.address.name.to_owned())],
+    ))
 }
 
 /// Said once for a module.

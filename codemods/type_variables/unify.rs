@@ -1,7 +1,7 @@
 //! Finds the type that takes a set of values without converting or dropping any part of them.
 
-use crate::rewrite::object_key;
-use crate::rewrite::variables::{Field, Type, Value};
+use crate::edit::object_key;
+use crate::edit::variables::{Field, Type, Value};
 
 /// A deeper type helps no reader.
 const MAX_DEPTH: usize = 8;

@@ -1,14 +1,14 @@
 //! Turns `"${x}"` into `x`.
 
-use crate::index::{Address, Declaration, Index, Kind};
-use crate::rewrite::variables::{check_version, rewrite_of};
-use crate::rewrite::{Codemod, Context, Needs, Pattern, Plan, fitted};
+mod command;
+
+use crate::edit::variables::{check_version, rewrite_of};
+use crate::edit::{Codemod, Context, Pattern, Plan, fitted};
+use crate::model::{Address, Declaration, Index, Kind};
 use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Module, Part, Visit};
 use crate::text::{Edit, Span};
 
 pub(crate) const NAME: &str = "unwrap-interpolation";
-
-crate::rewrite::codes! {}
 
 pub(crate) struct UnwrapInterpolation {
     pub named: Vec<Pattern>,
@@ -23,19 +23,19 @@ impl Codemod for UnwrapInterpolation {
         self.named.iter().collect()
     }
 
-    fn needs(&self, module: &Module) -> Option<Needs> {
+    fn may_apply(&self, module: &Module) -> bool {
         let has_wrapper = |(file, block): (&File, &Block)| {
             let text = file.text();
             text[block.span].contains("\"${")
                 && arguments(block).iter().any(|it| it.value.any(&|expr| wrapped(expr, text).is_some()))
         };
-        (!self.named.is_empty() || module.blocks().any(has_wrapper)).then(Needs::default)
+        !self.named.is_empty() || module.blocks().any(has_wrapper)
     }
 
     fn plan(&self, context: &Context) -> Plan {
         let mut plan = Plan::default();
         let checks = check_version(context, [0, 12, 0], "expressions outside strings");
-        for block in blocks(&context.index).filter(|it| it.file.is_native()) {
+        for block in blocks(context.index).filter(|it| it.file.is_native()) {
             let edits = edits(&block);
             if edits.is_empty() || !context.is_candidate(&block) {
                 continue;
@@ -45,7 +45,7 @@ impl Codemod for UnwrapInterpolation {
                     let plural = if edits.len() == 1 { "" } else { "s" };
                     let action = format!("unwrap {} interpolation{plural} in {}", edits.len(), block.address);
                     let edits = edits.into_iter().map(|edit| (block.file.name.clone(), edit)).collect();
-                    plan.rewrites.push(rewrite_of(&block, action, edits, None));
+                    plan.rewrites.push(rewrite_of(&block, action, edits, Vec::new()));
                 }
                 Err(declined) => plan.findings.push(declined),
             }
@@ -75,7 +75,7 @@ fn blocks<'i, 'a>(index: &'i Index<'a>) -> impl Iterator<Item = Declaration<'a>>
 fn edits(declaration: &Declaration) -> Vec<Edit> {
     let (file, text, mut edits) = (declaration.file, declaration.file.text(), Vec::new());
     let arguments = match declaration.address.kind {
-        Kind::Local => Vec::from_iter(declaration.block.body.attribute(declaration.address.name)),
+        Kind::Local => Vec::from_iter(declaration.definition()),
         _ => arguments(declaration.block),
     };
     for argument in arguments {

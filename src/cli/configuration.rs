@@ -9,7 +9,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::options::Options;
 use super::{CodemodCommand, Error};
-use crate::batch::{Excludes, Step};
+use crate::engine::{Excludes, Step};
 use crate::text::{content_start, line_breaks};
 
 /// Of the options of every codemod, these choose what is rewritten. The others belong to a whole run.

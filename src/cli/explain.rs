@@ -5,16 +5,13 @@ use std::io::{self, Write};
 use clap::Args;
 
 use super::{Error, Exit};
-use crate::codemods::MANUALS;
-use crate::{batch, rewrite};
+use crate::edit::{self, Description};
 
-const FINDINGS: &str = concat!(
-    include_str!("../../docs/findings/rewrites.md"),
-    include_str!("../../docs/findings/addresses.md"),
-    include_str!("../../docs/findings/variables.md"),
-    include_str!("../../docs/findings/documents.md"),
-    include_str!("../../docs/findings/repositories.md"),
-);
+/// The sections about the codes that codemods share, and about each codemod's own.
+fn findings() -> impl Iterator<Item = &'static str> {
+    let own = Description::all().into_iter().map(|codemod| codemod.findings);
+    [include_str!("../../docs/findings.md")].into_iter().chain(own).flat_map(str::lines)
+}
 
 /// Explain a codemod or a finding code
 #[derive(Args)]
@@ -27,7 +24,7 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Exit, Error> {
-        let (codemods, codes) = (MANUALS.iter().map(|(name, ..)| *name), codes());
+        let (codemods, codes) = (Description::all().into_iter().map(|codemod| codemod.name), codes());
         let text = match &self.topic {
             None => {
                 let list = |names: Vec<&str>| names.iter().map(|name| format!("  {name}\n")).collect::<String>();
@@ -45,14 +42,14 @@ impl Arguments {
 }
 
 fn codes() -> impl Iterator<Item = &'static str> {
-    let lists = MANUALS.iter().map(|(.., codes)| *codes).chain([rewrite::CODES, batch::CODES]);
+    let lists = Description::all().into_iter().map(|codemod| codemod.codes).chain([edit::CODES, crate::deliver::CODES]);
     lists.flatten().map(|code| code.name).collect::<std::collections::BTreeSet<_>>().into_iter()
 }
 
 fn explanation(topic: &str) -> Option<String> {
-    let manual = MANUALS.iter().find(|(name, ..)| *name == topic).map(|(_, manual, _)| (*manual).to_owned());
+    let manual = Description::of(topic).map(|codemod| codemod.manual.to_owned());
     manual.or_else(|| {
-        let mut lines = FINDINGS.lines().skip_while(|line| line.strip_prefix("### ") != Some(topic));
+        let mut lines = findings().skip_while(|line| line.strip_prefix("### ") != Some(topic));
         let section: Vec<_> = std::iter::once(lines.next()?)
             .chain(lines.take_while(|line| !line.starts_with("##") && !line.starts_with("# Findings")))
             .collect();
@@ -62,16 +59,9 @@ fn explanation(topic: &str) -> Option<String> {
 
 #[test]
 fn every_code_is_explained_and_every_explanation_has_its_code() {
-    let mut explained: Vec<_> = FINDINGS.lines().filter_map(|line| line.strip_prefix("### ")).collect();
+    let mut explained: Vec<_> = findings().filter_map(|line| line.strip_prefix("### ")).collect();
     let mut codes: Vec<_> = codes().collect();
     explained.sort_unstable();
     codes.sort_unstable();
     assert_eq!(explained, codes);
-}
-
-#[test]
-fn every_codemod_that_rewrites_has_a_purpose() {
-    for (name, ..) in crate::codemods::MANUALS.iter().filter(|(name, ..)| *name != "diagnose") {
-        assert!(crate::report::Purpose::of(name).is_some(), "{name}");
-    }
 }

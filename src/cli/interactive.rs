@@ -10,10 +10,11 @@ use anstyle::{AnsiColor, Style};
 
 use super::Error;
 use super::options::Options;
-use crate::batch::{Proposal, shown};
 use crate::engine::Answer;
+use crate::engine::Proposal;
 use crate::report::figures::Figures;
 use crate::report::{View, capitalized, diff, inert};
+use crate::workspace::paths::shown;
 
 const QUESTION: Style = AnsiColor::Blue.on_default().bold();
 const HELP: &str = "\

@@ -1,17 +1,17 @@
 //! The command line: arguments in, streams and an exit code out.
 
-mod addresses;
+mod codemod;
 mod configuration;
-mod documents;
+
 mod explain;
 mod interactive;
 mod manual;
-mod merge_foreach;
+
 mod options;
 mod progress;
 mod rewrite;
 mod run;
-mod variables;
+
 mod verify;
 
 use std::io::{self, Write};
@@ -20,6 +20,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::report::inert;
+use codemod::CodemodCommand;
 
 /// Proven refactoring for Terraform and OpenTofu.
 #[derive(Parser)]
@@ -41,32 +42,9 @@ enum Command {
     Man(manual::Man),
 }
 
-#[derive(Subcommand)]
-#[allow(clippy::large_enum_variant, reason = "a process makes just a few")]
-enum CodemodCommand {
-    MergeForeach(merge_foreach::Arguments),
-    #[command(flatten)]
-    Addresses(addresses::Command),
-    #[command(flatten)]
-    Variables(variables::Command),
-    #[command(flatten)]
-    Documents(documents::Command),
-}
-
-impl CodemodCommand {
-    fn job(self) -> Result<Job, Error> {
-        match self {
-            CodemodCommand::MergeForeach(arguments) => arguments.job(),
-            CodemodCommand::Addresses(command) => command.job(),
-            CodemodCommand::Variables(command) => command.job(),
-            CodemodCommand::Documents(command) => command.job(),
-        }
-    }
-}
-
 /// Codemods to run in order, and where and how.
 struct Job {
-    steps: Vec<crate::batch::Step>,
+    steps: Vec<crate::engine::Step>,
     paths: options::Paths,
     options: options::Options,
 }
@@ -86,7 +64,7 @@ enum Error {
     #[error("{0}")]
     Usage(String),
     #[error(transparent)]
-    Plan(#[from] crate::batch::plan_file::Error),
+    Plan(#[from] crate::plan_file::Error),
     #[error(transparent)]
     Glob(#[from] globset::Error),
     #[error(transparent)]

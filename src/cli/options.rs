@@ -6,10 +6,10 @@ use std::{fs, io};
 
 use clap::{Args, ColorChoice, ValueEnum};
 
-use super::{Error, Job};
-use crate::batch::{Excludes, Step};
+use super::Error;
+
+use crate::edit::Pattern;
 use crate::report::terminal::Verbosity;
-use crate::rewrite::{Codemod, Pattern};
 use crate::text::content_start;
 
 #[derive(Args)]
@@ -97,25 +97,6 @@ impl Paths {
 }
 
 impl Options {
-    pub fn job(self, codemod: impl Codemod + 'static, paths: Paths) -> Result<Job, Error> {
-        Ok(Job { steps: vec![self.step(codemod)?], paths, options: self })
-    }
-
-    pub fn step(&self, codemod: impl Codemod + 'static) -> Result<Step, Error> {
-        Ok(Step {
-            codemod: Box::new(codemod),
-            only: self.only.clone(),
-            excludes: Excludes::new(&self.exclude)?,
-            allows_unsafe: self.allows_unsafe,
-            caution: None,
-        })
-    }
-
-    /// The addresses of an `--only` that has no wildcard, which makes it a named request.
-    pub fn named(&self) -> Vec<Pattern> {
-        if self.only.iter().all(Pattern::is_exact) { self.only.clone() } else { Vec::new() }
-    }
-
     pub fn is_dry_run(&self) -> bool {
         self.dry_run || self.check
     }

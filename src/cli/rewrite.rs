@@ -10,8 +10,8 @@ use super::interactive::Prompt;
 use super::options::{Format, Options};
 use super::progress::Progress;
 use super::{Error, Exit, Job};
-use crate::batch::{self, Audience, Proposal, Run, Step};
-use crate::codemods::diagnose;
+use crate::edit::Purpose;
+use crate::engine::{Audience, Proposal, Run, Step};
 use crate::report::terminal::Terminal;
 use crate::report::{self, View, diff, json, markdown, message, patch, sarif};
 
@@ -34,7 +34,7 @@ pub(super) fn run(job: &Job) -> Result<Exit, Error> {
 fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
     let current = dunce::canonicalize(".")?;
     let withholds_contents = steps.iter().any(|step| step.codemod.writes_secrets());
-    let is_diagnosis = steps.iter().all(|step| step.codemod.name() == diagnose::NAME);
+    let is_diagnosis = steps.iter().all(|step| Purpose::of(step.codemod.name()).is_none());
     let view = View { current: &current, is_dry_run: options.is_dry_run(), is_diagnosis, withholds_contents };
     let destination = Destination::new(steps, options, view)?;
     let prompt = options.interactive.then(|| Prompt::new(options, view)).transpose()?;
@@ -44,7 +44,7 @@ fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
     let review = prompt.as_ref().map(|prompt| |proposal: &Proposal| prompt.ask(proposal));
     let audience =
         Audience { progress: &|done, all| progress.show(done, all), review: review.as_ref().map(|it| it as _) };
-    let mut run = batch::plan(steps, &paths, &current, audience);
+    let mut run = crate::engine::plan(steps, &paths, &current, audience);
     progress.clear();
 
     // Files are overwritten only once their diff is out. All else reports what was really done.
@@ -84,7 +84,7 @@ impl<'a> Destination<'a> {
         }
         let topic = if let [only] = steps { only.codemod.name() } else { "refactor" };
         let branch = options.branch.clone().unwrap_or_else(|| format!("tf-mod/{topic}"));
-        match batch::is_branch_name(&branch, view.current).map_err(|failure| Error::Usage(failure.message))? {
+        match crate::deliver::is_branch_name(&branch, view.current).map_err(|failure| Error::Usage(failure.message))? {
             true => Ok(Destination::Branch(branch)),
             false => Err(Error::Usage(format!("git does not allow `{branch}` as the name of a branch"))),
         }
@@ -94,16 +94,16 @@ impl<'a> Destination<'a> {
     fn deliver(&self, run: &mut Run, view: View) -> io::Result<()> {
         match self {
             Destination::Files => {}
-            Destination::Patches(_) => batch::decline_for_patches(run),
-            Destination::Branch(branch) => batch::decline_for_commits(run, branch),
+            Destination::Patches(_) => crate::deliver::decline_for_patches(run),
+            Destination::Branch(branch) => crate::deliver::decline_for_commits(run, branch),
         }
         match self {
             _ if view.is_dry_run => {}
-            Destination::Files => batch::write(run),
-            Destination::Patches(folder) => batch::write_patches(run, &view.current.join(folder), patch::mail),
+            Destination::Files => crate::deliver::write(run),
+            Destination::Patches(folder) => crate::deliver::write_patches(run, &view.current.join(folder), patch::mail),
             Destination::Branch(branch) => {
-                for (root, note) in batch::commit(run, branch, message::commit_message) {
-                    let note = format!("In {}, {note}.", batch::shown(&root, view.current));
+                for (root, note) in crate::deliver::commit(run, branch, message::commit_message) {
+                    let note = format!("In {}, {note}.", crate::workspace::paths::shown(&root, view.current));
                     writeln!(io::stderr(), "{}", report::inert(&note))?;
                 }
             }

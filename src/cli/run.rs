@@ -7,7 +7,6 @@ use clap::Args;
 use super::configuration::{self, Overrides};
 use super::options::{Options, Paths};
 use super::{Error, Job};
-use crate::batch;
 
 const FILE_NAME: &str = "tf-mod.toml";
 
@@ -42,7 +41,7 @@ impl Arguments {
             exclude: self.options.exclude.clone(),
             allows_unsafe: (self.options.allows_unsafe || self.no_unsafe).then_some(self.options.allows_unsafe),
         };
-        let mut steps = configuration::steps(&file, &batch::shown(&file, &current), &overrides)?;
+        let mut steps = configuration::steps(&file, &crate::workspace::paths::shown(&file, &current), &overrides)?;
         let home = file.parent().and_then(|folder| dunce::canonicalize(folder).ok());
         steps.iter_mut().for_each(|step| step.excludes.home = home.clone());
         Ok(Job { steps, paths: self.paths, options: self.options })
@@ -51,7 +50,7 @@ impl Arguments {
     /// Looks upward from the current folder and then, if there is just one, from the path.
     fn nearest_file(&self, current: &Path) -> Option<PathBuf> {
         let upward = |start: &Path| {
-            let top = batch::git_root(start).unwrap_or(start);
+            let top = crate::workspace::paths::git_root(start).unwrap_or(start);
             let folders = start.ancestors().take_while(|folder| folder.starts_with(top));
             folders.map(|folder| folder.join(FILE_NAME)).find(|file| file.is_file())
         };

@@ -8,7 +8,8 @@ use anstream::AutoStream;
 use clap::{Args, ColorChoice};
 
 use super::{Error, Exit, options};
-use crate::batch::plan_file::Engine;
+use crate::model::Shell;
+use crate::plan_file::Engine;
 use crate::report::verdict;
 
 /// Flags of `plan` that would defeat the check, and why.
@@ -57,10 +58,7 @@ impl Arguments {
         // The engines add these to the arguments of `plan`.
         for name in ["TF_CLI_ARGS", "TF_CLI_ARGS_plan"].into_iter().filter(|_| self.plan.is_none()) {
             let line = std::env::var_os(name).unwrap_or_default().to_string_lossy().into_owned();
-            // To the engines, `#` starts no comment.
-            let words = shlex::split(&line.replace('#', "\\#"));
-            let words = words.unwrap_or_else(|| line.split_whitespace().map(str::to_owned).collect());
-            check_flags(words, &format!(", which {name} holds"))?;
+            check_flags(Shell::words(&line), &format!(", which {name} holds"))?;
         }
         let engine = Engine { folder: &self.folder, program: self.engine.as_deref() };
         let plan = match &self.plan {

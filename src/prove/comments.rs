@@ -1,23 +1,25 @@
 //! No comment may be lost.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
-use crate::syntax::{File, Module};
+use super::{Cause, Difference};
+use crate::workspace::{Workspace, paths};
 
 /// A comment may move, be said once for several, or gain a `key: ` in front.
-pub(super) fn check_all_kept(before: &Module, after: &Module) -> Result<(), String> {
-    let new = changed_comments(after, before);
+pub(crate) fn lost_comment(before: &Workspace, after: &Workspace, changed: &[PathBuf]) -> Option<Difference> {
+    let new = comments(after, changed);
     let unprefixed = new.iter().flat_map(|words| words.match_indices(": ").map(|(at, _)| &words[at + 2..]));
     let kept: HashSet<_> = new.iter().map(String::as_str).chain(unprefixed).collect();
-    match changed_comments(before, after).iter().find(|words| !kept.contains(words.as_str())) {
-        Some(lost) => Err(format!("the comment \"{lost}\" is lost")),
-        None => Ok(()),
-    }
+    let lost = comments(before, changed).into_iter().find(|words| !kept.contains(words.as_str()))?;
+    Some(Difference { address: "the module".to_owned(), argument: None, site: None, cause: Cause::LostComment(lost) })
 }
 
-fn changed_comments(module: &Module, other: &Module) -> Vec<String> {
-    let is_changed = |file: &&File| other.file(&file.name).is_none_or(|it| it.source != file.source);
-    let comments =
-        module.all_files().filter(is_changed).flat_map(|file| file.all_comments().iter().map(|&it| file.comment(it)));
-    comments.map(|comment| comment.words().replace('\r', "")).collect()
+fn comments(workspace: &Workspace, paths: &[PathBuf]) -> Vec<String> {
+    let files = paths.iter().filter_map(|path| workspace.parse(path, paths::name(path)).ok());
+    files
+        .flat_map(|file| {
+            file.all_comments().iter().map(|&span| file.comment(span).words().replace('\r', "")).collect::<Vec<_>>()
+        })
+        .collect()
 }

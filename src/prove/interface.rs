@@ -1,124 +1,267 @@
-//! Brings the code around a module to the new names of its variables and outputs.
+//! What a module's users see of it: its variables, its outputs and the conditions that it sets.
 
-use std::collections::HashMap;
+use foldhash::HashSet;
 
-use super::places::Places;
-use super::term::{Head, Term};
-use crate::syntax::Caller;
+use super::equality::Comparison;
+use super::pass::{Depth, Inputs, Pass, Side};
+use super::{Cause, Prover};
+use crate::eval::{Frame, Value};
+use crate::model::{Address, Declaration, Exception, Kind, User, Way};
+use crate::syntax::{Block, File, FileKind};
+use crate::workspace::paths;
 
-pub(super) struct Interface<'a> {
-    pub places: &'a Places,
+fn of_kind<'a>(frame: &'a Frame<'a>, kind: Kind) -> impl Iterator<Item = Declaration<'a>> {
+    frame.declarations().filter(move |declared| declared.address.kind == kind)
 }
 
-/// How many levels of list or map lie around one instance's outputs.
-type Depth = Option<usize>;
-
-impl Interface<'_> {
-    fn renamed(&self, kind: &str, name: &str) -> Option<String> {
-        Some(self.places.renamed.get(&format!("{kind}.{name}"))?[kind.len() + 1..].to_owned())
-    }
-
-    /// The arguments of a call, a `variables` block or a variables file.
-    pub fn rename_inputs(&self, arguments: &mut [Term]) {
-        for argument in arguments {
-            if let Head::Argument(name) = &mut argument.head {
-                *name = self.renamed("var", name).unwrap_or(name.clone());
+impl<'a> Prover<'a> {
+    /// What stands for every input that the old module took. A new variable has its default.
+    pub(super) fn any_inputs(&self, depth: &Depth) -> [Inputs<'a>; 2] {
+        let [old, new] = [self.before, self.after].map(|model| self.evaluator(model, depth, None).home());
+        let (mut ours, mut theirs) = (Inputs::default(), Inputs::default());
+        for variable in of_kind(old, Kind::Variable).map(|declared| declared.address) {
+            let name = self.new_name(Kind::Variable, variable.name);
+            let input = old.any_input(variable.name);
+            let input = if self.gains_type(name) { input.convert(&new.type_of(variable)) } else { input };
+            ours.insert(variable.name, input.clone());
+            theirs.insert(name, input);
+        }
+        for variable in of_kind(new, Kind::Variable).map(|declared| declared.address) {
+            if !theirs.contains_key(variable.name) {
+                theirs.extend(new.setting(variable, "default").map(|default| (variable.name, default)));
             }
         }
+        [ours, theirs]
     }
 
-    /// `runs` are the names of the test's runs of this module.
-    pub fn in_test(&self, term: &mut Term, runs: &[&str]) {
-        let is_run = |base: &Term| {
-            base.as_reference().and_then(|it| it.strip_prefix("run.")).is_some_and(|it| runs.contains(&it))
+    pub(super) fn gains_type(&self, variable: &str) -> bool {
+        self.exceptions().iter().any(|exception| matches!(exception, Exception::Typed(name) if name == variable))
+    }
+
+    fn may_change(&self, variable: &str) -> bool {
+        self.exceptions().iter().any(|exception| matches!(exception, Exception::Variable(name) if name == variable))
+    }
+}
+
+impl<'a> Pass<'_, 'a> {
+    /// What must hold whatever the values are.
+    pub fn compare_interface(&self) {
+        let (old, new) = (self.old.root(), self.new.root());
+        let mut kept = HashSet::default();
+        for variable in of_kind(old, Kind::Variable) {
+            let address =
+                Address { name: self.prover.new_name(Kind::Variable, variable.address.name), ..variable.address };
+            kept.insert(address.name);
+            if let Some(now) = new.declaration(address).filter(|_| !self.prover.may_change(address.name)) {
+                self.compare_variable(variable.address, &now);
+            }
+        }
+        let added: Vec<_> =
+            of_kind(new, Kind::Variable).filter(|variable| !kept.contains(variable.address.name)).collect();
+        added.iter().for_each(|variable| self.check_new_variable(variable));
+        self.compare_given_values();
+        self.compare_conditions();
+    }
+
+    fn compare_variable(&self, was: Address<'a>, now: &Declaration<'a>) {
+        let (old, new) = (self.old.root(), self.new.root());
+        let new_type = new.type_of(now.address);
+        let old_type = if self.prover.gains_type(was.name) { new_type.clone() } else { old.type_of(was) };
+        let shown = |value: &Option<Value>| match value {
+            Some(value) if old.index.is_secret(was) || new.index.is_secret(now.address) => {
+                value.sensitive().to_string()
+            }
+            Some(value) => value.to_string(),
+            None => "nothing".to_owned(),
         };
-        match &mut term.head {
-            Head::Block(header) if header[0] == "variables" => self.rename_inputs(&mut term.parts),
-            Head::Block(header) if header[0] == "variable" && header.len() == 2 => {
-                header[1] = self.renamed("var", &header[1]).unwrap_or(header[1].clone())
+        let expect = |name: &str, ours: Option<Value>, theirs: Option<Value>| {
+            if ours != theirs {
+                self.report(
+                    now.address,
+                    Some(name),
+                    self.site_in(now, Some(name)),
+                    Cause::Setting { old: shown(&ours), new: shown(&theirs) },
+                );
             }
-            Head::Form(step) if step.starts_with('.') && is_run(&term.parts[0]) => {
-                *step = self.renamed("output", &step[1..]).map_or(step.clone(), |it| format!(".{it}"))
-            }
-            _ => {}
+        };
+        if let Some(default) = old.setting(was, "default") {
+            expect(
+                "default",
+                Some(default.convert(&old_type)),
+                new.setting(now.address, "default").map(|default| default.convert(&new_type)),
+            );
         }
-        term.parts.iter_mut().for_each(|part| self.in_test(part, runs));
-    }
-
-    pub fn in_caller(&self, block: &mut Term, caller: &Caller) -> Result<(), String> {
-        if matches!(&block.head, Head::Block(header) if header[0] == "module" && caller.calls().any(|(_, it)| it.label(0) == header.get(1).map(String::as_str)))
-        {
-            self.rename_inputs(&mut block.parts);
+        for (flag, usual) in [("nullable", true), ("ephemeral", false)] {
+            let of = |frame: &'a Frame<'a>, address| Some(frame.setting(address, flag).unwrap_or(Value::bool(usual)));
+            expect(flag, of(old, was), of(new, now.address));
         }
-        if !self.places.renamed.keys().any(|it| it.starts_with("output.")) {
-            return Ok(());
-        }
-        let mut known = HashMap::new();
-        for (_, call) in caller.calls() {
-            let depth =
-                known.entry(Head::Reference(format!("module.{}", call.label(0).unwrap_or_default()))).or_default();
-            *depth |= usize::from(call.body.value("count").or(call.body.value("for_each")).is_some());
-        }
-        let is_address = |part: &Term| block.name() != "locals" && matches!(part.name(), "depends_on" | "to");
-        let addresses: Vec<_> = block.parts.iter().map(is_address).collect();
-        for (part, is_address) in block.parts.iter_mut().zip(addresses) {
-            match self.follow(part, &known) {
-                Err(reason) if !is_address => return Err(reason),
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// Renames the outputs that `term` reads, and says what it still holds of the module.
-    fn follow(&self, term: &mut Term, known: &HashMap<Head, usize>) -> Result<Depth, String> {
-        let escapes = || Err("a caller passes on all outputs of the module, one of which is renamed".to_owned());
-        let Term { head, parts } = term;
-        if let (Head::Form(form), Some((collection, inner))) = (&*head, parts.split_last_mut())
-            && (form == "splat" || form.starts_with("for "))
-        {
-            let (depth, mut known) = (self.follow(collection, known)?, known.clone());
-            let names: Vec<_> = if form == "splat" { vec!["*"] } else { form.split('"').skip(1).step_by(2).collect() };
-            known.retain(|head, _| !matches!(head, Head::Bound(name) if names.contains(&name.as_str())));
-            known.extend(depth.zip(names.last()).map(|(_, name)| (Head::Bound((*name).to_owned()), 0)));
-            let held = inner
-                .iter_mut()
-                .map(|part| self.follow(part, &known))
-                .collect::<Result<Vec<_>, _>>()?
-                .into_iter()
-                .flatten()
-                .next();
-            return if form == "splat" {
-                Ok(held.map(|it| it + 1))
-            } else if held.is_some() || depth == Some(0) {
-                escapes()
-            } else {
-                Ok(None)
+        if !old_type.meets(&new_type) && old_type != new_type {
+            let written = |frame: &Frame<'a>, address| {
+                frame.argument(address, "type").map_or("any".to_owned(), |(file, kind)| {
+                    file.without_comments(kind.span).split_whitespace().collect::<Vec<_>>().join(" ")
+                })
             };
+            self.report(
+                now.address,
+                Some("type"),
+                self.site_in(now, Some("type")),
+                Cause::Expression { old: written(old, was), new: written(new, now.address) },
+            );
         }
-        let depths = parts.iter_mut().map(|part| self.follow(part, known)).collect::<Result<Vec<_>, _>>()?;
-        if depths.iter().skip(1).any(Option::is_some) {
-            return escapes();
+    }
+
+    /// Its default is what it has only if nothing sets it. A caller that does is judged by itself.
+    fn check_new_variable(&self, variable: &Declaration<'a>) {
+        let (model, new) = (self.prover.after, self.new.root());
+        let default = new.inputs.get(variable.address.name);
+        let mut runs = model.users(model.home()).all.iter().filter(|user| user.call.is_none() && user.way != Way::Test);
+        let differs = |user: &User<'a>| {
+            self.new
+                .evaluator
+                .scenarios_of(model.home(), user)
+                .iter()
+                .any(|scenario| scenario.frame.inputs.get(variable.address.name) != default)
+        };
+        if default.is_none() || runs.any(differs) {
+            let cause =
+                Cause::Expression { old: "no variable".to_owned(), new: "one that has to be set, or is".to_owned() };
+            self.report(variable.address, None, self.site_in(variable, None), cause);
         }
-        Ok(match (depths.first().copied().flatten(), &mut *head) {
-            (None, _) => known.get(head).copied(),
-            (Some(0), Head::Form(step)) if step.starts_with('.') => {
-                *step = self.renamed("output", &step[1..]).map_or(step.clone(), |it| format!(".{it}"));
-                None
+    }
+
+    /// What variables files, tests and Terragrunt give the variables.
+    fn compare_given_values(&self) {
+        let (question, exceptions) = (self.prover.question, self.prover.exceptions());
+        let is_renamed =
+            exceptions.iter().any(|exception| matches!(exception, Exception::Renamed { kind: Kind::Variable, .. }));
+        let sets_values = |kind| {
+            matches!(kind, FileKind::Variables | FileKind::Orchestration)
+                || (kind == FileKind::Test && question.is_strict)
+        };
+        if !is_renamed && !question.changed.iter().any(|path| sets_values(paths::name(path).kind())) {
+            return;
+        }
+        let runs = |side: &Side<'a>| -> Vec<_> {
+            let (model, counts) = (side.evaluator.model, |user: &&User| {
+                user.call.is_none() && (user.way != Way::Test || question.is_strict)
+            });
+            model
+                .users(model.home())
+                .all
+                .iter()
+                .filter(counts)
+                .flat_map(|user| side.evaluator.scenarios_of(model.home(), user))
+                .collect()
+        };
+        let (old_runs, new_runs) = (runs(&self.old), runs(&self.new));
+        for old in &old_runs {
+            let new = new_runs.iter().find(|new| new.label == old.label);
+            for variable in of_kind(old.frame, Kind::Variable) {
+                let address =
+                    Address { name: self.prover.new_name(Kind::Variable, variable.address.name), ..variable.address };
+                let is_stored = exceptions.contains(&Exception::Stored(address.name.to_owned()));
+                let is_free = self.prover.may_change(address.name)
+                    || (is_stored && old.way != Way::Alone)
+                    || (address != variable.address && old.way == Way::Shell);
+                let Some(now) = self.new.root().declaration(address).filter(|_| !is_free) else { continue };
+                let is_same = match new {
+                    Some(new) if is_stored => question.shell.variable(address.name).is_some_and(|text| {
+                        new.frame.read_input(address, text).convert(&new.frame.type_of(address))
+                            == *new.frame.value(address).unmarked()
+                    }),
+                    _ if !old.frame.inputs.contains_key(variable.address.name) => true,
+                    Some(new) => new.frame.value(address) == old.frame.value(variable.address),
+                    None => address == variable.address || !old.sources.contains_key(variable.address.name),
+                };
+                if !is_same {
+                    self.report(address, None, self.site_in(&now, None), Cause::Given { run: old.label.clone() });
+                }
             }
-            (Some(0), Head::Index) if parts[1].as_text().is_some() => {
-                parts[1] = parts[1]
-                    .as_text()
-                    .and_then(|it| self.renamed("output", it))
-                    .map_or(parts[1].clone(), |it| Term::text(&it));
-                None
+        }
+    }
+
+    /// Validations, preconditions of outputs and assertions, wherever in the tree of modules they are.
+    fn compare_conditions(&self) {
+        let [old, new] = [&self.old, &self.new].map(|side| self.conditions(side));
+        let always = Value::bool(true);
+        for (ours, theirs, is_new) in [(&old, &new, false), (&new, &old, true)] {
+            let known: HashSet<_> = theirs.iter().map(|(condition, ..)| condition).collect();
+            let is_kept = |condition: &Value| {
+                known.contains(condition)
+                    || known.iter().take(100).any(|other| Comparison::exact().equal(other, condition, &always).is_ok())
+            };
+            for (_, owner, file, block) in
+                ours.iter().filter(|(condition, ..)| !self.has_enough() && !is_kept(condition))
+            {
+                self.report(owner, None, self.site(file, block.header()), Cause::Condition { is_new });
             }
-            (Some(1), Head::Index) => Some(0),
-            (Some(1), Head::Form(step)) if step.starts_with('.') => Some(0),
-            (Some(1), Head::Call(name)) if name == "one" || name == "element" => Some(0),
-            (Some(1), Head::Call(name)) if name == "values" => Some(1),
-            (Some(1), Head::Call(name)) if name == "length" || name == "keys" => None,
-            _ => return escapes(),
-        })
+        }
+    }
+
+    fn conditions(&self, side: &Side<'a>) -> Vec<(Value, String, &'a File, &'a Block)> {
+        let mut found = Vec::new();
+        for &frame in &side.frames {
+            let exceptions = self.prover.question.exceptions.at(&frame.index.module.folder);
+            for (file, top) in
+                frame.blocks().filter(|(_, block)| matches!(block.kind.as_str(), "variable" | "output" | "check"))
+            {
+                let name = top.label(0).unwrap_or_default();
+                if top.kind == "variable"
+                    && exceptions.iter().any(|exception| matches!(exception, Exception::Variable(free) if free == name))
+                {
+                    continue;
+                }
+                for (block, condition) in
+                    top.body.blocks().filter_map(|block| Some((block, block.body.value("condition")?)))
+                {
+                    let holds = frame.when.not().or(frame.evaluate(file, condition).unmarked());
+                    let owner = Address::of_block(top, file.text())
+                        .map_or_else(|| format!("check.{name}"), |address| address.to_string());
+                    found.extend((!holds.is_true()).then_some((holds, owner, file, block)));
+                }
+            }
+        }
+        found
+    }
+
+    pub fn compare_outputs(&self) {
+        let (old, new) = (self.old.root(), self.new.root());
+        for output in of_kind(old, Kind::Output) {
+            let address = Address { name: self.prover.new_name(Kind::Output, output.address.name), ..output.address };
+            let Some(now) = new.declaration(address) else {
+                self.report(output.address, None, self.site_in(&output, None), Cause::OutputGone);
+                continue;
+            };
+            for flag in ["sensitive", "ephemeral"] {
+                let (ours, theirs) = (old.has_flag(output.address, flag), new.has_flag(address, flag));
+                if ours != theirs {
+                    self.report(
+                        address,
+                        Some(flag),
+                        self.site_in(&now, Some(flag)),
+                        Cause::Setting { old: ours.to_string(), new: theirs.to_string() },
+                    );
+                }
+            }
+            let value = |frame: &'a Frame<'a>, address| {
+                let value = frame.value(address);
+                Value::body([(
+                    "value",
+                    if frame.has_flag(address, "sensitive") { value.revealed().sensitive() } else { value },
+                )])
+            };
+            self.expect_equal(
+                &Comparison::exact(),
+                [&value(old, output.address), &value(new, address), &Value::bool(true)],
+                |mismatch| {
+                    self.report(
+                        address,
+                        mismatch.argument().as_deref(),
+                        self.site_in(&now, Some("value")),
+                        mismatch.cause(),
+                    );
+                },
+            );
+        }
     }
 }

@@ -1,165 +1,156 @@
-//! The independent check that a rewritten module means what the old one did.
+//! Judges whether a module means in one workspace what it meant in another. It reads both for
+//! itself and takes no hints, so a rewrite by a codemod and one by hand are the same problem.
 //!
-//! It sees only the text before and after, and shares nothing with the codemods but the parser,
-//! so a reference that the index misses is not missed twice. The new `moved` blocks say which
-//! instance went where. Each such instance is expanded and compared with what it was; everything
-//! else must be as it was, but for references that follow the moves.
+//! Each side is evaluated into its instances. The new `moved` blocks say which old instance is which
+//! new one, and `objects` compares the two. `interface` compares what callers and operators see,
+//! `graph` what no plan shows, and `validity` finds what an engine would refuse to load.
 
-mod assumed;
-mod blocks;
 mod comments;
-mod configuration;
-mod cycles;
-mod documents;
-mod eagerness;
-mod expressions;
-mod fold;
-mod followed;
-mod instances;
+mod companions;
+mod equality;
+mod graph;
+mod history;
 mod interface;
-mod moves;
-mod outside;
-mod places;
-mod rest;
-mod term;
-#[cfg(test)]
-mod tests;
-mod variables;
+mod objects;
+mod pass;
+mod providers;
+mod scenarios;
+mod validity;
+mod verdict;
 
-use std::collections::{BTreeMap, BTreeSet};
+pub(crate) use comments::lost_comment;
+pub(crate) use verdict::{Assumption, Cause, Difference, Fault, Proof, Verdict};
 
-use crate::intent::Intent;
-use crate::syntax::{Module, Readers};
-use configuration::Configuration;
-use moves::Moves;
-use places::{Endpoint, Instances, Key, Places};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-type Verdict = Result<(), String>;
+use typed_arena::Arena;
 
-/// Reads the module behind a call, given the call's name and source.
-pub(crate) type Callees<'c> = &'c dyn Fn(&str, &str) -> Option<Module>;
+use crate::eval::Evaluator;
+use crate::model::{Exception, Exceptions, Model, Neighbours, Reads, Shell};
+use crate::syntax::{FileKind, Module, Readers};
+use crate::workspace::{Workspace, paths};
+use pass::{Depth, Pass};
 
-/// Fails with the first difference in meaning.
-pub(crate) fn prove(before: &Module, after: &Module, intents: &[Intent], callees: Callees) -> Verdict {
-    let (mut on_variables, mut on_documents) = (Vec::new(), Vec::new());
-    for intent in intents {
-        match intent {
-            Intent::Variables(claim) => on_variables.push(claim),
-            Intent::Documents(claim) => on_documents.push(claim),
-            _ => {}
+/// A module in one state of a workspace.
+#[derive(Clone, Copy)]
+pub(crate) struct State<'q> {
+    pub workspace: &'q Workspace,
+    pub neighbours: &'q Neighbours,
+    /// With its tests and importers.
+    pub module: &'q Module,
+}
+
+pub(crate) struct Question<'q> {
+    pub before: State<'q>,
+    pub after: State<'q>,
+    /// Every file that differs between the two workspaces.
+    pub changed: &'q [PathBuf],
+    pub shell: &'q Shell,
+    pub exceptions: Exceptions<'q>,
+    /// Whether it will do that the module is the same for the values in the repository.
+    pub may_assume_values: bool,
+    /// Whether its tests, imports and old `moved` blocks must keep their meaning too.
+    pub is_strict: bool,
+}
+
+/// Also says what the verdict rests on besides the module.
+pub(crate) fn prove(question: &Question) -> (Verdict, Reads) {
+    let [before, after] = [question.before, question.after]
+        .map(|state| Model::new(state.workspace, state.neighbours, question.shell, state.module));
+    let evaluators = Arena::new();
+    let prover = Prover { question, before: &before, after: &after, evaluators: &evaluators };
+    let has_tofu = [question.before, question.after]
+        .iter()
+        .flat_map(|state| state.module.files())
+        .map(|file| &file.name)
+        .any(|name| name.is_tofu())
+        || question.changed.iter().any(|path| paths::name(path).is_tofu());
+    let mut verdict = prover.judge(Readers::OpenTofu);
+    if has_tofu
+        && matches!(verdict, Verdict::Same(_))
+        && question.before.module.files().any(|file| !file.name.is_tofu())
+    {
+        verdict = verdict.and(prover.judge(Readers::Terraform));
+    }
+    let mut reads = before.reads();
+    reads.folders.extend(after.reads().folders);
+    (verdict, reads)
+}
+
+struct Prover<'a> {
+    question: &'a Question<'a>,
+    before: &'a Model<'a>,
+    after: &'a Model<'a>,
+    evaluators: &'a Arena<Evaluator<'a>>,
+}
+
+impl<'a> Prover<'a> {
+    /// Looks no further than it must: most changes are proven with files unread and calls closed.
+    fn judge(&self, engine: Readers) -> Verdict {
+        let mut depth = Depth { engine, opened: Some(self.changed_callees()), reads_files: false };
+        let mut found = Pass::for_any_inputs(self, &depth);
+        while !found.differences.is_empty() {
+            let opened = depth.opened.get_or_insert_default();
+            let is_deeper = !found.to_open.is_subset(opened);
+            if !is_deeper
+                && (depth.reads_files || !found.differences.iter().any(|difference| difference.cause.is_about_values()))
+            {
+                break;
+            }
+            opened.append(&mut found.to_open);
+            depth.reads_files = !is_deeper;
+            found = Pass::for_any_inputs(self, &depth);
+        }
+        let rests_on_types = self.exceptions().iter().any(|exception| matches!(exception, Exception::Typed(_)));
+        match found.verdict() {
+            Verdict::Same(proof) if rests_on_types || proof.assumptions.contains(&Assumption::PlainTextInJson) => {
+                self.confirm(&depth).map_or(Verdict::Same(proof), |difference| Verdict::of(vec![difference]))
+            }
+            Verdict::Differs(differences) | Verdict::Unknown(differences)
+                if self.question.may_assume_values
+                    && differences.iter().all(|difference| difference.cause.is_about_values()) =>
+            {
+                self.for_known_values(&depth, differences)
+            }
+            verdict => verdict,
         }
     }
-    match (on_variables.len(), on_documents.len()) {
-        (0, 0) => prove_equivalent(before, after, intents, callees)?,
-        (all, 0) if all == intents.len() => variables::prove(before, after, &on_variables)?,
-        (0, all) if all == intents.len() => documents::prove(before, after, &on_documents)?,
-        _ => return Err("one round holds rewrites of different kinds".to_owned()),
-    }
-    comments::check_all_kept(before, after)
-}
 
-fn prove_equivalent(before: &Module, after: &Module, intents: &[Intent], callees: Callees) -> Verdict {
-    let has_tofu = before.files().chain(after.files()).any(|file| file.name.is_tofu());
-    let engines = [Readers::Terraform, Readers::OpenTofu];
-    let proofs =
-        engines[..1 + usize::from(has_tofu)].iter().map(|&engine| Proof::new(before, after, engine, intents, callees));
-    let proofs = proofs.collect::<Result<Vec<_>, _>>()?;
-    proofs.iter().try_for_each(Proof::check)?;
-    // A file that only one engine reads may hold the whole rewrite.
-    if let Some(proof) = proofs.iter().max_by_key(|proof| proof.moves.current.len()) {
-        outside::check(before, after, [&proof.old.places, &proof.new.places])?;
-    }
-    Ok(())
-}
-
-struct Proof<'a> {
-    old: Side<'a>,
-    new: Side<'a>,
-    moves: Moves,
-    /// For each new block whose instances are followed, where each of them comes from.
-    sources: BTreeMap<String, BTreeMap<Key, Endpoint>>,
-    callees: Callees<'a>,
-}
-
-struct Side<'a> {
-    configuration: Configuration<'a>,
-    places: Places,
-}
-
-impl<'a> Proof<'a> {
-    fn new(
-        before: &'a Module,
-        after: &'a Module,
-        engine: Readers,
-        intents: &[Intent],
-        callees: Callees<'a>,
-    ) -> Result<Self, String> {
-        let values = assumed::values(before, intents)?;
-        let side =
-            |configuration| Side { configuration, places: Places { values: values.clone(), ..Places::default() } };
-        let old = side(Configuration::new(before, engine));
-        let new = side(Configuration::beside(Some(&old.configuration), after, engine));
-        let moves = Moves::read(&old.configuration, &new.configuration, intents)?;
-        let mut proof = Proof { old, new, moves, sources: BTreeMap::new(), callees };
-        proof.follow_moves()?;
-        Ok(proof)
+    /// The exceptions about this module's own declarations.
+    fn exceptions(&self) -> &'a [Exception] {
+        self.question.exceptions.at(self.after.folder())
     }
 
-    /// Works out what each old address stands for now. An instance with no move stays put.
-    fn follow_moves(&mut self) -> Verdict {
-        let mut followed = BTreeSet::new();
-        for (from, to) in &self.moves.current {
-            if (&from.key, &to.key) == (&Key::None, &Key::None) {
-                self.old.places.renamed.insert(from.address.clone(), to.address.clone());
-            } else {
-                followed
-                    .extend([&from.address, &to.address].into_iter().filter(|it| self.old.configuration.declares(it)));
+    /// The modules that a call may reach and that the change touches, themselves or further down.
+    fn changed_callees(&self) -> BTreeSet<PathBuf> {
+        let (home, changed) = (self.after.folder(), self.question.changed);
+        let of_kind = |kind| changed.iter().filter(move |path| paths::name(path).kind() == kind);
+        let sharers = of_kind(FileKind::Configuration)
+            .flat_map(|path| self.after.workspace.sharers(&self.after.workspace.resolve(path)));
+        let mut pending: Vec<_> = sharers.collect();
+        if of_kind(FileKind::Template).next().is_some() {
+            self.add_readers_of_files(home, &mut BTreeSet::new(), &mut pending);
+        }
+        let mut found = BTreeSet::new();
+        while let Some(folder) = pending.pop() {
+            if folder != home && found.insert(folder.clone()) {
+                pending.extend(
+                    [self.before, self.after].iter().flat_map(|model| model.workspace.possible_callers(&folder)),
+                );
             }
         }
-        let mut expanded = Vec::new();
-        for address in followed {
-            let Instances { by_key, guard } = self.old.configuration.instances(address, &self.old.places)?;
-            let mut destinations = BTreeMap::new();
-            for key in by_key.into_keys() {
-                let from = Endpoint { address: address.clone(), key: key.clone() };
-                let to = self.moves.current.get(&from).unwrap_or(&from).clone();
-                destinations.insert(key, to.term());
-                if let Some(other) = self.sources.entry(to.address.clone()).or_default().insert(to.key.clone(), from) {
-                    return Err(format!("{other} and another instance would both be {to}"));
-                }
-            }
-            expanded.push((address.clone(), Instances { by_key: destinations, guard }));
-        }
-        self.old.places.expanded.extend(expanded);
-        let exists = |from: &Endpoint| {
-            self.old.places.expanded.get(&from.address).is_none_or(|it| it.by_key.contains_key(&from.key))
-        };
-        if let Some(from) = self.moves.current.keys().find(|from| !exists(from)) {
-            return Err(format!("{from} is moved, and there is no such instance"));
-        }
-        let mut expanded = Vec::new();
-        for address in self.sources.keys() {
-            let Instances { by_key, guard } = self.new.configuration.instances(address, &self.new.places)?;
-            let itself = |key: Key| (key.clone(), Endpoint { address: address.clone(), key }.term());
-            expanded.push((address.clone(), Instances { by_key: by_key.into_keys().map(itself).collect(), guard }));
-        }
-        self.new.places.expanded.extend(expanded);
-        Ok(())
+        found
     }
 
-    fn check(&self) -> Verdict {
-        self.check_followed()?;
-        self.check_the_rest()?;
-        self.check_names()?;
-        self.moves.check_history()?;
-        let is_merged = |address: &str| {
-            let sources = self.sources.get(address).into_iter().flat_map(BTreeMap::values);
-            sources.map(|source| &source.address).collect::<BTreeSet<_>>().len() > 1
-        };
-        let merged: BTreeSet<_> = self.sources.keys().map(String::as_str).filter(|it| is_merged(it)).collect();
-        match merged.first().and_then(|_| cycles::cycle_through(&self.new.configuration, &merged, self.callees)) {
-            Some(cycle) => Err(format!("there is a dependency cycle through {}", cycle.join(", "))),
-            None => Ok(()),
+    fn add_readers_of_files(&self, folder: &Path, seen: &mut BTreeSet<PathBuf>, found: &mut Vec<PathBuf>) {
+        let Some(index) = self.after.index(folder) else { return };
+        for call in index.declared(crate::model::Kind::Module) {
+            let callee = self.after.neighbours.callee(folder, call);
+            if let Some(callee) = callee.filter(|callee| callee.reads_files && seen.insert(callee.folder.clone())) {
+                found.push(callee.folder.clone());
+                self.add_readers_of_files(&callee.folder, seen, found);
+            }
         }
     }
 }

@@ -6,9 +6,10 @@ use std::path::Path;
 use super::expectation::Expectation;
 use super::figures::Figures;
 use super::{Purpose, capitalized, count, inert};
-use crate::batch::{Report, Run, relative};
+use crate::edit::{Code, Role, Summary};
 use crate::engine::Located;
-use crate::rewrite::{Code, Role, Summary};
+use crate::engine::{Report, Run};
+use crate::workspace::paths::relative;
 
 const SUBJECT_WIDTH: usize = 72;
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use anstyle::{AnsiColor, Style};
 use similar::{Algorithm, ChangeTag};
 
-use crate::batch::Change;
+use crate::engine::Change;
 
 const CONTEXT: usize = 3;
 

@@ -1,17 +1,8 @@
 //! What a plan should show after a change. Repairs and unsafe rewrites promise less than refactorings.
 
 use super::count;
-use crate::batch::Report;
-use crate::rewrite::Code;
-
-/// The codemods that change the plan on purpose, and what they bring into it.
-const INTENDED: [(&str, &str); 2] = [
-    (
-        "select-by-var",
-        "an update or replacement of whatever got the variable's text and now gets the chosen block's value",
-    ),
-    ("fix-container-definitions", "the creation or replacement of each task definition that the provider rejected"),
-];
+use crate::edit::{Code, Purpose};
+use crate::engine::Report;
 
 pub(super) struct Expectation {
     has_moves: bool,
@@ -22,10 +13,11 @@ pub(super) struct Expectation {
 impl Expectation {
     /// Of reports that have rewrites.
     pub fn of(reports: &[&Report]) -> Self {
-        let intended = INTENDED.iter().filter(|(codemod, _)| reports.iter().any(|it| it.codemod == *codemod));
+        let intended: std::collections::BTreeSet<_> =
+            reports.iter().filter_map(|report| Purpose::of(report.codemod)?.effect).collect();
         Expectation {
             has_moves: reports.iter().flat_map(|it| &it.rewrites).any(|(_, it)| it.moved_blocks > 0),
-            intended: intended.map(|(_, change)| *change).collect(),
+            intended: intended.into_iter().collect(),
             assumptions: reports.iter().flat_map(|it| &it.findings).filter(|it| it.code == Code::ASSUMPTION).count(),
         }
     }

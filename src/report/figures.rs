@@ -1,7 +1,7 @@
 //! Blocks and lines before and after, for one rewrite or the sum of many.
 
 use super::count;
-use crate::rewrite::Summary;
+use crate::edit::Summary;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Figures {

@@ -5,9 +5,10 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::{View, diff};
-use crate::batch::{Change, Delivery, Failure, Report, Run};
+use crate::edit::{Role, Summary};
+use crate::engine::{Change, Delivery, Report, Run};
 use crate::engine::{Located, Location};
-use crate::rewrite::{Role, Summary};
+use crate::workspace::Failure;
 
 pub(crate) fn report(run: &Run, view: View) -> String {
     let rewrites =

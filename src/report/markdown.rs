@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::account::Account;
 use super::{View, capitalized, count, holds_back_repository, inert, is_error};
-use crate::batch::{Report, Run};
+use crate::edit::Role;
 use crate::engine::Located;
-use crate::rewrite::Role;
+use crate::engine::{Report, Run};
 
 /// GitHub refuses a body of more than 65,536 characters, so each list has a share of them.
 const TABLE_BYTES: usize = 18_000;

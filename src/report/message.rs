@@ -9,9 +9,9 @@ use textwrap::{Options, WordSplitter};
 
 use super::account::Account;
 use super::{capitalized, count, inert};
-use crate::batch::Run;
+use crate::edit::{Code, Move, Summary};
 use crate::engine::Located;
-use crate::rewrite::{Code, Move, Summary};
+use crate::engine::Run;
 
 const WIDTH: usize = 72;
 /// Beyond these, nobody would read on, and the diff has the rest.

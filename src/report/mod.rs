@@ -8,20 +8,18 @@ pub(crate) mod json;
 pub(crate) mod markdown;
 pub(crate) mod message;
 pub(crate) mod patch;
-pub(crate) mod purpose;
+
 pub(crate) mod sarif;
 mod summary;
 mod table;
 pub(crate) mod terminal;
 pub(crate) mod verdict;
 
-pub(crate) use purpose::Purpose;
-
 use std::path::Path;
 
-use crate::batch::{self, Report, Run};
+use crate::edit::{Purpose, Role};
 use crate::engine::Located;
-use crate::rewrite::Role;
+use crate::engine::{Report, Run};
 
 /// What every format must know besides the run.
 #[derive(Clone, Copy)]
@@ -36,7 +34,7 @@ pub(crate) struct View<'a> {
 
 impl View<'_> {
     fn shown(&self, path: &Path) -> String {
-        batch::shown(path, self.current)
+        crate::workspace::paths::shown(path, self.current)
     }
 }
 
@@ -51,7 +49,7 @@ pub(crate) fn is_error(report: &Report, finding: &Located) -> bool {
 
 /// Whether the finding says why a whole repository got no patch or commit.
 fn holds_back_repository(finding: &Located) -> bool {
-    finding.code.role == Role::Declined && batch::CODES.contains(&finding.code)
+    finding.code.role == Role::Declined && crate::deliver::CODES.contains(&finding.code)
 }
 
 fn count(number: usize, thing: &str) -> String {

@@ -6,7 +6,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::{diff, inert, message};
-use crate::batch::{Author, Change, Run};
+use crate::engine::{Change, Run};
+use crate::workspace::git::Author;
 
 /// The bytes that fill one line of base64 in a body, and in a header.
 const BODY_CHUNK: usize = 57;

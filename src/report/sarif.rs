@@ -8,10 +8,12 @@ use serde_json::{Value, json};
 use similar::{Algorithm, DiffTag};
 
 use super::{Purpose, View, capitalized, inert};
-use crate::batch::{Change, Failure, Report, Run, relative};
+use crate::edit::Role;
+use crate::engine::{Change, Report, Run};
 use crate::engine::{Located, Location};
-use crate::rewrite::Role;
 use crate::text::{Excerpt, content_start};
+use crate::workspace::Failure;
+use crate::workspace::paths::relative;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');

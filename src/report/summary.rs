@@ -6,8 +6,8 @@ use super::expectation::Expectation;
 use super::figures::Figures;
 use super::terminal::{BOLD, Terminal, more};
 use super::{count, inert, table};
-use crate::batch::{Delivery, Report, Run};
-use crate::rewrite::{Role, command};
+use crate::edit::{Role, command};
+use crate::engine::{Delivery, Report, Run};
 
 /// Without `-v`, a longer list is cut short.
 const REWRITES_SHOWN: usize = 12;
@@ -76,10 +76,12 @@ impl Terminal<'_> {
         let figures = Figures::sum(changed.iter().flat_map(|report| &report.rewrites).map(|(_, summary)| summary));
         let (files, deliveries) = (count(run.changes.len(), "file"), run.deliveries.len());
         let expectation = Expectation::of(changed);
+        let has_repairs = changed.iter().flat_map(|report| &report.rewrites).any(|(_, summary)| summary.is_repair);
+        let assurance = if has_repairs { "checked to change only what it says" } else { "proven" };
         let (done, next) = match run.deliveries.first_key_value() {
             _ if self.view.is_dry_run => (
                 format!("Would change {files}"),
-                "Every rewrite is proven. Run again without --dry-run or --check to write them.".to_owned(),
+                format!("Every rewrite is {assurance}. Run again without --dry-run or --check to write them."),
             ),
             Some((_, Delivery::Patch(path))) => {
                 let place = self.path(if deliveries == 1 { path } else { path.parent().unwrap_or(path) });

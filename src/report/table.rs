@@ -7,8 +7,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::count;
 use super::terminal::{BOLD, Terminal};
-use crate::batch::{Delivery, Run};
-use crate::rewrite::Role;
+use crate::edit::Role;
+use crate::engine::{Delivery, Run};
 
 /// Without `-v`, more repositories than this with nothing to say share one line.
 const QUIET_ROWS_SHOWN: usize = 12;

@@ -9,10 +9,11 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use anstyle::Style;
 
 use super::{View, inert};
-use crate::batch::{Failure, Run};
+use crate::edit::Role;
 use crate::engine::Located;
-use crate::rewrite::Role;
+use crate::engine::Run;
 use crate::text::Excerpt;
+use crate::workspace::Failure;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Verbosity {

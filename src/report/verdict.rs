@@ -2,7 +2,7 @@
 
 use super::terminal::{BOLD, Verbosity};
 use super::{count, inert};
-use crate::batch::plan_file::Plan;
+use crate::plan_file::Plan;
 
 pub(crate) fn report(plan: &Plan, verbosity: Verbosity) -> String {
     let moves = plan.moves.iter().filter(|_| verbosity == Verbosity::Verbose);

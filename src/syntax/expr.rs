@@ -142,6 +142,12 @@ impl Expr {
         }
     }
 
+    /// The value of an object's entry whose key is spelled out.
+    pub fn field(&self, text: &str, name: &str) -> Option<&Expr> {
+        let ExprKind::Object(entries) = &self.bare().kind else { return None };
+        entries.iter().rfind(|(key, _)| key.as_key(text).is_some_and(|key| key == name)).map(|(_, value)| value)
+    }
+
     /// The text of a keyword or static name, which older code puts in quotes: `when = "destroy"`.
     pub fn keyword<'a>(&self, text: &'a str) -> &'a str {
         let written = &text[self.span];

@@ -6,15 +6,29 @@ use super::view::View;
 use super::{Block, Body, Expr, FileKind, FileName, SyntaxError, TokenKind, json, lower, mask, quick, scan};
 use crate::text::{Edit, Excerpt, Span};
 
-#[derive(Debug)]
+/// Cheap to clone, and to call by another name.
+#[derive(Clone, Debug)]
 pub(crate) struct File {
     pub name: FileName,
+    content: Arc<Content>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Content {
     /// The file as it is stored.
     pub source: Arc<str>,
     pub body: Body,
     /// For a JSON or template file, the same content in native syntax.
     view: Option<View>,
     comments: Vec<Span>,
+}
+
+impl std::ops::Deref for File {
+    type Target = Content;
+
+    fn deref(&self) -> &Content {
+        &self.content
+    }
 }
 
 impl File {
@@ -35,7 +49,12 @@ impl File {
             }
             error
         })?;
-        Ok(File { name, source, body, view, comments })
+        Ok(File { name, content: Arc::new(Content { source, body, view, comments }) })
+    }
+
+    /// The same file, as a module in another folder calls it.
+    pub fn called(self, name: FileName) -> File {
+        File { name, ..self }
     }
 
     /// Parses code that a rewrite has put together, as if it were a file.

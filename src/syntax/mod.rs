@@ -9,7 +9,7 @@ mod comments;
 mod compare;
 mod expr;
 mod file;
-mod json;
+pub(crate) mod json;
 mod lower;
 mod mask;
 mod module;
@@ -26,12 +26,12 @@ mod visit;
 pub(crate) use comments::{Comment, Line};
 pub(crate) use expr::{Directive, Expr, ExprKind, For, Part, Step};
 pub(crate) use file::File;
-pub(crate) use module::{Caller, Module, Readers};
+pub(crate) use module::{Importer, Module, Readers};
 pub(crate) use name::{FileKind, FileName};
 #[cfg(any(test, fuzzing))]
 pub(crate) use quick::check_agreement;
 pub(crate) use scan::{Token, TokenKind, scan};
-pub(crate) use strings::{is_identifier, quote, unescape};
+pub(crate) use strings::{is_identifier, normalized, quote, unescape};
 pub(crate) use tree::{Attribute, Block, Body, Item};
 pub(crate) use visit::{Slot, Visit};
 

@@ -1,27 +1,28 @@
 //! The files of one folder, which the engines read as a whole, and the files around it that a
 //! rewrite may have to follow into.
 
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
 use super::{Block, File, FileKind, FileName};
 
 /// Cheap to clone: a rewritten module shares the files that did not change.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Module {
+    pub folder: PathBuf,
     /// In name order, as the engines read them.
-    files: Vec<Arc<File>>,
-    /// Tests, variables files and templates, as far as they have been asked for.
-    companions: Vec<Arc<File>>,
-    /// As far as they have been asked for.
-    pub callers: Vec<Caller>,
+    files: Vec<File>,
+    /// The test, mock and query files that refer to it, if they have been asked for.
+    companions: Vec<File>,
+    /// The files of its callers that import into it, if they have been asked for.
+    pub importers: Vec<Importer>,
 }
 
-/// A module that calls the one being rewritten, directly or through others.
+/// A file of a caller, with an `import` block that aims into the module.
 #[derive(Clone, Debug)]
-pub(crate) struct Caller {
-    pub module: Module,
-    /// Each chain of call names that leads from there to here.
-    pub routes: Vec<Vec<String>>,
+pub(crate) struct Importer {
+    pub file: File,
+    /// The names of the calls that lead from there to here.
+    pub route: Vec<String>,
 }
 
 /// Which engines read a file.
@@ -38,43 +39,29 @@ impl Readers {
     }
 }
 
-impl Caller {
-    /// The `module` blocks that call the module being rewritten, overrides included.
-    pub fn calls(&self) -> impl Iterator<Item = (&File, &Block)> {
-        let is_ours =
-            |call: &Block| self.routes.iter().any(|route| route.len() == 1 && call.label(0) == Some(&route[0]));
-        self.module.blocks().filter(move |(_, block)| block.kind == "module" && is_ours(block))
-    }
-}
-
 impl Module {
+    pub fn new(folder: &Path) -> Self {
+        Module { folder: folder.to_owned(), ..Module::default() }
+    }
+
+    /// One file that stands alone, whatever its name.
+    pub fn of_file(folder: &Path, file: File) -> Self {
+        Module { files: vec![file], ..Module::new(folder) }
+    }
+
     /// The configuration files.
     pub fn files(&self) -> impl Iterator<Item = &File> {
-        self.files.iter().map(Arc::as_ref)
+        self.files.iter()
     }
 
-    pub fn companions(&self, kind: FileKind) -> impl Iterator<Item = &File> {
-        self.companions.iter().map(Arc::as_ref).filter(move |file| file.name.kind() == kind)
-    }
-
-    /// The variables files that the engines load unasked. A later one wins.
-    pub fn automatic_variable_files(&self) -> impl DoubleEndedIterator<Item = &File> {
-        let folder = self.files.first().map_or("", |file| file.name.folder());
-        let own = self.companions(FileKind::Variables).filter(|file| file.name.folder() == folder);
-        let mut ranked: Vec<_> =
-            own.filter_map(|file| Some((FileName::new(file.name.base()).precedence()?.0, file))).collect();
-        ranked.sort_by_key(|(rank, _)| *rank);
-        ranked.into_iter().map(|(_, file)| file)
-    }
-
-    /// The configuration, its companions, and those of its callers.
-    pub fn all_files(&self) -> impl Iterator<Item = &File> {
-        self.with_callers().flat_map(|module| module.files.iter().chain(&module.companions)).map(Arc::as_ref)
+    pub fn companions(&self) -> impl Iterator<Item = &File> {
+        self.companions.iter()
     }
 
     pub fn file(&self, name: &FileName) -> Option<&File> {
-        let mut lists = self.with_callers().flat_map(|module| [&module.files, &module.companions]);
-        lists.find_map(|files| Some(&*files[position(files, name).ok()?]))
+        let own =
+            [&self.files, &self.companions].into_iter().find_map(|files| Some(&files[position(files, name).ok()?]));
+        own.or_else(|| self.importers.iter().map(|importer| &importer.file).find(|file| file.name == *name))
     }
 
     /// Every top-level block of the configuration, in source order.
@@ -90,12 +77,8 @@ impl Module {
         }
     }
 
-    /// Replaces the file of this name wherever it is, or adds it to this module.
-    pub fn put(&mut self, file: impl Into<Arc<File>>) {
-        let file = file.into();
-        if let Some(caller) = self.callers.iter_mut().find(|caller| caller.module.file(&file.name).is_some()) {
-            return caller.module.put(file);
-        }
+    /// Replaces the file of this name, or adds it.
+    pub fn put(&mut self, file: File) {
         let files = if file.name.kind() == FileKind::Configuration { &mut self.files } else { &mut self.companions };
         match position(files, &file.name) {
             Ok(at) => files[at] = file,
@@ -103,15 +86,21 @@ impl Module {
         }
     }
 
+    /// Takes in a file's new text, if the file is one of the module's or new in its folder.
+    pub fn update(&mut self, file: &File) {
+        let importers = self.importers.iter_mut().filter(|importer| importer.file.name == file.name);
+        importers.for_each(|importer| importer.file = file.clone());
+        let is_own = file.name.kind() == FileKind::Configuration && file.name.folder().is_empty();
+        if is_own || position(&self.companions, &file.name).is_ok() {
+            self.put(file.clone());
+        }
+    }
+
     pub fn remove(&mut self, name: &FileName) {
         self.files.retain(|file| file.name != *name);
     }
-
-    fn with_callers(&self) -> impl Iterator<Item = &Module> {
-        std::iter::once(self).chain(self.callers.iter().map(|caller| &caller.module))
-    }
 }
 
-fn position(files: &[Arc<File>], name: &FileName) -> Result<usize, usize> {
+fn position(files: &[File], name: &FileName) -> Result<usize, usize> {
     files.binary_search_by(|file| file.name.cmp(name))
 }

@@ -11,7 +11,13 @@ pub(crate) struct FileName(Arc<str>);
 pub(crate) enum FileKind {
     Configuration,
     Test,
+    /// Values and overrides that a test's mocked provider loads.
+    Mock,
+    /// What `terraform query` lists, in the scope of the module beside it.
+    Query,
     Variables,
+    /// Any other `.hcl` file, which may be Terragrunt's or a Stack's.
+    Orchestration,
     /// Any other file, which the engines read only when a function names it.
     Template,
 }
@@ -48,6 +54,11 @@ impl FileName {
             () if native.starts_with('.') => FileKind::Template,
             () if ends([".tf", ".tofu"]) => FileKind::Configuration,
             () if is_json_test || ends([".tftest.hcl", ".tofutest.hcl"]) => FileKind::Test,
+            () if native.ends_with(".tfmock.hcl") => FileKind::Mock,
+            () if native.ends_with(".tfquery.hcl") => FileKind::Query,
+            () if native.ends_with(".hcl") && (!self.is_json() || native == "terragrunt.hcl") => {
+                FileKind::Orchestration
+            }
             () => FileKind::Template,
         }
     }

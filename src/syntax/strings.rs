@@ -6,6 +6,11 @@ pub(crate) fn is_identifier(name: &str) -> bool {
     hcl_edit::Ident::try_new(name).is_ok()
 }
 
+/// The text in Unicode's composed form, in which the engines keep and compare every string.
+pub(crate) fn normalized(text: String) -> String {
+    if text.is_ascii() { text } else { unicode_normalization::UnicodeNormalization::nfc(text.as_str()).collect() }
+}
+
 /// A quoted string whose value is exactly `value`.
 pub(crate) fn quote(value: &str) -> String {
     let mut quoted = String::with_capacity(value.len() + 2);

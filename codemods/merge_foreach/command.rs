@@ -1,0 +1,57 @@
+//! The description and the arguments of `merge-foreach`.
+
+use super::{CODES, MergeForeach, NAME, Selection};
+use crate::edit::arguments::{Members, MovedFile, identifier, members};
+use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
+
+inventory::submit! {
+    Description::new::<Arguments>(NAME, Group::Repetition, include_str!("README.md"))
+        .findings(CODES, include_str!("findings.md"))
+        .purpose(Purpose {
+            subject: "Merge repeated blocks with for_each",
+            phrase: "merge blocks",
+            reason: "Blocks that repeated each other now share one definition, so their common settings change in one place.",
+            effect: None,
+        })
+}
+
+/// Merge sibling blocks into one `for_each` block, with `moved` blocks
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  tf-mod merge-foreach --dry-run\n  tf-mod merge-foreach network --members 'aws_subnet.app_*'"
+)]
+struct Arguments {
+    /// Merge just these addresses or globs; repeat it for more groups
+    #[arg(long, value_name = "A,B", value_parser = members)]
+    members: Vec<Members>,
+    /// Merge every group that is safe, whether or not its blocks have one role
+    #[arg(long, conflicts_with = "members")]
+    all: bool,
+    /// The merged block's name, with one --members
+    #[arg(long, value_parser = identifier)]
+    name: Option<String>,
+    /// The members' keys in the order they are named, with one --members
+    #[arg(long, value_name = "K1,K2", value_delimiter = ',', value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    keys: Vec<String>,
+    /// Leave the words that all members share out of the keys
+    #[arg(long, conflicts_with = "keys")]
+    short_keys: bool,
+    #[command(flatten)]
+    moved_file: MovedFile,
+}
+
+impl edit::Arguments for Arguments {
+    fn build(self, invocation: &Invocation) -> Built {
+        let Arguments { members, all, name, keys, short_keys, moved_file } = self;
+        if (name.is_some() || !keys.is_empty()) && members.len() != 1 {
+            return Err("--name and --keys go with exactly one --members".to_owned());
+        }
+        let selection = match invocation.named() {
+            _ if !members.is_empty() => Selection::Members(members.into_iter().map(|group| group.0).collect()),
+            named if !named.is_empty() => Selection::Only(named),
+            _ if all => Selection::All,
+            _ => Selection::Runs,
+        };
+        Ok(Box::new(MergeForeach { selection, name, keys, short_keys, moved_file: moved_file.name }))
+    }
+}

@@ -1,0 +1,36 @@
+//! The description and the arguments of `split-foreach`.
+
+use super::{CODES, NAME, SplitForeach};
+use crate::edit::arguments::MovedFile;
+use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
+
+inventory::submit! {
+    Description::new::<Arguments>(NAME, Group::Repetition, include_str!("README.md"))
+        .findings(CODES, include_str!("findings.md"))
+        .purpose(Purpose {
+            subject: "Split for_each instances into blocks",
+            phrase: "split for_each",
+            reason: "Instances with a block of their own can change alone.",
+            effect: None,
+        })
+}
+
+/// Turn the instances of a `for_each` block into blocks of their own
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  tf-mod split-foreach --only aws_sqs_queue.job --keys invoices")]
+struct Arguments {
+    /// Take out just these instances
+    #[arg(long, value_name = "K1,K2", value_delimiter = ',')]
+    keys: Vec<String>,
+    #[command(flatten)]
+    moved_file: MovedFile,
+}
+
+impl edit::Arguments for Arguments {
+    fn build(self, invocation: &Invocation) -> Built {
+        if invocation.only.is_empty() {
+            return Err("name the block to split with --only".to_owned());
+        }
+        Ok(Box::new(SplitForeach { named: invocation.named(), keys: self.keys, moved_file: self.moved_file.name }))
+    }
+}

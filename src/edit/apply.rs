@@ -1,0 +1,82 @@
+//! Makes a round's rewrites in memory.
+
+use std::collections::BTreeMap;
+
+use super::{Rewrite, layout};
+use crate::model::Model;
+use crate::syntax::{File, FileKind, FileName};
+use crate::text::{Edit, Edits, Span, content_start, line_ending, line_start};
+
+pub(crate) struct Applied<'r> {
+    /// Each edited file as it was and as it is. `None` where it does not exist.
+    pub files: Vec<(FileName, [Option<File>; 2])>,
+    /// Those whose edits fitted. The others are planned again in the next round.
+    pub rewrites: Vec<&'r Rewrite>,
+    /// The edits in the order they were made, to trace a span back to the text before.
+    pub steps: Vec<(FileName, Edits)>,
+}
+
+/// Fails, with the reason, only if a codemod has written invalid code.
+pub(crate) fn apply<'a, 'r>(model: &'a Model<'a>, rewrites: &[&'r Rewrite]) -> Result<Applied<'r>, String> {
+    let (mut by_file, mut files) = (BTreeMap::<FileName, Edits>::new(), BTreeMap::new());
+    let mut file = |name: &FileName| *files.entry(name.clone()).or_insert_with(|| model.file(name.as_str()).ok());
+    let mut applied = Applied { files: Vec::new(), rewrites: Vec::new(), steps: Vec::new() };
+    for &rewrite in rewrites {
+        let mut edits = Vec::new();
+        for (name, edit) in &rewrite.edits {
+            let stored = file(name).map_or_else(|| Some(edit.clone()), |file| file.stored_edit(edit.clone()));
+            edits.push((name, stored.ok_or_else(|| format!("an edit of {name} lies outside its strings"))?));
+        }
+        edits.extend(rewrite.stored_edits.iter().map(|(name, edit)| (name, edit.clone())));
+        if edits.iter().all(|(name, edit)| by_file.get(name).is_none_or(|earlier| earlier.has_room_for(edit.span))) {
+            for (name, edit) in edits {
+                if !by_file.entry(name.clone()).or_default().add(edit) {
+                    return Err(format!("two edits of one rewrite overlap in {name}"));
+                }
+            }
+            applied.rewrites.push(rewrite);
+        }
+    }
+    for (name, mut edits) in by_file {
+        let before = file(&name);
+        let old = before.map_or("", |file| &file.source);
+        // In a file that was aligned throughout, lines that a deletion brings together align too.
+        let is_native = before.map_or(!name.is_json(), File::is_native);
+        let was_aligned = is_native && layout::alignment(old).iter().next().is_none();
+        if is_native && !was_aligned {
+            layout::realign(old, &mut edits);
+        }
+        let edited = edits.apply(old);
+        let mut trim = trim_ends(old, &edited);
+        if was_aligned {
+            trim.extend(layout::alignment(&edited).iter().cloned());
+        }
+        let new = trim.apply(&edited);
+        // An empty file may still hide its twin from OpenTofu, or be hidden by it.
+        let is_gone = name.kind() == FileKind::Configuration
+            && new[content_start(&new)..].trim().is_empty()
+            && file(&name.twin()).is_none();
+        let after = (!is_gone).then(|| File::parse(name.clone(), new.into())).transpose();
+        let after = after.map_err(|error| format!("{name} no longer parses: {}", error.message))?;
+        applied.files.push((name.clone(), [before.cloned(), after]));
+        applied.steps.extend([(name.clone(), edits), (name, trim)]);
+    }
+    Ok(applied)
+}
+
+/// Drops the blank lines that deleting a file's first block leaves, and ends a new file's last line.
+fn trim_ends(old: &str, new: &str) -> Edits {
+    let leading_blank = |text: &str| {
+        let first = text.len() - text[content_start(text)..].trim_start().len();
+        Span::new(content_start(text), line_start(text, first))
+    };
+    let was_empty = old[content_start(old)..].trim().is_empty();
+    let mut edits = Edits::default();
+    if was_empty || leading_blank(old).len() < leading_blank(new).len() {
+        edits.add(Edit::new(leading_blank(new), ""));
+    }
+    if was_empty && !new.ends_with('\n') {
+        edits.add(Edit::new(Span::empty(new.len()), line_ending(new)));
+    }
+    edits
+}

@@ -1,0 +1,113 @@
+//! All that the command line, `tf-mod.toml`, `explain` and the reports know of a codemod.
+
+use clap::{ArgMatches, Command};
+
+use super::{Code, Codemod, Pattern};
+use crate::model::Shell;
+
+/// Each codemod hands one to `inventory::submit!`.
+pub(crate) struct Description {
+    pub name: &'static str,
+    pub group: Group,
+    /// What `tf-mod explain NAME` prints.
+    pub manual: &'static str,
+    pub codes: &'static [Code],
+    /// A `### code` section for each of `codes`.
+    pub findings: &'static str,
+    /// `None` for a codemod that rewrites nothing.
+    pub purpose: Option<Purpose>,
+    pub takes_one_path: bool,
+    /// Adds the codemod's own arguments and help to its command.
+    pub arguments: fn(Command) -> Command,
+    pub build: fn(&ArgMatches, &Invocation) -> Built,
+}
+
+inventory::collect!(Description);
+
+/// The codemod, or what is wrong with its arguments.
+pub(crate) type Built = Result<Box<dyn Codemod>, String>;
+
+/// The job that a codemod is listed under.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Group {
+    Repetition,
+    Structure,
+    Repairs,
+    Checks,
+}
+
+/// What a codemod is good for, in a reviewer's words.
+pub(crate) struct Purpose {
+    /// The subject of a commit with many of its rewrites.
+    pub subject: &'static str,
+    /// For a subject that must name several codemods.
+    pub phrase: &'static str,
+    pub reason: &'static str,
+    /// What it brings into the plan on purpose.
+    pub effect: Option<&'static str>,
+}
+
+/// A codemod's own arguments. Their doc comments are its `--help`.
+pub(crate) trait Arguments: clap::Args {
+    fn build(self, invocation: &Invocation) -> Built;
+}
+
+/// What a codemod may take from the options that all codemods have, and from the shell.
+pub(crate) struct Invocation<'a> {
+    pub only: &'a [Pattern],
+    pub shell: &'a Shell,
+}
+
+impl Invocation<'_> {
+    /// The addresses of an `--only` that has no wildcard, which makes it a named request.
+    pub fn named(&self) -> Vec<Pattern> {
+        if self.only.iter().all(Pattern::is_exact) { self.only.to_vec() } else { Vec::new() }
+    }
+}
+
+impl Description {
+    pub const fn new<Own: Arguments>(name: &'static str, group: Group, manual: &'static str) -> Self {
+        Description {
+            name,
+            group,
+            manual,
+            codes: &[],
+            findings: "",
+            purpose: None,
+            takes_one_path: false,
+            arguments: Own::augment_args,
+            build: |matches, invocation| {
+                Own::from_arg_matches(matches).map_err(|error| error.to_string())?.build(invocation)
+            },
+        }
+    }
+
+    pub const fn findings(self, codes: &'static [Code], findings: &'static str) -> Self {
+        Description { codes, findings, ..self }
+    }
+
+    pub const fn purpose(self, purpose: Purpose) -> Self {
+        Description { purpose: Some(purpose), ..self }
+    }
+
+    pub const fn one_path(self) -> Self {
+        Description { takes_one_path: true, ..self }
+    }
+
+    /// By group, then by name.
+    pub fn all() -> Vec<&'static Description> {
+        let mut all = Vec::from_iter(inventory::iter::<Description>);
+        all.sort_by_key(|description| (description.group, description.name));
+        all
+    }
+
+    pub fn of(name: &str) -> Option<&'static Description> {
+        inventory::iter::<Description>.into_iter().find(|description| description.name == name)
+    }
+}
+
+impl Purpose {
+    pub fn of(codemod: &str) -> Option<&'static Purpose> {
+        Description::of(codemod)?.purpose.as_ref()
+    }
+}

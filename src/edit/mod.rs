@@ -1,0 +1,190 @@
+//! What codemods are made of. Knows no particular codemod, and touches no file.
+
+mod apply;
+pub(crate) mod arguments;
+mod blocks;
+mod context;
+mod cycles;
+mod description;
+pub(crate) mod documents;
+mod environment;
+mod finding;
+mod foreign_tests;
+pub(crate) mod layout;
+mod locals;
+pub(crate) mod markers;
+mod moved;
+mod pattern;
+mod retarget;
+mod splice;
+mod unroll;
+pub(crate) mod variables;
+
+pub(crate) use apply::{Applied, apply};
+pub(crate) use blocks::{delete_lines, header_named, last_line_end, remove_item, remove_items};
+pub(crate) use context::Context;
+pub(crate) use cycles::{Cycles, Route};
+pub(crate) use description::{Arguments, Built, Description, Group, Invocation, Purpose};
+pub(crate) use environment::Environment;
+pub(crate) use finding::{CODES, Code, Draft, Finding, Place, Role, codes, command};
+pub(crate) use locals::{hold, is_private, remove_locals};
+pub(crate) use moved::{Move, check_movable, check_none_removed_inside, is_free_for};
+pub(crate) use pattern::Pattern;
+pub(crate) use retarget::{Destination, Relocation, check_is_value, prefix, splat_of};
+pub(crate) use splice::{fitted, inlined, is_plain_template, object_key};
+pub(crate) use unroll::{Unrolled, own_names, unroll_entry, unroll_one, unsaid};
+
+use std::path::PathBuf;
+
+use crate::model::{Declaration, Exception, Index};
+use crate::syntax::{FileName, Module};
+use crate::text::{Edit, Span};
+
+/// A pure function from a module to the rewrites that it should get.
+pub(crate) trait Codemod: Sync {
+    fn name(&self) -> &'static str;
+
+    /// The addresses or globs that the user named. Such a request is all or nothing in a module.
+    fn named(&self) -> Vec<&Pattern>;
+
+    /// Whether the module has what the named address or glob asks for, or shows that it was
+    /// rewritten already.
+    fn has(&self, index: &Index, named: &Pattern) -> bool {
+        named.is_declared(index)
+    }
+
+    /// `false` if a glance shows that the codemod has nothing to do or say in the module.
+    fn may_apply(&self, _: &Module) -> bool {
+        true
+    }
+
+    /// The next rewrites, which must be safe together. The engine applies them and asks again
+    /// until none are left; the findings of that last plan are the ones reported.
+    fn plan(&self, context: &Context) -> Plan;
+
+    /// What the codemod looks for, to tell a user why a run found nothing.
+    fn looks_for(&self) -> &'static str;
+
+    /// Whether its changes hold secrets, so that no diff of them may be shown.
+    fn writes_secrets(&self) -> bool {
+        false
+    }
+
+    /// Whether a rewrite need only be right for the values that the repository gives the module.
+    fn may_assume_values(&self) -> bool {
+        false
+    }
+
+    /// The variables files that the user says are in use. The last wins.
+    fn variable_files(&self) -> &[PathBuf] {
+        &[]
+    }
+
+    /// What the user should hear if it rewrites anything.
+    fn caution(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub rewrites: Vec<Rewrite>,
+    pub findings: Vec<Finding>,
+}
+
+impl Plan {
+    /// The rewrites and declines of a codemod that judges block by block.
+    pub fn of(context: &Context, results: impl IntoIterator<Item = Result<Rewrite, Finding>>) -> Plan {
+        let mut plan = Plan::default();
+        for result in results {
+            match result {
+                Ok(rewrite) => plan.rewrites.push(rewrite),
+                Err(declined) => plan.findings.push(declined),
+            }
+        }
+        match context.check_addresses() {
+            Err(duplicate) if !plan.rewrites.is_empty() || !plan.findings.is_empty() => {
+                Plan { rewrites: Vec::new(), findings: vec![duplicate] }
+            }
+            _ => plan,
+        }
+    }
+
+    /// Adds a rewrite that rests on an assumption, or changes behaviour on purpose. Without
+    /// `--unsafe` it is declined, and either way the user hears the `reason`.
+    pub fn add_unsafe(&mut self, context: &Context, mut rewrite: Rewrite, reason: &str) {
+        let draft = |code| Finding::here(code, rewrite.origin.clone(), reason);
+        if context.environment.allows_unsafe {
+            rewrite.findings.push(draft(Code::ASSUMPTION).help("check the plan before you apply it"));
+            self.rewrites.push(rewrite);
+        } else {
+            self.findings.push(draft(Code::NEEDS_UNSAFE).help(format!("pass --unsafe to {}", rewrite.summary.action)));
+        }
+    }
+}
+
+/// The smallest change that is valid alone. Its edits are made together or not at all.
+pub(crate) struct Rewrite {
+    pub edits: Vec<(FileName, Edit)>,
+    /// Edits of the bytes that a JSON file stores, for what `edits` cannot say: those reach only
+    /// the insides of its strings.
+    pub stored_edits: Vec<(FileName, Edit)>,
+    /// What it changes on purpose.
+    pub exceptions: Vec<Exception>,
+    /// The first block that it changes, as a span of the stored text.
+    pub origin: (FileName, Span),
+    pub summary: Summary,
+    /// Reported if the rewrite is made.
+    pub findings: Vec<Finding>,
+}
+
+impl Rewrite {
+    /// With no edits yet.
+    pub fn at(block: &Declaration, summary: Summary) -> Rewrite {
+        let origin = (block.file.name.clone(), block.file.stored_span(block.span));
+        Rewrite {
+            edits: Vec::new(),
+            stored_edits: Vec::new(),
+            exceptions: Vec::new(),
+            origin,
+            summary,
+            findings: Vec::new(),
+        }
+    }
+
+    /// Writes the summary's moves as `moved` blocks, if the block has state.
+    pub fn with_moves(
+        mut self,
+        context: &Context,
+        block: &Declaration,
+        file: Option<&FileName>,
+    ) -> Result<Rewrite, Finding> {
+        let moves = &self.summary.moves;
+        if block.address.kind.has_state() {
+            let (edits, added) = moved::write_moves(context, block, file, moves)?;
+            self.edits.extend(edits);
+            self.summary.moved_blocks = added;
+        }
+        Ok(self)
+    }
+}
+
+/// What a rewrite did, in the user's terms.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Summary {
+    /// An imperative phrase, such as "merge 3 blocks into aws_subnet.app".
+    pub action: String,
+    /// The address of the resulting block.
+    pub subject: String,
+    /// The addresses of the blocks that were chosen.
+    pub chosen: Vec<String>,
+    /// Every address that changes.
+    pub moves: Vec<Move>,
+    /// How many `moved` blocks are new.
+    pub moved_blocks: usize,
+    /// Before and after, not counting `moved` blocks.
+    pub blocks: (usize, usize),
+    pub lines: (usize, usize),
+    /// Whether it changes behaviour on purpose, so that only the rest of the module is proven the same.
+    pub is_repair: bool,
+}

@@ -1,0 +1,210 @@
+//! Makes rewrites in memory, and has the prover judge the result.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::edit::{self, Applied, Code, Finding, Rewrite};
+use crate::model::{Exception, Exceptions, Model, Neighbours};
+use crate::prove::{self, Cause, Difference, Fault, Question, State};
+use crate::syntax::{FileKind, Module};
+use crate::workspace::{Failure, Workspace, paths};
+
+/// A module, and the workspace as the rounds so far leave it.
+#[derive(Clone)]
+pub(crate) struct World {
+    pub workspace: Workspace,
+    pub neighbours: Arc<Neighbours>,
+    pub module: Module,
+}
+
+pub(super) struct Judge<'a> {
+    pub world: &'a World,
+    pub model: &'a Model<'a>,
+    pub may_assume_values: bool,
+}
+
+pub(super) enum Objection {
+    /// The rewrite is as the codemod meant it, and is not safe here.
+    Hazard { code: Code, message: String, help: &'static str },
+    /// The codemod has made a mistake.
+    Bug(String),
+}
+
+/// The rewrites that a round cannot make, or else those that it has made and their result.
+pub(super) type Judgement<'r> = Result<(Applied<'r>, World), Vec<(&'r Rewrite, Objection)>>;
+
+impl World {
+    /// The module in `folder`, with the tests and imports that refer to it.
+    fn at(workspace: &Workspace, neighbours: &Arc<Neighbours>, folder: &Path) -> Result<World, Failure> {
+        let mut module = workspace.module(folder, "")?;
+        neighbours.add_referrers(&mut module)?;
+        Ok(World { workspace: workspace.clone(), neighbours: neighbours.clone(), module })
+    }
+
+    fn state(&self) -> State<'_> {
+        State { workspace: &self.workspace, neighbours: &self.neighbours, module: &self.module }
+    }
+}
+
+impl Judge<'_> {
+    /// Halves the rewrites until it has those to blame. Of some that are only wrong together, the
+    /// first are made, and the others are judged on top of those in a later round.
+    pub fn sift<'r>(&self, rewrites: &[&'r Rewrite]) -> Judgement<'r> {
+        match (self.make(rewrites), rewrites) {
+            (Ok(made), _) => Ok(made),
+            (Err(objection), [only]) => Err(vec![(only, objection)]),
+            (Err(_), _) => {
+                let (first, second) = rewrites.split_at(rewrites.len() / 2);
+                match (self.sift(first), self.sift(second)) {
+                    (Ok(made), Ok(_)) => Ok(made),
+                    (first, second) => Err(first.err().into_iter().chain(second.err()).flatten().collect()),
+                }
+            }
+        }
+    }
+
+    fn make<'r>(&self, rewrites: &[&'r Rewrite]) -> Result<(Applied<'r>, World), Objection> {
+        let applied = edit::apply(self.model, rewrites).map_err(Objection::Bug)?;
+        let (after, changed) = self.result(&applied);
+        let exceptions: Vec<_> =
+            applied.rewrites.iter().flat_map(|rewrite| rewrite.exceptions.iter().cloned()).collect();
+        self.prove([self.world, &after], &changed, &exceptions)?;
+        for folder in self.affected(&applied, &exceptions) {
+            let [old, new] = [self.world, &after].map(|world| World::at(&world.workspace, &world.neighbours, &folder));
+            let unread = |failure: Failure| {
+                let message = format!(
+                    "{} may be affected, and cannot be read: {}",
+                    self.model.name_of(&failure.path),
+                    failure.message
+                );
+                Objection::Hazard { code: Code::UNPROVEN, message, help: "correct that file first" }
+            };
+            self.model.rely_on(&folder);
+            self.prove([&old.map_err(unread)?, &new.map_err(unread)?], &changed, &exceptions)?;
+        }
+        match prove::lost_comment(&self.world.workspace, &after.workspace, &changed) {
+            Some(lost) => Err(Objection::Bug(lost.to_string())),
+            None => Ok((applied, after)),
+        }
+    }
+
+    /// Also gives the paths of the files that differ.
+    fn result(&self, applied: &Applied) -> (World, Vec<PathBuf>) {
+        let (mut after, mut changed) = (self.world.clone(), BTreeSet::new());
+        for (name, [_, file]) in &applied.files {
+            let path = self.model.locate(name.as_str().as_ref());
+            let real = if after.workspace.is_link(&path) { after.workspace.resolve(&path) } else { path.clone() };
+            match file {
+                Some(file) => {
+                    after.workspace.put_parsed(real.clone(), file);
+                    after.module.update(file);
+                }
+                None => {
+                    after.workspace.put(real.clone(), (real != path).then(Arc::default));
+                    after.module.remove(name);
+                }
+            }
+            changed.extend([path, real]);
+        }
+        if applied.files.iter().any(|(name, _)| name.kind() == FileKind::Configuration && !name.folder().is_empty()) {
+            after.neighbours = Arc::new(Neighbours::new(&after.workspace));
+        }
+        (after, changed.into_iter().collect())
+    }
+
+    /// The other modules that may mean something else now: the callers that were edited, and all
+    /// of them if the module's interface has new names.
+    fn affected(&self, applied: &Applied, exceptions: &[Exception]) -> BTreeSet<PathBuf> {
+        let (home, workspace) = (self.model.folder(), &self.world.workspace);
+        let edited = applied
+            .files
+            .iter()
+            .filter(|(name, [before, _])| name.kind() == FileKind::Configuration && before.is_some());
+        let folders = edited.map(|(name, _)| workspace.resolve(&home.join(name.folder())));
+        // What the module itself calls is judged with it.
+        let mut affected: BTreeSet<_> =
+            folders.filter(|folder| folder != home && !workspace.possible_callers(folder).contains(home)).collect();
+        if exceptions.iter().any(|exception| matches!(exception, Exception::Renamed { .. })) {
+            affected.extend(self.model.surroundings().callers.iter().cloned());
+        }
+        affected
+    }
+
+    fn prove(&self, [before, after]: [&World; 2], changed: &[PathBuf], all: &[Exception]) -> Result<(), Objection> {
+        let (verdict, reads) = prove::prove(&Question {
+            before: before.state(),
+            after: after.state(),
+            changed,
+            shell: self.model.shell,
+            exceptions: Exceptions { folder: self.model.folder(), all },
+            may_assume_values: self.may_assume_values,
+            is_strict: true,
+        });
+        reads.folders.iter().for_each(|folder| self.model.rely_on(folder));
+        let elsewhere = Some(paths::relative(&before.module.folder, self.model.folder())).filter(|way| !way.is_empty());
+        let tell = |difference: &Difference| {
+            let told =
+                elsewhere.as_ref().map_or_else(|| difference.to_string(), |way| format!("in {way}, {difference}"));
+            let file = difference
+                .site
+                .as_ref()
+                .map(|site| self.model.name_of(&site.path))
+                .filter(|file| !file.folder().is_empty() && !told.contains(file.as_str()));
+            file.map_or(told.clone(), |file| format!("{told} ({file})"))
+        };
+        let differences = verdict.into_differences();
+        let found = differences.iter().find_map(|difference| Some((difference, hazard(&difference.cause)?)));
+        match (found, differences.first()) {
+            (Some((difference, (code, help))), _) => Err(Objection::Hazard { code, message: tell(difference), help }),
+            (None, Some(difference)) => Err(Objection::Bug(tell(difference))),
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+/// The code and the next step, for a difference that a faultless rewrite may bring along.
+fn hazard(cause: &Cause) -> Option<(Code, &'static str)> {
+    Some(match cause {
+        Cause::Cycle(_) => (Code::DEPENDENCY_CYCLE, "remove one link of that cycle, or leave a block out"),
+        Cause::CreateBeforeDestroy { .. } => (
+            Code::INHERITED_CREATE_BEFORE_DESTROY,
+            "set `create_before_destroy` on that block yourself if it is right there, and run again",
+        ),
+        Cause::Deferral { .. } => {
+            (Code::DEFERRAL_DIFFERS, "leave these blocks as they are, or state the wait with `depends_on` first")
+        }
+        Cause::LostDependency { .. } => (Code::LOST_DEPENDENCY, "state that wait with `depends_on`, and run again"),
+        Cause::Test => (Code::TEST_FILE, "take the address out of the test, run again, and put the new one in"),
+        Cause::Sensitivity => {
+            (Code::UNPROVEN, "wrap the value in `sensitive()` or `nonsensitive()` first, so that both forms agree")
+        }
+        Cause::KnownValue { .. } | Cause::Given { .. } => {
+            (Code::UNPROVEN, "change that value first, or make this change by hand")
+        }
+        Cause::TooLarge => (Code::UNPROVEN, "make this change by hand, and check it with `tf-mod verify`"),
+        Cause::Eager
+        | Cause::Broken(Fault::ConstantCondition | Fault::UncheckedAttribute | Fault::DestroyTimeReference) => {
+            (Code::UNPROVEN, "rewrite that expression first, or make this change by hand")
+        }
+        Cause::Broken(Fault::RepeatedCallWithProvider) => {
+            (Code::UNPROVEN, "configure the provider in the caller, and pass it in")
+        }
+        _ => return None,
+    })
+}
+
+impl Objection {
+    /// A hazard as the reason why a rewrite is declined. A bug is none, and fails with its own.
+    pub fn into_finding(self, rewrite: &Rewrite) -> Result<Finding, String> {
+        match self {
+            Objection::Bug(reason) => Err(reason),
+            Objection::Hazard { code, message, help } => Ok(Finding::here(
+                code,
+                rewrite.origin.clone(),
+                &format!("cannot {}: {message}", rewrite.summary.action),
+            )
+            .help(help)),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Points out old addresses where no rewrite can follow: scripts, workflows, docs and the readers
+//! of remote state.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use aho_corasick::AhoCorasick;
+
+use super::{Located, Location, Report};
+use crate::edit::{Code, Move};
+use crate::text::{Excerpt, Span};
+use crate::workspace::{REMOTE_STATE, Survey, Workspace};
+
+/// `reports` are those of one repository.
+pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec<&mut Report>) {
+    let mut sought = Vec::new();
+    for (at, report) in reports.iter().enumerate() {
+        for moved in report.rewrites.iter().flat_map(|(_, summary)| &summary.moves) {
+            sought.extend(spellings(moved).into_iter().map(|spelling| (spelling, at, moved.clone())));
+        }
+    }
+    let Ok(search) = AhoCorasick::new(sought.iter().map(|(spelling, ..)| spelling)) else { return };
+    let reads_state = sought.iter().any(|(spelling, ..)| spelling.starts_with(REMOTE_STATE));
+    let configuration = survey.state_readers.iter().filter(|_| reads_state).map(|path| (path, true));
+    let folders: Vec<_> = reports.iter().map(|report| report.folder.clone()).collect();
+    for (path, is_configuration) in
+        survey.prose_files.iter().chain(&survey.orchestration).map(|path| (path, false)).chain(configuration)
+    {
+        // The same address in another module's folder is that module's own.
+        let home = survey.home(path).filter(|_| !is_configuration);
+        if home.is_some_and(|home| !folders.iter().any(|folder| folder.starts_with(home))) {
+            continue;
+        }
+        let is_about = |folder: &Path, before: &str| {
+            home.is_none_or(|home| home == folder || (folder.starts_with(home) && before.ends_with('.')))
+        };
+        let (text, mut seen) = (workspace.read(path).unwrap_or_default(), BTreeSet::new());
+        for found in search.find_overlapping_iter(&*text) {
+            let ((spelling, at, moved), span) = (&sought[found.pattern()], Span::new(found.start(), found.end()));
+            let is_whole = span.is_whole_name_in(&text) && !text[..span.start].ends_with("data.");
+            if !is_whole
+                || !is_about(&folders[*at], &text[..span.start])
+                || (is_configuration && !spelling.starts_with(REMOTE_STATE))
+            {
+                continue;
+            }
+            // What follows a variable's name is its value, which may be a secret.
+            let excerpt = Excerpt::new(if moved.from.starts_with("var.") { &text[..span.end] } else { &text }, span);
+            if seen.insert((*at, excerpt.line)) {
+                let (location, message) =
+                    (Location { path: path.clone(), excerpt }, format!("{} is now {}", moved.from, moved.to));
+                let help = "update this line if it means that one; nothing else will".to_owned();
+                reports[*at].findings.push(Located { code: Code::OLD_ADDRESS, location, message, help, weight: 0 });
+            }
+        }
+    }
+}
+
+/// How code outside the module says the old address.
+fn spellings(moved: &Move) -> Vec<String> {
+    let with = |prefixes: &[&str], name: &str| prefixes.iter().map(|prefix| format!("{prefix}{name}")).collect();
+    match moved.from.split_once('.') {
+        Some(("var", name)) => with(&["TF_VAR_", "-var ", "-var=", "-var \"", "-var=\"", "-var '", "-var='"], name),
+        Some(("output", name)) => with(&[REMOTE_STATE, "output ", "output -raw ", "output -json "], name),
+        Some(("local", _)) => Vec::new(),
+        // A shell needs a key's quotes escaped, so only the start of a key is sure.
+        _ => match moved.from.split_once("[\"") {
+            Some((block, key)) => {
+                ["[\"", "[\\\""].iter().map(|open| format!("{block}{open}{}", key.trim_end_matches("\"]"))).collect()
+            }
+            None => vec![moved.from.clone()],
+        },
+    }
+}

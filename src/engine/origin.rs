@@ -1,0 +1,43 @@
+//! Traces a line that a later step saw back to the file as the user has it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+
+use similar::{Algorithm, DiffOp, DiffTag};
+
+use super::{Change, Location};
+use crate::text::{Excerpt, Span};
+use crate::workspace::paths;
+
+pub(super) struct Origins<'a> {
+    changes: &'a BTreeMap<PathBuf, Change>,
+    diffs: HashMap<PathBuf, Vec<DiffOp>>,
+}
+
+impl<'a> Origins<'a> {
+    pub fn new(changes: &'a BTreeMap<PathBuf, Change>) -> Self {
+        Origins { changes, diffs: HashMap::new() }
+    }
+
+    /// A line that an earlier step wrote maps to the first line that it replaced.
+    pub fn trace(&mut self, location: &mut Location) {
+        if self.changes.is_empty() {
+            return;
+        }
+        let Some(change) = self.changes.get(&paths::real(&location.path)) else { return };
+        let (Some(before), Some(after)) = (&change.before, &change.after) else { return };
+        let diff = self.diffs.entry(change.path.clone()).or_insert_with(|| {
+            let [old, new] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
+            similar::capture_diff_slices(Algorithm::Patience, &old, &new)
+        });
+        let line = location.excerpt.line - 1;
+        let Some(operation) = diff.iter().find(|it| it.new_range().contains(&line)) else { return };
+        let first = operation.old_range().start;
+        if operation.tag() == DiffTag::Equal {
+            location.excerpt.line = first + (line - operation.new_range().start) + 1;
+        } else {
+            let start = before.split_inclusive('\n').take(first).map(str::len).sum();
+            location.excerpt = Excerpt::new(before, Span::new(start, before.len()));
+        }
+    }
+}

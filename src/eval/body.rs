@@ -1,0 +1,151 @@
+//! The body of a block as a value, with its `dynamic` blocks written out.
+
+use compact_str::CompactString;
+
+use super::expression::{Role, Scope};
+use super::loops::Gathering;
+use super::{Op, Value};
+use crate::model::Address;
+use crate::syntax::{Attribute, Block, File, Item};
+
+/// Ends the name under which a body holds its nested blocks of one type.
+pub(crate) const BLOCKS: &str = " {}";
+
+impl Value {
+    /// A `null` argument, and a type of block of which there are none, are left out.
+    pub fn body<Name: Into<CompactString>>(entries: impl IntoIterator<Item = (Name, Value)>) -> Value {
+        let entries = entries.into_iter().map(|(name, value)| (name.into(), value));
+        let is_nothing = |name: &str, value: &Value| {
+            value.is_null() || (name.ends_with(BLOCKS) && value.as_sequence().is_some_and(<[_]>::is_empty))
+        };
+        Value::named(entries.filter(|(name, value): &(CompactString, _)| !is_nothing(name, value)), Op::Body)
+    }
+
+    /// The instances that a list of addresses names, in no order.
+    fn referents(self) -> Value {
+        let mut found = Vec::new();
+        self.walk(&mut |part| {
+            let is_collection = part.is_listed();
+            match part.op() {
+                Op::Gather(_) => found
+                    .extend(part.parts().chunks(3).map(|triple| Value::pick(&triple[0], &triple[2], &Value::absent()))),
+                _ => found.extend((!is_collection).then(|| part.clone())),
+            }
+            is_collection
+        });
+        found.sort();
+        found.dedup();
+        Value::tuple(found)
+    }
+}
+
+impl<'a> Scope<'a> {
+    /// `owner` is the declaration that the items belong to themselves, if they may be excepted.
+    pub(super) fn items(&self, items: &[(&'a File, &'a Item)], owner: Option<Address>) -> Value {
+        Value::body(self.entries(items, owner, ""))
+    }
+
+    pub(super) fn block(&self, block: &'a Block) -> Value {
+        let items: Vec<_> = block.body.items.iter().map(|item| (self.file, item)).collect();
+        let labels = (block.kind != "content")
+            .then(|| block.labels.iter().map(|label| ("(label)".into(), Value::text(&label.text))));
+        Value::body(self.entries(&items, None, &block.kind).into_iter().chain(labels.into_iter().flatten()))
+    }
+
+    /// The parts of `lifecycle` stand beside the provisioners, since it overrides part by part.
+    pub(super) fn settings(&self, items: &[(&'a File, &'a Item)], owner: Address) -> Value {
+        let (lifecycles, others): (Vec<_>, Vec<_>) = items.iter().partition(|(_, item)| item.name() == "lifecycle");
+        let mut entries = self.entries(&others, Some(owner), "");
+        if let Some(excepted) = self.frame.excepted(owner, "lifecycle") {
+            entries.push(("lifecycle".into(), excepted));
+            return Value::body(entries);
+        }
+        let parts = lifecycles.iter().filter_map(|(file, item)| Some((*file, item.as_block()?)));
+        let parts: Vec<_> =
+            parts.flat_map(|(file, block)| block.body.items.iter().map(move |item| (file, item))).collect();
+        let lifecycle = Value::named(self.entries(&parts, None, "lifecycle"), Op::Object);
+        entries.extend(lifecycle.fields().map(|(name, value)| (name.into(), value.clone())));
+        Value::body(entries)
+    }
+
+    fn entries(
+        &self,
+        items: &[(&'a File, &'a Item)],
+        owner: Option<Address>,
+        kind: &str,
+    ) -> Vec<(CompactString, Value)> {
+        let (mut entries, mut nested) = (Vec::new(), Vec::<(&str, Vec<Value>)>::new());
+        for &(file, item) in items {
+            let scope = if std::ptr::eq(file, self.file) { self } else { &self.in_file(file) };
+            match (item, owner.and_then(|owner| self.frame.excepted(owner, item.name()))) {
+                (_, Some(excepted)) => entries.push((item.name().into(), excepted)),
+                (Item::Attribute(argument), _) => entries.push((argument.name.clone(), scope.argument(kind, argument))),
+                // What a test gives the variables is compared with what everything else gives them.
+                (Item::Block(block), _) if block.kind == "variables" && matches!(self.role, Role::Test) => {}
+                (Item::Block(block), _) => {
+                    let blocks =
+                        if block.kind == "dynamic" { scope.dynamic(block) } else { Value::tuple([scope.block(block)]) };
+                    match nested.iter_mut().rfind(|(name, _)| *name == item.name()) {
+                        Some((_, lists)) => lists.push(blocks),
+                        None => nested.push((item.name(), vec![blocks])),
+                    }
+                }
+            }
+        }
+        let all = |mut lists: Vec<Value>| if lists.len() == 1 { lists.remove(0) } else { Value::call("concat", lists) };
+        entries.extend(nested.into_iter().map(|(name, lists)| (format!("{name}{BLOCKS}").into(), all(lists))));
+        entries
+    }
+
+    /// `kind` is that of the block around it.
+    fn argument(&self, kind: &str, Attribute { name, value, .. }: &'a Attribute) -> Value {
+        let text = self.text();
+        let is_meta = matches!(self.role, Role::Late | Role::Test) || matches!(kind, "import" | "removed");
+        match (kind, name.as_str()) {
+            _ if !is_meta => self.evaluate(value),
+            ("provisioner", "when" | "on_failure") | ("list" | "import", "provider") => {
+                Value::text(value.keyword(text))
+            }
+            ("lifecycle", "prevent_destroy" | "create_before_destroy") => {
+                Some(self.evaluate(value).convert(&super::Type::Bool))
+                    .filter(|flag| !flag.is_false())
+                    .unwrap_or_else(Value::null)
+            }
+            ("lifecycle", "ignore_changes") => {
+                let path = |item: &crate::syntax::Expr| {
+                    item.as_string(text)
+                        .unwrap_or_else(|| self.file.without_comments(item.span).split_whitespace().collect())
+                };
+                let paths: std::collections::BTreeSet<_> = value.elements().iter().map(path).collect();
+                if paths.is_empty() { Value::null() } else { Value::tuple(paths.iter().map(|path| Value::text(path))) }
+            }
+            ("lifecycle", "replace_triggered_by") => self.evaluate(value).referents(),
+            ("run", "expect_failures") => {
+                Value::tuple(value.elements().iter().map(|item| self.evaluate(item).referents()))
+            }
+            ("override_resource" | "override_data" | "override_module", "target")
+            | ("plan_options", "target" | "replace") => self.in_role(Role::Address).evaluate(value).referents(),
+            // A faked output goes by the name that the called module has for it.
+            ("override_module", "outputs") => {
+                let outputs = self.evaluate(value);
+                if outputs.names().is_some() { Value::tuple(outputs.parts().to_vec()).referents() } else { outputs }
+            }
+            ("import", "to") => Value::null(),
+            _ => self.evaluate(value),
+        }
+    }
+
+    fn dynamic(&self, block: &'a Block) -> Value {
+        let (collection, content) = (block.body.value("for_each"), block.body.blocks_of("content").next());
+        let (Some(collection), Some(content), Some(iterator)) = (collection, content, block.iterator(self.text()))
+        else {
+            return Value::tuple([self.block(block)]);
+        };
+        self.each_element(Gathering::Tuple, &self.evaluate(collection), &|scope, key, value| {
+            let scope = scope.with(iterator, Value::object([("key", key), ("value", value)]));
+            let body = scope.block(content);
+            let labels = block.body.value("labels").map(|labels| Value::tuple([scope.evaluate(labels), body.clone()]));
+            [Value::bool(true), Value::null(), labels.unwrap_or(body)]
+        })
+    }
+}

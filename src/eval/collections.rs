@@ -1,0 +1,178 @@
+//! Looking into collections, of which some elements may exist only under a condition.
+
+use super::loops::Gathering;
+use super::{Op, Type, Value};
+use crate::model::providers;
+
+/// An element that a collection has if `when` holds.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub when: Value,
+    pub key: Value,
+    pub value: Value,
+}
+
+impl Value {
+    /// The elements in the order of a `for`, if it is known which there may be.
+    pub fn entries(&self) -> Option<Vec<Entry>> {
+        let always = Value::bool(true);
+        let entry = |key, value: &Value| Entry { when: always.clone(), key, value: value.clone() };
+        let parts = self.parts();
+        match self.op() {
+            _ if self.fails() => None,
+            Op::Tuple | Op::List(_) => {
+                Some(parts.iter().enumerate().map(|(at, item)| entry(Value::position(at), item)).collect())
+            }
+            Op::Set(_) => Some(parts.iter().map(|item| entry(item.clone(), item)).collect()),
+            Op::Object(_) | Op::Map(..) => {
+                Some(self.fields().map(|(name, value)| entry(Value::text(name), value)).collect())
+            }
+            Op::Gather(Gathering::Tuple) => {
+                let triples = parts.chunks(3).enumerate();
+                let alike = parts.chunks(3).take_while(|triple| triple[0] == parts[0]).count();
+                let key = |at: usize| match at < alike {
+                    true => Value::position(at),
+                    false => {
+                        Value::node(Op::Call("position".into()), vec![self.clone(), Value::position(at)], Type::Number)
+                    }
+                };
+                Some(
+                    triples
+                        .map(|(at, triple)| Entry { when: triple[0].clone(), key: key(at), value: triple[2].clone() })
+                        .collect(),
+                )
+            }
+            Op::Gather(Gathering::Object) if self.has_spelled_keys() => Some(
+                parts
+                    .chunks(3)
+                    .map(|triple| Entry { when: triple[0].clone(), key: triple[1].clone(), value: triple[2].clone() })
+                    .collect(),
+            ),
+            Op::Pick => {
+                let side = |when: Value, branch: &Value| {
+                    Some(branch.entries()?.into_iter().map(move |entry| Entry { when: when.and(&entry.when), ..entry }))
+                };
+                Some(side(parts[0].clone(), &parts[1])?.chain(side(parts[0].not(), &parts[2])?).collect())
+            }
+            Op::Convert(Type::Set(element)) if matches!(**element, Type::Any | Type::String) => {
+                let mut entries =
+                    parts[0].entries().filter(|all| all.iter().all(|entry| entry.value.as_text().is_some()))?;
+                entries.iter_mut().for_each(|entry| entry.key = entry.value.clone());
+                Some(Entry::by_key(entries))
+            }
+            // The elements may be converted, and the keys stay.
+            Op::Unify if parts[0].is_listed() && parts[0].parts().is_empty() => Some(Vec::new()),
+            Op::Unify if *parts[0].op() == Op::Tuple && *parts[1].op() == Op::Tuple => self.entries_like(&parts[0]),
+            Op::Unify | Op::Convert(Type::Map(_)) if parts[0].names().is_some() => self.entries_like(&parts[0]),
+            Op::Convert(Type::List(_)) if *parts[0].op() == Op::Tuple => self.entries_like(&parts[0]),
+            _ => None,
+        }
+    }
+
+    fn entries_like(&self, other: &Value) -> Option<Vec<Entry>> {
+        Some(other.entries()?.into_iter().map(|entry| Entry { value: self.index(&entry.key), ..entry }).collect())
+    }
+
+    /// Whether this gathers an object whose keys are known, in order and distinct.
+    pub(super) fn has_spelled_keys(&self) -> bool {
+        let keys = || self.parts().chunks(3).map(|triple| triple[1].as_text());
+        *self.op() == Op::Gather(Gathering::Object)
+            && keys().all(|key| key.is_some())
+            && keys().is_sorted_by(|left, right| left < right)
+    }
+
+    pub fn attribute(&self, name: &str) -> Value {
+        self.index(&Value::text(name))
+    }
+
+    pub fn index(&self, key: &Value) -> Value {
+        if let Some(marked) = Value::lifted(&[self, key], |bare| bare[0].index(&bare[1])) {
+            return marked;
+        }
+        let (parts, operands) = (self.parts(), || vec![self.clone(), key.clone()]);
+        let (name, position) = (|| key.convert(&Type::String), || key.convert(&Type::Number));
+        let found = |value: Option<&Value>| value.cloned().unwrap_or_else(Value::absent);
+        let folded = match self.op() {
+            Op::Absent => Some(Value::absent()),
+            _ if self.fails() || key.fails() => None,
+            Op::Null(_) | Op::Bool(_) | Op::Number(_) | Op::Text(_) | Op::Set(_) => {
+                Some(Value::failure(Op::Index, operands()))
+            }
+            _ if key.is_null() || key.is_listed() => Some(Value::failure(Op::Index, operands())),
+            Op::Tuple | Op::List(_) if key.is_known() => {
+                Some(found(position().as_position().and_then(|at| parts.get(at))))
+            }
+            Op::Object(_) | Op::Map(..) => name().as_text().map(|name| found(self.get(name))),
+            Op::Gather(Gathering::Tuple) if parts.chunks(3).all(|triple| triple[0] == parts[0]) => {
+                position().as_position().map(|at| {
+                    Value::pick(&parts[0], &found(parts.get(at.saturating_mul(3).saturating_add(2))), &Value::absent())
+                })
+            }
+            Op::Gather(Gathering::Object) if key.is_known() && self.has_spelled_keys() => {
+                let triple = parts.chunks(3).find(|triple| triple[1] == name());
+                Some(triple.map_or_else(Value::absent, |triple| Value::pick(&triple[0], &triple[2], &Value::absent())))
+            }
+            Op::Pick if parts[1..].iter().any(|branch| branch.fails() || branch.is_listed() || branch.is_null()) => {
+                Some(self.in_each_branch(|branch| branch.index(key)))
+            }
+            Op::Loop(_) => self.index_of_loop(key),
+            _ => None,
+        };
+        folded.or_else(|| self.element_at(key)).unwrap_or_else(|| {
+            let is_string = self
+                .resource_type()
+                .zip(key.as_text())
+                .is_some_and(|(kind, name)| providers::is_string_attribute(kind, name));
+            let kind = match self.op() {
+                _ if is_string => Type::String,
+                Op::Tuple | Op::Object(_) => Type::Unknown,
+                _ => self.kind().at(key),
+            };
+            Value::node(Op::Index, operands(), kind)
+        })
+    }
+
+    /// The type of the resource or data source that this is, if only as one of a block's instances.
+    fn resource_type(&self) -> Option<&str> {
+        let instances = match (self.op(), self.parts()) {
+            (Op::Managed(_, kind) | Op::Read(kind), _) => return Some(kind),
+            (Op::Index, [all, _]) if all.is_listed() => all.parts().iter().step_by(1),
+            (Op::Index, [all, _]) if matches!(all.op(), Op::Gather(_)) => all.parts().get(2..)?.iter().step_by(3),
+            _ => return None,
+        };
+        let mut kinds = instances.map(Value::resource_type);
+        kinds.next()?.filter(|first| kinds.all(|other| other == Some(first)))
+    }
+
+    /// The element of this collection whose key `key` is.
+    pub(super) fn element_with(&self, key: &Value) -> Option<Value> {
+        let key = if *key.op() == Op::Convert(Type::String) { &key.parts()[0] } else { key };
+        let [element, side] = key.parts() else { return None };
+        let is_ours = *key.op() == Op::Index && matches!(element.op(), Op::Element(_)) && element.parts()[0] == *self;
+        (is_ours && side.as_position() == Some(0)).then(|| element.clone())
+    }
+
+    fn element_at(&self, key: &Value) -> Option<Value> {
+        Some(self.key_and_value(&self.element_with(key)?).1).filter(|_| !matches!(self.kind(), Type::Set(_)))
+    }
+}
+
+impl Entry {
+    /// In the order of their keys, which are text, and with one entry for each.
+    pub(super) fn by_key(mut entries: Vec<Entry>) -> Vec<Entry> {
+        entries.sort_by(|left, right| left.key.as_text().cmp(&right.key.as_text()));
+        entries.dedup_by(|later, earlier| {
+            let is_repeat = later.key == earlier.key;
+            if is_repeat {
+                earlier.value = Value::pick(&later.when, &later.value, &earlier.value);
+                earlier.when = earlier.when.or(&later.when);
+            }
+            is_repeat
+        });
+        entries
+    }
+
+    pub(super) fn gather(gathering: Gathering, entries: impl IntoIterator<Item = Entry>) -> Value {
+        Value::gather(gathering, entries.into_iter().flat_map(|entry| [entry.when, entry.key, entry.value]).collect())
+    }
+}

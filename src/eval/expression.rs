@@ -1,0 +1,285 @@
+//! Gives an expression its value.
+
+use std::rc::Rc;
+
+use super::loops::Gathering;
+use super::number::Number;
+use super::{Frame, Op, Risk, Type, Value};
+use crate::model::{Address, Key, Kind};
+use crate::syntax::{Expr, ExprKind, File, For, Step};
+use crate::text::Span;
+
+/// What the names mean at one place in the code.
+#[derive(Clone)]
+pub(crate) struct Scope<'a> {
+    pub(super) frame: &'a Frame<'a>,
+    pub(super) file: &'a File,
+    pub(super) role: Role,
+    names: Option<Rc<Binding<'a>>>,
+    /// How many loops over unknown collections lie around the place.
+    loops: u16,
+    /// The condition under which the place is evaluated at all.
+    when: Value,
+    is_tried: bool,
+}
+
+#[derive(Clone)]
+pub(super) enum Role {
+    Value,
+    /// A provisioner or a condition, which runs when a function may see what the plan could not.
+    Late,
+    /// Only an address stands here, so a module call is not its outputs.
+    Address,
+    Test,
+    /// A template, whose names are the attributes of its vars, converted to this type.
+    Template(Value, Type),
+}
+
+struct Binding<'a> {
+    name: &'a str,
+    value: Value,
+    loops: u16,
+    outer: Option<Rc<Binding<'a>>>,
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn new(frame: &'a Frame<'a>, file: &'a File) -> Self {
+        Scope { frame, file, role: Role::Value, names: None, loops: 0, when: frame.when.clone(), is_tried: false }
+    }
+
+    pub(super) fn in_file(&self, file: &'a File) -> Self {
+        Scope { file, ..self.clone() }
+    }
+
+    pub(super) fn in_role(&self, role: Role) -> Self {
+        Scope { role, ..self.clone() }
+    }
+
+    /// For a template, which sees none of the names around the call that renders it.
+    pub(super) fn in_template(&self, file: &'a File, vars: Value, kind: Type) -> Self {
+        Scope { file, role: Role::Template(vars, kind), names: None, ..self.clone() }.with("", Value::null())
+    }
+
+    pub(super) fn with(&self, name: &'a str, value: Value) -> Self {
+        let binding = Binding { name, value, loops: self.loops, outer: self.names.clone() };
+        Scope { names: Some(Rc::new(binding)), ..self.clone() }
+    }
+
+    /// For a place that is evaluated only if the condition holds too.
+    pub(super) fn only_if(&self, condition: &Value) -> Self {
+        Scope { when: self.when.and(condition.unmarked()), ..self.clone() }
+    }
+
+    pub(super) fn text(&self) -> &'a str {
+        self.file.text()
+    }
+
+    pub fn evaluate(&self, expr: &'a Expr) -> Value {
+        if !self.frame.evaluator.spend(1) {
+            return Value::symbol("beyond the budget");
+        }
+        let written = &self.text()[expr.span];
+        match &expr.kind {
+            ExprKind::Literal => match written {
+                "null" => Value::null(),
+                "true" | "false" => Value::bool(written == "true"),
+                _ => Number::parse(written)
+                    .map_or_else(|| Value::node(Op::Symbol(written.into()), Vec::new(), Type::Number), Value::number),
+            },
+            ExprKind::Key => Value::text(written),
+            ExprKind::Template(parts) => self.template(expr, parts),
+            ExprKind::Tuple(items) => Value::tuple(items.iter().map(|item| self.evaluate(item))),
+            ExprKind::Object(entries) => {
+                let always = Value::bool(true);
+                let triples =
+                    entries.iter().flat_map(|(key, value)| [always.clone(), self.evaluate(key), self.evaluate(value)]);
+                Value::gather(Gathering::Literal, triples.collect())
+            }
+            ExprKind::Parentheses(inner) => self.evaluate(inner),
+            ExprKind::Variable => self.named(written, &[]).0,
+            ExprKind::Traversal(base, steps) => {
+                let (start, rest) = match base.kind {
+                    ExprKind::Variable => self.named(&self.text()[base.span], steps),
+                    _ => (self.evaluate(base), &steps[..]),
+                };
+                self.note_risk(self.follow(start, rest, 0), expr.span)
+            }
+            ExprKind::Operation { operator, operands } => self.operation(operator, operands),
+            ExprKind::Call { name, arguments, expands_last } => {
+                self.call(name.trim_start_matches("core::"), arguments, *expands_last, expr.span)
+            }
+            ExprKind::For(each) => self.for_expression(each),
+        }
+    }
+
+    fn operation(&self, operator: &'static str, operands: &'a [Expr]) -> Value {
+        let first = self.evaluate(&operands[0]);
+        let rest = operands[1..].iter().enumerate().map(|(at, operand)| match (operator, at) {
+            ("?" | "&&", 0) => self.only_if(&first).evaluate(operand),
+            ("?" | "||", _) => self.only_if(&first.unmarked().not()).evaluate(operand),
+            _ => self.evaluate(operand),
+        });
+        Value::operate(operator, [first.clone()].into_iter().chain(rest).collect())
+    }
+
+    fn call(&self, name: &str, arguments: &'a [Expr], expands_last: bool, span: Span) -> Value {
+        let inner = match name {
+            "try" | "can" => &Scope { is_tried: true, ..self.only_if(&Value::symbol("tried")) },
+            _ => self,
+        };
+        let mut values: Vec<_> = arguments.iter().map(|argument| inner.evaluate(argument)).collect();
+        if let Some(last) = values.pop_if(|_| expands_last) {
+            match last.as_sequence() {
+                Some(items) => values.extend_from_slice(items),
+                None => return Value::call(&format!("{name}..."), [values, vec![last]].concat()),
+            }
+        }
+        let value = self.file_function(name, &values).unwrap_or_else(|| Value::call(name, values));
+        self.frame.evaluator.spend(value.parts().len());
+        match self.role {
+            Role::Late => self.only_if(&Value::symbol("at apply")).note_risk(value, span),
+            _ => self.note_risk(value, span),
+        }
+    }
+
+    /// Logs a lookup or a call that may fail for some input.
+    fn note_risk(&self, value: Value, span: Span) -> Value {
+        let (evaluator, bare) = (self.frame.evaluator, value.unmarked());
+        let may_fail = match (bare.op(), bare.parts()) {
+            (Op::Index, [base, _]) => !matches!(base.op(), Op::Managed(..) | Op::Read(_) | Op::Element(_)),
+            (Op::Pick, parts) => parts.iter().any(Value::fails),
+            (Op::Call(name), _) => !matches!(name.as_str(), "try" | "can") && !bare.is_impure(),
+            _ => bare.fails(),
+        };
+        if evaluator.settings.keeps_log && may_fail && value.loose() == 0 {
+            let risk = Risk { when: self.when.clone(), file: self.file, span };
+            evaluator.log.borrow_mut().risks.entry(bare.clone()).or_default().push(risk);
+        }
+        value
+    }
+
+    fn for_expression(&self, each: &'a For) -> Value {
+        let gathering = match (&each.key, each.groups) {
+            (None, _) => Gathering::Tuple,
+            (_, true) => Gathering::Groups,
+            (_, false) => Gathering::Object,
+        };
+        self.each_element(gathering, &self.evaluate(&each.collection), &|scope, key, value| {
+            let scope = scope.with_variables(&each.variables, key, value);
+            let when = each.condition.as_ref().map_or(Value::bool(true), |condition| scope.evaluate(condition));
+            if when.is_false() {
+                return [when, Value::null(), Value::null()];
+            }
+            let scope = scope.only_if(&when);
+            [when, each.key.as_ref().map_or_else(Value::null, |key| scope.evaluate(key)), scope.evaluate(&each.value)]
+        })
+    }
+
+    /// Binds the one or two variables of a loop.
+    pub(super) fn with_variables(&self, variables: &[Span], key: Value, value: Value) -> Self {
+        variables
+            .iter()
+            .rev()
+            .zip([value, key])
+            .fold(self.clone(), |scope, (name, value)| scope.with(&self.text()[*name], value))
+    }
+
+    /// `body` gets an element's key and value, and gives the condition, key and value of its result.
+    pub(super) fn each_element(
+        &self,
+        gathering: Gathering,
+        collection: &Value,
+        body: &dyn Fn(Self, Value, Value) -> [Value; 3],
+    ) -> Value {
+        if *collection.op() == Op::Sensitive {
+            return self.each_element(gathering, collection.unmarked(), body).sensitive();
+        }
+        let Some(entries) = collection.entries() else {
+            let scope =
+                Scope { loops: self.loops + 1, ..self.only_if(&Value::call("has elements", vec![collection.clone()])) };
+            let (key, value) = collection.key_and_value(&collection.bound());
+            return Value::looped(gathering, collection.clone(), &body(scope, key, value));
+        };
+        let triples = entries.into_iter().take_while(|_| self.frame.evaluator.spend(1)).flat_map(|entry| {
+            let [when, key, value] = body(self.only_if(&entry.when), entry.key, entry.value);
+            [Value::operate("&&", vec![entry.when, when]), key, value]
+        });
+        Value::gather(gathering, triples.collect())
+    }
+
+    /// Takes steps from a value that lies inside `loops` more loops than this place does.
+    fn follow(&self, mut value: Value, mut steps: &'a [Step], loops: u16) -> Value {
+        while let Some((step, rest)) = steps.split_first() {
+            steps = rest;
+            value = match step {
+                Step::Attribute(name) => value.attribute(&self.text()[*name]),
+                Step::Index(key, _) => value.index(&self.evaluate(key).shifted(loops)),
+                Step::Other(splat, _) if step.is_splat() => {
+                    // After `.*` a bracket picks from the list; after `[*]` it indexes each element.
+                    let is_inside = |step: &&Step| splat == "[*]" || (step.as_index().is_none() && !step.is_splat());
+                    let inside;
+                    (inside, steps) = rest.split_at(rest.iter().take_while(is_inside).count());
+                    value.splat(&|item, more| self.follow(item.clone(), inside, loops + more))
+                }
+                Step::Other(legacy, _) => value.index(&Value::text(&legacy[1..]).convert(&Type::Number)),
+            };
+        }
+        value
+    }
+
+    /// The value of the name at the start of a path, and the steps that it leaves.
+    fn named(&self, first: &'a str, steps: &'a [Step]) -> (Value, &'a [Step]) {
+        let bindings = || std::iter::successors(self.names.as_deref(), |binding| binding.outer.as_deref());
+        if let Some(binding) = bindings().find(|binding| binding.name == first) {
+            return (binding.value.shifted(self.loops - binding.loops), steps);
+        } else if let (Role::Template(vars, kind), Some(start)) = (&self.role, bindings().last()) {
+            return (vars.attribute(first).convert(kind).shifted(self.loops - start.loops), steps);
+        }
+        let mut names = [first, "", ""];
+        let attributes = steps.iter().map_while(Step::as_attribute);
+        let length = 1 + names[1..].iter_mut().zip(attributes).map(|(slot, name)| *slot = &self.text()[name]).count();
+        match (&self.role, &names[..length]) {
+            (_, ["path", name, ..]) => (self.frame.path(name), &steps[1..]),
+            (_, ["terraform" | "tofu", "workspace", ..]) => {
+                (Value::node(Op::Symbol("terraform.workspace".into()), Vec::new(), Type::String), &steps[1..])
+            }
+            (Role::Test, ["output", name, ..]) => (self.frame.value(Address::untyped(Kind::Output, name)), &steps[1..]),
+            (Role::Test, ["run", run, output]) if self.runs_own_module(run) => {
+                (Value::call(run, vec![self.frame.value(Address::untyped(Kind::Output, output))]), &steps[2..])
+            }
+            (_, names) => match Address::from_names(names) {
+                Some((address, length)) => self.reference(address, &steps[length - 1..]),
+                None => (Value::symbol(first), steps),
+            },
+        }
+    }
+
+    fn runs_own_module(&self, name: &str) -> bool {
+        self.file.body.blocks_of("run").any(|run| run.label(0) == Some(name) && self.file.runs_own_module(run))
+    }
+
+    fn reference(&self, address: Address<'a>, steps: &'a [Step]) -> (Value, &'a [Step]) {
+        let (frame, text) = (self.frame, self.text());
+        let (key, rest) = match steps {
+            [step, rest @ ..] if step.as_attribute().is_none() => (Key::of_step(step, text).map(Some), rest),
+            _ => (Some(None), steps),
+        };
+        let attribute = rest.first().and_then(Step::as_attribute).filter(|_| key.is_some());
+        match (address.kind, key, attribute) {
+            (Kind::Module, ..) if matches!(self.role, Role::Address) => return (frame.identities(address), steps),
+            // Each output is a node of its own, so one may feed an input of the same call.
+            (Kind::Module, Some(key), Some(output)) => {
+                if let Some(value) = frame.output_of_call(address, key, &text[output]) {
+                    return (value, &rest[1..]);
+                }
+            }
+            (Kind::Resource | Kind::Data, _, Some(name)) if frame.evaluator.settings.keeps_log => {
+                let (mut log, hidden) = (frame.evaluator.log.borrow_mut(), self.is_tried.then_some((self.file, name)));
+                let place = log.attributes.entry((address.type_name, &text[name])).or_insert(hidden);
+                *place = place.and(hidden);
+            }
+            _ => {}
+        }
+        (frame.value(address), steps)
+    }
+}

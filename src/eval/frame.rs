@@ -1,0 +1,322 @@
+//! One instance of a module, in which each address has a value.
+
+use std::cell::{OnceCell, RefCell};
+
+use foldhash::HashMap;
+
+use super::expression::{Role, Scope};
+use super::{Evaluator, Instance, Op, Type, Value};
+use crate::model::{Address, Call, Declaration, Exception, Index, Key, Kind, deeply};
+use crate::syntax::{Block, Expr, ExprKind, File, Readers};
+
+pub(crate) struct Frame<'a> {
+    pub index: &'a Index<'a>,
+    /// The calls that lead here from the root.
+    pub calls: Vec<Call<'a>>,
+    /// The condition under which this instance of the module exists.
+    pub when: Value,
+    /// The instance of the call that makes it; `None` for a root.
+    pub call: Option<&'a Instance<'a>>,
+    /// What a root's variables are given, before they convert it.
+    pub inputs: HashMap<&'a str, Value>,
+    pub(super) evaluator: &'a Evaluator<'a>,
+    has_tofu: bool,
+    /// `None` while it is being worked out, so that a cycle ends.
+    values: RefCell<HashMap<Address<'a>, Option<Value>>>,
+    expansions: RefCell<HashMap<Address<'a>, &'a [Instance<'a>]>>,
+    sources: OnceCell<HashMap<&'a str, String>>,
+}
+
+impl<'a> Frame<'a> {
+    pub(super) fn root(evaluator: &'a Evaluator<'a>, index: &'a Index<'a>, inputs: HashMap<&'a str, Value>) -> Self {
+        let (values, expansions, sources) = Default::default();
+        // Another root's addresses must not be taken for the home module's.
+        let elsewhere = Some(&index.module.folder).filter(|folder| *folder != evaluator.model.folder());
+        let calls =
+            Vec::from_iter(elsewhere.map(|folder| Call { name: folder.to_str().unwrap_or_default(), key: None }));
+        let has_tofu = index.module.files().any(|file| file.name.is_tofu());
+        Frame {
+            index,
+            calls,
+            when: Value::bool(true),
+            call: None,
+            inputs,
+            evaluator,
+            has_tofu,
+            values,
+            expansions,
+            sources,
+        }
+    }
+
+    pub(super) fn called_by(call: &'a Instance<'a>, index: &'a Index<'a>) -> Self {
+        let frame = Frame::root(call.frame.evaluator, index, HashMap::default());
+        Frame { calls: call.target().inside(), when: call.condition(), call: Some(call), ..frame }
+    }
+
+    /// An expression that stands in no repeated block and in no loop.
+    pub fn evaluate(&'a self, file: &'a File, expr: &'a Expr) -> Value {
+        Scope::new(self, file).evaluate(expr)
+    }
+
+    /// An expression that may stand in a repeated block, for any one instance.
+    pub fn evaluate_in_block(&'a self, file: &'a File, expr: &'a Expr) -> Value {
+        let any = |name: &str, kind| Value::node(Op::Symbol(name.into()), Vec::new(), kind);
+        let each = Value::object([("key", any("each.key", Type::String)), ("value", any("each.value", Type::Unknown))]);
+        Scope::new(self, file)
+            .with("each", each)
+            .with("count", Value::object([("index", any("count.index", Type::Number))]))
+            .evaluate(expr)
+    }
+
+    /// What a reference to the address gives.
+    pub fn value(&'a self, address: Address<'a>) -> Value {
+        let unresolved = || match address.kind {
+            Kind::Resource | Kind::Data => Value::node(
+                Op::Managed(address.to_string().into(), address.type_name.into()),
+                Vec::new(),
+                Type::Unknown,
+            ),
+            _ => Value::symbol(&address.to_string()),
+        };
+        if let Some(known) = self.values.borrow().get(&address) {
+            return known.clone().unwrap_or_else(unresolved);
+        }
+        self.values.borrow_mut().insert(address, None);
+        let value = deeply(|| match address.kind {
+            _ if self.declaration(address).is_none() => unresolved(),
+            Kind::Variable => self.variable(address),
+            Kind::Local => self.setting(address, address.name).unwrap_or_else(unresolved),
+            Kind::Output => self.marked(address, self.setting(address, "value").unwrap_or_else(Value::null)),
+            _ => self.collect(address, &Instance::value),
+        });
+        self.values.borrow_mut().insert(address, Some(value.clone()));
+        value
+    }
+
+    /// The declaration that the engine reads, under any that override it.
+    pub fn declaration(&self, address: Address<'a>) -> Option<Declaration<'a>> {
+        self.layers(address).next()
+    }
+
+    /// One for each address that the engine sees.
+    pub fn declarations(&'a self) -> impl Iterator<Item = Declaration<'a>> {
+        self.index.declarations.iter().copied().filter(|declared| {
+            self.declaration(declared.address)
+                .is_some_and(|first| (&first.file.name, first.span) == (&declared.file.name, declared.span))
+        })
+    }
+
+    /// Whether the engine reads the file.
+    pub fn reads(&self, file: &File) -> bool {
+        let readers = if self.has_tofu { self.index.module.readers(&file.name) } else { Readers::Both };
+        readers.overlaps(self.evaluator.settings.engine)
+    }
+
+    /// The top-level blocks that the engine reads.
+    pub fn blocks(&self) -> impl Iterator<Item = (&'a File, &'a Block)> {
+        self.index.module.blocks().filter(|(file, _)| self.reads(file))
+    }
+
+    /// The declarations that make up an address, each overriding those before it.
+    fn layers(&self, address: Address<'a>) -> impl DoubleEndedIterator<Item = Declaration<'a>> {
+        self.index.layers(address, self.engine())
+    }
+
+    /// `None` if both engines read the same files.
+    pub(super) fn engine(&self) -> Option<Readers> {
+        self.has_tofu.then_some(self.evaluator.settings.engine)
+    }
+
+    /// An argument as override files leave it.
+    pub fn argument(&self, address: Address<'a>, name: &str) -> Option<(&'a File, &'a Expr)> {
+        self.layers(address).rev().find_map(|layer| Some((layer.file, layer.value(name)?)))
+    }
+
+    /// The value of an argument of a declaration that has no instances.
+    pub fn setting(&'a self, address: Address<'a>, name: &str) -> Option<Value> {
+        let (file, expr) = self.argument(address, name)?;
+        Some(self.excepted(address, name).unwrap_or_else(|| self.evaluate(file, expr)))
+    }
+
+    pub fn has_flag(&'a self, address: Address<'a>, flag: &str) -> bool {
+        self.argument(address, flag)
+            .is_some_and(|(file, value)| !self.evaluate(file, value).convert(&Type::Bool).is_false())
+    }
+
+    pub(super) fn exceptions(&self) -> &'a [Exception] {
+        self.evaluator.settings.exceptions.at(&self.index.module.folder)
+    }
+
+    /// What stands for an argument that may differ: the same term in every workspace.
+    pub(super) fn excepted(&self, address: Address, argument: &str) -> Option<Value> {
+        let covers = |exception: &Exception| matches!(exception, Exception::Argument { address: declared, name, .. } if name == argument && *declared == address.to_string());
+        self.exceptions().iter().any(covers).then(|| Value::symbol(&format!("{address}.{argument}")))
+    }
+
+    fn marked(&'a self, address: Address<'a>, value: Value) -> Value {
+        if self.has_flag(address, "sensitive") { value.sensitive() } else { value }
+    }
+
+    /// A variable's constraint.
+    pub fn type_of(&'a self, variable: Address<'a>) -> Type {
+        self.argument(variable, "type")
+            .map_or(Type::Any, |(file, kind)| Type::parse(kind, file.text(), &|default| self.evaluate(file, default)))
+    }
+
+    /// What stands for any value that a root's variable may be given.
+    pub fn any_input(&self, name: &str) -> Value {
+        Value::symbol(&format!(
+            "var.{name}{}",
+            self.calls.first().map(|root| format!(" of {}", root.name)).unwrap_or_default()
+        ))
+    }
+
+    fn variable(&'a self, address: Address<'a>) -> Value {
+        if self
+            .exceptions()
+            .iter()
+            .any(|exception| matches!(exception, Exception::Variable(name) if name == address.name))
+        {
+            return Value::symbol(&address.to_string());
+        }
+        let default = || self.setting(address, "default");
+        let given = match self.call {
+            Some(call) => call
+                .argument(address.name)
+                .or_else(default)
+                .unwrap_or_else(|| Value::failure(Op::Symbol(format!("no value for {address}").into()), Vec::new())),
+            None => self.inputs.get(address.name).cloned().unwrap_or_else(|| self.any_input(address.name)),
+        };
+        // For a root, any input stands for the default too.
+        let refuses_null = (self.call.is_some() || given.is_known())
+            && self.setting(address, "nullable").is_some_and(|flag| flag.is_false());
+        let given = match refuses_null.then(default) {
+            Some(Some(default)) => given.or_else(&default),
+            Some(None) if given.is_null() => {
+                Value::failure(Op::Symbol(format!("null for {address}").into()), Vec::new())
+            }
+            _ => given,
+        };
+        self.marked(address, given.convert(&self.type_of(address)))
+    }
+
+    /// The instances of a resource, a data source or a module call, in the order of their keys.
+    pub fn instances(&'a self, address: Address<'a>) -> &'a [Instance<'a>] {
+        if let Some(known) = self.expansions.borrow().get(&address) {
+            return known;
+        }
+        self.expansions.borrow_mut().insert(address, &[]);
+        let all = self.declaration(address).map(|declaration| deeply(|| Instance::expand(self, declaration)));
+        let all = &*self.evaluator.instances.alloc_extend(all.unwrap_or_default());
+        self.expansions.borrow_mut().insert(address, all);
+        all
+    }
+
+    /// Empty unless the address is a module call's.
+    pub fn instances_of_call(&'a self, address: Address<'a>) -> &'a [Instance<'a>] {
+        if address.kind == Kind::Module { self.instances(address) } else { &[] }
+    }
+
+    /// The settings of a `provider` block.
+    pub fn body(&'a self, provider: Address<'a>) -> Value {
+        let mut items = self.index.items(provider, self.engine());
+        items.retain(|(_, item)| item.name() != "alias");
+        items
+            .first()
+            .map_or_else(|| Value::body::<&str>([]), |(file, _)| Scope::new(self, file).items(&items, Some(provider)))
+    }
+
+    /// The default provider configurations that a call around this module has replaced by others,
+    /// and which its own calls therefore inherit.
+    pub fn remapped_providers(&'a self) -> Vec<(String, Value)> {
+        let calls = std::iter::successors(self.call, |call| call.frame.call);
+        let passed = calls.flat_map(|call| call.providers()).map(|(inner, _)| inner);
+        let own = self.index.declared(Kind::Provider).map(|declared| declared.address).filter(|_| self.call.is_some());
+        let defaults = passed
+            .chain(own)
+            .filter(|provider| provider.name.is_empty())
+            .map(|provider| (provider, self.provider(provider)));
+        let remapped = defaults.filter(|(provider, configuration)| {
+            configuration.as_text() != Some(&self.provider_source(provider.type_name))
+        });
+        remapped.map(|(provider, configuration)| (provider.to_string(), configuration)).collect()
+    }
+
+    /// As [`Frame::value`], with each instance of a module call as itself and not as its outputs.
+    pub(super) fn identities(&'a self, address: Address<'a>) -> Value {
+        self.collect(address, &Instance::identity)
+    }
+
+    /// `None` unless the call is looked into and has this instance.
+    pub(super) fn output_of_call(&'a self, call: Address<'a>, key: Option<Key>, output: &'a str) -> Option<Value> {
+        let all = self.instances(call);
+        let instance = &all[all.binary_search_by(|instance| instance.key.cmp(&key)).ok()?];
+        let (callee, output) = (instance.callee()?, Address::untyped(Kind::Output, output));
+        let value = if callee.declaration(output).is_some() { callee.value(output) } else { Value::absent() };
+        Some(Value::pick(&instance.when, &value, &Value::absent()))
+    }
+
+    /// A block of a test, mock or query file, or one that declares nothing, as a value.
+    pub fn block(&'a self, file: &'a File, block: &'a Block) -> Value {
+        let role = if file.name.kind() == crate::syntax::FileKind::Configuration { Role::Value } else { Role::Test };
+        Scope::new(self, file).in_role(role).block(block)
+    }
+
+    /// The source address of the provider that the module calls by this name.
+    pub fn provider_source(&self, name: &str) -> String {
+        let sources = self.sources.get_or_init(|| {
+            let mut required: Vec<_> = self.required_providers().collect();
+            required.sort_by_key(|(file, ..)| file.name.is_override());
+            let source = |(file, name, requirement): (&File, _, &Expr)| {
+                let written = requirement.field(file.text(), "source")?.as_string(file.text())?.to_lowercase();
+                let short =
+                    written.trim_start_matches("registry.terraform.io/").trim_start_matches("registry.opentofu.org/");
+                Some((name, if short.contains('/') { short.to_owned() } else { format!("hashicorp/{short}") }))
+            };
+            required.into_iter().filter_map(source).collect()
+        });
+        sources.get(name).cloned().unwrap_or_else(|| format!("hashicorp/{name}"))
+    }
+
+    pub fn required_providers(&self) -> impl Iterator<Item = (&'a File, &'a str, &'a Expr)> {
+        self.blocks().filter(|(_, block)| block.kind == "terraform").flat_map(|(file, settings)| {
+            let required = settings.body.blocks_of("required_providers").flat_map(|list| list.body.attributes());
+            required.map(move |requirement| (file, requirement.name.as_str(), &requirement.value))
+        })
+    }
+
+    /// The configuration that a provider's name means here, wherever that is declared.
+    pub fn provider(&'a self, local: Address<'a>) -> Value {
+        let has_settings = |own: Declaration| own.block.body.items.iter().any(|item| item.name() != "alias");
+        let own = Value::text(format!("{} {}", self.provider_source(local.type_name), local.name).trim_end());
+        match self.call {
+            None => own,
+            Some(call) if self.declaration(local).is_some_and(has_settings) => Value::tuple([own, call.identity()]),
+            Some(call) => {
+                let passed = call.providers().into_iter().find(|(inner, _)| *inner == local).map(|(_, outer)| outer);
+                let agrees = || call.frame.provider_source(local.type_name) == self.provider_source(local.type_name);
+                match passed {
+                    Some(outer)
+                        if agrees() || call.frame.provider_source(local.type_name).starts_with("hashicorp/") =>
+                    {
+                        outer
+                    }
+                    None if local.name.is_empty() && agrees() => call.frame.provider(local),
+                    None if local.name.is_empty() => own,
+                    _ => Value::failure(Op::Call("provider that is not passed".into()), vec![own]),
+                }
+            }
+        }
+    }
+
+    /// A provider configuration as a `provider` argument or a `providers` map names it.
+    pub(super) fn named_provider(&'a self, scope: &Scope<'a>, written: &'a Expr) -> Value {
+        let configuration = self.provider(Address::provider(written.keyword(scope.text())));
+        let steps = if let ExprKind::Traversal(_, steps) = &written.kind { &steps[..] } else { &[] };
+        match steps.last().and_then(|step| step.as_index()) {
+            Some(key) => Value::tuple([configuration, scope.evaluate(key)]),
+            None => configuration,
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The engines' functions. One that is missing here, or whose arguments are not known well enough,
+//! stays a symbolic call, which equals only the same call on equal arguments.
+
+mod collections;
+mod network;
+mod strings;
+
+use super::types::Unified;
+use super::{Op, Type, Value, json};
+
+/// Why a call has no folded value.
+enum Stuck {
+    Symbolic,
+    /// The engines reject these arguments.
+    Fails,
+}
+
+type Folded = Result<Value, Stuck>;
+
+/// For what an argument is not known well enough to give.
+fn known<T>(part: Option<T>) -> Result<T, Stuck> {
+    part.ok_or(Stuck::Symbolic)
+}
+
+impl Value {
+    pub fn call(name: &str, arguments: Vec<Value>) -> Value {
+        let name = name.trim_start_matches("core::");
+        match (name, arguments.as_slice()) {
+            ("try", [_, ..]) => return Value::first_to_succeed(&arguments),
+            ("can", [tried]) => return tried.succeeds(),
+            ("sensitive", [value]) => return value.sensitive(),
+            ("nonsensitive", [value]) if *value.op() == Op::Sensitive || value.is_plain() => {
+                return value.unmarked().clone();
+            }
+            ("nonsensitive" | "issensitive", _) => return Value::node(Op::Call(name.into()), arguments, Type::Unknown),
+            _ => {}
+        }
+        if let Some(marked) = Value::lifted(&arguments.iter().collect::<Vec<_>>(), |bare| Value::call(name, bare)) {
+            return marked;
+        }
+        match if arguments.iter().any(Value::fails) { Err(Stuck::Fails) } else { fold(name, &arguments) } {
+            Ok(value) => value,
+            Err(Stuck::Fails) => Value::failure(Op::Call(name.into()), arguments),
+            Err(Stuck::Symbolic) => {
+                Value::node(Op::Call(name.into()), arguments.clone(), result_type(name, &arguments))
+            }
+        }
+    }
+
+    /// Whether evaluating it is sure to be no error.
+    pub fn is_safe(&self) -> bool {
+        let mut is_safe = true;
+        self.walk(&mut |part| {
+            let is_leaf = part.is_known()
+                || part.is_input()
+                || matches!(part.op(), Op::Managed(..) | Op::Read(_) | Op::Element(_) | Op::Bound(_));
+            is_safe &= is_leaf || part.is_listed() || *part.op() == Op::Sensitive;
+            is_safe && !is_leaf
+        });
+        is_safe && !self.fails()
+    }
+
+    fn is_input(&self) -> bool {
+        matches!(if let Op::Convert(_) = self.op() { self.parts()[0].op() } else { self.op() }, Op::Symbol(name) if name.starts_with("var."))
+    }
+
+    fn first_to_succeed(tried: &[Value]) -> Value {
+        match (tried[0].op(), tried) {
+            (_, [first, _, ..]) if first.fails() => Value::first_to_succeed(&tried[1..]),
+            (_, [first, ..]) if tried.len() == 1 || first.is_safe() => first.clone(),
+            (Op::Pick, _) if tried[0].parts()[1..].iter().any(|branch| *branch.op() == Op::Absent) => tried[0]
+                .in_each_branch(|branch| {
+                    Value::first_to_succeed(&[std::slice::from_ref(branch), &tried[1..]].concat())
+                }),
+            _ => {
+                let tried: Vec<_> = tried
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, value)| *at == 0 || !value.fails())
+                    .map(|(_, value)| value.clone())
+                    .collect();
+                let kind = Some(tried[0].kind()).filter(|kind| tried.iter().all(|other| other.kind() == *kind));
+                Value::node(Op::Call("try".into()), tried, kind.unwrap_or(Type::Unknown))
+            }
+        }
+    }
+
+    fn succeeds(&self) -> Value {
+        match self.op() {
+            _ if self.fails() || self.is_safe() => Value::bool(!self.fails()),
+            Op::Pick if self.parts()[1..].iter().any(|branch| *branch.op() == Op::Absent) => {
+                self.in_each_branch(Value::succeeds)
+            }
+            _ => Value::node(Op::Call("can".into()), vec![self.clone()], Type::Bool),
+        }
+    }
+}
+
+fn fold(name: &str, arguments: &[Value]) -> Folded {
+    match (name, arguments) {
+        ("tostring", [value]) => Ok(value.convert(&Type::String)),
+        ("tonumber", [value]) => Ok(value.convert(&Type::Number)),
+        ("tobool", [value]) => Ok(value.convert(&Type::Bool)),
+        ("tolist", [value]) => Ok(value.convert(&Type::list(Type::Any))),
+        ("toset", [value]) => Ok(value.convert(&Type::set(Type::Any))),
+        ("tomap", [value]) => Ok(value.convert(&Type::map(Type::Any))),
+        ("jsonencode", [value]) if value.is_plain() => {
+            let mut text = String::new();
+            json::encode(value, &mut text);
+            Ok(Value::text(&text))
+        }
+        ("jsonencode", [value]) => Ok(Value::node(Op::Call(name.into()), vec![value.as_json()], Type::String)),
+        ("jsondecode", [text]) => match (text.op(), text.parts()) {
+            (Op::Text(_), _) => known(json::decode(text)),
+            (Op::Convert(Type::String), [inner]) if matches!(inner.kind(), Type::Number | Type::Bool) => {
+                Ok(inner.clone())
+            }
+            (Op::Convert(Type::String), [inner]) => {
+                Ok(Value::node(Op::Call(name.into()), vec![inner.clone()], Type::Unknown))
+            }
+            _ => Err(Stuck::Symbolic),
+        },
+        ("coalesce", [_, ..]) => coalesce(arguments),
+        ("min" | "max", [_, ..]) => {
+            let numbers = arguments.iter().map(integer).collect::<Result<Vec<_>, _>>()?.into_iter();
+            known(if name == "min" { numbers.min() } else { numbers.max() }).map(Value::number)
+        }
+        ("abs", [number]) => known(integer(number)?.checked_abs()).map(Value::number),
+        ("ceil" | "floor", [number]) => integer(number).map(Value::number),
+        ("signum", [number]) => Ok(Value::number(integer(number)?.signum())),
+        ("cidrhost" | "cidrsubnet", _) => network::fold(name, arguments),
+        _ => collections::fold(name, arguments).unwrap_or_else(|| strings::fold(name, arguments)),
+    }
+}
+
+/// An argument as the primitive that a function takes.
+fn parameter(argument: &Value, kind: &Type) -> Folded {
+    Some(argument.convert(kind)).filter(|value| !value.fails() && !value.is_null()).ok_or(Stuck::Fails)
+}
+
+fn integer(argument: &Value) -> Result<i64, Stuck> {
+    known(parameter(argument, &Type::Number)?.as_integer())
+}
+
+fn text(argument: &Value) -> Result<String, Stuck> {
+    known(parameter(argument, &Type::String)?.as_text().map(str::to_owned))
+}
+
+fn common_type<'v>(values: impl IntoIterator<Item = &'v Value>) -> Result<Type, Stuck> {
+    let kinds: Vec<_> = values.into_iter().map(Value::kind).collect();
+    match Type::unify(&kinds.iter().collect::<Vec<_>>()) {
+        Unified::To(kind) => Ok(kind),
+        Unified::Impossible => Err(Stuck::Fails),
+        Unified::Unsure => Err(Stuck::Symbolic),
+    }
+}
+
+fn coalesce(arguments: &[Value]) -> Folded {
+    let kind = common_type(arguments)?;
+    let first = arguments
+        .iter()
+        .map(|argument| argument.convert(&kind))
+        .find(|value| !value.is_null() && value.as_text() != Some(""));
+    let first = first.ok_or(Stuck::Fails)?;
+    let is_filled = first.is_known() || (*first.op() == Op::Join && first.parts().iter().any(Value::is_known));
+    known((is_filled && !arguments.iter().any(Value::is_sensitive)).then_some(first))
+}
+
+/// What the result is for any arguments.
+fn result_type(name: &str, arguments: &[Value]) -> Type {
+    match name {
+        "abspath" | "base64decode" | "base64encode" | "base64gzip" | "base64sha256" | "basename" | "bcrypt"
+        | "chomp" | "cidrhost" | "cidrnetmask" | "cidrsubnet" | "dirname" | "file" | "filebase64"
+        | "filebase64sha256" | "filemd5" | "filesha256" | "format" | "formatdate" | "indent" | "join"
+        | "jsonencode" | "lower" | "md5" | "replace" | "sha1" | "sha256" | "substr" | "timestamp" | "title"
+        | "trim" | "trimprefix" | "trimspace" | "trimsuffix" | "upper" | "urlencode" | "uuid" | "yamlencode" => {
+            Type::String
+        }
+        "abs" | "ceil" | "floor" | "index" | "length" | "max" | "min" | "parseint" | "sum" => Type::Number,
+        "alltrue" | "anytrue" | "contains" | "endswith" | "fileexists" | "startswith" | "strcontains" => Type::Bool,
+        "cidrsubnets" | "compact" | "formatlist" | "sort" | "split" => Type::list(Type::String),
+        "range" => Type::list(Type::Number),
+        "fileset" => Type::set(Type::String),
+        "coalesce" if arguments.iter().any(|argument| argument.kind() == Type::String) => Type::String,
+        "element" | "lookup" | "one" => match arguments.first().map(Value::kind) {
+            Some(Type::List(element) | Type::Set(element) | Type::Map(element)) => (*element).clone(),
+            _ => Type::Unknown,
+        },
+        _ => Type::Unknown,
+    }
+}

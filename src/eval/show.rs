@@ -1,0 +1,133 @@
+//! Values as a person reads them.
+
+use std::fmt::{self, Write};
+
+use super::loops::Gathering;
+use super::{Op, Type, Value};
+use crate::syntax::{is_identifier, quote};
+
+/// About how many characters of a value are shown.
+const LENGTH: usize = 160;
+
+/// Close to how HCL writes it, cut short, and with nothing sensitive in it.
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let mut text = String::new();
+        write(self, &mut text)?;
+        match text.char_indices().nth(LENGTH) {
+            Some((cut, _)) => write!(out, "{}...", &text[..cut]),
+            None => out.write_str(&text),
+        }
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}
+
+fn write(value: &Value, out: &mut String) -> fmt::Result {
+    let parts = value.parts();
+    match value.op() {
+        _ if out.len() > LENGTH * 4 => Ok(()),
+        Op::Null(_) => out.write_str("null"),
+        Op::Bool(truth) => write!(out, "{truth}"),
+        Op::Number(number) => out.write_str(number.as_str()),
+        Op::Text(text) => out.write_str(&quote(text)),
+        Op::Tuple => row(out, "[", parts, ", ", "]"),
+        Op::List(_) => row(out, "tolist([", parts, ", ", "])"),
+        Op::Set(_) => row(out, "toset([", parts, ", ", "])"),
+        Op::Object(_) | Op::Body(_) => fields(value, out),
+        Op::Map(..) => out.write_str("tomap(").and(fields(value, out)).and(out.write_str(")")),
+        Op::Sensitive => out.write_str("(sensitive value)"),
+        Op::Symbol(name) | Op::Managed(name, _) => out.write_str(name),
+        Op::Read(kind) => write!(out, "data.{kind}").and(row(out, "(", &parts[1..], ", ", ")")),
+        Op::Element(_) => out.write_str("each"),
+        Op::Bound(_) => out.write_str("item"),
+        Op::Call(name) => out.write_str(name).and(row(out, "(", parts, ", ", ")")),
+        Op::Operator("!") => row(out, "!", parts, "", ""),
+        Op::Operator(operator) => row(out, "(", parts, &format!(" {operator} "), ")"),
+        Op::Index => match (parts[0].op(), parts[1].as_text()) {
+            (Op::Element(_) | Op::Bound(_), _) => {
+                row(out, "", &parts[..1], "", if parts[1].as_position() == Some(0) { ".key" } else { ".value" })
+            }
+            (_, Some(name)) if is_identifier(name) => row(out, "", &parts[..1], "", &format!(".{name}")),
+            _ => row(out, "", parts, "[", "]"),
+        },
+        Op::Convert(_) if matches!(parts[0].op(), Op::Symbol(_)) => write(&parts[0], out),
+        Op::Convert(kind) => row(out, converter(kind), parts, "", ")"),
+        Op::Unify => write(&parts[0], out),
+        Op::Pick => row(out, "(", &parts[..2], " ? ", " : ").and(row(out, "", &parts[2..], "", ")")),
+        Op::Join => {
+            out.push('"');
+            for part in parts {
+                match part.as_text().map(quote) {
+                    Some(quoted) => out.push_str(&quoted[1..quoted.len() - 1]),
+                    None => row(out, "${", std::slice::from_ref(part), "", "}")?,
+                }
+            }
+            out.write_char('"')
+        }
+        Op::Loop(Gathering::Tuple | Gathering::Splat) => {
+            row(out, "[for item in ", &[parts[0].clone(), parts[3].clone()], " : ", "]")
+        }
+        Op::Loop(_) => row(out, "{ for item in ", &parts[..1], "", " : ").and(row(out, "", &parts[2..], " => ", " }")),
+        Op::Gather(_) => {
+            out.push('[');
+            for (at, triple) in parts.chunks(3).enumerate() {
+                out.push_str(if at > 0 { ", " } else { "" });
+                row(out, "", &triple[1 + usize::from(triple[1].is_null())..], " => ", "")?;
+                row(
+                    out,
+                    "",
+                    &triple[..usize::from(!triple[0].is_true())]
+                        .iter()
+                        .flat_map(|when| [Value::symbol(""), when.clone()])
+                        .collect::<Vec<_>>(),
+                    " if ",
+                    "",
+                )?;
+            }
+            out.write_char(']')
+        }
+        Op::Absent => out.write_str("(no such element)"),
+        Op::Digest => out.write_str("(a very large value)"),
+    }
+}
+
+fn row(out: &mut String, before: &str, values: &[Value], between: &str, after: &str) -> fmt::Result {
+    out.push_str(before);
+    for (at, value) in values.iter().enumerate().take(LENGTH) {
+        out.push_str(if at > 0 { between } else { "" });
+        write(value, out)?;
+    }
+    out.write_str(after)
+}
+
+fn fields(value: &Value, out: &mut String) -> fmt::Result {
+    out.push('{');
+    for (at, (name, part)) in value.fields().enumerate().take(LENGTH) {
+        let name = name.trim_end_matches(super::BLOCKS);
+        write!(
+            out,
+            "{} {} = ",
+            if at > 0 { "," } else { "" },
+            if is_identifier(name) { name.to_owned() } else { quote(name) }
+        )?;
+        write(part, out)?;
+    }
+    out.write_str(if value.parts().is_empty() { "}" } else { " }" })
+}
+
+fn converter(kind: &Type) -> &'static str {
+    match kind {
+        Type::String => "tostring(",
+        Type::Number => "tonumber(",
+        Type::Bool => "tobool(",
+        Type::List(_) => "tolist(",
+        Type::Set(_) => "toset(",
+        Type::Map(_) => "tomap(",
+        _ => "convert(",
+    }
+}

@@ -1,0 +1,128 @@
+//! What a caller must know of a module that it calls.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::{Address, Declaration, Index, Inheritance, Kind, Site, providers};
+use crate::syntax::Readers;
+
+#[derive(Debug, Default)]
+pub(crate) struct Callee {
+    pub folder: PathBuf,
+    pub variables: HashSet<String>,
+    /// The outputs that the code marks as sensitive, or computes from a variable so marked.
+    pub sensitive_outputs: HashSet<String>,
+    /// Whether it has a data source, at any depth, whose read the call's `depends_on` defers.
+    pub has_data: bool,
+    /// Whether it has one with a condition, which waits for everything upstream.
+    pub has_checked_data: bool,
+    /// The variables that lead to a data source which looks at the world.
+    pub inputs_read: HashSet<String>,
+    /// Whether a resource in it changes in every plan.
+    pub changes_every_plan: bool,
+    /// Whether it calls a function that reads a file, at any depth.
+    pub reads_files: bool,
+    /// Whether some resource in it is replaced create-before-destroy.
+    pub creates_before_destroying: bool,
+    /// The variables that such a resource depends on.
+    pub inputs_created_first: HashSet<String>,
+    /// Each variable's default, as written.
+    pub defaults: HashMap<String, String>,
+    /// The variables that are read before any instance exists, for the sake of a `source`.
+    pub early_inputs: HashSet<String>,
+    /// A `provider` block with settings, at any depth. Such a module cannot take `for_each`.
+    pub provider_block: Option<Site>,
+    /// For each output, the variables that it depends on.
+    pub wiring: HashMap<String, HashSet<String>>,
+}
+
+/// Looks up the module behind a call. `None` if it cannot be read.
+pub(crate) type Callees<'c> = &'c dyn Fn(&Declaration) -> Option<Arc<Callee>>;
+
+impl Callee {
+    pub(super) fn new(index: &Index, callees: Callees) -> Self {
+        let folder = &index.module.folder;
+        let variables = |addresses: HashSet<Address>| -> HashSet<String> {
+            addresses.into_iter().filter(|it| it.kind == Kind::Variable).map(|it| it.name.to_owned()).collect()
+        };
+        let affected = Inheritance::new(index, &index.graph, std::iter::empty(), callees).affected();
+        let mut callee = Callee { folder: folder.clone(), ..Callee::default() };
+        callee.reads_files = index.module.files().any(|file| {
+            ["file(", "fileset(", "fileexists(", "filebase64", "filemd5", "filesha"]
+                .iter()
+                .any(|call| file.text().contains(call))
+        });
+        callee.creates_before_destroying = !affected.is_empty();
+        let mut readers = Vec::new();
+        callee.inputs_created_first = variables(affected);
+
+        for declaration in &index.declarations {
+            let (address, body, text) = (declaration.address, &declaration.block.body, declaration.file.text());
+            callee.changes_every_plan |=
+                matches!(address.kind, Kind::Resource | Kind::Local) && declaration.changes_every_plan();
+            match address.kind {
+                Kind::Data => {
+                    callee.has_data = true;
+                    callee.has_checked_data |= declaration.has_conditions();
+                    readers.extend((!providers::only_computes(address.type_name)).then_some(address));
+                }
+                Kind::Variable => {
+                    callee.variables.insert(address.name.to_owned());
+                    callee.defaults.extend(default(index, address).map(|it| (address.name.to_owned(), it)));
+                    let is_constant = body.value("const").is_some_and(|it| &text[it.span] == "true");
+                    callee.early_inputs.extend(is_constant.then(|| address.name.to_owned()));
+                }
+                Kind::Output => {
+                    let inputs = variables(index.graph.upstream([address], |_| false));
+                    let is_marked = |name: &String| {
+                        index.variable(name).is_some_and(|variable| index.has_flag(variable.address, "sensitive"))
+                    };
+                    let is_derived = inputs.iter().any(is_marked)
+                        && !text[declaration.block.span].contains("nonsensitive")
+                        && variables(index.graph.upstream([address], |step| step.kind.is_repeatable()))
+                            .iter()
+                            .any(is_marked);
+                    callee
+                        .sensitive_outputs
+                        .extend((is_derived || index.has_flag(address, "sensitive")).then(|| address.name.to_owned()));
+                    callee.wiring.insert(address.name.to_owned(), inputs);
+                }
+                Kind::Provider if body.items.iter().any(|item| item.name() != "alias") => {
+                    callee.provider_block = Some(Site::new(folder, declaration.file, declaration.span));
+                }
+                Kind::Module => {
+                    let inner = callees(declaration).unwrap_or_default();
+                    let is_early =
+                        |name: &str| matches!(name, "source" | "version") || inner.early_inputs.contains(name);
+                    let read = index.references_from(address).iter().filter(|it| is_early(it.argument));
+                    callee.early_inputs.extend(variables(index.graph.upstream(read.map(|it| it.target), |_| false)));
+                    callee.provider_block = callee.provider_block.take().or(inner.provider_block.clone());
+                    callee.creates_before_destroying |= inner.creates_before_destroying;
+                    callee.has_data |= inner.has_data;
+                    callee.has_checked_data |= inner.has_checked_data;
+                    callee.changes_every_plan |= inner.changes_every_plan;
+                    callee.reads_files |= inner.reads_files;
+                    let passed =
+                        index.references_from(address).iter().filter(|read| inner.inputs_read.contains(read.argument));
+                    readers.extend(passed.map(|read| read.target));
+                }
+                _ => {}
+            }
+        }
+        callee.inputs_read = variables(index.graph.upstream(readers, |step| step.kind == Kind::Resource));
+        callee
+    }
+}
+
+/// A variable's default as one engine and the other both read it, without its comments.
+fn default<'a>(index: &Index<'a>, variable: Address<'a>) -> Option<String> {
+    let declarations = index.declarations_of(variable).iter();
+    let has_twin = declarations.clone().any(|it| index.module.readers(&it.file.name) != Readers::Both);
+    let (file, value) = declarations
+        .filter_map(|it| Some((it.file, it.value("default")?)))
+        .max_by_key(|(file, _)| file.name.is_override())?;
+    (file.is_native() && !has_twin).then(|| file.without_comments(value.span))
+}

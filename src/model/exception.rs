@@ -1,0 +1,65 @@
+//! What a rewrite changes on purpose.
+
+use std::path::Path;
+
+use super::{Declaration, Kind};
+use crate::syntax::FileName;
+use crate::text::Span;
+
+/// A difference that a rewrite declares. The prover checks that there is no other. An exception
+/// narrows what is claimed, and never says how to prove it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Exception {
+    /// A variable or an output has a new name, which everything in the repository now uses.
+    Renamed { kind: Kind, old: String, new: String },
+    /// An argument or nested block of the declaration at `address`. For a local, `name` is its own.
+    Argument { address: String, name: String, leeway: Leeway },
+    /// The text of a file that the module reads.
+    File(FileName),
+    /// A variable's declaration, and the values that it is given.
+    Variable(String),
+    /// A variable gains a type. Values from outside the repository are taken to have it already.
+    Typed(String),
+    /// A variables file gains the value that the shell gives a variable.
+    Stored(String),
+    /// The `template_file` at this address is taken to render its text with no side effect: what
+    /// fills the template holds no template itself, and nothing relies on the wait for its vars
+    /// or on its hiding that they are sensitive.
+    Rendering(String),
+    /// A provider that the module does not use is no longer required or configured.
+    Provider(String),
+}
+
+/// How far a value may differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Leeway {
+    Any,
+    /// JSON text may be spaced and ordered otherwise.
+    JsonLayout,
+}
+
+impl Exception {
+    /// For the local, or for the argument or nested block of a declaration, that holds `span`.
+    pub fn around(declaration: &Declaration, span: Span, leeway: Leeway) -> Option<Exception> {
+        let item = declaration.block.body.items.iter().find(|item| item.span().contains(span))?;
+        Some(Exception::Argument { address: declaration.address.to_string(), name: item.name().to_owned(), leeway })
+    }
+
+    /// Whether a plan may show it, so that the rewrite is checked rather than proven.
+    pub fn changes_behaviour(&self) -> bool {
+        !matches!(self, Exception::Renamed { .. } | Exception::Provider(_))
+    }
+}
+
+/// Those of one rewrite, whose addresses belong to the module in `folder`.
+#[derive(Clone, Copy)]
+pub(crate) struct Exceptions<'a> {
+    pub folder: &'a Path,
+    pub all: &'a [Exception],
+}
+
+impl<'a> Exceptions<'a> {
+    pub fn at(self, folder: &Path) -> &'a [Exception] {
+        if !self.all.is_empty() && self.folder == folder { self.all } else { &[] }
+    }
+}

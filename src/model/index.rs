@@ -1,0 +1,343 @@
+//! What one module declares, and what refers to what.
+
+use super::{Address, Callees, Graph, Kind, Reference, Target, Usage, references};
+use foldhash::{HashMap, HashMapExt};
+
+use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Item, Module, Readers, Visit, is_identifier};
+use crate::text::Span;
+
+pub(crate) struct Index<'a> {
+    pub module: &'a Module,
+    /// In source order. Override files and `.tofu` twins declare an address again.
+    pub declarations: Vec<Declaration<'a>>,
+    /// The `moved`, `removed` and `import` blocks.
+    pub statements: Vec<Statement<'a>>,
+    pub graph: Graph<'a>,
+    default_providers: Vec<Address<'a>>,
+    declared: HashMap<Address<'a>, Vec<Declaration<'a>>>,
+    by_target: HashMap<Address<'a>, Vec<Reference<'a>>>,
+    by_owner: HashMap<Address<'a>, Vec<Reference<'a>>>,
+    by_statement_address: HashMap<Address<'a>, Vec<usize>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Declaration<'a> {
+    pub address: Address<'a>,
+    pub file: &'a File,
+    /// For a local, the `locals` block.
+    pub block: &'a Block,
+    /// The place among the file's top-level items.
+    pub position: usize,
+    /// The block's header, or the local's definition.
+    pub span: Span,
+}
+
+pub(crate) struct Statement<'a> {
+    pub file: &'a File,
+    pub block: &'a Block,
+    pub from: Option<Target<'a>>,
+    pub to: Option<Target<'a>>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        let mut index = Index {
+            module,
+            declarations: Vec::new(),
+            statements: Vec::new(),
+            graph: Graph::default(),
+            default_providers: Vec::new(),
+            declared: HashMap::new(),
+            by_target: HashMap::new(),
+            by_owner: HashMap::new(),
+            by_statement_address: HashMap::new(),
+        };
+        let items = module.files().map(|file| file.body.items.len()).sum();
+        index.declared.reserve(items);
+        index.by_owner.reserve(items);
+        let mut found = Vec::with_capacity(items * 4);
+        for file in module.files() {
+            for (position, item) in file.body.items.iter().enumerate() {
+                let Some(block) = item.as_block() else { continue };
+                index.declare(file, block, position);
+                references::collect(file, block, &mut found);
+            }
+        }
+        module.companions().for_each(|test| references::collect_test(test, &mut found));
+        module.importers.iter().for_each(|importer| references::collect_imports(importer, &mut found));
+        index.by_target.reserve(index.declarations.len());
+        found.chunk_by(|left, right| left.owner == right.owner).for_each(|references| index.add_references(references));
+        index.default_providers =
+            index.declared(Kind::Provider).map(|it| it.address).filter(|it| it.name.is_empty()).collect();
+        for declaration in index.declarations.clone() {
+            for (_, provider) in index.providers_of(&declaration) {
+                index.graph.add(declaration.address, provider);
+            }
+        }
+        index
+    }
+
+    fn declare(&mut self, file: &'a File, block: &'a Block, position: usize) {
+        let mut add = |address, span| {
+            let declaration = Declaration { address, file, block, position, span };
+            self.declarations.push(declaration);
+            self.declared.entry(address).or_default().push(declaration);
+        };
+        match block.kind.as_str() {
+            "locals" => block.body.attributes().for_each(|it| add(Address::untyped(Kind::Local, &it.name), it.span)),
+            "check" => block.body.blocks_of("data").for_each(|data| self.declare(file, data, position)),
+            "moved" | "removed" | "import" => {
+                let target = |name| Target::parse(block.body.value(name)?, file.text());
+                let statement = Statement { file, block, from: target("from"), to: target("to") };
+                for address in statement.from.iter().chain(&statement.to).filter_map(Target::local) {
+                    self.by_statement_address.entry(address).or_default().push(self.statements.len());
+                }
+                self.statements.push(statement);
+            }
+            _ => Address::of_block(block, file.text()).into_iter().for_each(|it| add(it, block.header())),
+        }
+    }
+
+    /// `references` have one owner.
+    fn add_references(&mut self, references: &[Reference<'a>]) {
+        references.iter().for_each(|it| self.by_target.entry(it.target).or_default().push(*it));
+        let Some(owner) = references[0].owner else { return };
+        self.by_owner.entry(owner).or_default().extend_from_slice(references);
+        // A variable's validation reads the variable without waiting for it.
+        let waits = |it: &&Reference| !it.is_own_name() && (owner.kind != Kind::Variable || owner != it.target);
+        self.graph.extend(owner, references.iter().filter(waits).map(|it| it.target));
+    }
+
+    /// The provider configurations that a block uses, each as it knows it and as this module does.
+    pub fn providers_of(&self, declaration: &Declaration<'a>) -> Vec<(Address<'a>, Address<'a>)> {
+        let named = |expr: &Expr| Address::provider(expr.keyword(declaration.file.text()));
+        let (body, kind) = (&declaration.block.body, declaration.address.kind);
+        let passed = (kind == Kind::Module).then(|| body.value("providers")).flatten();
+        match (kind, passed.map(|map| &map.kind)) {
+            (Kind::Module, Some(ExprKind::Object(entries))) => {
+                entries.iter().map(|(inner, outer)| (named(inner), named(outer))).collect()
+            }
+            (Kind::Module, _) => self.default_providers.iter().map(|&it| (it, it)).collect(),
+            (Kind::Resource | Kind::Data | Kind::Ephemeral | Kind::Action, _) => {
+                let provider = body.value("provider").map_or(declaration.address.default_provider(), named);
+                vec![(provider, provider)]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn declarations_of(&self, address: Address<'a>) -> &[Declaration<'a>] {
+        self.declared.get(&address).map_or(&[], Vec::as_slice)
+    }
+
+    /// The declarations that make up an address, each overriding those before it. With an `engine`,
+    /// only those that it reads.
+    pub fn layers(
+        &self,
+        address: Address<'a>,
+        engine: Option<Readers>,
+    ) -> impl DoubleEndedIterator<Item = Declaration<'a>> + Clone {
+        let is_read = move |layer: &&Declaration| {
+            engine.is_none_or(|engine| self.module.readers(&layer.file.name).overlaps(engine))
+        };
+        let all = self.declarations_of(address).iter().filter(is_read).copied();
+        all.clone()
+            .filter(|layer| !layer.file.name.is_override())
+            .chain(all.filter(|layer| layer.file.name.is_override()))
+    }
+
+    /// The declaration whose `argument` counts, as override files leave it.
+    pub fn setting(&self, address: Address<'a>, argument: &str) -> Option<Declaration<'a>> {
+        self.layers(address, None).rfind(|layer| layer.value(argument).is_some())
+    }
+
+    /// An argument as override files leave it.
+    pub fn argument(&self, address: Address<'a>, name: &str) -> Option<(&'a File, &'a Expr)> {
+        let layer = self.setting(address, name)?;
+        Some((layer.file, layer.value(name)?))
+    }
+
+    /// Whether a flag such as `sensitive` is set.
+    pub fn has_flag(&self, address: Address<'a>, flag: &str) -> bool {
+        self.argument(address, flag).is_some_and(|(file, value)| value.keyword(file.text()) != "false")
+    }
+
+    /// Whether a variable's or an output's value must not be shown.
+    pub fn is_secret(&self, address: Address<'a>) -> bool {
+        self.has_flag(address, "sensitive") || self.has_flag(address, "ephemeral")
+    }
+
+    /// A block's arguments and nested blocks, with those of its overrides in their place. A
+    /// `lifecycle` block overrides argument by argument, so all of those are kept, in order.
+    pub fn items(&self, address: Address<'a>, engine: Option<Readers>) -> Vec<(&'a File, &'a Item)> {
+        let mut items = Vec::<(&File, &Item)>::new();
+        for layer in self.layers(address, engine) {
+            let own = &layer.block.body.items;
+            items.retain(|(_, item)| item.name() == "lifecycle" || own.iter().all(|newer| newer.name() != item.name()));
+            items.extend(own.iter().map(|item| (layer.file, item)));
+        }
+        items
+    }
+
+    /// Whether this stands for its address among all that declare it.
+    pub fn is_first(&self, declaration: &Declaration<'a>) -> bool {
+        let first = self.layers(declaration.address, None).next();
+        first.is_some_and(|first| (&first.file.name, first.span) == (&declaration.file.name, declaration.span))
+    }
+
+    pub fn variable<'n>(&'n self, name: &'n str) -> Option<&'n Declaration<'n>> {
+        let index: &Index<'n> = self;
+        index.declarations_of(Address::untyped(Kind::Variable, name)).first()
+    }
+
+    /// Whether it says where its state is kept, as only a root module does.
+    pub fn has_backend(&self) -> bool {
+        let settings = self.module.blocks().filter(|(_, block)| block.kind == "terraform");
+        settings
+            .flat_map(|(_, block)| block.body.blocks())
+            .any(|block| matches!(block.kind.as_str(), "backend" | "cloud"))
+    }
+
+    pub fn references_to(&self, address: Address<'a>) -> &[Reference<'a>] {
+        self.by_target.get(&address).map_or(&[], Vec::as_slice)
+    }
+
+    /// Every reference, in no order.
+    pub fn references(&self) -> impl Iterator<Item = &Reference<'a>> {
+        self.by_target.values().flatten()
+    }
+
+    pub fn references_from(&self, address: Address<'a>) -> &[Reference<'a>] {
+        self.by_owner.get(&address).map_or(&[], Vec::as_slice)
+    }
+
+    /// The `moved`, `removed` and `import` blocks that name an address of this module.
+    pub fn statements_about(&self, address: Address<'a>) -> impl Iterator<Item = &Statement<'a>> {
+        self.by_statement_address.get(&address).into_iter().flatten().map(|&at| &self.statements[at])
+    }
+
+    /// Those whose `from` lies inside one of the module's calls.
+    pub fn statements_inside<'s>(&'s self, call: &'s str) -> impl Iterator<Item = &'s Statement<'a>> {
+        self.statements.iter().filter(move |it| {
+            it.from.as_ref().is_some_and(|from| from.calls.first().is_some_and(|first| first.name == call))
+        })
+    }
+
+    /// Two declarations of one address that an engine would read together and refuse.
+    pub fn duplicate(&self) -> Option<(Declaration<'a>, Declaration<'a>)> {
+        let is_primary = |it: &&Declaration| !it.file.name.is_override() && it.address.kind != Kind::Provider;
+        let readers = |it: &Declaration| self.module.readers(&it.file.name);
+        self.declarations.iter().filter(is_primary).find_map(|again| {
+            let all = self.declarations_of(again.address).iter().filter(is_primary);
+            let mut earlier = all.take_while(|it| (&it.file.name, it.span) != (&again.file.name, again.span));
+            earlier.find(|first| readers(first).overlaps(readers(again))).map(|first| (*first, *again))
+        })
+    }
+
+    pub fn declared(&self, kind: Kind) -> impl Iterator<Item = &Declaration<'a>> {
+        self.declarations.iter().filter(move |it| it.address.kind == kind)
+    }
+
+    /// As `graph`, but a reference to one output of a call depends only on the inputs that the
+    /// called module leads to that output.
+    pub fn wired(&self, graph: &Graph<'a>, callees: Callees) -> Graph<'a> {
+        let mut graph = graph.clone();
+        for call in self.declared(Kind::Module).filter(|it| self.declarations_of(it.address).len() == 1) {
+            let Some(callee) = callees(call) else { continue };
+            for reference in self.references_to(call.address).iter().filter(|it| it.usage == Usage::Value) {
+                let (Some(owner), Some(output)) = (reference.owner, reference.output()) else { continue };
+                let Some(inputs) = callee.wiring.get(output) else { continue };
+                let port = Address { type_name: output, ..call.address };
+                graph.redirect(owner, call.address, port);
+                let reaches = |it: &str| inputs.contains(it) || WHOLE_CALL.contains(&it);
+                let sources = self.references_from(call.address).iter().filter(|it| reaches(it.argument));
+                let providers = self.providers_of(call).into_iter().map(|(_, provider)| provider);
+                sources.map(|it| it.target).chain(providers).for_each(|source| graph.add(port, source));
+            }
+        }
+        graph
+    }
+}
+
+/// Everything inside a called module waits for what these arguments of the call read.
+pub(crate) const WHOLE_CALL: [&str; 5] = ["count", "for_each", "depends_on", "providers", "import"];
+
+/// The functions that give another value at each call.
+pub(crate) const IMPURE_FUNCTIONS: [&str; 3] = ["bcrypt", "timestamp", "uuid"];
+
+impl<'a> Declaration<'a> {
+    pub fn has_valid_name(&self) -> bool {
+        let (Address { kind, type_name, name }, labels) = (self.address, &self.block.labels);
+        let is_reserved =
+            kind == Kind::Resource && Address::from_names(&[type_name, name, name]) != Some((self.address, 2));
+        let has_labels =
+            labels.len() == 1 + usize::from(!type_name.is_empty()) && labels.iter().all(|it| is_identifier(&it.text));
+        match kind {
+            // The first local answers for its block.
+            Kind::Local if self.block.body.attributes().next().is_some_and(|first| first.span != self.span) => true,
+            Kind::Local => labels.is_empty() && self.block.body.blocks().next().is_none(),
+            Kind::Provider => true,
+            _ => has_labels && !is_reserved,
+        }
+    }
+
+    /// A module call's `source`, if it is a plain string.
+    pub fn source(&self) -> Option<String> {
+        self.block.body.value("source")?.as_string(self.file.text())
+    }
+
+    pub fn value(&self, argument: &str) -> Option<&'a Expr> {
+        match self.definition() {
+            Some(local) => (local.name == argument).then_some(&local.value),
+            None => self.block.body.value(argument),
+        }
+    }
+
+    /// The arguments of a module call that set its module's variables.
+    pub fn inputs(&self) -> impl Iterator<Item = &'a Attribute> + use<'a> {
+        const SETTINGS: [&str; 6] = ["source", "version", "providers", "count", "for_each", "depends_on"];
+        self.block.body.attributes().filter(|argument| !SETTINGS.contains(&argument.name.as_str()))
+    }
+
+    /// A local's line of its block.
+    pub fn definition(&self) -> Option<&'a Attribute> {
+        let items = Some(&self.block.body.items).filter(|_| self.address.kind == Kind::Local)?;
+        items.get(items.partition_point(|item| item.span().start < self.span.start))?.as_attribute()
+    }
+
+    /// The block, or the local's definition.
+    pub fn extent(&self) -> Span {
+        if self.address.kind == Kind::Local { self.span } else { self.block.span }
+    }
+
+    /// Walks the expressions of the block, or of the one local.
+    pub fn visit(&self, visitor: &mut dyn FnMut(Visit<'a, '_>) -> bool) {
+        match self.definition() {
+            Some(local) => local.visit(self.file.text(), &mut Vec::new(), visitor),
+            None => self.block.visit(self.file.text(), &mut Vec::new(), visitor),
+        }
+    }
+
+    /// Whether it has a precondition or a postcondition.
+    pub fn has_conditions(&self) -> bool {
+        let lifecycles = (self.address.kind != Kind::Local).then(|| self.block.body.blocks_of("lifecycle"));
+        lifecycles
+            .into_iter()
+            .flatten()
+            .flat_map(|lifecycle| lifecycle.body.blocks())
+            .any(|block| block.kind.ends_with("condition"))
+    }
+
+    /// Whether every plan finds a new value in it, as with `timestamp()`.
+    pub fn changes_every_plan(&self) -> bool {
+        let written = &self.file.text()[self.extent()];
+        let mut is_impure = false;
+        if IMPURE_FUNCTIONS.iter().any(|function| written.contains(function)) && !written.contains("ignore_changes") {
+            self.visit(&mut |place| {
+                is_impure |= IMPURE_FUNCTIONS.iter().any(|function| place.expr.as_call(function).is_some());
+                !is_impure
+            });
+        }
+        is_impure
+    }
+}

@@ -1,0 +1,58 @@
+//! Where `moved` blocks take each object.
+
+use foldhash::HashMap;
+
+use super::Target;
+
+/// The moves of a tree of modules, with addresses from its root.
+#[derive(Default)]
+pub(crate) struct Moves<'a> {
+    by_source: HashMap<Target<'a>, Target<'a>>,
+    /// Those that the engines make unasked, which chain with no other.
+    implied: HashMap<Target<'a>, Target<'a>>,
+}
+
+impl<'a> Moves<'a> {
+    pub fn add(&mut self, from: Target<'a>, to: Target<'a>) {
+        self.by_source.insert(from, to);
+    }
+
+    pub fn imply(&mut self, from: Target<'a>, to: Target<'a>) {
+        self.implied.insert(from, to);
+    }
+
+    /// Where an instance ends up, along a chain of any length.
+    pub fn follow(&self, start: Target<'a>) -> Target<'a> {
+        let (mut at, mut taken) = (start, foldhash::HashSet::default());
+        while let Some((from, next)) = self.step(&at, &taken) {
+            taken.insert(from);
+            at = next;
+        }
+        self.implied.get(&at).filter(|_| taken.is_empty()).cloned().unwrap_or(at)
+    }
+
+    /// A move of the object itself goes before one of a call around it.
+    fn step<'m>(
+        &'m self,
+        at: &Target<'a>,
+        taken: &foldhash::HashSet<&'m Target<'a>>,
+    ) -> Option<(&'m Target<'a>, Target<'a>)> {
+        (0..=at.calls.len()).rev().filter(|_| !self.by_source.is_empty()).find_map(|depth| {
+            let part = if depth < at.calls.len() { at.call_at(depth) } else { at.clone() };
+            let find = |from: &Target<'a>| self.by_source.get_key_value(from).filter(|(from, _)| !taken.contains(from));
+            // With no key at either end, a move takes every instance along.
+            let whole = || find(&Target { key: None, ..part.clone() }).filter(|(_, to)| to.key.is_none());
+            let (from, to) = match find(&part) {
+                Some((from, to)) => (from, to.clone()),
+                None => whole().map(|(from, to)| (from, Target { key: part.key.clone(), ..to.clone() }))?,
+            };
+            Some((
+                from,
+                match at.calls.get(depth + 1..) {
+                    Some(below) => Target { calls: [&to.inside(), below].concat(), ..at.clone() },
+                    None => to,
+                },
+            ))
+        })
+    }
+}

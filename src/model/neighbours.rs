@@ -1,0 +1,156 @@
+//! Facts about the modules that call a module, and about those that it calls.
+//!
+//! Facts cross module borders and trees do not: a neighbour is parsed, summed up and dropped.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::surroundings::Caller;
+use super::{Callee, Declaration, Index, Inheritance, Kind, Surroundings, deeply, source};
+use crate::syntax::{FileKind, FileName, Importer, Module};
+use crate::workspace::{Failure, Workspace, paths};
+
+/// Works the facts out on demand and remembers them.
+pub(crate) struct Neighbours {
+    workspace: Workspace,
+    surroundings: Memo<Surroundings>,
+    /// For each caller, what it adds to the surroundings of each module that it calls.
+    calls: Memo<HashMap<PathBuf, Surroundings>>,
+    callees: Memo<Option<Arc<Callee>>>,
+}
+
+type Memo<T> = Mutex<HashMap<PathBuf, Arc<T>>>;
+
+fn locked<T>(memo: &Mutex<T>) -> MutexGuard<'_, T> {
+    memo.lock().expect("nothing panics while it holds the lock")
+}
+
+/// `visiting` guards against modules that call each other, which no engine accepts.
+fn remembered<T: Default>(
+    memo: &Memo<T>,
+    folder: &Path,
+    visiting: &[&Path],
+    work: impl FnOnce(&[&Path]) -> T,
+) -> Arc<T> {
+    if visiting.iter().any(|visited| visited.as_os_str() == folder.as_os_str()) {
+        return Arc::default();
+    }
+    let known = locked(memo).get(folder).cloned();
+    known.unwrap_or_else(|| {
+        let facts = Arc::new(deeply(|| work(&[visiting, &[folder]].concat())));
+        locked(memo).insert(folder.to_owned(), facts.clone());
+        facts
+    })
+}
+
+impl Neighbours {
+    pub fn new(workspace: &Workspace) -> Self {
+        let (surroundings, calls, callees) = Default::default();
+        Neighbours { workspace: workspace.clone(), surroundings, calls, callees }
+    }
+
+    fn load(&self, folder: &Path) -> Option<Module> {
+        self.workspace.module(folder, "").ok().filter(|module| module.files().next().is_some())
+    }
+
+    /// Adds the files outside a module's configuration that refer to its objects: its tests, and the
+    /// files of its callers that import into it.
+    pub fn add_referrers(&self, module: &mut Module) -> Result<(), Failure> {
+        let folder = module.folder.clone();
+        let parse = |path: &Path| self.workspace.parse(path, FileName::new(&paths::relative(path, &folder)));
+        for path in self.own_companions(&folder).iter().filter(|path| !paths::name(path).is_json()) {
+            module.put(parse(path)?);
+        }
+        let surroundings = self.surroundings(&folder);
+        let imports = surroundings.claims.iter().filter(|claim| claim.kind == "import");
+        for (path, route) in imports.map(|claim| (&claim.site.path, &claim.route)).collect::<BTreeSet<_>>() {
+            module.importers.push(Importer { file: parse(path)?, route: route.clone() });
+        }
+        Ok(())
+    }
+
+    /// The files that the engines read as a module's tests and queries unasked.
+    fn own_companions(&self, folder: &Path) -> Vec<PathBuf> {
+        let surveyed = self.workspace.surveys(folder).next().filter(|survey| survey.tests.contains_key(folder));
+        let mocks = surveyed.into_iter().flat_map(|survey| {
+            let is_own_mock =
+                |path: &&PathBuf| paths::name(path).kind() == FileKind::Mock && survey.home(path) == Some(folder);
+            survey.tests[folder].iter().filter(is_own_mock).cloned().collect::<Vec<_>>()
+        });
+        let places = [
+            (folder.to_owned(), FileKind::Test),
+            (folder.join("tests"), FileKind::Test),
+            (folder.to_owned(), FileKind::Query),
+        ];
+        let listed = places.into_iter().flat_map(|(place, kind)| {
+            self.workspace.list(&place, kind).unwrap_or_default().into_iter().map(move |name| place.join(name.as_str()))
+        });
+        listed.chain(mocks).collect()
+    }
+
+    /// The test, mock and query files that may be about the module itself.
+    pub fn tests(&self, folder: &Path) -> BTreeSet<PathBuf> {
+        let surveyed = self.workspace.surveys(folder).filter_map(|survey| survey.tests.get(folder)).flatten();
+        surveyed.cloned().chain(self.own_companions(folder)).collect()
+    }
+
+    pub fn declares_variable(&self, folder: &Path, name: &str) -> bool {
+        self.facts(folder, &[]).is_some_and(|facts| facts.variables.contains(name))
+    }
+
+    /// Frees what is remembered. It would be worked out again if it were needed.
+    pub fn forget(&self) {
+        std::mem::take(&mut *locked(&self.surroundings));
+        std::mem::take(&mut *locked(&self.calls));
+        std::mem::take(&mut *locked(&self.callees));
+    }
+
+    pub fn callee(&self, folder: &Path, call: &Declaration) -> Option<Arc<Callee>> {
+        self.callee_below(folder, call, &[])
+    }
+
+    pub fn surroundings(&self, folder: &Path) -> Arc<Surroundings> {
+        self.surroundings_above(folder, &[])
+    }
+
+    fn callee_below(&self, caller: &Path, call: &Declaration, visiting: &[&Path]) -> Option<Arc<Callee>> {
+        self.facts(&source::called_folder(&self.workspace, caller, call)?, visiting)
+    }
+
+    fn facts(&self, folder: &Path, visiting: &[&Path]) -> Option<Arc<Callee>> {
+        let facts = remembered(&self.callees, folder, visiting, |visiting| {
+            let module = self.load(folder)?;
+            let callees = |call: &Declaration| self.callee_below(folder, call, visiting);
+            Some(Arc::new(Callee::new(&Index::new(&module), &callees)))
+        });
+        (*facts).clone()
+    }
+
+    fn surroundings_above(&self, folder: &Path, visiting: &[&Path]) -> Arc<Surroundings> {
+        remembered(&self.surroundings, folder, visiting, |visiting| {
+            let mut facts = Surroundings { tests: self.tests(folder), ..Surroundings::default() };
+            for caller in self.workspace.possible_callers(folder) {
+                self.calls_of(&caller, visiting).get(folder).into_iter().for_each(|more| facts.extend(more));
+            }
+            facts
+        })
+    }
+
+    fn calls_of(&self, folder: &Path, visiting: &[&Path]) -> Arc<HashMap<PathBuf, Surroundings>> {
+        remembered(&self.calls, folder, visiting, |_| {
+            let (above, module) = (self.surroundings_above(folder, visiting), self.load(folder).unwrap_or_default());
+            let index = Index::new(&module);
+            let (graph, outputs) = (above.graph(&index), above.outputs_created_first.iter().map(String::as_str));
+            let inheritance = Inheritance::new(&index, &graph, outputs, &|call| self.callee(folder, call));
+            let caller = Caller::new(&index, &graph, &inheritance, &above);
+            let mut called = HashMap::<_, Surroundings>::new();
+            for call in index.declared(Kind::Module) {
+                if let Some(callee) = source::called_folder(&self.workspace, folder, call) {
+                    called.entry(callee).or_default().extend(&caller.surroundings_of(call));
+                }
+            }
+            called
+        })
+    }
+}

@@ -1,0 +1,74 @@
+//! What is known of providers without their schemas.
+
+/// Resource types and their arguments, as the providers' sources have them.
+const COMPARED_AS_JSON: &[(&str, &[&str])] = &[
+    ("aws_cloudwatch_dashboard", &["dashboard_body"]),
+    ("aws_cloudwatch_event_rule", &["event_pattern"]),
+    ("aws_ecr_lifecycle_policy", &["policy"]),
+    ("aws_ecs_task_definition", &["container_definitions"]),
+    ("aws_iam_policy", &["policy"]),
+    ("aws_iam_role", &["assume_role_policy", "inline_policy.policy"]),
+    ("aws_iam_role_policy", &["policy"]),
+    ("aws_s3_bucket_policy", &["policy"]),
+    ("aws_sqs_queue", &["policy", "redrive_policy", "redrive_allow_policy"]),
+    ("azurerm_application_insights_workbook", &["data_json"]),
+    ("azurerm_data_factory_pipeline", &["activities_json"]),
+    ("azurerm_logic_app_action_custom", &["body"]),
+    ("azurerm_logic_app_trigger_custom", &["body"]),
+    ("azurerm_logic_app_trigger_http_request", &["schema"]),
+    ("azurerm_management_group_policy_assignment", &["parameters"]),
+    ("azurerm_management_group_template_deployment", &["parameters_content"]),
+    ("azurerm_policy_definition", &["policy_rule", "parameters"]),
+    ("azurerm_policy_set_definition", &["parameters"]),
+    ("azurerm_portal_dashboard", &["dashboard_properties"]),
+    ("azurerm_resource_group_policy_assignment", &["parameters"]),
+    ("azurerm_resource_group_template_deployment", &["template_content", "parameters_content"]),
+    ("azurerm_resource_policy_assignment", &["parameters"]),
+    ("azurerm_subscription_policy_assignment", &["parameters"]),
+    ("azurerm_subscription_template_deployment", &["parameters_content"]),
+    ("azurerm_tenant_template_deployment", &["parameters_content"]),
+    ("azurerm_virtual_machine_extension", &["settings", "protected_settings"]),
+    ("azurerm_virtual_machine_scale_set_extension", &["settings", "protected_settings"]),
+    ("google_bigquery_table", &["schema"]),
+    ("google_monitoring_dashboard", &["dashboard_json"]),
+];
+
+/// The arguments of a resource type that its provider compares by their meaning as JSON. One in a
+/// nested block is written `block.argument`.
+pub(crate) fn compared_as_json(resource_type: &str) -> &'static [&'static str] {
+    let listed = COMPARED_AS_JSON.iter().find(|(name, _)| *name == resource_type).map(|(_, arguments)| *arguments);
+    let is_google_policy = resource_type.starts_with("google_") && resource_type.ends_with("_iam_policy");
+    listed.unwrap_or(if is_google_policy { &["policy_data"] } else { &[] })
+}
+
+/// Whether a data source gives the same result whenever it is read, since it looks at nothing but
+/// its arguments.
+pub(crate) fn only_computes(data_type: &str) -> bool {
+    const TYPES: [&str; 7] = [
+        "aws_iam_policy_document",
+        "cloudinit_config",
+        "ct_config",
+        "google_iam_policy",
+        "null_data_source",
+        "template_cloudinit_config",
+        "template_file",
+    ];
+    TYPES.contains(&data_type) || data_type.starts_with("ignition_")
+}
+
+/// Whether an attribute is a string in every resource of the type's provider that has it.
+pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool {
+    let is_cloud = ["aws_", "azurerm_", "google_"].iter().any(|prefix| resource_type.starts_with(prefix));
+    let is_name = matches!(attribute, "account_id" | "arn" | "bucket" | "id" | "name") || attribute.ends_with("_arn");
+    (is_cloud && is_name) || (attribute == "id" && matches!(resource_type, "terraform_data" | "null_resource"))
+}
+
+/// Whether the name of an attribute suggests that its provider marks it as sensitive.
+pub(crate) fn looks_secret(resource_type: &str, attribute: &str) -> bool {
+    let is_stored =
+        resource_type == "random_password" || ["_parameter", "_secret"].iter().any(|end| resource_type.ends_with(end));
+    let is_secret =
+        ["password", "private_key", "secret", "token", "_access_key"].iter().any(|word| attribute.contains(word));
+    let is_name = ["arn", "id", "name"].iter().any(|end| attribute.ends_with(end));
+    (is_stored || is_secret) && !is_name
+}

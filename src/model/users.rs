@@ -1,0 +1,329 @@
+//! Everything that can set a module's variables, and whether that list is complete.
+
+use std::path::Path;
+
+use super::source::lead_of_call;
+use super::{Declaration, Index, Kind, Model};
+use crate::syntax::{Body, Expr, ExprKind, File, FileKind};
+use crate::text::Span;
+use crate::workspace::paths;
+
+#[derive(Default)]
+pub(crate) struct Users<'a> {
+    pub all: Vec<User<'a>>,
+    /// Why something in the repository may set a variable in a way that is not listed.
+    pub unread: Option<String>,
+    /// Whether the module is meant for callers that the repository does not hold.
+    pub is_library: bool,
+}
+
+/// One way in which a module is run. What none of its setters sets takes its default.
+pub(crate) struct User<'a> {
+    pub way: Way,
+    /// For messages, and to know it again in another state of the workspace.
+    pub label: String,
+    /// A later one wins.
+    pub setters: Vec<Setter<'a>>,
+    /// `false` if a computed path may lead to another module, or a variables file belong to one.
+    pub is_certain: bool,
+    /// The file that holds the call, the run of a test or the component, or that is the unit.
+    pub file: Option<&'a File>,
+
+    /// For a call, the calling module and the call.
+    pub call: Option<(&'a Index<'a>, Declaration<'a>)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Way {
+    /// As a root module, with the variables files that the engines load unasked.
+    Alone,
+    /// Likewise, in the shell in which tf-mod runs.
+    Shell,
+    /// Likewise, with `-var-file`.
+    VariablesFile,
+    Call,
+    /// A call from an example or a test fixture, which says nothing of other callers.
+    Example,
+    /// A run of a test, which keeps no state.
+    Test,
+    Terragrunt,
+    Component,
+}
+
+/// One place that gives variables their values.
+#[derive(Clone, Copy)]
+pub(crate) struct Setter<'a> {
+    pub file: &'a File,
+    /// What its references mean, if it may have any.
+    pub scope: Option<&'a Index<'a>>,
+    pub assignments: Assignments<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Assignments<'a> {
+    Arguments(&'a Body),
+    /// An expression whose value has an attribute for each variable.
+    Object(&'a Expr),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Assignment<'a> {
+    /// The variable's name, inside its quotes if it has any.
+    pub name: Span,
+    pub value: &'a Expr,
+}
+
+/// The names of folders in which a call only shows or tests a module.
+const SHOWCASES: [&str; 7] = ["example", "examples", "_examples", "test", "tests", "fixtures", "samples"];
+
+impl<'a> Users<'a> {
+    pub(super) fn find(model: &'a Model<'a>, index: &'a Index<'a>) -> Self {
+        let mut users = Users::default();
+        let files = users.variable_files(model, index);
+        let automatic = &files.automatic;
+        users.add_calls(model, index);
+        users.add_orchestration(model, index, automatic);
+        let has = |way: Way| users.all.iter().any(|user| user.way == way && user.is_certain);
+        let is_run_by_others = has(Way::Call) || has(Way::Terragrunt) || has(Way::Component);
+        let has_own_values = !automatic.is_empty() || files.others.iter().any(|(_, is_certain)| *is_certain);
+        let shows_itself_a_root =
+            index.has_backend() || (!is_run_by_others && index.declared(Kind::Provider).next().is_some());
+        let folder = &index.module.folder;
+        let within = model.workspace.repository(folder).and_then(|root| folder.strip_prefix(root).ok());
+        let lies_among_modules = within.is_some_and(|way| way.iter().any(|name| name == "modules"));
+        let is_root = shows_itself_a_root || has_own_values || !model.shell.chosen_files.is_empty();
+        users.is_library = !is_root && !is_run_by_others && (has(Way::Example) || lies_among_modules);
+        if is_root || !is_run_by_others || !files.others.is_empty() {
+            users.add_own_runs(model, index, &files);
+        }
+        users.add_tests(model, index, automatic);
+        users
+    }
+
+    /// Why the values in the repository may not be all that are in use.
+    pub fn gap(&self) -> Option<&str> {
+        let library = "the module is a library, and no caller here but an example speaks for its users";
+        self.unread.as_deref().or(self.is_library.then_some(library))
+    }
+
+    /// Each place once, with the first user that reads it.
+    pub fn setters(&self) -> impl Iterator<Item = (&User<'a>, Setter<'a>)> {
+        let mut seen = foldhash::HashSet::default();
+        let all = self.all.iter().flat_map(|user| user.setters.iter().map(move |setter| (user, *setter)));
+        all.filter(move |(_, setter)| seen.insert((&setter.file.name, setter.start())))
+    }
+
+    pub(super) fn miss(&mut self, reason: String) {
+        self.unread.get_or_insert(reason);
+    }
+
+    fn add_own_runs(&mut self, model: &'a Model<'a>, index: &'a Index<'a>, files: &VariableFiles<'a>) {
+        let shell = model.shell;
+        let mut load = |path: &Path| {
+            let file = model.file(index.module.folder.join(path));
+            file.map_err(|failure| self.miss(format!("{}: {}", path.display(), failure.message)))
+                .ok()
+                .map(Setter::of_file)
+        };
+        let chosen: Vec<_> = shell.chosen_files.iter().filter_map(|path| load(path)).collect();
+        let passed: Vec<_> = shell.argument_files.iter().filter_map(|path| load(path.as_ref())).collect();
+        let own = |way, label: &str, more: &[Setter<'a>]| User {
+            setters: [&files.automatic[..], more].concat(),
+            ..User::new(way, label.to_owned())
+        };
+        match chosen.last() {
+            Some(last) => self.all.push(own(Way::VariablesFile, last.file.name.as_str(), &chosen)),
+            None => {
+                self.all.push(own(Way::Alone, "its own run", &[]));
+                self.all.extend(files.others.iter().map(|&(setter, is_certain)| User {
+                    is_certain,
+                    ..own(Way::VariablesFile, setter.file.name.as_str(), &[setter])
+                }));
+            }
+        }
+        let is_set = |variable: &Declaration| {
+            shell.variables.contains_key(variable.address.name) || shell.arguments.contains_key(variable.address.name)
+        };
+        if !passed.is_empty() || index.declared(Kind::Variable).any(is_set) {
+            self.all.push(own(Way::Shell, "this shell", &[passed, chosen].concat()));
+        }
+    }
+
+    fn add_calls(&mut self, model: &'a Model<'a>, index: &Index) {
+        let (workspace, folder) = (model.workspace, &index.module.folder);
+        for calling in workspace.possible_callers(folder) {
+            let Some(caller) = model.index(&calling) else {
+                self.miss(format!("{} may call the module, and cannot be read", model.name_of(&calling)));
+                continue;
+            };
+            let is_showcase = paths::relative(&calling, folder).split('/').any(|name| SHOWCASES.contains(&name));
+            for call in caller.declared(Kind::Module).filter(|call| caller.is_first(call)) {
+                let lead = lead_of_call(workspace, &calling, &caller.setting(call.address, "source").unwrap_or(*call));
+                if !lead.may_reach(folder) {
+                    continue;
+                }
+                let setter = |part: Declaration<'a>| Setter {
+                    file: part.file,
+                    scope: Some(caller),
+                    assignments: Assignments::Arguments(&part.block.body),
+                };
+                let label = format!(
+                    "{} in {}",
+                    call.address,
+                    Some(model.name_of(&calling).as_str()).filter(|way| !way.is_empty()).unwrap_or(".")
+                );
+                self.all.push(User {
+                    setters: caller.layers(call.address, None).map(setter).collect(),
+                    is_certain: lead.only_module(workspace, &calling).is_some(),
+                    file: Some(call.file),
+
+                    call: Some((caller, *call)),
+                    ..User::new(if is_showcase { Way::Example } else { Way::Call }, label)
+                });
+            }
+        }
+    }
+
+    fn add_tests(&mut self, model: &'a Model<'a>, index: &Index, automatic: &[Setter<'a>]) {
+        let (workspace, folder) = (model.workspace, &index.module.folder);
+        for path in model.neighbours.tests(folder).iter().filter(|path| paths::name(path).kind() == FileKind::Test) {
+            let home = workspace.surveys(path).next().and_then(|survey| survey.home(path)).unwrap_or(folder);
+            let Some(file) = model.file(path).ok().filter(|file| file.is_native()) else { continue };
+            let lists = |body: &'a Body| {
+                body.blocks_of("variables")
+                    .map(|list| Setter { assignments: Assignments::Arguments(&list.body), ..Setter::of_file(file) })
+            };
+            for run in file.body.blocks_of("run") {
+                let source = run.body.blocks_of("module").find_map(|module| module.body.value("source"));
+                let source = source.map_or(".", |source| source.keyword(file.text()));
+                if workspace.local_folder(home, source) == *folder {
+                    self.all.push(User {
+                        setters: automatic.iter().copied().chain(lists(&file.body)).chain(lists(&run.body)).collect(),
+                        file: Some(file),
+
+                        ..User::new(Way::Test, format!("{} in {}", run.title(), file.name))
+                    });
+                }
+            }
+        }
+    }
+
+    /// A file that lies in no module's folder, or in one that does not declare what it sets, may be
+    /// passed to any module that does.
+    fn variable_files(&mut self, model: &'a Model<'a>, index: &Index) -> VariableFiles<'a> {
+        let (workspace, folder) = (model.workspace, &index.module.folder);
+        let own = workspace.list(folder, FileKind::Variables).unwrap_or_default();
+        let mut all = workspace.variable_files(folder);
+        all.retain(|path| path.parent() != Some(folder));
+        all.extend(own.iter().map(|name| folder.join(name.as_str())));
+        let (mut found, mut ranked) = (VariableFiles::default(), Vec::new());
+        for path in &all {
+            let home = workspace.surveys(path).next().and_then(|survey| survey.home(path));
+            let (name, is_ours) = (paths::name(path), home == Some(folder) || path.parent() == Some(folder));
+            if !is_ours && path.parent() == home && name.precedence().is_some() {
+                continue;
+            }
+            let file = match model.file(path) {
+                Ok(file) => file,
+                Err(failure) => {
+                    let text = workspace.read(path).unwrap_or_default();
+                    if is_ours
+                        || (home.is_none()
+                            && index.declared(Kind::Variable).any(|variable| text.contains(variable.address.name)))
+                    {
+                        self.miss(format!("{} cannot be read", model.name_of(path)));
+                    }
+                    if is_ours {
+                        model.reads.borrow_mut().failure.get_or_insert(failure);
+                    }
+                    continue;
+                }
+            };
+            let mut names = file.body.attributes().map(|assignment| assignment.name.as_str());
+            let is_unclaimed = |name: &str| home.is_none_or(|home| !model.neighbours.declares_variable(home, name));
+            match name.precedence().filter(|_| path.parent() == Some(folder)) {
+                Some((rank, _)) => ranked.push((rank, Setter::of_file(file))),
+                None if is_ours => found.others.push((Setter::of_file(file), true)),
+                None if names.any(|name| index.variable(name).is_some() && is_unclaimed(name)) => {
+                    found.others.push((Setter::of_file(file), false));
+                }
+                None => {}
+            }
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        found.automatic = ranked.into_iter().map(|(_, setter)| setter).collect();
+        found
+    }
+}
+
+#[derive(Default)]
+struct VariableFiles<'a> {
+    /// Those that the engines load unasked. A later one wins.
+    automatic: Vec<Setter<'a>>,
+    /// Each with whether it is surely meant for this module.
+    others: Vec<(Setter<'a>, bool)>,
+}
+
+impl User<'_> {
+    pub(super) fn new(way: Way, label: String) -> Self {
+        User { way, label, setters: Vec::new(), is_certain: true, file: None, call: None }
+    }
+}
+
+impl<'a> Setter<'a> {
+    fn of_file(file: &'a File) -> Self {
+        Setter { file, scope: None, assignments: Assignments::Arguments(&file.body) }
+    }
+
+    fn start(&self) -> Option<usize> {
+        match self.assignments {
+            Assignments::Arguments(body) => body.items.first().map(|item| item.span().start),
+            Assignments::Object(object) => Some(object.span.start),
+        }
+    }
+
+    /// What it spells out, in source order.
+    pub fn assignments(&self) -> Vec<Assignment<'a>> {
+        match self.assignments {
+            Assignments::Arguments(body) => body
+                .attributes()
+                .map(|argument| Assignment { name: argument.name_span(), value: &argument.value })
+                .collect(),
+            Assignments::Object(object) => self.entries(object).into_iter().flatten().collect(),
+        }
+    }
+
+    /// Whether it may set a variable that [`Setter::assignments`] does not list.
+    pub fn hides_any(&self) -> bool {
+        matches!(self.assignments, Assignments::Object(object) if self.entries(object).iter().any(Option::is_none))
+    }
+
+    /// `None` stands for any number of entries that are computed.
+    fn entries(&self, object: &'a Expr) -> Vec<Option<Assignment<'a>>> {
+        let text = self.file.text();
+        let entry = |(key, value): &'a (Expr, Expr)| {
+            let quotes = (key.span.len() - key.as_key(text)?.len()) / 2;
+            Some(Assignment { name: Span::new(key.span.start + quotes, key.span.end - quotes), value })
+        };
+        match (&object.bare().kind, object.bare().as_call("merge")) {
+            (ExprKind::Object(entries), _) => entries.iter().map(entry).collect(),
+            (_, Some(parts)) => parts.iter().flat_map(|part| self.entries(part)).collect(),
+            _ => vec![None],
+        }
+    }
+}
+
+impl Model<'_> {
+    /// Whether a setter of the home module may also set a variable of this name in another module.
+    pub fn serves_others(&self, user: &User, setter: &Setter, variable: &str) -> bool {
+        let is_included = user.way == Way::Terragrunt
+            && setter.scope.is_some()
+            && user.file.is_some_and(|unit| unit.name != setter.file.name);
+        let mut others = self
+            .workspace
+            .surveys(self.folder())
+            .flat_map(|survey| &survey.modules)
+            .filter(|folder| *folder != self.folder());
+        (is_included || !user.is_certain) && others.any(|folder| self.neighbours.declares_variable(folder, variable))
+    }
+}

@@ -1,0 +1,234 @@
+//! Whether a new value equals the old one for every input that the old one took.
+
+use std::cell::Cell;
+
+use super::Cause;
+use crate::eval::{BLOCKS, Op, Value, decode};
+
+/// How many cases one comparison may tell apart, and how many terms it may visit.
+const MAX_CASES: usize = 256;
+const MAX_STEPS: usize = 1 << 20;
+
+/// Where strings may be compared by what they mean as JSON.
+#[derive(Clone, Copy)]
+pub(super) enum Json<'j> {
+    /// In the arguments with these paths.
+    At(&'j [&'j str]),
+    Anywhere,
+}
+
+pub(super) struct Comparison<'j> {
+    json: Json<'j>,
+    cases: Cell<usize>,
+    steps: Cell<usize>,
+    /// Set once the answer rests on what is written into JSON text being no JSON itself.
+    pub has_filled_json: Cell<bool>,
+}
+
+/// The innermost parts that differ.
+pub(super) struct Mismatch {
+    /// The way there through blocks, objects and lists, last step first.
+    steps: Vec<String>,
+    old: Value,
+    new: Value,
+    /// Whether they are the values themselves, rather than operands or one case of several.
+    is_direct: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Place<'n> {
+    /// The argument's name, after those of the blocks around it.
+    path: &'n str,
+    /// Whether a failure here is a failure of the plan, rather than something that `try` catches.
+    is_strict: bool,
+    is_json: bool,
+}
+
+type Compared = Result<(), Mismatch>;
+
+impl<'j> Comparison<'j> {
+    pub fn new(json: Json<'j>) -> Self {
+        Comparison { json, cases: Cell::new(0), steps: Cell::new(0), has_filled_json: Cell::new(false) }
+    }
+
+    pub fn exact() -> Self {
+        Comparison::new(Json::At(&[]))
+    }
+
+    /// The values matter only where `when` holds.
+    pub fn equal(&self, old: &Value, new: &Value, when: &Value) -> Compared {
+        if old == new {
+            return Ok(());
+        }
+        let place = Place { path: "", is_strict: true, is_json: matches!(self.json, Json::Anywhere) };
+        let given =
+            |value: &Value| when.conjuncts().iter().fold(value.clone(), |value, fact| assuming(&value, fact, true));
+        self.compare(&given(old), &given(new), place)
+    }
+
+    fn compare(&self, old: &Value, new: &Value, place: Place) -> Compared {
+        if old == new {
+            return Ok(());
+        }
+        let mismatch = || Mismatch { steps: Vec::new(), old: old.clone(), new: new.clone(), is_direct: true };
+        if self.steps.replace(self.steps.get() + 1) > MAX_STEPS {
+            return Err(Mismatch { is_direct: false, ..mismatch() });
+        }
+        match (old.op(), new.op()) {
+            (Op::Body(_), Op::Body(_)) => return self.bodies(old, new, place),
+            (ours, theirs) if old.is_listed() && ours == theirs && old.parts().len() == new.parts().len() => {
+                return self.elements(old, new, place);
+            }
+            _ => {}
+        }
+        // The old value did not fail, so neither does the same one under `try`.
+        let is_guarded =
+            || place.is_strict && new.as_call("try").is_some_and(|tried| self.compare(old, &tried[0], place).is_ok());
+        if is_guarded()
+            || (place.is_json && self.same_json(old, new))
+            || self.operands(old, new, place)
+            || self.cases(old, new, place)
+        {
+            return Ok(());
+        }
+        Err(mismatch())
+    }
+
+    fn bodies(&self, old: &Value, new: &Value, place: Place) -> Compared {
+        let added = new.fields().filter(|(name, _)| old.get(name).is_none());
+        old.fields().chain(added).try_for_each(|(key, _)| {
+            let (name, nothing) =
+                key.strip_suffix(BLOCKS).map_or((key, Value::null()), |name| (name, Value::tuple([])));
+            let path = if place.path.is_empty() { name.to_owned() } else { format!("{}.{name}", place.path) };
+            let is_json = match self.json {
+                Json::At(paths) => paths.contains(&path.as_str()),
+                Json::Anywhere => true,
+            };
+            let side = |body: &Value| body.get(key).map_or(nothing.clone(), without_null_type);
+            self.compare(&side(old), &side(new), Place { path: &path, is_json, ..place })
+                .map_err(|mismatch| mismatch.under(format!(".{name}")))
+        })
+    }
+
+    fn elements(&self, old: &Value, new: &Value, place: Place) -> Compared {
+        old.parts().iter().zip(new.parts()).enumerate().try_for_each(|(at, (ours, theirs))| {
+            let step = || old.names().map_or_else(|| format!("[{at}]"), |names| format!(".{}", names[at]));
+            self.compare(ours, theirs, place).map_err(|mismatch| mismatch.under(step()))
+        })
+    }
+
+    /// Whether they are one operation on equal operands.
+    fn operands(&self, old: &Value, new: &Value, place: Place) -> bool {
+        let is_strict = place.is_strict && old.as_call("try").or(old.as_call("can")).is_none();
+        let is_json =
+            place.is_json && (matches!(self.json, Json::Anywhere) || matches!(old.op(), Op::Pick | Op::Sensitive));
+        let place = Place { is_strict, is_json, path: "(an operand)" };
+        old.op() == new.op()
+            && *old.op() != Op::Digest
+            && old.parts().len() == new.parts().len()
+            && old.parts().iter().zip(new.parts()).all(|(old, new)| self.compare(old, new, place).is_ok())
+    }
+
+    /// Whether they are equal both where some condition in them holds and where it does not.
+    fn cases(&self, old: &Value, new: &Value, place: Place) -> bool {
+        let Some(condition) = condition_in(old).or_else(|| condition_in(new)) else { return false };
+        self.cases.replace(self.cases.get() + 1) < MAX_CASES
+            && [true, false].into_iter().all(|truth| {
+                let (ours, theirs) = (assuming(old, &condition, truth), assuming(new, &condition, truth));
+                let is_refused = place.is_strict && ours.fails() && !old.fails();
+                is_refused || self.compare(&ours, &theirs, place).is_ok()
+            })
+    }
+
+    fn same_json(&self, old: &Value, new: &Value) -> bool {
+        let (Some(ours), Some(theirs)) = (meaning(&old.revealed()), meaning(&new.revealed())) else { return false };
+        let place = Place { path: "(JSON)", is_strict: true, is_json: false };
+        let is_same = old.is_sensitive() == new.is_sensitive() && self.compare(&ours, &theirs, place).is_ok();
+        self.has_filled_json.set(self.has_filled_json.get() || (is_same && !ours.is_known()));
+        is_same
+    }
+}
+
+impl Mismatch {
+    fn under(mut self, step: String) -> Self {
+        self.steps.push(step);
+        self
+    }
+
+    /// The way to the parts that differ, unless they are the whole.
+    pub fn argument(&self) -> Option<String> {
+        let way: String = self.steps.iter().rev().map(String::as_str).collect();
+        Some(way.trim_start_matches('.').to_owned()).filter(|way| !way.is_empty())
+    }
+
+    pub fn cause(&self) -> Cause {
+        let (old, new) = (self.old.revealed(), self.new.revealed());
+        let is_settled = |value: &Value| {
+            let base = if *value.op() == Op::Index && value.parts()[1].is_known() { &value.parts()[0] } else { value };
+            value.is_known() || value.is_listed() || matches!(base.op(), Op::Managed(..))
+        };
+        // An attribute may well hold what its resource was given.
+        let are_alike = matches!(old.op(), Op::Index) == matches!(new.op(), Op::Index);
+        let is_hidden = self.old.is_sensitive() || self.new.is_sensitive();
+        let shown = |value: &Value| if is_hidden { value.sensitive().to_string() } else { value.to_string() };
+        match () {
+            () if is_hidden && Comparison::exact().equal(&old, &new, &Value::bool(true)).is_ok() => Cause::Sensitivity,
+            () if self.is_direct && are_alike && is_settled(&old) && is_settled(&new) => {
+                Cause::Value { old: shown(&old), new: shown(&new) }
+            }
+            () => Cause::Expression { old: shown(&old), new: shown(&new) },
+        }
+    }
+}
+
+/// A `null` argument is left out, whatever its type.
+fn without_null_type(value: &Value) -> Value {
+    match (value.op(), value.parts()) {
+        (Op::Null(_), _) => Value::null(),
+        (Op::Pick, [condition, yes, no]) => Value::pick(condition, &without_null_type(yes), &without_null_type(no)),
+        _ => value.clone(),
+    }
+}
+
+/// The value where the condition is known to hold, or not to.
+pub(super) fn assuming(value: &Value, condition: &Value, truth: bool) -> Value {
+    match (condition.op(), condition.parts()) {
+        (Op::Operator("!"), [inner]) => assuming(value, inner, !truth),
+        _ => value.rewritten(&|part, _| {
+            if part == condition { Some(Value::bool(truth)) } else { part.is_known().then(|| part.clone()) }
+        }),
+    }
+}
+
+/// A condition on which the value turns, and which turns on no other.
+fn condition_in(value: &Value) -> Option<Value> {
+    let is_logic = |value: &Value| matches!(value.op(), Op::Operator("!" | "&&" | "||"));
+    let mut found = None;
+    value.walk(&mut |part| {
+        let conditions = match part.op() {
+            _ if is_logic(part) => part.parts().iter().collect(),
+            Op::Pick => vec![&part.parts()[0]],
+            Op::Gather(_) => part.parts().iter().step_by(3).collect(),
+            _ => Vec::new(),
+        };
+        let is_simple = |condition: &&Value| {
+            !condition.is_known() && !condition.branches() && !is_logic(condition) && condition.loose() == 0
+        };
+        found = found.take().or_else(|| conditions.into_iter().find(is_simple).cloned());
+        found.is_none() && (part.branches() || is_logic(part))
+    });
+    found
+}
+
+/// The value that a string holds as JSON.
+fn meaning(string: &Value) -> Option<Value> {
+    let value = string
+        .as_call("jsonencode")
+        .map(|arguments| arguments[0].clone())
+        .or_else(|| decode(string).filter(|_| string.is_known() || *string.op() == Op::Join))?;
+    let plain = value.rewritten(&|part, _| match part.as_call("jsondecode") {
+        Some([text]) => meaning(text).filter(|inner| inner != part),
+        _ => None,
+    });
+    Some(plain.as_json())
+}

@@ -1,0 +1,138 @@
+//! A data source is read during apply whenever something that it waits for has a change pending.
+
+use std::cell::RefCell;
+
+use foldhash::HashMap;
+
+use super::Graphs;
+use super::flat::{Blocks, Flat, Id, Port, union};
+use crate::model::{Kind, Usage, deeply, providers};
+use crate::prove::{Assumption, Cause};
+
+struct Waits<'w, 'a> {
+    graph: &'w Flat<'a>,
+    carried: RefCell<HashMap<Id, Blocks>>,
+}
+
+impl<'a> Graphs<'_, '_, 'a> {
+    pub(super) fn check_deferrals(&self) {
+        let [old, new] = [&self.old, &self.new].map(|graph| Waits { graph, carried: RefCell::default() });
+        for (&reader, heirs) in self.heirs.iter().filter(|(reader, _)| old.reads_data(**reader)) {
+            let awaited = old.direct(reader);
+            for (&heir, block) in
+                heirs.iter().flat_map(|heir| new.direct(*heir).to_vec().into_iter().map(move |block| (heir, block)))
+            {
+                self.check_gain(reader, heir, block, &awaited);
+            }
+            if self.may_lose_waits() || providers::only_computes(self.old.nodes[reader].address.type_name) {
+                continue;
+            }
+            let kept = union(heirs.iter().map(|&heir| new.held_back(heir)));
+            for (&block, now) in old.held_back(reader).iter().filter_map(|block| self.heirs.get_key_value(block)) {
+                if !now.iter().any(|id| kept.binary_search(id).is_ok()) {
+                    self.report(
+                        *heirs.first().expect("a pair has both ends"),
+                        Cause::Deferral { on: self.old.name(block), is_gained: false },
+                    );
+                }
+            }
+        }
+    }
+
+    /// `heir` waits for `block`, and the `reader` that it was waited for `awaited`.
+    fn check_gain(&self, reader: Id, heir: Id, block: Id, awaited: &[Id]) {
+        let ancestors = self.ancestors.get(&block).into_iter().flatten().copied();
+        let (known, added): (Vec<_>, Vec<_>) = ancestors.partition(|old| awaited.binary_search(old).is_ok());
+        if added.is_empty() {
+            return;
+        }
+        let changes_every_plan = |id: Id| match self.old.closed.get(&self.old.stored(id).unwrap_or(id)) {
+            Some(Some(callee)) if callee.changes_every_plan => true,
+            _ => self.old.declaration(id).is_some_and(|declared| declared.changes_every_plan()),
+        };
+        // In a called module, nobody who reads the change would see what is deferred.
+        let is_hidden = self.old.closed.get(&reader).is_some_and(Option::is_some) || self.old.nodes[reader].module > 0;
+        match known.is_empty() || is_hidden || self.old.upstream(added.clone()).into_iter().any(changes_every_plan) {
+            true => self.report(heir, Cause::Deferral { on: self.old.name(added[0]), is_gained: true }),
+            false => {
+                self.pass.assume(Assumption::WiderWait { reader: self.new.name(heir), block: self.new.name(block) })
+            }
+        }
+    }
+}
+
+impl Waits<'_, '_> {
+    /// Whether it is a data source, or a closed call that may hold one.
+    fn reads_data(&self, id: Id) -> bool {
+        let has_data =
+            self.graph.closed.get(&id).is_some_and(|callee| callee.as_ref().is_none_or(|callee| callee.has_data));
+        has_data || self.graph.nodes[id].address.kind == Kind::Data
+    }
+
+    /// What `depends_on` names, on the block and on the calls around it.
+    fn listed(&self, id: Id) -> Blocks {
+        let (graph, node) = (self.graph, self.graph.nodes[id]);
+        let owners =
+            std::iter::successors(Some((node.module, node.address)), |(module, _)| graph.modules[*module].caller);
+        union(owners.flat_map(|(module, address)| {
+            let references = graph.modules[module]
+                .frame
+                .index
+                .references_from(address)
+                .iter()
+                .filter(|reference| reference.usage == Usage::Dependency);
+            let targets = references.filter_map(move |reference| graph.target_of(module, reference));
+            targets.map(|target| {
+                if graph.nodes[target].address.kind == Kind::Data {
+                    self.carried(target)
+                } else {
+                    graph.nearest(target)
+                }
+            })
+        }))
+    }
+
+    /// The blocks whose pending changes defer the read. With a condition, that is all upstream.
+    fn direct(&self, id: Id) -> Blocks {
+        let (graph, node) = (self.graph, self.graph.nodes[id]);
+        let all_upstream = |start: Option<Id>| {
+            let mut blocks: Vec<_> = graph.upstream(start).into_iter().filter_map(|id| graph.stored(id)).collect();
+            blocks.sort_unstable();
+            Blocks::from(blocks)
+        };
+        let named = graph.edges[id]
+            .iter()
+            .filter(|&&next| node.address.kind == Kind::Data && graph.nodes[next].address.kind == Kind::Resource);
+        let more = match graph.closed.get(&id) {
+            Some(Some(callee)) if callee.has_checked_data => {
+                all_upstream(graph.find(node.module, node.address, Port::Start))
+            }
+            None if graph.declaration(id).is_some_and(|declared| declared.has_conditions()) => all_upstream(Some(id)),
+            _ => Blocks::default(),
+        };
+        union(named.map(|&resource| Blocks::from([resource])).chain([self.listed(id), more]))
+    }
+
+    /// The blocks that the read cannot come before: those that defer it, and those that keep one of
+    /// its arguments unknown by deferring another read.
+    fn held_back(&self, id: Id) -> Blocks {
+        let Some(callee) = self.graph.closed.get(&id) else { return self.carried(id) };
+        let is_read = |input: &&Id| matches!((self.graph.nodes[**input].port, callee), (Port::Input(name), Some(callee)) if callee.inputs_read.contains(name));
+        union(self.graph.edges[id].iter().filter(is_read).map(|&input| self.carried(input)).chain([self.listed(id)]))
+    }
+
+    /// The blocks that keep the node's value unknown by deferring a read.
+    fn carried(&self, id: Id) -> Blocks {
+        let (graph, node) = (self.graph, self.graph.nodes[id]);
+        if let Some(known) = self.carried.borrow().get(&id) {
+            return known.clone();
+        } else if graph.stored(id).is_some() || node.port == Port::Start || node.address.kind == Kind::Provider {
+            return Blocks::default();
+        }
+        self.carried.borrow_mut().insert(id, Blocks::default());
+        let own = (node.address.kind == Kind::Data).then(|| self.direct(id));
+        let found = deeply(|| union(graph.edges[id].iter().map(|&next| self.carried(next)).chain(own)));
+        self.carried.borrow_mut().insert(id, found.clone());
+        found
+    }
+}

@@ -1,0 +1,164 @@
+//! The `moved` and `removed` blocks: where they take each object, and whether an engine takes them.
+
+use foldhash::{HashMap, HashSet};
+
+use super::pass::{Pass, Side};
+use super::{Cause, Fault, Prover};
+use crate::eval::Frame;
+use crate::model::{Key, Kind, Moves, Statement, Target};
+
+/// Those of one kind, with addresses from the root.
+fn statements<'a>(
+    frame: &'a Frame<'a>,
+    kind: &'static str,
+) -> impl Iterator<Item = (&'a Statement<'a>, Target<'a>, Option<Target<'a>>)> {
+    let is_read = move |statement: &&Statement| statement.block.kind == kind && frame.reads(statement.file);
+    frame.index.statements.iter().filter(is_read).filter_map(|statement| {
+        let whole = |end: &Option<Target<'a>>| Some(end.clone()?.under(&frame.calls));
+        Some((statement, whole(&statement.from)?, whole(&statement.to)))
+    })
+}
+
+fn written_moves<'a>(side: &Side<'a>) -> impl Iterator<Item = (&'a Statement<'a>, Target<'a>, Target<'a>)> {
+    side.frames
+        .iter()
+        .flat_map(|frame| statements(frame, "moved"))
+        .filter_map(|(statement, from, to)| Some((statement, from, to?)))
+}
+
+/// What the new code does to the addresses in a state that the old code has made.
+pub(super) fn moves<'a>(prover: &Prover<'a>, new: &Side<'a>) -> Moves<'a> {
+    let (mut moves, mut mentioned) = (Moves::default(), HashSet::default());
+    for (_, from, to) in written_moves(new) {
+        mentioned.extend([&from, &to].map(|end| Target { key: None, ..end.clone() }));
+        moves.add(from, to);
+    }
+    // Both engines move a resource to and from `[0]` unasked. Only OpenTofu does so for a call.
+    for &frame in &new.frames {
+        let Some(old) = prover.before.index(&frame.index.module.folder) else { continue };
+        for resource in
+            frame.declarations().map(|declared| declared.address).filter(|address| address.kind == Kind::Resource)
+        {
+            let is_counted = frame.argument(resource, "count").is_some();
+            if is_counted != old.argument(resource, "count").is_some() && frame.argument(resource, "for_each").is_none()
+            {
+                let single = Target { calls: frame.calls.clone(), address: resource, key: None };
+                let first = Target { key: Some(Key::Number(0)), ..single.clone() };
+                match is_counted {
+                    _ if mentioned.contains(&single) => {}
+                    true => moves.imply(single, first),
+                    false => moves.imply(first, single),
+                }
+            }
+        }
+    }
+    moves
+}
+
+impl<'a> Pass<'_, 'a> {
+    pub fn check_history(&self) {
+        let earlier: HashSet<_> = written_moves(&self.old).map(|(_, from, to)| (from, to)).collect();
+        let all: Vec<_> = written_moves(&self.new).collect();
+        let removed: Vec<_> = self.new.frames.iter().flat_map(|frame| statements(frame, "removed")).collect();
+        if all.is_empty() && earlier.is_empty() && removed.is_empty() {
+            return;
+        }
+        let [old, new] = [&self.old, &self.new].map(Declared::new);
+        let (mut sources, mut destinations) = (HashMap::default(), HashMap::default());
+        for (statement, from, to) in &all {
+            let is_fresh = !earlier.contains(&(from.clone(), to.clone()));
+            let report = |cause| self.report(from, None, self.site(statement.file, statement.block.header()), cause);
+            let is_whole = !from.is_keyed() && !to.is_keyed();
+            let clashes = |seen: Option<(&Target, bool)>, end: &Target| {
+                seen.is_some_and(|(other, was_fresh)| other != end && (is_fresh || was_fresh))
+            };
+            if clashes(sources.insert(from, (to, is_fresh)), to)
+                | clashes(destinations.insert(to, (from, is_fresh)), from)
+            {
+                report(Cause::Broken(Fault::AmbiguousMove));
+            } else if new.has(from, is_whole) && (is_fresh || !old.has(from, is_whole)) {
+                report(Cause::Broken(Fault::MovedStillExists));
+            } else if is_fresh && [from, to].iter().any(|end| old.hides(end) || new.hides(end)) {
+                report(Cause::Instances);
+            }
+            if is_fresh {
+                self.open_on_the_way(from);
+                self.open_on_the_way(to);
+            }
+        }
+        let moves = self.old.evaluator.settings.moves.as_ref().expect("the old side follows the moves");
+        for (statement, from, _) in &removed {
+            let site = || self.site(statement.file, statement.block.header());
+            if new.has(from, true) && !old.has(from, true) {
+                self.report(from, None, site(), Cause::Broken(Fault::MovedStillExists));
+            } else if !from.calls.is_empty() && old.has_call_to(from) && !new.has_call_to(from) {
+                // It does not follow its call to a new name, and then protects nothing.
+                self.report(from, None, site(), Cause::History);
+            }
+        }
+        // A state that has not been through the old moves yet must still end up in the same place.
+        for (statement, from, to) in written_moves(&self.old).filter(|_| self.prover.question.is_strict) {
+            if moves.follow(from.clone()) != moves.follow(to.clone())
+                && !all.iter().any(|(_, same, onward)| (same, onward) == (&from, &to))
+            {
+                self.report(from, None, self.site(statement.file, statement.block.header()), Cause::History);
+            }
+        }
+    }
+
+    /// A move into or out of a call that is not looked into cannot be followed.
+    fn open_on_the_way(&self, end: &Target<'a>) {
+        for side in [&self.old, &self.new].into_iter().filter(|_| !end.calls.is_empty()) {
+            let is_on_the_way = |call: &&&crate::eval::Instance<'a>| {
+                let depth = call.frame.calls.len();
+                call.address().kind == Kind::Module
+                    && !call.is_opened()
+                    && end.calls.get(depth).is_some_and(|step| step.name == call.address().name)
+                    && call.frame.calls.iter().zip(&end.calls).all(|(ours, theirs)| ours.name == theirs.name)
+            };
+            if let Some(call) = side.instances.iter().find(is_on_the_way) {
+                self.found
+                    .borrow_mut()
+                    .to_open
+                    .extend(side.evaluator.model.called_folder(call.frame.index, &call.call()));
+                self.report(end, None, self.site_in(&call.declaration, None), Cause::Instances);
+            }
+        }
+    }
+}
+
+/// The addresses that one side has.
+struct Declared<'a> {
+    instances: HashSet<Target<'a>>,
+    blocks: HashSet<Target<'a>>,
+}
+
+impl<'a> Declared<'a> {
+    fn new(side: &Side<'a>) -> Self {
+        let blocks = side.frames.iter().flat_map(|frame| {
+            let stored = frame.declarations().filter(|declared| declared.address.kind.has_state());
+            stored.map(|declared| Target { calls: frame.calls.clone(), address: declared.address, key: None })
+        });
+        Declared {
+            instances: side.instances.iter().map(|instance| instance.target()).collect(),
+            blocks: blocks.collect(),
+        }
+    }
+
+    fn has(&self, target: &Target<'a>, is_whole: bool) -> bool {
+        target.address.kind.has_state() && if is_whole { &self.blocks } else { &self.instances }.contains(target)
+    }
+
+    /// Whether the address names a key of a block whose keys are not known.
+    fn hides(&self, target: &Target<'a>) -> bool {
+        let calls = (0..target.calls.len()).map(|depth| target.call_at(depth));
+        calls.chain([target.clone()]).any(|part| {
+            part.key.as_ref().is_some_and(|key| *key != Key::Any)
+                && self.instances.contains(&Target { key: Some(Key::Any), ..part })
+        })
+    }
+
+    fn has_call_to(&self, target: &Target<'a>) -> bool {
+        self.blocks.contains(&Target { key: None, ..target.call_at(0) })
+    }
+}

@@ -1,0 +1,175 @@
+//! One comparison of the two sides, for one set of inputs and to one depth.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+
+use super::{Assumption, Cause, Difference, Proof, Prover, Verdict};
+use crate::eval::{Evaluator, Frame, Instance, Settings, Value};
+use crate::model::{Declaration, Exception, Kind, Model, Moves, Site};
+use crate::syntax::{File, Readers};
+use crate::text::Span;
+
+/// How far a pass looks.
+#[derive(Clone)]
+pub(super) struct Depth {
+    pub engine: Readers,
+    /// `None` for all modules.
+    pub opened: Option<BTreeSet<PathBuf>>,
+    pub reads_files: bool,
+}
+
+pub(super) type Inputs<'a> = HashMap<&'a str, Value>;
+
+pub(super) struct Pass<'p, 'a> {
+    pub prover: &'p Prover<'a>,
+    pub old: Side<'a>,
+    pub new: Side<'a>,
+    pub found: RefCell<Found>,
+}
+
+/// A module and those that are looked into below it.
+pub(super) struct Side<'a> {
+    pub evaluator: &'a Evaluator<'a>,
+    /// The root is first.
+    pub frames: Vec<&'a Frame<'a>>,
+    pub instances: Vec<&'a Instance<'a>>,
+}
+
+#[derive(Default)]
+pub(super) struct Found {
+    pub differences: Vec<Difference>,
+    pub proof: Proof,
+    /// The modules that may explain a difference if they are looked into.
+    pub to_open: BTreeSet<PathBuf>,
+}
+
+impl Found {
+    pub fn verdict(self) -> Verdict {
+        if self.differences.is_empty() { Verdict::Same(self.proof) } else { Verdict::of(self.differences) }
+    }
+}
+
+impl<'a> Prover<'a> {
+    pub(super) fn evaluator(&self, model: &'a Model<'a>, depth: &Depth, moves: Option<Moves<'a>>) -> &'a Evaluator<'a> {
+        let (changed, exceptions) = (self.question.changed, self.question.exceptions);
+        let Depth { engine, opened, reads_files } = depth.clone();
+        self.evaluators.alloc(Evaluator::new(
+            model,
+            Settings { engine, opened, reads_files, changed, moves, exceptions, keeps_log: true },
+        ))
+    }
+
+    /// What the new module calls a variable or an output of the old one.
+    pub(super) fn new_name(&self, wanted: Kind, name: &'a str) -> &'a str {
+        let renamed = self.exceptions().iter().find_map(|exception| match exception {
+            Exception::Renamed { kind, old, new } if *kind == wanted && old == name => Some(new.as_str()),
+            _ => None,
+        });
+        renamed.unwrap_or(name)
+    }
+}
+
+impl<'p, 'a> Pass<'p, 'a> {
+    pub fn for_any_inputs(prover: &'p Prover<'a>, depth: &Depth) -> Found {
+        let pass = Pass::new(prover, depth, prover.any_inputs(depth));
+        pass.compare_interface();
+        pass.run()
+    }
+
+    pub fn new(prover: &'p Prover<'a>, depth: &Depth, [old_inputs, new_inputs]: [Inputs<'a>; 2]) -> Self {
+        let new = Side::new(prover.evaluator(prover.after, depth, None), new_inputs);
+        let old =
+            Side::new(prover.evaluator(prover.before, depth, Some(super::history::moves(prover, &new))), old_inputs);
+        Pass { prover, old, new, found: RefCell::default() }
+    }
+
+    pub fn run(self) -> Found {
+        let pairs = self.compare_objects();
+        self.compare_outputs();
+        self.compare_providers();
+        self.check_history();
+        self.check_validity();
+        if self.prover.question.is_strict {
+            self.compare_companions();
+        }
+        super::graph::compare(&self, &pairs);
+        if self.old.evaluator.is_exhausted() || self.new.evaluator.is_exhausted() {
+            let whole =
+                Difference { address: "the module".to_owned(), argument: None, site: None, cause: Cause::TooLarge };
+            return Found { differences: vec![whole], ..Found::default() };
+        }
+        self.found.into_inner()
+    }
+
+    pub fn report(&self, address: impl ToString, argument: Option<&str>, site: Option<Site>, cause: Cause) {
+        let difference =
+            Difference { address: address.to_string(), argument: argument.map(str::to_owned), site, cause };
+        self.found.borrow_mut().differences.push(difference);
+    }
+
+    /// So many that no reader would go on, and finding each one's line takes time.
+    pub fn has_enough(&self) -> bool {
+        self.found.borrow().differences.len() >= 200
+    }
+
+    pub fn assume(&self, assumption: Assumption) {
+        self.found.borrow_mut().proof.assume(assumption);
+    }
+
+    /// Whether nothing has been found so far.
+    pub fn is_clean(&self) -> bool {
+        self.found.borrow().differences.is_empty()
+    }
+
+    pub fn site(&self, file: &File, span: Span) -> Option<Site> {
+        (!self.has_enough())
+            .then(|| Site { path: self.prover.after.locate(file.name.as_str().as_ref()), excerpt: file.excerpt(span) })
+    }
+
+    /// The line of the argument that the way into a block starts at, or else of its header.
+    pub fn site_in(&self, declaration: &Declaration, argument: Option<&str>) -> Option<Site> {
+        let name =
+            argument.filter(|_| declaration.address.kind != Kind::Local).and_then(|way| way.split(['.', '[']).next());
+        let item = declaration.block.body.items.iter().find(|item| Some(item.name()) == name);
+        self.site(declaration.file, item.map_or(declaration.span, |item| item.span()))
+    }
+}
+
+impl<'a> Side<'a> {
+    fn new(evaluator: &'a Evaluator<'a>, inputs: Inputs<'a>) -> Self {
+        let mut side =
+            Side { evaluator, frames: vec![evaluator.root(evaluator.model.home(), inputs)], instances: Vec::new() };
+        let mut next = 0;
+        while let Some(&frame) = side.frames.get(next) {
+            next += 1;
+            let has_instances = |declared: &Declaration| {
+                declared.address.kind.is_repeatable() || matches!(declared.address.kind, Kind::Ephemeral | Kind::Action)
+            };
+            for instance in
+                frame.declarations().filter(has_instances).flat_map(|declared| frame.instances(declared.address))
+            {
+                side.instances.push(instance);
+                side.frames.extend(instance.callee());
+            }
+        }
+        side
+    }
+
+    pub fn root(&self) -> &'a Frame<'a> {
+        self.frames[0]
+    }
+
+    /// One frame for each module that is looked into, however often it is called.
+    pub fn modules(&self) -> impl Iterator<Item = &'a Frame<'a>> {
+        let mut seen = foldhash::HashSet::default();
+        self.frames.iter().copied().filter(move |frame| seen.insert(&frame.index.module.folder))
+    }
+
+    /// The frame of the same module as one of the other side's.
+    pub fn module_like(&self, other: &Frame) -> Option<&'a Frame<'a>> {
+        self.frames.iter().copied().find(|frame| frame.index.module.folder == other.index.module.folder)
+    }
+}

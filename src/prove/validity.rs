@@ -1,0 +1,177 @@
+//! What an engine would refuse in the new code, or stumble over, and did not in the old.
+
+use foldhash::HashSet;
+
+use super::equality::assuming;
+use super::pass::{Pass, Side};
+use super::{Cause, Fault};
+use crate::eval::{Frame, Value};
+use crate::model::{Address, Declaration, Index, Kind};
+use crate::syntax::{Block, ExprKind, File};
+use crate::text::Span;
+
+/// A fault that the code shows without any value, and the address or name that it is about.
+type Flaw<'a> = (Fault, String, &'a File, Span);
+
+impl<'a> Pass<'_, 'a> {
+    pub fn check_validity(&self) {
+        for frame in self.new.modules() {
+            let flaws = self.flaws(&self.new, frame);
+            let earlier = self
+                .old
+                .module_like(frame)
+                .filter(|_| !flaws.is_empty())
+                .map(|old| self.flaws(&self.old, old))
+                .unwrap_or_default();
+            // A flaw that was there may have moved along with its block.
+            let was_there = |fault: Fault, about: &str| {
+                earlier.iter().any(|old| old.0 == fault && (old.1 == about || fault == Fault::DestroyTimeReference))
+            };
+            for (fault, about, file, span) in flaws.into_iter().filter(|(fault, about, ..)| !was_there(*fault, about)) {
+                self.report(about, None, self.site(file, span), Cause::Broken(fault));
+            }
+        }
+        self.check_failures();
+        if self.is_clean() {
+            self.check_risks();
+        }
+    }
+
+    fn flaws(&self, side: &Side<'a>, frame: &'a Frame<'a>) -> Vec<Flaw<'a>> {
+        let (index, mut flaws) = (frame.index, Vec::new());
+        flaws.extend(
+            index
+                .duplicate()
+                .map(|(_, again)| (Fault::DuplicateAddress, again.address.to_string(), again.file, again.span)),
+        );
+        let mut dangling: Vec<_> = index
+            .references()
+            .filter(|read| frame.declaration(read.target).is_none() && frame.reads(read.file))
+            .collect();
+        dangling.sort_by_key(|read| (&read.file.name, read.span));
+        flaws.extend(
+            dangling.iter().map(|read| (Fault::DanglingReference, read.target.to_string(), read.file, read.span)),
+        );
+        for declared in frame.declarations().filter(|declared| declared.address.kind != Kind::Local) {
+            let mut add = |fault, about: String, span| flaws.push((fault, about, declared.file, span));
+            if let Some(span) = constant_condition(declared.block) {
+                add(Fault::ConstantCondition, declared.address.to_string(), span);
+            }
+            if let Some(span) = destroy_time_reference(&declared) {
+                add(Fault::DestroyTimeReference, declared.address.to_string(), span);
+            }
+            let is_repeated = || ["count", "for_each", "depends_on"].iter().any(|name| declared.value(name).is_some());
+            if declared.address.kind == Kind::Module && is_repeated() {
+                let callee = side.evaluator.model.neighbours.callee(&index.module.folder, &declared);
+                callee
+                    .filter(|callee| callee.provider_block.is_some())
+                    .into_iter()
+                    .for_each(|_| add(Fault::RepeatedCallWithProvider, declared.address.to_string(), declared.span));
+            }
+            if let Some(callee) = frame.instances_of_call(declared.address).iter().find_map(|call| call.callee()) {
+                flaws.extend(unknown_names(index, &declared, callee));
+            }
+        }
+        flaws
+    }
+
+    /// The engines evaluate every local, variable and output, whether or not anything reads it.
+    fn check_failures(&self) {
+        let failing = |side: &Side<'a>| -> Vec<_> {
+            let named =
+                side.frames.iter().flat_map(|&frame| frame.declarations().map(move |declared| (frame, declared)));
+            let values = named
+                .filter(|(_, declared)| matches!(declared.address.kind, Kind::Local | Kind::Variable | Kind::Output));
+            values
+                .map(|(frame, declared)| (frame.value(declared.address), declared))
+                .filter(|(value, _)| value.fails())
+                .collect()
+        };
+        let (old, new) = (failing(&self.old), failing(&self.new));
+        let (values, addresses): (HashSet<_>, HashSet<_>) =
+            old.into_iter().map(|(value, declared)| (value, declared.address)).unzip();
+        for (_, declared) in
+            new.iter().filter(|(value, declared)| !values.contains(value) && !addresses.contains(&declared.address))
+        {
+            self.report(declared.address, None, self.site_in(declared, None), Cause::Broken(Fault::AlwaysFails));
+        }
+    }
+
+    /// What the old code evaluated only under some condition, the new may not evaluate outside it.
+    fn check_risks(&self) {
+        let (old, new) = (self.old.evaluator.log.borrow(), self.new.evaluator.log.borrow());
+        let mut found = Vec::new();
+        for (term, earlier) in old.risks.iter().filter(|(_, earlier)| !earlier.iter().any(|risk| risk.when.is_true())) {
+            let earlier: HashSet<_> = earlier.iter().map(|risk| &risk.when).collect();
+            let is_covered = |when: &Value| {
+                let given = |other: &&Value| {
+                    when.conjuncts().iter().fold((*other).clone(), |other, fact| assuming(&other, fact, true))
+                };
+                let is_harmless =
+                    || when.conjuncts().iter().fold(term.clone(), |term, fact| assuming(&term, fact, true)).is_known();
+                when.is_false()
+                    || earlier.contains(when)
+                    || earlier.iter().any(|other| given(other).is_true())
+                    || is_harmless()
+            };
+            let risks = new.risks.get(term).into_iter().flatten().filter(|risk| !is_covered(&risk.when));
+            found.extend(risks.map(|risk| (risk.file, risk.span, Cause::Eager)));
+        }
+        let is_checked = |attribute: &&(&str, &str)| attribute.1 == "id" || old.attributes.contains_key(*attribute);
+        let unchecked =
+            new.attributes.iter().filter(|(attribute, _)| !is_checked(attribute)).filter_map(|(_, place)| *place);
+        found.extend(unchecked.map(|(file, span)| (file, span, Cause::Broken(Fault::UncheckedAttribute))));
+        found.sort_by_key(|(file, span, _)| (&file.name, *span));
+        found.dedup_by_key(|(file, span, _)| (&file.name, *span));
+        for (file, span, cause) in found {
+            let code = file.text()[span].lines().next().unwrap_or_default();
+            self.report(format!("`{code}`"), None, self.site(file, span), cause);
+        }
+    }
+}
+
+/// The inputs that a call passes and the outputs that its caller reads, which its module lacks.
+fn unknown_names<'a>(caller: &'a Index<'a>, call: &Declaration<'a>, callee: &Frame<'a>) -> Vec<Flaw<'a>> {
+    let lacks = |kind, name| callee.declaration(Address::untyped(kind, name)).is_none();
+    let inputs = call.inputs().filter(|input| lacks(Kind::Variable, &input.name));
+    let inputs = inputs
+        .map(|input| (Fault::UnknownInput, format!("`{}` of {}", input.name, call.address), call.file, input.span));
+    let is_repeated = call.value("count").or(call.value("for_each")).is_some();
+    let reads = caller.references_to(call.address).iter().filter(|read| read.key().is_some() == is_repeated);
+    let outputs = reads.filter_map(|read| Some((read, read.output().filter(|name| lacks(Kind::Output, name))?)));
+    inputs
+        .chain(
+            outputs.map(|(read, name)| {
+                (Fault::DanglingReference, format!("{}.{name}", call.address), read.file, read.span)
+            }),
+        )
+        .collect()
+}
+
+fn constant_condition(block: &Block) -> Option<Span> {
+    let nested =
+        block.body.blocks_of("lifecycle").flat_map(|lifecycle| lifecycle.body.blocks()).chain(block.body.blocks());
+    let rules = nested.filter(|rule| matches!(rule.kind.as_str(), "precondition" | "postcondition" | "validation"));
+    let mut conditions = rules.filter_map(|rule| rule.body.value("condition"));
+    conditions
+        .find(|condition| !condition.any(&|part| matches!(part.kind, ExprKind::Variable)))
+        .map(|condition| condition.span)
+}
+
+fn destroy_time_reference(resource: &Declaration) -> Option<Span> {
+    let (text, body, mut found) = (resource.file.text(), &resource.block.body, None);
+    let is_destroy_time = |block: &&Block| block.body.value("when").is_some_and(|when| when.keyword(text) == "destroy");
+    let provisioners = || body.blocks_of("provisioner").filter(is_destroy_time);
+    for block in provisioners().chain(body.blocks_of("connection").filter(|_| provisioners().next().is_some())) {
+        block.visit(text, &mut Vec::new(), &mut |place| {
+            let Some((root, [_, ..])) = place.expr.as_path(text).filter(|(root, _)| !place.bound.contains(root)) else {
+                return true;
+            };
+            let is_allowed =
+                matches!(root, "self" | "count" | "path" | "terraform") || place.expr.is_path(text, "each", "key");
+            found = found.or((!is_allowed).then_some(place.expr.span));
+            true
+        });
+    }
+    found
+}

@@ -1,0 +1,258 @@
+//! What the prover finds.
+
+use std::fmt;
+
+use crate::model::Site;
+
+pub(crate) enum Verdict {
+    Same(Proof),
+    /// At least one difference is certain.
+    Differs(Vec<Difference>),
+    Unknown(Vec<Difference>),
+}
+
+#[derive(Default)]
+pub(crate) struct Proof {
+    /// Each instance that changes its address, from and to.
+    pub moves: Vec<(String, String)>,
+    pub assumptions: Vec<Assumption>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Assumption {
+    /// The module is run only in these ways.
+    KnownValues(Vec<String>),
+    /// What is written into a string of a JSON text holds no quote and no backslash.
+    PlainTextInJson,
+    /// The reader waits for a block that has gained instances, and it does no harm that a change to
+    /// one of those defers the read.
+    WiderWait { reader: String, block: String },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Difference {
+    pub address: String,
+    /// The way into the block, such as `ingress[0].from_port`.
+    pub argument: Option<String>,
+    /// In the new code, unless the thing is gone.
+    pub site: Option<Site>,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Destroyed,
+    Created,
+    /// Whether an instance exists, or which keys a block has, may have changed.
+    Instances,
+    /// Both are shown as [`crate::eval::Value`] shows them.
+    Value {
+        old: String,
+        new: String,
+    },
+    /// Two expressions differ, and their values may or may not.
+    Expression {
+        old: String,
+        new: String,
+    },
+    /// The value stays, and is marked as sensitive on one side only.
+    Sensitivity,
+    /// It holds for any input of the right form, and not for what this run gives.
+    KnownValue {
+        run: String,
+    },
+    /// This run gives a variable another value.
+    Given {
+        run: String,
+    },
+    /// A variable's or an output's declaration, a provider's, or the module's own settings.
+    Setting {
+        old: String,
+        new: String,
+    },
+    OutputGone,
+    /// A validation, a condition or an assertion is on one side only.
+    Condition {
+        is_new: bool,
+    },
+    /// It is now evaluated for inputs for which it was not, and may fail for those.
+    Eager,
+    /// Two calls of a function such as `uuid()` have become one, or one two.
+    SharedResult,
+    Cycle(Vec<String>),
+    LostDependency {
+        on: String,
+    },
+    CreateBeforeDestroy {
+        is_gained: bool,
+    },
+    /// A data source waits for something more, or for something less.
+    Deferral {
+        on: String,
+        is_gained: bool,
+    },
+    Broken(Fault),
+    /// A test, a mock or a query means something else.
+    Test,
+    /// An `import`, `moved` or `removed` block leads somewhere else.
+    History,
+    LostComment(String),
+    TooLarge,
+}
+
+/// Why an engine would refuse the new code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fault {
+    DanglingReference,
+    DuplicateAddress,
+    AlwaysFails,
+    UnknownInput,
+    AmbiguousMove,
+    MovedStillExists,
+    ConstantCondition,
+    RepeatedCallWithProvider,
+    DestroyTimeReference,
+    /// Only the provider knows whether the attribute exists, and `try` does not catch it if not.
+    UncheckedAttribute,
+}
+
+impl Verdict {
+    pub(super) fn of(differences: Vec<Difference>) -> Verdict {
+        match differences.iter().any(|difference| difference.cause.is_certain()) {
+            true => Verdict::Differs(differences),
+            false => Verdict::Unknown(differences),
+        }
+    }
+
+    /// Both must hold.
+    pub(super) fn and(self, other: Verdict) -> Verdict {
+        match (self, other) {
+            (Verdict::Same(mut proof), Verdict::Same(more)) => {
+                proof.add(more);
+                Verdict::Same(proof)
+            }
+            (Verdict::Same(_), other) | (other, _) => other,
+        }
+    }
+
+    /// The certain ones first. Empty if the module is the same.
+    pub fn into_differences(self) -> Vec<Difference> {
+        let (Verdict::Differs(mut differences) | Verdict::Unknown(mut differences)) = self else { return Vec::new() };
+        differences.sort_by_key(|difference| !difference.cause.is_certain());
+        differences
+    }
+}
+
+impl Proof {
+    pub(super) fn add(&mut self, more: Proof) {
+        self.moves.extend(more.moves);
+        self.moves.sort();
+        self.moves.dedup();
+        more.assumptions.into_iter().for_each(|assumption| self.assume(assumption));
+    }
+
+    pub(super) fn assume(&mut self, assumption: Assumption) {
+        if !self.assumptions.contains(&assumption) {
+            self.assumptions.push(assumption);
+        }
+    }
+}
+
+impl Cause {
+    pub fn is_certain(&self) -> bool {
+        !matches!(
+            self,
+            Cause::Instances
+                | Cause::Expression { .. }
+                | Cause::Eager
+                | Cause::TooLarge
+                | Cause::Broken(Fault::UncheckedAttribute)
+        )
+    }
+
+    /// Whether it may go away once more is known of the values.
+    pub(super) fn is_about_values(&self) -> bool {
+        matches!(
+            self,
+            Cause::Destroyed
+                | Cause::Created
+                | Cause::Instances
+                | Cause::Value { .. }
+                | Cause::Expression { .. }
+                | Cause::Eager
+                | Cause::Test
+                | Cause::History
+        )
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let address = &self.address;
+        let subject =
+            self.argument.as_ref().map_or_else(|| address.clone(), |argument| format!("`{argument}` of {address}"));
+        match &self.cause {
+            Cause::Destroyed => write!(out, "{address} would be destroyed"),
+            Cause::Created => write!(out, "{address} would be created"),
+            Cause::Instances => write!(out, "{address} may not have the same instances"),
+            Cause::Value { old, new } | Cause::Setting { old, new } => {
+                write!(out, "{subject} changes from {old} to {new}")
+            }
+            Cause::Expression { old, new } => write!(out, "{subject} was {old} and is {new}, which may not be equal"),
+            Cause::Sensitivity => write!(out, "{subject} would gain or lose a sensitive mark"),
+            Cause::KnownValue { run } => write!(out, "{subject} would change with the values of {run}"),
+            Cause::Given { run } => write!(out, "{address} gets another value in {run}"),
+            Cause::OutputGone => write!(out, "{address} is gone, and its readers would fail"),
+            Cause::Condition { is_new: true } => {
+                write!(out, "{address} has a new condition, which may refuse what was accepted")
+            }
+            Cause::Condition { is_new: false } => write!(out, "{address} loses a condition"),
+            Cause::Eager => write!(out, "{subject} would be evaluated where it was not before, and may fail there"),
+            Cause::SharedResult => {
+                write!(out, "{address} would share the result of a call such as `uuid()` in another way")
+            }
+            Cause::Cycle(members) => write!(out, "there would be a dependency cycle through {}", members.join(", ")),
+            Cause::LostDependency { on } => write!(out, "{address} would no longer wait for {on}"),
+            Cause::CreateBeforeDestroy { is_gained } => {
+                let change = if *is_gained { "would inherit" } else { "would no longer inherit" };
+                write!(out, "{address} {change} `create_before_destroy`, and no plan would show it")
+            }
+            Cause::Deferral { on, is_gained: true } => {
+                write!(out, "a change to {on} would defer the data that {address} reads until apply")
+            }
+            Cause::Deferral { on, is_gained: false } => {
+                write!(out, "{address} would read its data without waiting for {on}")
+            }
+            Cause::Broken(fault) => write!(out, "{subject} {}", fault.phrase()),
+            Cause::Test => write!(out, "{address} would test something else"),
+            Cause::History => {
+                write!(out, "the `import`, `moved` or `removed` block about {address} would lead somewhere else")
+            }
+            Cause::LostComment(words) => write!(out, "the comment \"{words}\" is lost"),
+            Cause::TooLarge => write!(out, "{address} is too large to evaluate"),
+        }
+    }
+}
+
+impl Fault {
+    fn phrase(self) -> &'static str {
+        match self {
+            Fault::DanglingReference => "is referred to, and not declared",
+            Fault::DuplicateAddress => "is declared twice",
+            Fault::AlwaysFails => "cannot be evaluated",
+            Fault::UnknownInput => "is no variable of the called module",
+            Fault::AmbiguousMove => "has two `moved` blocks that disagree",
+            Fault::MovedStillExists => "is moved or removed, and still declared",
+            Fault::ConstantCondition => "would have a condition that refers to nothing, which the engines reject",
+            Fault::RepeatedCallWithProvider => {
+                "configures a provider of its own, so it cannot take `count`, `for_each` or `depends_on`"
+            }
+            Fault::DestroyTimeReference => {
+                "would have a destroy-time provisioner that reads more than `self` and its own key"
+            }
+            Fault::UncheckedAttribute => {
+                "would be named outright inside `try`, which then no longer catches a missing attribute"
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The files as the disk holds them.
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Failure, Ignored, Store, paths};
+use crate::syntax::FileName;
+use crate::text::{Excerpt, Span};
+
+/// Real modules stay far below this, and a tree takes some twenty times its source.
+const MAX_FILE_BYTES: u64 = 8 << 20;
+
+/// Workflows and their settings live under these names.
+const HIDDEN: [&str; 8] = [".env", ".envrc", ".github", ".gitlab", ".gitlab-ci.yml", ".circleci", ".buildkite", ".ci"];
+
+pub(crate) struct Disk;
+
+impl Store for Disk {
+    fn list(&self, folder: &Path) -> Result<Vec<FileName>, Failure> {
+        let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        let entries = entries.map_err(|error| Failure::io(folder, "read this folder", &error))?;
+        let files = entries.iter().filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_dir()));
+        Ok(files.map(|entry| FileName::new(&entry.file_name().to_string_lossy())).collect())
+    }
+
+    fn read(&self, path: &Path) -> Result<Arc<str>, Failure> {
+        read(path)
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        paths::real(path)
+    }
+
+    fn is_link(&self, path: &Path) -> bool {
+        path.is_symlink()
+    }
+
+    fn walk(&self, repository: &Path, ignored: Ignored) -> Vec<(PathBuf, bool)> {
+        let mut walk = paths::walk(repository);
+        if ignored == Ignored::Include {
+            walk.standard_filters(false);
+        }
+        walk.hidden(false).filter_entry(move |entry| {
+            let (name, is_folder) =
+                (entry.file_name().to_string_lossy(), entry.file_type().is_some_and(|kind| kind.is_dir()));
+            let is_wanted = match ignored {
+                Ignored::Skip => !name.starts_with('.') || HIDDEN.contains(&&*name),
+                Ignored::Include => !matches!(&*name, ".git" | ".terraform" | ".terragrunt-cache" | "node_modules"),
+            };
+            is_wanted && !(is_folder && entry.path().join(".git").exists())
+        });
+        let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+        files.map(|entry| (entry.path().to_owned(), entry.path_is_symlink())).collect()
+    }
+}
+
+pub(crate) fn read(path: &Path) -> Result<Arc<str>, Failure> {
+    let fail = |error| Failure::io(path, "read this file", &error);
+    let metadata = fs::metadata(path).map_err(fail)?;
+    // Reading a pipe or a device would never end.
+    if !metadata.is_file() {
+        return Err(Failure::new(path, "this is not a regular file"));
+    }
+    if metadata.len() > MAX_FILE_BYTES {
+        return Err(Failure::new(path, format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    fs::File::open(path).and_then(|file| file.take(metadata.len()).read_to_end(&mut bytes)).map_err(fail)?;
+    String::from_utf8(bytes).map(Arc::from).map_err(|error| {
+        let valid = error.utf8_error().valid_up_to();
+        let excerpt = Excerpt::new(&String::from_utf8_lossy(&error.as_bytes()[..valid]), Span::empty(valid));
+        Failure {
+            excerpt: Some(excerpt),
+            ..Failure::new(path, "this is not UTF-8 text").help("save the file as UTF-8")
+        }
+    })
+}

@@ -1,0 +1,241 @@
+//! Files by path, read on demand and cached within a bound: a store such as the disk, and edits
+//! laid over it. Knows which files make up a module, and not what they mean.
+
+mod disk;
+mod failure;
+pub(crate) mod git;
+pub(crate) mod paths;
+mod survey;
+
+pub(crate) use disk::{Disk, read};
+pub(crate) use failure::Failure;
+pub(crate) use survey::{REMOTE_STATE, Survey, is_local_source};
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
+
+use crate::syntax::{File, FileKind, FileName, Module};
+use crate::text::{Excerpt, Span};
+
+/// While a write is under way, each of its modules holds this file, which no engine can parse.
+pub(crate) const JOURNAL: &str = "tf-mod-interrupted.tf";
+
+/// How much source stays parsed. A module is read for its own sake, as a caller and as a callee,
+/// and the three mostly fall close together.
+const PARSED_BYTES: u64 = 2 << 20;
+/// How much text waits between a repository's survey and its parsing, to be read only once.
+const SURVEYED_BYTES: u64 = 16 << 20;
+
+/// Cheap to clone. Every path is absolute.
+#[derive(Clone)]
+pub(crate) struct Workspace {
+    base: Arc<Base>,
+    /// The last one wins.
+    layers: Vec<Arc<Layer>>,
+}
+
+/// Where the files come from that nobody has edited.
+pub(crate) trait Store: Send + Sync {
+    /// The names in a folder that are no folders, whether or not git ignores them.
+    fn list(&self, folder: &Path) -> Result<Vec<FileName>, Failure>;
+
+    fn read(&self, path: &Path) -> Result<Arc<str>, Failure>;
+
+    /// The path with its links and `..` resolved. It need not exist.
+    fn resolve(&self, path: &Path) -> PathBuf;
+
+    fn is_link(&self, path: &Path) -> bool;
+
+    /// The files of a repository, each with whether it is a link. One within it is no part of it.
+    fn walk(&self, repository: &Path, ignored: Ignored) -> Vec<(PathBuf, bool)>;
+}
+
+/// What a walk does with the files that git ignores.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ignored {
+    Skip,
+    Include,
+}
+
+struct Base {
+    store: Box<dyn Store>,
+    surveys: BTreeMap<PathBuf, OnceLock<Survey>>,
+    /// By path, and by the address of the text if that is an edit's. A string hashes faster than a path.
+    parsed: Cache<(OsString, usize), File, BySize>,
+    surveyed: Cache<OsString, Arc<str>, BySize>,
+}
+
+#[derive(Clone, Default)]
+struct Layer {
+    /// `None` for a file that is deleted.
+    texts: BTreeMap<PathBuf, Option<Arc<str>>>,
+    /// For each folder, those in which an edited file has a path to it.
+    named_by: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
+}
+
+impl Workspace {
+    /// `repositories` are the folders within which callers and variables files are sought.
+    pub fn new(store: impl Store + 'static, repositories: impl IntoIterator<Item = PathBuf>) -> Self {
+        let base = Base {
+            store: Box::new(store),
+            surveys: repositories.into_iter().map(|root| (root, OnceLock::new())).collect(),
+            parsed: Cache::with_weighter(2048, PARSED_BYTES, BySize),
+            surveyed: Cache::with_weighter(8192, SURVEYED_BYTES, BySize),
+        };
+        Workspace { base: Arc::new(base), layers: vec![Arc::default()] }
+    }
+
+    /// A copy that takes edits without copying those made so far.
+    pub fn fork(&self) -> Self {
+        let mut fork = self.clone();
+        fork.layers.push(Arc::default());
+        fork
+    }
+
+    /// Gives a file a new text, or with `None` deletes it.
+    pub fn put(&mut self, path: PathBuf, text: Option<Arc<str>>) {
+        let layer = Arc::make_mut(self.layers.last_mut().expect("a workspace has a layer"));
+        if let (Some(text), Some(folder), FileKind::Configuration) = (&text, path.parent(), paths::name(&path).kind()) {
+            for source in survey::local_paths(text) {
+                layer.named_by.entry(paths::cleaned(&folder.join(source))).or_default().insert(folder.to_owned());
+            }
+        }
+        layer.texts.insert(path, text);
+    }
+
+    /// As [`Workspace::put`], for a file that is parsed already.
+    pub fn put_parsed(&mut self, path: PathBuf, file: &File) {
+        self.base.parsed.insert((path.clone().into(), file.source.as_ptr().addr()), file.clone());
+        self.put(path, Some(file.source.clone()));
+    }
+
+    /// The configuration in `folder`. `prefix` is the way there from the module being worked on.
+    pub fn module(&self, folder: &Path, prefix: &str) -> Result<Module, Failure> {
+        let mut module = Module::new(folder);
+        let names = self.list(folder, FileKind::Configuration)?;
+        if names.iter().any(|name| name.as_str() == JOURNAL) {
+            return Err(Failure::new(
+                &folder.join(JOURNAL),
+                "an earlier run was interrupted while it wrote this module",
+            )
+            .help("run again without --dry-run or --check to finish that write"));
+        }
+        for name in names {
+            module.put(self.parse(&folder.join(name.as_str()), FileName::new(&format!("{prefix}{name}")))?);
+        }
+        Ok(module)
+    }
+
+    /// The files of one kind in a folder, in name order, whether or not git ignores them.
+    pub fn list(&self, folder: &Path, kind: FileKind) -> Result<Vec<FileName>, Failure> {
+        let stored = self.base.store.list(folder);
+        let mut names = BTreeSet::from_iter(stored.iter().flatten().filter(|name| name.kind() == kind).cloned());
+        for layer in &self.layers {
+            let below = layer.texts.range(folder.to_owned()..).take_while(|(path, _)| path.starts_with(folder));
+            for (path, text) in below.filter(|(path, _)| path.parent() == Some(folder)) {
+                match paths::name(path) {
+                    name if text.is_some() && name.kind() == kind => names.insert(name),
+                    name => names.remove(&name),
+                };
+            }
+        }
+        match stored {
+            Err(failure) if names.is_empty() => Err(failure),
+            _ => Ok(names.into_iter().collect()),
+        }
+    }
+
+    /// The file at `path`, which the one who asks calls `name`.
+    pub fn parse(&self, path: &Path, name: FileName) -> Result<File, Failure> {
+        let edited = self.edited(path).transpose()?;
+        let key = (path.into(), edited.as_ref().map_or(0, |text| text.as_ptr().addr()));
+        let file = self.base.parsed.get_or_insert_with(&key, || {
+            let surveyed = || self.base.surveyed.remove(path.as_os_str()).map(|(_, text)| text);
+            let text = edited.or_else(surveyed).map_or_else(|| self.base.store.read(path), Ok)?;
+            File::parse(name.clone(), text.clone()).map_err(|error| Failure {
+                excerpt: Some(Excerpt::new(&text, Span::empty(error.offset))),
+                ..Failure::new(path, error.message).help("`terraform validate` may say more")
+            })
+        });
+        Ok(file?.called(name))
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Arc<str>, Failure> {
+        self.edited(path).unwrap_or_else(|| self.base.store.read(path))
+    }
+
+    fn edited(&self, path: &Path) -> Option<Result<Arc<str>, Failure>> {
+        let find = |path: &Path| self.layers.iter().rev().find_map(|layer| layer.texts.get(path));
+        let has_edits = self.layers.iter().any(|layer| !layer.texts.is_empty());
+        let text = find(path).or_else(|| (has_edits && self.is_link(path)).then(|| find(&self.resolve(path)))?)?;
+        Some(text.clone().ok_or_else(|| Failure::new(path, "this file is deleted")))
+    }
+
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        self.base.store.resolve(path)
+    }
+
+    pub fn is_link(&self, path: &Path) -> bool {
+        self.base.store.is_link(path)
+    }
+
+    /// The innermost repository that holds the path.
+    pub fn repository<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        path.ancestors().find(|folder| self.base.surveys.contains_key(*folder))
+    }
+
+    /// The surveys of the repositories that hold the path, innermost first.
+    pub fn surveys<'w>(&'w self, path: &'w Path) -> impl Iterator<Item = &'w Survey> {
+        path.ancestors().filter_map(|root| {
+            let keep = |path: &Path, text: &Arc<str>| self.base.surveyed.insert(path.into(), text.clone());
+            Some(self.base.surveys.get(root)?.get_or_init(|| Survey::new(root, &*self.base.store, keep)))
+        })
+    }
+
+    /// Every variables file in the repositories that hold the folder, ignored ones too.
+    pub fn variable_files(&self, folder: &Path) -> BTreeSet<PathBuf> {
+        self.surveys(folder).flat_map(|survey| survey.variable_files(&*self.base.store)).cloned().collect()
+    }
+
+    /// The folder that a local `source` in `base` leads to.
+    pub fn local_folder(&self, base: &Path, source: &str) -> PathBuf {
+        match self.surveys(base).next() {
+            Some(survey) => survey.local_folder(base, source, &*self.base.store),
+            None => self.resolve(&base.join(source)),
+        }
+    }
+
+    /// Every folder whose module calls the one in `folder`, and perhaps some that do not.
+    pub fn possible_callers(&self, folder: &Path) -> BTreeSet<PathBuf> {
+        let stored = self.surveys(folder).flat_map(|survey| survey.possible_callers(folder));
+        let edited = self.layers.iter().filter_map(|layer| layer.named_by.get(folder)).flatten();
+        stored.chain(edited).filter(|caller| *caller != folder).cloned().collect()
+    }
+
+    /// The folders that read the file, through a link or as their own.
+    pub fn sharers(&self, file: &Path) -> BTreeSet<PathBuf> {
+        let links = self.surveys(file).filter_map(|survey| survey.links.get(file)).flatten().map(PathBuf::as_path);
+        let places = links.chain([file]).filter(|path| paths::name(path).kind() != FileKind::Template);
+        places.filter_map(Path::parent).map(Path::to_owned).collect()
+    }
+}
+
+#[derive(Clone)]
+struct BySize;
+
+impl<Key> Weighter<Key, File> for BySize {
+    fn weight(&self, key: &Key, file: &File) -> u64 {
+        self.weight(key, &file.source)
+    }
+}
+
+impl<Key> Weighter<Key, Arc<str>> for BySize {
+    fn weight(&self, _: &Key, text: &Arc<str>) -> u64 {
+        text.len() as u64 + 256
+    }
+}

@@ -1,0 +1,57 @@
+//! Ways between paths.
+
+use std::path::{Component, Path, PathBuf};
+
+use ignore::WalkBuilder;
+
+use crate::syntax::FileName;
+
+pub(crate) fn git_root(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|it| it.join(".git").exists())
+}
+
+pub(crate) fn name(path: &Path) -> FileName {
+    FileName::new(&path.file_name().unwrap_or_default().to_string_lossy())
+}
+
+/// The way from one folder to a path, with `/` between its parts.
+pub(crate) fn relative(path: &Path, from: &Path) -> String {
+    let way = pathdiff::diff_paths(path, from).unwrap_or_else(|| path.to_owned());
+    way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// A path as the user would type it in the current folder.
+pub(crate) fn shown(path: &Path, current: &Path) -> String {
+    let (way, whole) = (relative(path, current), path.to_string_lossy());
+    match way.as_str() {
+        "" => ".".to_owned(),
+        _ if way.starts_with("..") && whole.len() < way.len() => whole.into_owned(),
+        _ if way.starts_with('-') => format!("./{way}"),
+        _ => way,
+    }
+}
+
+/// The path with its links and `..` resolved. The file need not exist yet.
+pub(crate) fn real(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| cleaned(path))
+}
+
+/// Honours `.gitignore`, skips hidden folders and follows no link.
+pub(crate) fn walk(root: &Path) -> WalkBuilder {
+    let mut walk = WalkBuilder::new(root);
+    let is_in_git = git_root(root).is_some();
+    walk.ignore(false).require_git(is_in_git).parents(is_in_git);
+    walk
+}
+
+/// The path without its `.` and `..`, as if it held no link.
+pub(crate) fn cleaned(path: &Path) -> PathBuf {
+    let mut parts = Vec::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        match (part, parts.last()) {
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.iter().collect()
+}

@@ -1,0 +1,49 @@
+//! Imports point one way, and the prover knows nothing of codemods.
+
+use crate::harness;
+/// Each layer, and those that it may import.
+const LAYERS: [(&str, &str); 13] = [
+    ("src/text", ""),
+    ("src/syntax", "text"),
+    ("src/workspace", "text syntax"),
+    ("src/model", "text syntax workspace"),
+    ("src/eval", "text syntax workspace model"),
+    ("src/prove", "text syntax workspace model eval"),
+    ("src/edit", "text syntax workspace model eval"),
+    ("codemods", "text syntax workspace model eval edit"),
+    ("src/engine", "text syntax workspace model eval prove edit"),
+    ("src/deliver", "text syntax workspace edit engine"),
+    ("src/plan_file", ""),
+    ("src/report", "text syntax workspace model prove edit engine deliver plan_file"),
+    ("src/cli", "text syntax workspace model prove edit engine deliver plan_file report"),
+];
+
+#[test]
+fn each_layer_imports_only_those_below_it() {
+    let sources = ["src", "codemods"].into_iter().flat_map(|root| {
+        harness::tree(&harness::project().join(root))
+            .into_iter()
+            .map(move |(path, text)| (format!("{root}/{path}"), text))
+    });
+    for (path, text) in sources.filter(|(path, _)| {
+        path.ends_with(".rs") && !["src/lib.rs", "src/main.rs", "src/fuzzing.rs"].contains(&path.as_str())
+    }) {
+        let (layer, allowed) =
+            LAYERS.iter().find(|(layer, _)| path.starts_with(layer)).unwrap_or_else(|| panic!("{path} is in no layer"));
+        let text = String::from_utf8(text).unwrap();
+        for import in text.split("crate::").skip(1) {
+            let names = import.strip_prefix('{').map_or_else(
+                || import.split(|c: char| !c.is_alphanumeric() && c != '_').next(),
+                |list| list.split('}').next(),
+            );
+            for name in names.unwrap_or_default().split(',').filter_map(|name| name.trim().split("::").next()) {
+                assert!(layer.ends_with(name) || allowed.split(' ').any(|it| it == name), "{path} imports {name}");
+            }
+        }
+        let is_pure = !["src/workspace", "src/deliver", "src/plan_file", "src/report", "src/cli"].contains(layer);
+        assert!(
+            !is_pure || ["std::fs", "std::env", "std::process", "println!"].iter().all(|it| !text.contains(it)),
+            "{path} touches the world"
+        );
+    }
+}

@@ -1,0 +1,17 @@
+//! The tests that run the real binary and need no engine.
+
+#[path = "../checkout/mod.rs"]
+mod checkout;
+#[path = "../harness/mod.rs"]
+mod harness;
+
+mod cli;
+mod configuration;
+mod faults;
+mod interactive;
+mod layers;
+mod properties;
+mod reports;
+mod repositories;
+mod stories_documents;
+mod stories_variables;
