@@ -13,7 +13,7 @@ const LAYERS: [(&str, &str); 13] = [
     ("codemods", "text syntax workspace model eval edit"),
     ("src/engine", "text syntax workspace model eval prove edit"),
     ("src/deliver", "text syntax workspace edit engine"),
-    ("src/plan_file", ""),
+    ("src/plan_file", "text"),
     ("src/report", "text syntax workspace model prove edit engine deliver plan_file"),
     ("src/cli", "text syntax workspace model prove edit engine deliver plan_file report"),
 ];
