@@ -77,3 +77,13 @@ pub(crate) fn read(path: &Path) -> Result<Arc<str>, Failure> {
         }
     })
 }
+
+/// A file that the user names in an argument. It may be large, or a pipe as in `<(terraform state pull)`.
+pub(crate) fn read_argument(path: &Path) -> std::io::Result<Vec<u8>> {
+    const MAX_BYTES: u64 = 1 << 30;
+    let mut bytes = Vec::new();
+    match fs::File::open(path)?.take(MAX_BYTES).read_to_end(&mut bytes)? as u64 {
+        MAX_BYTES => Err(std::io::Error::other("the file is larger than 1 GiB")),
+        _ => Ok(bytes),
+    }
+}

@@ -7,7 +7,7 @@ pub(crate) mod git;
 pub(crate) mod paths;
 mod survey;
 
-pub(crate) use disk::{Disk, read};
+pub(crate) use disk::{Disk, read, read_argument};
 pub(crate) use failure::Failure;
 pub(crate) use survey::{REMOTE_STATE, Survey, is_local_source};
 
