@@ -5,6 +5,7 @@ mod count_to_foreach;
 mod diagnose;
 mod env_to_tfvars;
 mod fix_container_definitions;
+mod inline;
 mod jsonencode;
 mod merge_foreach;
 mod rename;

@@ -7,7 +7,7 @@ use crate::text::{Excerpt, Span};
 
 /// Declines if a test names the address in JSON, in another module's test, or in a run of another
 /// module.
-pub(super) fn check<'a>(context: &Context<'a>, address: Address<'a>) -> Result<(), Finding> {
+pub(crate) fn check<'a>(context: &Context<'a>, address: Address<'a>) -> Result<(), Finding> {
     let model = context.model;
     let direct = std::cell::LazyCell::new(|| model.neighbours.tests(model.folder()));
     for path in &model.surroundings().tests {

@@ -83,7 +83,8 @@ impl Judge<'_> {
             self.model.rely_on(&folder);
             self.prove([&old.map_err(unread)?, &new.map_err(unread)?], &changed, &exceptions)?;
         }
-        match prove::lost_comment(&self.world.workspace, &after.workspace, &changed) {
+        let declared = Exceptions { folder: self.model.folder(), all: &exceptions };
+        match prove::lost_comment(&self.world.workspace, &after.workspace, &changed, declared) {
             Some(lost) => Err(Objection::Bug(lost.to_string())),
             None => Ok((applied, after)),
         }
@@ -114,7 +115,7 @@ impl Judge<'_> {
     }
 
     /// The other modules that may mean something else now: the callers that were edited, and all
-    /// of them if the module's interface has new names.
+    /// of them if the module's interface changes.
     fn affected(&self, applied: &Applied, exceptions: &[Exception]) -> BTreeSet<PathBuf> {
         let (home, workspace) = (self.model.folder(), &self.world.workspace);
         let edited = applied
@@ -125,7 +126,7 @@ impl Judge<'_> {
         // What the module itself calls is judged with it.
         let mut affected: BTreeSet<_> =
             folders.filter(|folder| folder != home && !workspace.possible_callers(folder).contains(home)).collect();
-        if exceptions.iter().any(|exception| matches!(exception, Exception::Renamed { .. })) {
+        if exceptions.iter().any(|exception| matches!(exception, Exception::Renamed { .. } | Exception::Unset(_))) {
             affected.extend(self.model.surroundings().callers.iter().cloned());
         }
         affected

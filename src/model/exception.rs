@@ -28,6 +28,12 @@ pub(crate) enum Exception {
     Rendering(String),
     /// A provider that the module does not use is no longer required or configured.
     Provider(String),
+    /// A variable is gone. Nothing outside the repository is taken to have set it, and its default
+    /// to pass the validations that read nothing else.
+    Unset(String),
+    /// The comment at this place in the old text goes with the code that it was about.
+    #[allow(dead_code)]
+    Comment { file: FileName, span: Span },
 }
 
 /// How far a value may differ.
@@ -47,7 +53,10 @@ impl Exception {
 
     /// Whether a plan may show it, so that the rewrite is checked rather than proven.
     pub fn changes_behaviour(&self) -> bool {
-        !matches!(self, Exception::Renamed { .. } | Exception::Provider(_))
+        !matches!(
+            self,
+            Exception::Renamed { .. } | Exception::Provider(_) | Exception::Unset(_) | Exception::Comment { .. }
+        )
     }
 }
 

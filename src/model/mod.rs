@@ -13,6 +13,7 @@ mod orchestration;
 pub(crate) mod providers;
 mod references;
 mod repetition;
+mod scripts;
 mod sensitivity;
 mod shell;
 mod source;

@@ -21,7 +21,8 @@ impl<'a> Prover<'a> {
         let (mut ours, mut theirs) = (Inputs::default(), Inputs::default());
         for variable in of_kind(old, Kind::Variable).map(|declared| declared.address) {
             let name = self.new_name(Kind::Variable, variable.name);
-            let input = old.any_input(variable.name);
+            let default = self.is_unset(variable.name).then(|| old.setting(variable, "default")).flatten();
+            let input = default.unwrap_or_else(|| old.any_input(variable.name));
             let input = if self.gains_type(name) { input.convert(&new.type_of(variable)) } else { input };
             ours.insert(variable.name, input.clone());
             theirs.insert(name, input);
@@ -36,6 +37,10 @@ impl<'a> Prover<'a> {
 
     pub(super) fn gains_type(&self, variable: &str) -> bool {
         self.exceptions().iter().any(|exception| matches!(exception, Exception::Typed(name) if name == variable))
+    }
+
+    fn is_unset(&self, variable: &str) -> bool {
+        self.exceptions().iter().any(|exception| matches!(exception, Exception::Unset(name) if name == variable))
     }
 
     fn may_change(&self, variable: &str) -> bool {
@@ -54,6 +59,9 @@ impl<'a> Pass<'_, 'a> {
             kept.insert(address.name);
             if let Some(now) = new.declaration(address).filter(|_| !self.prover.may_change(address.name)) {
                 self.compare_variable(variable.address, &now);
+            }
+            if self.prover.is_unset(variable.address.name) {
+                self.check_unset(&variable);
             }
         }
         let added: Vec<_> =
@@ -126,6 +134,19 @@ impl<'a> Pass<'_, 'a> {
             let cause =
                 Cause::Expression { old: "no variable".to_owned(), new: "one that has to be set, or is".to_owned() };
             self.report(variable.address, None, self.site_in(variable, None), cause);
+        }
+    }
+
+    /// Every run that the repository shows must have left it at its default. A caller is judged by itself.
+    fn check_unset(&self, variable: &Declaration<'a>) {
+        let (model, name) = (self.prover.before, variable.address.name);
+        let runs = model.users(model.home()).all.iter().filter(|user| user.call.is_none());
+        let default = self.old.root().setting(variable.address, "default");
+        let mut scenarios = runs.flat_map(|user| self.old.evaluator.scenarios_of(model.home(), user));
+        // What is not known lies outside the repository.
+        let differs = |given: &Value| given.is_known() && Some(given) != default.as_ref();
+        if let Some(run) = scenarios.find(|scenario| scenario.frame.inputs.get(name).is_some_and(differs)) {
+            self.report(variable.address, None, self.site_in(variable, None), Cause::Given { run: run.label });
         }
     }
 
@@ -206,9 +227,15 @@ impl<'a> Pass<'_, 'a> {
                 frame.blocks().filter(|(_, block)| matches!(block.kind.as_str(), "variable" | "output" | "check"))
             {
                 let name = top.label(0).unwrap_or_default();
-                if top.kind == "variable"
-                    && exceptions.iter().any(|exception| matches!(exception, Exception::Variable(free) if free == name))
-                {
+                let variable = Address::untyped(Kind::Variable, name);
+                let frees = |exception: &Exception| match exception {
+                    Exception::Variable(free) => free == name,
+                    Exception::Unset(gone) => {
+                        gone == name && frame.index.references_from(variable).iter().all(|read| read.target == variable)
+                    }
+                    _ => false,
+                };
+                if top.kind == "variable" && exceptions.iter().any(frees) {
                     continue;
                 }
                 for (block, condition) in

@@ -5,10 +5,12 @@ mod disk;
 mod failure;
 pub(crate) mod git;
 pub(crate) mod paths;
+mod scripts;
 mod survey;
 
 pub(crate) use disk::{Disk, read, read_argument};
 pub(crate) use failure::Failure;
+pub(crate) use scripts::Channel;
 pub(crate) use survey::{REMOTE_STATE, Survey, is_local_source};
 
 use std::collections::{BTreeMap, BTreeSet};

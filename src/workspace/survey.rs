@@ -8,7 +8,8 @@ use std::sync::{Arc, OnceLock};
 use foldhash::{HashMap, HashSet};
 use memchr::memmem;
 
-use super::{Ignored, Store, paths};
+use super::scripts::{self, ScriptSetting};
+use super::{Ignored, Store, Workspace, paths};
 use crate::syntax::FileKind;
 use crate::text::line_start;
 
@@ -34,6 +35,7 @@ pub(crate) struct Survey {
     /// The folders with a call whose `source` is computed.
     computing: BTreeSet<PathBuf>,
     variable_files: OnceLock<Vec<PathBuf>>,
+    script_settings: OnceLock<HashMap<String, Vec<ScriptSetting>>>,
 }
 
 impl Survey {
@@ -95,6 +97,20 @@ impl Survey {
         self.variable_files.get_or_init(|| {
             let files = store.walk(&self.root, Ignored::Include).into_iter().map(|(path, _)| path);
             files.filter(|path| paths::name(path).kind() == FileKind::Variables).collect()
+        })
+    }
+
+    /// Where the scripts, workflows and docs set a variable, by its name.
+    pub fn script_settings(&self, workspace: &Workspace) -> &HashMap<String, Vec<ScriptSetting>> {
+        self.script_settings.get_or_init(|| {
+            let mut by_name = HashMap::<_, Vec<_>>::default();
+            for path in self.prose_files.iter().chain(&self.orchestration) {
+                let text = workspace.read(path).unwrap_or_default();
+                for setting in scripts::settings_in(path, &text) {
+                    by_name.entry(text[setting.name.range()].to_owned()).or_default().push(setting);
+                }
+            }
+            by_name
         })
     }
 

@@ -38,7 +38,9 @@ fn check(fixture: &Fixture) {
     assert!(patched.tree() == written.tree(), "the patch differs from what is written");
 
     let again = written.tf_mod(&arguments);
-    assert_eq!((again.exit, again.stdout.as_str()), (0, ""), "a second run changes nothing: {}", again.stderr);
+    // What was inlined leaves no trace, so its address is then as unknown as a misspelt one.
+    let exit = if arguments[0] == "inline" { 2 } else { 0 };
+    assert_eq!((again.exit, again.stdout.as_str()), (exit, ""), "a second run changes nothing: {}", again.stderr);
     check_conventions(fixture, &before, &written.tree());
 }
 

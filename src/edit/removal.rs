@@ -1,0 +1,201 @@
+//! Takes blocks, arguments and entries out of their files, with the comments that are about them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{delete_lines, markers};
+use crate::model::{Declaration, Exception, Kind};
+use crate::syntax::{Block, Comment, Expr, ExprKind, File, FileName, Item};
+use crate::text::{Edit, Span, content_start, line_breaks, line_end, line_start};
+
+/// What holds the things that are taken out.
+#[derive(Clone, Copy)]
+pub(crate) enum Holder<'a> {
+    File,
+    Block(&'a Block),
+    #[expect(dead_code)]
+    Object(&'a Expr),
+}
+
+/// All that one rewrite takes out. The files are in native syntax.
+#[derive(Default)]
+pub(crate) struct Removal<'a> {
+    /// By the file, and by where the holder's inside starts.
+    rows: BTreeMap<(&'a FileName, usize), Row<'a>>,
+}
+
+pub(crate) struct Removed<'a> {
+    pub edits: Vec<(FileName, Edit)>,
+    /// Those that go along, in source order.
+    pub comments: Vec<(&'a File, Comment<'a>)>,
+}
+
+/// The items of one holder.
+struct Row<'a> {
+    file: &'a File,
+    holder: Holder<'a>,
+    going: BTreeSet<usize>,
+}
+
+impl<'a> Removal<'a> {
+    pub fn declaration(&mut self, declared: &Declaration<'a>) {
+        match declared.address.kind {
+            Kind::Local => self.item(declared.file, Holder::Block(declared.block), declared.span),
+            _ => self.item(declared.file, Holder::File, declared.block.span),
+        }
+    }
+
+    /// The holder's item that `within` is part of.
+    pub fn item(&mut self, file: &'a File, holder: Holder<'a>, within: Span) {
+        let row = Row { file, holder, going: BTreeSet::new() };
+        let row = self.rows.entry((&file.name, row.inside().start)).or_insert(row);
+        let position = match row.holder {
+            Holder::Object(Expr { kind: ExprKind::Object(entries), .. }) => {
+                entries.partition_point(|(_, value)| value.span.end <= within.start)
+            }
+            _ => row.items().partition_point(|item| item.span().end <= within.start),
+        };
+        row.going.insert(position);
+    }
+
+    /// A `locals` block, or a test's `variables`, that is left with nothing in it goes too.
+    pub fn finish(mut self) -> Removed<'a> {
+        let emptied: Vec<_> = self.rows.values().filter_map(Row::emptied).collect();
+        for (file, block) in emptied {
+            self.rows.remove(&(&file.name, block.inside.start));
+            self.item(file, Holder::File, block.span);
+        }
+        let mut removed = Removed { edits: Vec::new(), comments: Vec::new() };
+        for row in self.rows.values() {
+            for stretch in row.stretches() {
+                removed.comments.extend(row.file.comments(stretch).map(|comment| (row.file, comment)));
+                removed.edits.push((row.file.name.clone(), row.cut(stretch)));
+            }
+        }
+        removed
+    }
+}
+
+impl Removed<'_> {
+    /// For a rewrite that lets the comments go.
+    #[expect(dead_code)]
+    pub fn exceptions(&self) -> impl Iterator<Item = Exception> {
+        self.comments.iter().map(|(file, comment)| Exception::Comment { file: file.name.clone(), span: comment.span })
+    }
+}
+
+impl<'a> Row<'a> {
+    fn items(&self) -> &'a [Item] {
+        match self.holder {
+            Holder::File => &self.file.body.items,
+            Holder::Block(block) => &block.body.items,
+            Holder::Object(_) => &[],
+        }
+    }
+
+    fn item(&self, position: usize) -> Option<Span> {
+        match self.holder {
+            Holder::Object(object) => object.entry(position),
+            _ => self.items().get(position).map(Item::span),
+        }
+    }
+
+    fn inside(&self) -> Span {
+        match self.holder {
+            Holder::File => Span::new(content_start(self.file.text()), self.file.text().len()),
+            Holder::Block(block) => block.inside,
+            Holder::Object(object) => Span::new(object.span.start + 1, object.span.end - 1),
+        }
+    }
+
+    /// The top-level block that is only a list of these items, if nothing would be left in it.
+    fn emptied(&self) -> Option<(&'a File, &'a Block)> {
+        let Holder::Block(block) = self.holder else { return None };
+        let items = &self.file.body.items;
+        let is_top_level = items.binary_search_by_key(&block.span, Item::span).is_ok();
+        let is_list = is_top_level && matches!(block.kind.as_str(), "locals" | "variables");
+        (is_list && matches!(self.stretches()[..], [all] if self.fills(all))).then_some((self.file, block))
+    }
+
+    fn fills(&self, stretch: Span) -> bool {
+        self.file.text()[self.inside()].trim().len() == stretch.len()
+    }
+
+    /// The text that goes, with only white space inside each stretch besides.
+    fn stretches(&self) -> Vec<Span> {
+        let mut stretches = Vec::<Span>::new();
+        for &position in &self.going {
+            let next = Span::new(self.start(position), self.end(position));
+            match stretches.last_mut() {
+                Some(last) if self.file.text()[last.end..next.start].trim().is_empty() => last.end = next.end,
+                _ => stretches.push(next),
+            }
+        }
+        stretches
+    }
+
+    /// Past the item's comma, and the comments on its last line.
+    fn end(&self, position: usize) -> usize {
+        let (text, end) = (self.file.text(), self.item(position).unwrap_or_default().end);
+        let next = self.item(position + 1).map_or(self.inside().end, |next| next.start);
+        let comma = text[end..next].trim_start_matches([' ', '\t']).strip_prefix(',');
+        let end = comma.map_or(end, |rest| next - rest.len());
+        let comments = self.file.comments_in(Span::new(end, next)).iter();
+        comments.take_while(|comment| !text[end..comment.start].contains('\n')).last().map_or(end, |last| last.end)
+    }
+
+    /// The comments directly above an item are its own, unless they head a section or the file.
+    fn start(&self, position: usize) -> usize {
+        let (text, item) = (self.file.text(), self.item(position).unwrap_or_default());
+        let earlier = position.checked_sub(1).map_or(self.inside().start, |earlier| self.end(earlier));
+        let mut start = item.start;
+        for comment in self.file.comments_in(Span::new(earlier, item.start)).iter().rev() {
+            if line_breaks(&text[comment.end..start]) > 1 || !starts_line(text, comment.start) {
+                break;
+            }
+            start = comment.start;
+        }
+        let is_for_more = |comment: Comment| {
+            let ends_disabled_block = comment.words() == "}";
+            ends_disabled_block
+                || markers::is_banner(comment)
+                || markers::is_region_tag(comment)
+                || markers::is_about_file(comment)
+        };
+        let is_own = start < item.start
+            && !self.file.comments(Span::new(start, item.start)).any(is_for_more)
+            && !self.leads_others(position);
+        if is_own { start } else { item.start }
+    }
+
+    /// Whether an item that stays follows with no blank line and no comment of its own.
+    fn leads_others(&self, position: usize) -> bool {
+        let touches_earlier = |&later: &usize| {
+            let gap = self.item(later).map(|item| &self.file.text()[self.end(later - 1)..item.start]);
+            gap.is_some_and(|gap| gap.trim().is_empty() && line_breaks(gap) <= 1)
+        };
+        (position + 1..).take_while(touches_earlier).any(|later| !self.going.contains(&later))
+    }
+
+    fn cut(&self, stretch: Span) -> Edit {
+        let (text, inside) = (self.file.text(), self.inside());
+        let next = text.len() - text[stretch.end..].trim_start().len();
+        let lines = Span::new(stretch.start, line_end(text, stretch.end));
+        let has_own_lines = starts_line(text, stretch.start) && next >= lines.end;
+        let (is_first, is_last) = (text[inside.start..stretch.start].trim().is_empty(), next == inside.end);
+        match self.holder {
+            Holder::File if has_own_lines => delete_lines(text, lines, false),
+            _ if is_first && is_last => Edit::new(inside, ""),
+            _ if has_own_lines && !is_first => delete_lines(text, lines, is_last),
+            _ if is_first || (next < lines.end && !is_last) => Edit::new(Span::new(stretch.start, next), ""),
+            _ => {
+                let kept = text[..stretch.start].trim_end_matches([' ', '\t']);
+                let kept = if is_last { kept.strip_suffix(',').unwrap_or(kept) } else { kept };
+                Edit::new(Span::new(kept.len(), stretch.end), "")
+            }
+        }
+    }
+}
+
+pub(crate) fn starts_line(text: &str, offset: usize) -> bool {
+    text[line_start(text, offset)..offset].trim().is_empty()
+}
