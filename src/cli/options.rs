@@ -86,7 +86,10 @@ impl Paths {
         };
         let text = if list == Path::new("-") { io::read_to_string(io::stdin()) } else { fs::read_to_string(list) };
         let text = text.map_err(|error| Error::Usage(format!("cannot read --repos {}: {error}", list.display())))?;
-        let lines = text[content_start(&text)..].lines().filter(|it| !it.trim().is_empty() && !it.starts_with('#'));
+        let lines = text[content_start(&text)..].lines().filter(|line| !line.trim().is_empty());
+        // Spaces around a path are hard to see, and hardly ever part of its name.
+        let lines = lines.map(|line| if Path::new(line).exists() { line } else { line.trim() });
+        let lines = lines.filter(|line| !line.starts_with('#'));
         let paths: Vec<_> = self.paths.iter().cloned().chain(lines.map(PathBuf::from)).collect();
         // Falling back on `.` would rewrite everything just when a script has chosen nothing.
         if paths.is_empty() {

@@ -14,6 +14,7 @@ use crate::edit::Purpose;
 use crate::engine::{Audience, Proposal, Run, Step};
 use crate::report::terminal::Terminal;
 use crate::report::{self, View, diff, json, markdown, message, patch, sarif};
+use crate::workspace::Failure;
 
 /// The parser and the prover recurse as deep as expressions nest.
 const STACK_BYTES: usize = 16 << 20;
@@ -53,8 +54,12 @@ fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
         print(&run, view, options)?;
     }
     destination.deliver(&mut run, view)?;
-    if !is_printed_first {
-        print(&run, view, options)?;
+    match if is_printed_first { Ok(()) } else { print(&run, view, options) } {
+        // The work is done, so the user must still hear of it.
+        Err(error) if !view.is_dry_run && !run.changes.is_empty() => run
+            .failures
+            .push(Failure::io(&current, "print the report", &error).help("the changes were made all the same")),
+        printed => printed?,
     }
 
     let unnamed = steps.iter().filter(|step| step.codemod.named().is_empty());
@@ -92,6 +97,9 @@ impl<'a> Destination<'a> {
 
     /// A dry run declines the same repositories as a real one.
     fn deliver(&self, run: &mut Run, view: View) -> io::Result<()> {
+        if view.is_dry_run || !matches!(self, Destination::Files) {
+            crate::deliver::point_out_live_writes(run);
+        }
         match self {
             Destination::Files => {}
             Destination::Patches(_) => crate::deliver::decline_for_patches(run),

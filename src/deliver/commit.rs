@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::interruption::Interruption;
+use super::lock::Locker;
 use super::readiness::{self, Obstacle};
 use crate::engine::{Change, Delivery, Run};
 use crate::workspace;
@@ -18,10 +20,17 @@ pub(crate) fn is_branch_name(name: &str, current: &Path) -> Result<bool, Failure
 /// One repository at a time: hooks and signing may ask questions, and worktrees share their branches.
 /// Returns what the user should hear about the work of hooks, by repository.
 pub(crate) fn commit(run: &mut Run, branch: &str, message: impl Fn(&Run, &Path) -> String) -> Vec<(PathBuf, String)> {
-    let mut notes = Vec::new();
+    let (mut notes, mut locker, interruption) = (Vec::new(), Locker::patient(), Interruption::put_off());
     for root in run.changes_by_repository().into_keys().collect::<Vec<_>>() {
+        if interruption.is_requested() {
+            run.abandon(&root, Failure::new(&root, "interrupted; the repository was left as it was"));
+            continue;
+        }
         let changes: Vec<_> = run.changes.iter().filter(|change| change.repository == root).cloned().collect();
-        match commit_in(Git { root: &root }, &changes, branch, &message(run, &root)) {
+        let lock = locker.checkout(&root).map_err(Obstacle::from);
+        match lock
+            .and_then(|_lock| commit_in(Git { root: &root }, &changes, branch, &message(run, &root), &interruption))
+        {
             Ok((id, said)) => {
                 notes.extend(said.into_iter().map(|note| (root.to_path_buf(), note)));
                 run.deliveries.insert(root, Delivery::Commit { branch: branch.to_owned(), id });
@@ -40,7 +49,13 @@ struct Start {
     dirty_files: Vec<(String, bool)>,
 }
 
-fn commit_in(git: Git, changes: &[Change], branch: &str, message: &str) -> Result<(String, Vec<String>), Obstacle> {
+fn commit_in(
+    git: Git,
+    changes: &[Change],
+    branch: &str,
+    message: &str,
+    interruption: &Interruption,
+) -> Result<(String, Vec<String>), Obstacle> {
     readiness::check_branch(git, branch)?;
     for role in ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"] {
         git.run(&["var", role]).map_err(|_| {
@@ -61,12 +76,15 @@ fn commit_in(git: Git, changes: &[Change], branch: &str, message: &str) -> Resul
         });
         return Ok((git.run(&["rev-parse", "HEAD"])?, notes));
     };
-    let state = match undo(git, &start, branch, &written) {
+    // A second Ctrl-C may stop one of its commands, and each of them can be repeated.
+    let undo = || undo(git, &start, branch, &written);
+    let state = match undo().or_else(|_| undo()) {
         Ok(strays) if strays.is_empty() => "the repository was left as it was".to_owned(),
         Ok(strays) => format!("tf-mod's edits are undone, but a hook changed {}", strays.join(", ")),
         Err(stuck) => format!("undoing it failed too ({}), so look at `git status`", stuck.message),
     };
-    Err(Failure { message: format!("{}; {state}", failure.message), ..failure }.into())
+    let cause = if interruption.is_requested() { "interrupted" } else { &failure.message };
+    Err(Failure { message: format!("{cause}; {state}"), ..failure }.into())
 }
 
 fn write_and_commit(
@@ -129,7 +147,8 @@ fn undo(git: Git, start: &Start, branch: &str, written: &[Change]) -> Result<Vec
         ..it.clone()
     });
     write(back.filter(|change| change.before != change.after).collect()).1.map_or(Ok(()), Err)?;
-    git.run(&["update-ref", "-d", &format!("refs/heads/{branch}"), &start.commit])?;
+    // The branch holds our commit if git was stopped in its post-commit hook.
+    git.run(&["update-ref", "-d", &format!("refs/heads/{branch}")])?;
     unstaged?;
     Ok(git.dirty_files()?.into_iter().filter(|it| !start.dirty_files.contains(it)).map(|(name, _)| name).collect())
 }

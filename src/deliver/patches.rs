@@ -26,7 +26,7 @@ pub(crate) fn write_patches(
             let changes = changes.iter().map(stored).collect::<Result<Vec<_>, _>>()?;
             let patch = render(run, &root, &changes, Git { root: &root }.author());
             let path = folder.join(&names[&*root]);
-            let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, patch));
+            let written = fs::create_dir_all(folder).and_then(|()| super::write::replace(&path, &patch));
             written.map(|()| paths::real(&path)).map_err(|error| Failure::io(&path, "write this patch", &error))
         };
         (save(), root)

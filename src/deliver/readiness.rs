@@ -5,13 +5,13 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+use super::ties::{Ties, kind};
 use crate::edit::Code;
 use crate::engine::Located;
 use crate::engine::{Change, Run};
 use crate::syntax::FileKind;
 use crate::workspace::Failure;
 use crate::workspace::git::Git;
-use crate::workspace::paths;
 
 /// The file by which git remembers each operation that is under way.
 const OPERATIONS: [(&str, &str); 6] = [
@@ -90,10 +90,12 @@ fn check_idle(git: Git) -> Result<(), Obstacle> {
 }
 
 pub(super) fn check_branch(git: Git, branch: &str) -> Result<(), Obstacle> {
-    if !git.output(&["show-ref", "--verify", "--quiet", &format!("refs/heads/{branch}")], "")?.status.success() {
-        return Ok(());
-    }
-    let message = format!("the branch {branch} exists already, so the repository was left alone");
+    let branches = git.run(&["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])?;
+    // Git keeps branches like files, so `a` and `a/b` cannot both exist.
+    let clashes = |other: &&str| Path::new(other).starts_with(branch) || Path::new(branch).starts_with(other);
+    let Some(other) = branches.lines().find(clashes) else { return Ok(()) };
+    let reason = if other == branch { "already".to_owned() } else { format!("and leaves no room for {branch}") };
+    let message = format!("the branch {other} exists {reason}, so the repository was left alone");
     declined(Code::BRANCH_EXISTS, message, "choose another name with --branch, or delete that branch")
 }
 
@@ -101,12 +103,12 @@ fn check_files(git: Git, changes: &[&Change], modules: &BTreeSet<&Path>) -> Resu
     // State files, saved plans and notes lie about in many a module, and are no part of it.
     let is_in_the_way = |(name, is_tracked): &(String, bool)| {
         let path = git.root.join(name);
-        let counts = *is_tracked || paths::name(&path).kind() == FileKind::Configuration;
+        let counts = *is_tracked || kind(&path) == FileKind::Configuration;
         counts && path.parent().is_some_and(|folder| modules.contains(folder))
     };
-    if let Some((name, _)) = git.dirty_files()?.into_iter().find(is_in_the_way) {
-        let message = format!("{name} has uncommitted changes, so the repository was left alone");
-        return declined(Code::UNCOMMITTED_CHANGES, message, "commit or stash them, and run again");
+    let dirty = git.dirty_files()?;
+    if let Some((name, _)) = dirty.iter().find(|file| is_in_the_way(file)) {
+        return uncommitted(name);
     }
     // Any tag but `H` marks a file whose changes git has been told to overlook.
     let listing = git.run(&["ls-files", "-v", "-z"])?;
@@ -122,5 +124,38 @@ fn check_files(git: Git, changes: &[&Change], modules: &BTreeSet<&Path>) -> Resu
             return declined(Code::UNTRACKED_FILE, message, "let git track the file, or rewrite the files in place");
         }
     }
-    Ok(())
+    check_surroundings(git, modules, &dirty, &listing)
+}
+
+/// The rewrite was proven on the working tree, and must also be right on top of HEAD.
+fn check_surroundings(
+    git: Git,
+    modules: &BTreeSet<&Path>,
+    dirty: &[(String, bool)],
+    listing: &str,
+) -> Result<(), Obstacle> {
+    let is_terraform = |name: &&str| kind(name.as_ref()) != FileKind::Template;
+    let files = || listing.split('\0').filter_map(|entry| entry.split_once(' '));
+    let changed = dirty.iter().filter(|(_, is_tracked)| *is_tracked).map(|(name, _)| name.as_str());
+    let changed: Vec<_> = changed.filter(is_terraform).collect();
+    let absent = files().filter(|(tag, name)| *tag != "H" && !git.root.join(name).exists()).map(|(_, name)| name);
+    let absent: Vec<_> = absent.filter(is_terraform).collect();
+    if changed.is_empty() && absent.is_empty() {
+        return Ok(());
+    }
+    let ties = Ties::in_head(git, modules, files().map(|(_, name)| name))?;
+    if let Some(name) = absent.iter().find(|name| ties.bind(name)) {
+        let message = format!("{name} may be affected and is not checked out, so the repository was left alone");
+        return declined(
+            Code::SPARSE_CHECKOUT,
+            message,
+            "add its folder with `git sparse-checkout add`, and run again",
+        );
+    }
+    changed.iter().find(|name| ties.bind(name)).map_or(Ok(()), |name| uncommitted(name))
+}
+
+fn uncommitted(name: &str) -> Result<(), Obstacle> {
+    let message = format!("{name} has uncommitted changes, so the repository was left alone");
+    declined(Code::UNCOMMITTED_CHANGES, message, "commit or stash them, and run again")
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Failure, Ignored, Store, paths};
-use crate::syntax::FileName;
+use crate::syntax::{FileKind, FileName};
 use crate::text::{Excerpt, Span};
 
 /// Real modules stay far below this, and a tree takes some twenty times its source.
@@ -22,7 +22,13 @@ impl Store for Disk {
         let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
         let entries = entries.map_err(|error| Failure::io(folder, "read this folder", &error))?;
         let files = entries.iter().filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_dir()));
-        Ok(files.map(|entry| FileName::new(&entry.file_name().to_string_lossy())).collect())
+        let names = files.map(|entry| match entry.file_name().to_str() {
+            None if paths::name(&entry.path()).kind() != FileKind::Template => {
+                Err(Failure::new(&entry.path(), "the name of this file is not UTF-8").help("rename the file"))
+            }
+            _ => Ok(FileName::new(&entry.file_name().to_string_lossy())),
+        });
+        names.collect()
     }
 
     fn read(&self, path: &Path) -> Result<Arc<str>, Failure> {

@@ -4,13 +4,20 @@
 use std::fs;
 use std::io::Read;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Stdio};
+
+use nix::sys::signal::{Signal, kill};
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::unistd::Pid;
 
 use crate::harness::{Sandbox, Tree, output};
 
 const TF_MOD: &str = env!("CARGO_BIN_EXE_tf-mod");
 const JOURNAL: &str = "tf-mod-interrupted.tf";
+
+const WARNING: &str = "tf-mod was interrupted while it wrote this module. Run it again to finish.\n";
+const MERGE: &str = "merge-foreach --all";
 
 type Maker = Box<dyn Fn(&Sandbox)>;
 
@@ -39,50 +46,211 @@ fn spawn(sandbox: &Sandbox, stdout: Stdio) -> Child {
     sandbox.command(TF_MOD).args(["merge-foreach", "--all"]).stdout(stdout).stderr(Stdio::piped()).spawn().unwrap()
 }
 
+/// A module with many callers, each in its own folder.
+fn called() -> Sandbox {
+    let sandbox = Sandbox::with(&[("m/main.tf", "variable \"v\" {}\n")]);
+    (0..60).for_each(|at| {
+        sandbox.write(&format!("c{at:02}/main.tf"), "module \"m\" {\n  source = \"../m\"\n  v      = 1\n}\n")
+    });
+    sandbox
+}
+
+/// A run that is suspended, as by Ctrl-Z, in the middle of its write.
+struct Suspended {
+    sandbox: Sandbox,
+    child: Child,
+}
+
+impl Suspended {
+    /// Starts runs until one is caught in a state for which `is_there` holds.
+    fn catch(make: fn() -> Sandbox, line: &str, is_there: fn(&Sandbox) -> bool) -> Suspended {
+        for _ in 0..200 {
+            let sandbox = make();
+            let mut command = sandbox.command(TF_MOD);
+            let mut child = command.args(line.split(' ')).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            while !is_there(&sandbox) && child.try_wait().unwrap().is_none() {}
+            // The id of a process that has ended may be another's by now.
+            if child.try_wait().unwrap().is_some() {
+                continue;
+            }
+            let id = Pid::from_raw(child.id() as i32);
+            kill(id, Signal::SIGSTOP).unwrap();
+            if let WaitStatus::Stopped(..) = waitpid(id, Some(WaitPidFlag::WUNTRACED)).unwrap() {
+                let run = Suspended { sandbox, child };
+                if is_there(&run.sandbox) {
+                    return run;
+                }
+            }
+        }
+        panic!("no run was caught at that point");
+    }
+
+    fn send(&self, signal: Signal) {
+        kill(Pid::from_raw(self.child.id() as i32), signal).unwrap();
+    }
+}
+
+impl Drop for Suspended {
+    fn drop(&mut self) {
+        let _ = (self.child.kill(), self.child.wait());
+    }
+}
+
+fn has_journal(sandbox: &Sandbox) -> bool {
+    sandbox.path().join(JOURNAL).exists()
+}
+
+fn ring_is_half_renamed(sandbox: &Sandbox) -> bool {
+    has_journal(sandbox)
+        && sandbox.read("f000.tf").contains("for_each")
+        && !sandbox.read("f098.tf").contains("for_each")
+}
+
+fn result(sandbox: Sandbox, line: &str) -> Tree {
+    assert_eq!(sandbox.run(line).exit, 0);
+    sandbox.tree()
+}
+
 #[test]
 fn an_interrupted_write_is_never_valid_and_the_next_run_finishes_it() {
-    let whole = ring(40);
-    let before = whole.tree();
-    whole.run("merge-foreach --all");
-    let after = whole.tree();
-    for (signal, point) in
-        ["KILL", "INT"].into_iter().flat_map(|signal| (0..40).step_by(4).map(move |point| (signal, point)))
-    {
-        let sandbox = ring(40);
-        let (mut child, watched) = (spawn(&sandbox, Stdio::null()), sandbox.path().join(format!("f{point:03}.tf")));
-        let has_begun = || {
-            if point == 0 {
-                fs::read_dir(sandbox.path()).unwrap().count() > 40
-            } else {
-                fs::read(&watched).unwrap() != before[&format!("f{point:03}.tf")]
-            }
-        };
-        while !has_begun() && child.try_wait().unwrap().is_none() {}
-        match signal {
-            // The id of a process that has ended may be another's by now.
-            _ if child.try_wait().unwrap().is_some() => {}
-            "KILL" => drop(child.kill()),
-            _ => drop(output(sandbox.command("sh").args(["-c", &format!("kill -INT {}", child.id())]))),
-        }
-        child.wait().unwrap();
+    let (before, after) = (ring(100).tree(), result(ring(100), MERGE));
+    let is_staging: fn(&Sandbox) -> bool =
+        |sandbox| (101..200).contains(&fs::read_dir(sandbox.path()).unwrap().count()) && !has_journal(sandbox);
+    for signal in [Signal::SIGKILL, Signal::SIGINT] {
+        for (is_there, leaves_journal) in [(is_staging, false), (ring_is_half_renamed, true)] {
+            let mut run = Suspended::catch(|| ring(100), MERGE, is_there);
+            run.send(signal);
+            run.send(Signal::SIGCONT);
+            assert_eq!(run.child.wait().unwrap().signal(), Some(signal as i32));
 
-        let left: Tree = sandbox.tree().into_iter().filter(|(path, _)| !path.starts_with('.')).collect();
-        assert!(
-            before.keys().all(|path| left.get(path) == before.get(path) || left.get(path) == after.get(path)),
-            "a file is half written"
-        );
-        assert!(left == before || left == after || left.contains_key(JOURNAL), "half a rewrite looks valid");
-        assert_eq!(sandbox.run("merge-foreach --all --dry-run").exit, if left.contains_key(JOURNAL) { 2 } else { 0 });
-        let next = sandbox.run("merge-foreach --all");
-        assert_eq!((next.exit, next.stderr.contains("[interrupted-write]")), (0, left.contains_key(JOURNAL)));
-        assert!(sandbox.tree() == after, "{signal} at {point}");
+            let left: Tree = run.sandbox.tree().into_iter().filter(|(path, _)| !path.starts_with('.')).collect();
+            assert!(
+                before.keys().all(|path| left.get(path) == before.get(path) || left.get(path) == after.get(path)),
+                "a file is half written"
+            );
+            assert!(
+                if leaves_journal { left.contains_key(JOURNAL) } else { left == before },
+                "half a rewrite looks valid"
+            );
+            assert_eq!(run.sandbox.run(&format!("{MERGE} --dry-run")).exit, if leaves_journal { 2 } else { 0 });
+            let next = run.sandbox.run(MERGE);
+            assert_eq!((next.exit, next.stderr.contains("[interrupted-write]")), (0, leaves_journal));
+            assert!(run.sandbox.tree() == after, "{signal}");
+        }
     }
+}
+
+#[test]
+fn any_module_of_an_interrupted_write_leads_to_the_rest() {
+    let rename = "rename var.v var.w m";
+    let is_half_renamed =
+        |sandbox: &Sandbox| sandbox.read("c00/main.tf").contains("w ") && sandbox.read("m/main.tf").contains("\"v\"");
+    for next in [rename, "merge-foreach"] {
+        let mut run = Suspended::catch(called, rename, is_half_renamed);
+        run.send(Signal::SIGKILL);
+        run.child.wait().unwrap();
+        assert_eq!(run.sandbox.tree().keys().filter(|path| path.ends_with(JOURNAL)).count(), 61);
+        let output = run.sandbox.run(next);
+        assert!(output.exit == 0 && run.sandbox.tree() == result(called(), rename), "{}", output.stderr);
+    }
+}
+
+#[test]
+fn a_second_run_leaves_a_live_write_alone() {
+    let mut first = Suspended::catch(|| ring(100), MERGE, ring_is_half_renamed);
+    let half = first.sandbox.tree();
+    for line in [MERGE, "merge-foreach --dry-run"] {
+        let second = first.sandbox.run(line);
+        assert!(second.exit == 2 && second.stderr.contains("another tf-mod is writing here"), "{}", second.stderr);
+        assert!(first.sandbox.tree() == half);
+    }
+    first.send(Signal::SIGCONT);
+    assert!(first.child.wait().unwrap().success() && first.sandbox.tree() == result(ring(100), MERGE));
+}
+
+#[test]
+fn a_journal_of_the_first_release_is_still_finished() {
+    let (old, new, absent) = (12416849350794715119_u64, 14661985476778821430_u64, 13646096770106105413_u64);
+    let entries = serde_json::json!([
+        { "path": "done.tf", "staged": ".done.tf.tf-mod-aaaaaa", "before": absent, "after": new },
+        { "path": "main.tf", "staged": ".main.tf.tf-mod-bbbbbb", "before": old, "after": new },
+        { "path": "empty.tf", "staged": null, "before": old, "after": absent },
+    ]);
+    let sandbox = Sandbox::with(&[
+        ("done.tf", "# New\n"),
+        ("main.tf", "locals {}\n"),
+        (".main.tf.tf-mod-bbbbbb", "# New\n"),
+        ("empty.tf", "locals {}\n"),
+        (JOURNAL, &format!("{WARNING}{entries}\n")),
+    ]);
+    assert!(sandbox.run("merge-foreach").stderr.contains("[interrupted-write]"));
+    assert!(sandbox.tree() == Sandbox::with(&[("done.tf", "# New\n"), ("main.tf", "# New\n")]).tree());
+}
+
+#[test]
+fn a_patch_that_runs_out_of_room_leaves_the_earlier_one() {
+    let sandbox = ring(40);
+    assert_eq!(sandbox.run(&format!("{MERGE} --patch-dir out")).exit, 0);
+    let before = sandbox.tree();
+    let script = format!("trap '' XFSZ; ulimit -f 4; exec \"$0\" {MERGE} --patch-dir out");
+    let output = output(sandbox.command("sh").args(["-c", &script, TF_MOD]));
+    assert!(output.exit == 2 && output.stderr.contains("cannot write this patch: File too large"), "{}", output.stderr);
+    assert!(sandbox.tree() == before);
+}
+
+#[test]
+fn files_keep_their_owner_and_a_new_one_gets_its_folders() {
+    let sandbox = Sandbox::with(&[("m/main.tf", &pair())]);
+    let owner = |path: &str| sandbox.path().join(path).metadata().map(|file| (file.uid(), file.gid())).unwrap();
+    // Only root can make a file that is another's.
+    if owner("m").0 == 0 {
+        std::os::unix::fs::chown(sandbox.path().join("m"), Some(1000), Some(1001)).unwrap();
+        std::os::unix::fs::chown(sandbox.path().join("m/main.tf"), Some(1234), Some(1235)).unwrap();
+    }
+    let before = [owner("m/main.tf"), owner("m")];
+    assert_eq!(sandbox.run("merge-foreach --moved-file moved.tf").exit, 0);
+    assert_eq!([owner("m/main.tf"), owner("m/moved.tf")], before);
+}
+
+#[test]
+fn a_read_only_file_is_an_error() {
+    let sandbox = Sandbox::with(&[("main.tf", &pair())]);
+    fs::set_permissions(sandbox.path().join("main.tf"), fs::Permissions::from_mode(0o444)).unwrap();
+    let (before, output) = (sandbox.tree(), sandbox.run("merge-foreach --moved-file moved.tf"));
+    assert!(
+        output.exit == 2 && output.stderr.contains("is read-only") && sandbox.tree() == before,
+        "{}",
+        output.stderr
+    );
+}
+
+#[test]
+fn a_report_that_nobody_reads_does_not_hide_what_was_written() {
+    let (sandbox, (reader, writer)) = (Sandbox::with(&[("main.tf", &pair())]), std::io::pipe().unwrap());
+    drop(reader);
+    let output = output(sandbox.command(TF_MOD).args(["merge-foreach", "--format", "json"]).stdout(writer));
+    assert!(output.exit == 2 && sandbox.read("main.tf").contains("for_each"));
+    assert!(
+        output.stderr.contains("cannot print the report") && output.stderr.contains("Changed"),
+        "{}",
+        output.stderr
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_not_utf8_is_called_that() {
+    use std::os::unix::ffi::OsStrExt;
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path().join(std::ffi::OsStr::from_bytes(b"caf\xe9.tf")), pair()).unwrap();
+    let output = sandbox.run("merge-foreach");
+    assert!(output.exit == 2 && output.stderr.contains("the name of this file is not UTF-8"), "{}", output.stderr);
 }
 
 #[test]
 fn a_journal_that_does_not_fit_its_files_says_what_to_do() {
     let entry = r#"[{"path":"../victim.txt","staged":null,"before":1,"after":2}]"#;
-    let journal = format!("tf-mod was interrupted while it wrote this module. Run it again to finish.\n{entry}\n");
+    let journal = format!("{WARNING}{entry}\n");
     let sandbox = Sandbox::with(&[("victim.txt", "kept"), ("m/main.tf", &pair()), (&format!("m/{JOURNAL}"), &journal)]);
     let (before, output) = (sandbox.tree(), sandbox.run("merge-foreach"));
     assert!(output.exit == 2 && output.stderr.contains("restore the module") && sandbox.tree() == before, "{output:?}");
@@ -97,6 +265,7 @@ fn a_write_that_runs_out_of_room_leaves_its_module_as_it_was() {
     let output =
         output(sandbox.command("sh").args(["-c", "trap '' XFSZ; ulimit -f 16; exec \"$0\" merge-foreach", TF_MOD]));
     assert!(output.exit == 2 && output.stderr.contains("big/outputs.tf") && of_big() == before, "{}", output.stderr);
+    assert!(output.stderr.contains("cannot write this file: File too large"), "{}", output.stderr);
     assert!(sandbox.read("small/main.tf").contains("for_each"));
 }
 
@@ -122,6 +291,7 @@ fn a_read_only_folder_is_an_error_and_a_file_keeps_its_mode() {
         "{}",
         output.stderr
     );
+    assert!(output.stderr.contains("cannot write this file: Permission denied"), "{}", output.stderr);
     assert!(sandbox.read("open/main.tf").contains("for_each"), "{}", output.stderr);
     assert_eq!(sandbox.path().join("open/main.tf").metadata().unwrap().mode() & 0o777, 0o654);
 }
@@ -147,7 +317,8 @@ fn a_closed_pipe_ends_the_run_quietly() {
     let sandbox = ring(300);
     let (before, mut child) = (sandbox.tree(), spawn(&sandbox, Stdio::piped()));
     drop(child.stdout.take());
-    assert!(child.wait_with_output().unwrap().stderr.is_empty() && sandbox.tree() == before);
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.code() == Some(2) && output.stderr.is_empty() && sandbox.tree() == before);
 }
 
 #[test]
@@ -178,7 +349,20 @@ fn a_hostile_file_is_a_short_error_in_its_own_module() {
         Box::new(|it| assert_eq!(output(it.command("mkfifo").arg("bad/x.tf")).exit, 0)),
     ];
     makers.extend(texts.map(|text| Box::new(move |it: &Sandbox| it.write("bad/x.tf", &text)) as Maker));
-    for make in makers {
+    let causes = [
+        "not UTF-8",
+        "unexpected '\\0'",
+        "larger than 8 MiB",
+        "symbolic links",
+        "No such file",
+        "not a regular file",
+        "nest more than 64",
+        "never closed",
+        "invalid expression",
+        "merge conflict",
+    ];
+    assert_eq!(makers.len(), causes.len());
+    for (make, cause) in makers.into_iter().zip(causes) {
         let sandbox = Sandbox::with(&[("bad/main.tf", &pair()), ("good/main.tf", &pair())]);
         sandbox.link("good/loop", "..");
         make(&sandbox);
@@ -188,6 +372,7 @@ fn a_hostile_file_is_a_short_error_in_its_own_module() {
             "{}",
             output.stderr
         );
+        assert!(output.stderr.contains(cause), "{cause}: {}", output.stderr);
         assert!(sandbox.read("good/main.tf").contains("for_each") && sandbox.read("bad/main.tf") == pair());
     }
 }

@@ -115,7 +115,7 @@ fn paths_come_from_stdin_and_an_empty_list_is_not_the_current_folder() {
     let sandbox = sandbox();
     let (listed, other) = (Checkout::mergeable(&sandbox, "listed"), Checkout::mergeable(&sandbox, "other"));
     assert_says(&sandbox.run("merge-foreach --repos -"), 2, "lists no path");
-    sandbox.write("list", "listed\n");
+    sandbox.write("list", "  listed \n  # other\n");
     let list = std::fs::File::open(sandbox.path().join("list")).unwrap();
     harness::output(sandbox.command(env!("CARGO_BIN_EXE_tf-mod")).args(["merge-foreach", "--repos", "-"]).stdin(list));
     assert_eq!([listed.git("status --short"), other.git("status --short")], [" M net/main.tf", ""]);
@@ -164,7 +164,8 @@ fn no_change_and_a_dry_run_make_no_branch() {
 #[test]
 fn what_git_could_not_commit_cleanly_is_declined() {
     type Prepare = fn(&Checkout);
-    let cases: [(&str, Prepare); 4] = [
+    let cases: [(&str, Prepare); 5] = [
+        ("the branch tidy/old exists", |checkout| drop(checkout.git("branch tidy/old"))),
         ("[branch-exists]", |it| drop(it.git("branch tidy"))),
         ("[unfinished-operation]", |it| drop(it.git("bisect start"))),
         ("[untracked-file]", |it| it.write(".git/info/exclude", "moved.tf\n")),
@@ -288,4 +289,60 @@ fn a_nested_repository_gets_its_own_commit() {
     for repository in [outer, inner] {
         assert_eq!(repository.git("diff --name-only main tidy"), "net/main.tf");
     }
+}
+
+#[test]
+fn a_dry_run_sees_a_branch_that_leaves_no_room() {
+    let sandbox = sandbox();
+    Checkout::mergeable(&sandbox, "infra").git("branch tf-mod");
+    assert_says(&sandbox.run("merge-foreach --commit --dry-run"), 0, "the branch tf-mod exists and leaves no room");
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_during_a_hook_puts_the_repository_back_and_ends_the_run() {
+    use std::os::unix::process::CommandExt;
+    for hook in ["post-checkout", "pre-commit", "post-commit"] {
+        let sandbox = sandbox();
+        let [earlier, stopped, later] = ["a", "b", "c"].map(|name| Checkout::mergeable(&sandbox, name));
+        // As a terminal does, this signals the process group that is made for the run below.
+        stopped.hook(hook, "kill -INT 0");
+        let start = (stopped.state(), later.state());
+        let mut command = sandbox.command(env!("CARGO_BIN_EXE_tf-mod"));
+        let output =
+            harness::output(command.args(COMMIT.split(' ')).args(["--moved-file", "moved.tf"]).process_group(0));
+        assert_says(&output, 2, "interrupted; the repository was left as it was");
+        assert_eq!((stopped.state(), later.state()), start, "{hook}");
+        assert_eq!(earlier.git("status --short --branch"), "## tidy");
+    }
+}
+
+const MODULE: (&str, &str) = ("m/main.tf", "variable \"v\" {}\n");
+const CALLER: (&str, &str) = ("c/main.tf", "module \"m\" {\n  source = \"../m\"\n  v      = 1\n}\n");
+
+#[test]
+fn a_caller_that_only_the_last_commit_shows_declines_the_repository() {
+    type Prepare = fn(&Checkout);
+    let cases: [(&str, Prepare); 4] = [
+        ("[uncommitted-changes]", |checkout| checkout.write("c/main.tf", "# Gone\n")),
+        ("[uncommitted-changes]", |checkout| drop(checkout.git("rm c/main.tf"))),
+        ("[sparse-checkout]", |checkout| drop(checkout.git("sparse-checkout set m"))),
+        ("Committed 2 files", |checkout| checkout.write("unrelated/main.tf", "# Draft\n")),
+    ];
+    for (words, prepare) in cases {
+        let sandbox = sandbox();
+        prepare(&Checkout::new(&sandbox, "infra", &[MODULE, CALLER, ("unrelated/main.tf", "locals {}\n")]));
+        let output = sandbox.run("rename var.v var.w infra/m --commit");
+        assert_says(&output, i32::from(words.starts_with('[')), words);
+    }
+}
+
+#[test]
+fn a_caller_beyond_a_submodules_border_declines_the_rename() {
+    let sandbox = sandbox();
+    Checkout::new(&sandbox, "infra/m", &[("main.tf", MODULE.1)]);
+    let outer = Checkout::new(&sandbox, "infra", &[CALLER]);
+    let start = outer.files();
+    assert_says(&sandbox.run("rename var.v var.w"), 1, "c/main.tf");
+    assert!(outer.files() == start);
 }

@@ -11,133 +11,110 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempPath;
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::deliver::write;
-use crate::edit::Code;
-use crate::engine::{Change, Report, Run};
-use crate::engine::{Located, Location};
+use super::staging;
+use crate::engine::Change;
 use crate::syntax::FileKind;
-use crate::text::{Excerpt, Span};
-use crate::workspace;
-use crate::workspace::Failure;
-use crate::workspace::JOURNAL;
-use crate::workspace::paths;
+use crate::workspace::{self, Failure, JOURNAL, paths};
 
-const WARNING: &str = "tf-mod was interrupted while it wrote this module. Run it again to finish.\n";
+pub(super) const WARNING: &str = "tf-mod was interrupted while it wrote this module. Run it again to finish.\n";
 
-#[must_use]
+/// A file in each module. The first lists the entries, and is made first and removed last.
 pub(super) struct Journal(Vec<PathBuf>);
 
 #[derive(Serialize, Deserialize)]
-struct Entry {
+#[serde(untagged)]
+pub(super) enum Content {
+    Entries(Vec<Entry>),
+    /// The way to the folder whose journal has them.
+    Elsewhere(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Entry {
     /// From the journal's folder.
-    path: String,
+    pub path: String,
     /// The file beside it that holds its next text. `None` to delete it.
-    staged: Option<String>,
-    /// Digests of its text.
-    before: u64,
-    after: u64,
+    pub staged: Option<String>,
+    pub before: Digest,
+    pub after: Digest,
+}
+
+/// Tells whether a file has a certain text, or is absent.
+#[derive(Serialize, Deserialize, PartialEq)]
+#[serde(untagged)]
+pub(super) enum Digest {
+    /// Release 0.1.0 wrote the standard library's hash, whose definition may change.
+    Standard(u64),
+    /// The 64 bits of XXH3, in hexadecimal.
+    Xxh3(Option<String>),
 }
 
 impl Journal {
-    pub fn begin(changes: &[&Change], staged: &[Option<TempPath>]) -> io::Result<Journal> {
-        let configuration = changes
-            .iter()
-            .filter(|change| changes.len() > 1 && paths::name(&change.path).kind() == FileKind::Configuration);
-        let mut journal = Journal(Vec::new());
-        for folder in configuration.filter_map(|change| change.path.parent()).collect::<BTreeSet<_>>() {
-            let entries = changes.iter().zip(staged).map(|(change, staged)| Entry {
-                path: paths::relative(&change.path, folder),
-                staged: staged.as_ref().map(|path| paths::name(path).to_string()),
-                before: digest(change.before.as_deref()),
-                after: digest(change.after.as_deref()),
-            });
-            let (path, text) =
-                (folder.join(JOURNAL), format!("{WARNING}{}\n", serde_json::to_string(&entries.collect::<Vec<_>>())?));
-            write::remove_leftovers(&path);
-            if let Err(error) = write::stage(&path, &text).and_then(|staged| Ok(staged.persist(&path)?)) {
-                return journal.end().and(Err(error));
-            }
-            journal.0.push(path);
-        }
-        Ok(journal)
+    /// One file is replaced by one rename, and needs none.
+    pub fn of(files: &[&Path]) -> Journal {
+        let configuration =
+            files.iter().filter(|path| files.len() > 1 && paths::name(path).kind() == FileKind::Configuration);
+        let journals: BTreeSet<_> = configuration.map(|path| path.with_file_name(JOURNAL)).collect();
+        Journal(journals.into_iter().collect())
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().map(PathBuf::as_path)
+    }
+
+    /// A run may have been killed here since this one read the modules.
+    pub fn check_is_new(&self) -> Result<(), Failure> {
+        let Some(other) = self.files().find(|path| path.exists()) else { return Ok(()) };
+        Err(Failure::new(other, "another run was interrupted while it wrote this module").help("run again"))
+    }
+
+    pub fn begin(&self, changes: &[&Change], staged: &[Option<TempPath>]) -> io::Result<()> {
+        let Some(first) = self.0.first().and_then(|path| path.parent()) else { return Ok(()) };
+        let entry = |(change, staged): (&&Change, &Option<TempPath>)| Entry {
+            path: paths::relative(&change.path, first),
+            staged: staged.as_ref().map(|path| paths::name(path).to_string()),
+            before: Digest::of(change.before.as_deref()),
+            after: Digest::of(change.after.as_deref()),
+        };
+        let written = self.files().try_for_each(|path| {
+            let content = match path.parent().filter(|folder| *folder != first) {
+                Some(folder) => Content::Elsewhere(paths::relative(first, folder)),
+                None => Content::Entries(changes.iter().zip(staged).map(entry).collect()),
+            };
+            staging::replace(path, &format!("{WARNING}{}\n", serde_json::to_string(&content)?))
+        });
+        written.or_else(|error| self.end().and(Err(error)))
     }
 
     pub fn end(&self) -> io::Result<()> {
-        self.0.iter().try_for_each(fs::remove_file)
+        self.0.iter().rev().filter(|path| path.exists()).try_for_each(fs::remove_file)
     }
 }
 
-/// Finishes the writes whose journals the run has met.
-pub(super) fn finish_interrupted(run: &mut Run) {
-    let journals: Vec<_> = run.failures.extract_if(.., |failure| failure.path.ends_with(JOURNAL)).collect();
-    for Failure { path, .. } in journals {
-        match finish(&path) {
-            Some(()) => run.reports.push(finished(run, path)),
-            None => {
-                let help = format!(
-                    "restore the module from version control, delete {JOURNAL} and the hidden *.tf-mod-* files, and run again"
-                );
-                run.failures.push(
-                    Failure::new(&path, "an interrupted write cannot be finished, since its files have changed")
-                        .help(help),
-                );
-            }
-        }
+impl Content {
+    pub fn read(journal: &Path) -> Option<Content> {
+        serde_json::from_str(workspace::read(journal).ok()?.strip_prefix(WARNING)?).ok()
     }
 }
 
-fn finished(run: &Run, path: PathBuf) -> Report {
-    let folder = path.parent().unwrap_or(&path).to_owned();
-    let finding = Located {
-        code: Code::INTERRUPTED_WRITE,
-        location: Location { path, excerpt: Excerpt::new(WARNING, Span::default()) },
-        message: "finished the write that an earlier run had begun".to_owned(),
-        help: "review the module's changes".to_owned(),
-        weight: 0,
-    };
-    Report {
-        codemod: "",
-        is_named_request: false,
-        repository: run.repository_of(&folder).unwrap_or(&folder).into(),
-        folder,
-        rewrites: Vec::new(),
-        findings: vec![finding],
-        files: Vec::new(),
-        caution: None,
+impl Digest {
+    fn of(text: Option<&str>) -> Digest {
+        Digest::Xxh3(text.map(|text| format!("{:016x}", xxh3_64(text.as_bytes()))))
+    }
+
+    pub fn fits(&self, file: &Path) -> bool {
+        let text = workspace::read(file).ok();
+        let Digest::Standard(digest) = self else { return *self == Digest::of(text.as_deref()) };
+        let mut hasher = DefaultHasher::new();
+        text.as_deref().hash(&mut hasher);
+        hasher.finish() == *digest
     }
 }
 
-fn finish(journal: &Path) -> Option<()> {
-    let (folder, current) = (journal.parent()?, paths::real(Path::new(".")));
-    let boundary = paths::git_root(folder).unwrap_or(if folder.starts_with(&current) { &current } else { folder });
-    let entries: Vec<Entry> = serde_json::from_str(workspace::read(journal).ok()?.strip_prefix(WARNING)?).ok()?;
-    let digest_of = |path: &Path| digest(workspace::read(path).ok().as_deref());
-    let mut pending = Vec::new();
-    for entry in entries {
-        // Anyone can commit a journal, so it gets no further than a rewrite would.
-        let written = folder.join(&entry.path);
-        let path = Some(paths::real(written.parent()?).join(written.file_name()?))
-            .filter(|it| it.starts_with(boundary) && !it.iter().any(|part| part == ".git"))?;
-        if digest_of(&path) != entry.after {
-            let staged = entry.staged.map(|name| path.with_file_name(name));
-            let is_ours = |it: &PathBuf| {
-                it.parent() == path.parent()
-                    && paths::name(it).as_str().starts_with(&write::staging_prefix(&path))
-                    && digest_of(it) == entry.after
-            };
-            (digest_of(&path) == entry.before && staged.iter().all(is_ours)).then_some(())?;
-            pending.push((path, staged));
-        }
-    }
-    for (path, staged) in pending {
-        staged.map_or_else(|| fs::remove_file(&path), |staged| fs::rename(staged, &path)).ok()?;
-    }
-    fs::remove_file(journal).ok()
-}
-
-fn digest(text: Option<&str>) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    text.hash(&mut hasher);
-    hasher.finish()
+#[test]
+fn a_digest_is_the_published_xxh3() {
+    let digests = serde_json::to_string(&[Some(""), None].map(Digest::of)).unwrap();
+    assert_eq!(digests, r#"["2d06800538d394c2",null]"#);
 }
