@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use crate::edit::documents::json::{Document, Kind, Node, constant};
 use crate::edit::documents::{Piece, is_built_from, local_value, type_of};
 use crate::edit::{Code, Context, Finding, fitted, is_plain_template, object_key};
-use crate::eval::Type;
-use crate::syntax::{Expr, ExprKind, File, Part, Slot, Visit, quote};
+use crate::eval::{Op, Type, Value};
+use crate::syntax::{Expr, File, Slot, Visit, quote};
 use crate::text::Span;
 
 /// The call, not yet indented, and the assumptions that it rests on.
@@ -170,12 +170,12 @@ impl<'a> Writer<'a, '_> {
 }
 
 /// As in `["${join("\",\"", arns)}"]`, or in text that was escaped to fit between quotes.
-fn writes_json_syntax(file: &File, expr: &Expr) -> Option<bool> {
-    let has_syntax = |part: &Part| matches!(part, Part::Text(span) if file.text()[*span].contains(['"', '\\']));
-    match &expr.kind {
-        ExprKind::Template(parts) => parts.iter().any(has_syntax).then_some(true),
-        ExprKind::Call { name, .. } => match name.as_str() {
-            "file" | "jsonencode" | "templatefile" => Some(true),
+fn writes_json_syntax(part: &Value) -> Option<bool> {
+    match part.op() {
+        Op::Text(text) => Some(text.contains(['"', '\\'])),
+        Op::Read(_) => Some(false),
+        Op::Call(name) => match name.as_str() {
+            "file" | "jsonencode" | "templatestring" => Some(true),
             "base64encode" | "jsondecode" | "length" | "md5" | "sha1" | "sha256" | "urlencode" | "yamldecode" => {
                 Some(false)
             }

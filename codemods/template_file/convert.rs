@@ -4,7 +4,7 @@ use super::inline::{Inline, Value, has_strip};
 use super::instances::instances;
 use super::template::{self, Template};
 use super::{uses, vars};
-use crate::edit::documents::{FileCall, Request, check_modern, rewrite_of, type_of};
+use crate::edit::documents::{Request, check_modern, rewrite_of, type_of};
 use crate::edit::{Code, Context, Finding, Rewrite, layout};
 use crate::eval::Type;
 use crate::model::{Declaration, Exception};
@@ -28,7 +28,15 @@ pub(super) fn convert<'a>(
     let copied = Vec::from_iter(instances.collection);
     let mut writer = Writer { context, source, edits: instances.edits, copied, reasons: Vec::new() };
     let value = match &template {
-        Template::File(call, template) => writer.call(call, *template),
+        Template::File(call, template) => {
+            if template.is_none() {
+                writer
+                    .reasons
+                    .push("the template cannot be read, so it is taken to be text that names only its vars".to_owned());
+            }
+            writer.call("templatefile", call.path, *template)
+        }
+        Template::Held(reference, _) => format!("tostring({})", writer.call("templatestring", reference, None)),
         Template::Inline(inline) => writer.string(inline)?,
     };
     let mut inputs = ["template", "vars"].into_iter().filter_map(|name| source.value(name));
@@ -86,21 +94,30 @@ fn check<'a>(context: &Context<'a>, source: &Declaration<'a>) -> Result<Template
             return decline(source, place, message, "move the template to a file, where `~` works as it does now");
         }
         let message = "the template is neither `file(...)` nor text that can be written as a string";
-        return decline(source, place, message, "move it to a file, or use `templatestring()` of Terraform 1.9");
+        return decline(
+            source,
+            place,
+            message,
+            "move it to a file, or put it in a local and require Terraform 1.9, which has `templatestring()`",
+        );
     };
-    if template.parsed().is_some_and(|parsed| ["$$${", "%%%{"].iter().any(|run| parsed.text().contains(run))) {
-        let message = "the template has `$$${` or `%%%{`, which the provider and the engines read differently";
-        return decline(source, place, message, "write a `$` before an interpolation as `${\"$\"}`");
-    }
-    match template.parsed().map(File::expression) {
-        Some(None) => return decline(source, place, "the file is no valid template", "`terraform plan` shows where"),
-        Some(Some(parsed)) => {
-            if let Some((function, change)) = template::changed_function(parsed) {
-                let message = format!("the template calls `{function}()`, which {change}");
-                return decline(source, place, message, "take that call out of the template");
-            }
+    let texts = if let Template::Held(_, texts) = &template {
+        texts.iter().collect()
+    } else {
+        Vec::from_iter(template.parsed())
+    };
+    for parsed in texts {
+        if ["$$${", "%%%{"].iter().any(|run| parsed.text().contains(run)) {
+            let message = "the template has `$$${` or `%%%{`, which the provider and the engines read differently";
+            return decline(source, place, message, "write a `$` before an interpolation as `${\"$\"}`");
         }
-        None => {}
+        let Some(expression) = parsed.expression() else {
+            return decline(source, place, "the file is no valid template", "`terraform plan` shows where");
+        };
+        if let Some((function, change)) = template::changed_function(expression) {
+            let message = format!("the template calls `{function}()`, which {change}");
+            return decline(source, place, message, "take that call out of the template");
+        }
     }
     for var in source.value("vars").and_then(|it| vars::known(context.index, source.file, it)).unwrap_or_default() {
         let (problem, help) = match () {
@@ -129,11 +146,8 @@ impl<'a> Writer<'a, '_> {
         self.edits.apply_within(self.source.file.text(), span)
     }
 
-    fn call(&mut self, call: &FileCall<'a>, template: Option<&File>) -> String {
-        if template.is_none() {
-            let assumption = "the template cannot be read, so it is taken to be text that names only its vars";
-            self.reasons.push(assumption.to_owned());
-        }
+    /// Without the `template` at hand, every var is made a string.
+    fn call(&mut self, function: &str, first: &Expr, template: Option<&File>) -> String {
         let telling = template.map(template::telling_names);
         let can_tell = |name: &str| telling.as_ref().is_none_or(|names| names.contains(&name));
         let text = self.source.file.text();
@@ -151,7 +165,7 @@ impl<'a> Writer<'a, '_> {
                 None => format!("{{ for name, value in {} : name => tostring(value) }}", self.copy(vars.span)),
             },
         };
-        let call = format!("templatefile({}, {vars})", self.copy(call.path.span));
+        let call = format!("{function}({}, {vars})", self.copy(first.span));
         if template.is_some_and(template::is_one_interpolation) { format!("tostring({call})") } else { call }
     }
 

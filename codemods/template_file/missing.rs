@@ -28,7 +28,7 @@ pub(super) fn find<'a>(context: &Context<'a>) -> Vec<Lack<'a>> {
         let parsed = Template::of(context, &owner)?;
         let template = match &parsed {
             Template::File(_, file) => (*file)?.name.to_string(),
-            Template::Inline(_) => "the template".to_owned(),
+            Template::Inline(_) | Template::Held(..) => "the template".to_owned(),
         };
         // Old code has a `vars` block.
         let mut names = parsed.names();

@@ -3,7 +3,7 @@
 use super::inline::Inline;
 use crate::edit::Context;
 use crate::edit::documents::FileCall;
-use crate::model::Declaration;
+use crate::model::{Declaration, Requirement};
 use crate::syntax::{Expr, ExprKind, File, Part, Slot, Visit};
 
 /// The template of a data source.
@@ -11,20 +11,40 @@ pub(super) enum Template<'a> {
     /// With the parsed file, if it could be read.
     File(FileCall<'a>, Option<&'a File>),
     Inline(Inline<'a>),
+    /// A reference to text that is held elsewhere, with each text that it is known to be.
+    Held(&'a Expr, Vec<File>),
 }
 
 impl<'a> Template<'a> {
     pub fn of(context: &Context<'a>, source: &Declaration<'a>) -> Option<Self> {
         match file_call(source) {
             Some(call) => Some(Template::File(call, call.file(context))),
-            None => Inline::parse(source.file, source.value("template")?).map(Template::Inline),
+            None => {
+                let written = source.value("template")?;
+                Template::held(context, source.file, written)
+                    .or_else(|| Inline::parse(source.file, written).map(Template::Inline))
+            }
         }
+    }
+
+    /// `templatestring` takes only a reference, and needs Terraform 1.9.
+    fn held(context: &Context<'a>, file: &'a File, written: &'a Expr) -> Option<Self> {
+        let reference = written.unwrapped(file.text());
+        let is_modern =
+            Requirement::all(context.index.module).iter().any(|required| !required.allows_older_than([1, 9, 0]));
+        reference.as_path(file.text()).filter(|(root, _)| is_modern && matches!(*root, "var" | "local"))?;
+        let runs = context.evaluator.possible(file, reference).cases;
+        Some(Template::Held(
+            reference,
+            runs.iter().filter_map(|(_, text)| File::of_template(text.as_text()?)).collect(),
+        ))
     }
 
     pub fn parsed(&self) -> Option<&File> {
         match self {
             Template::File(_, file) => *file,
             Template::Inline(inline) => Some(&inline.parsed),
+            Template::Held(_, texts) => texts.first(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The `vars` of a template. The provider makes each a string, and the function keeps its type.
 
 use crate::edit::Context;
-use crate::edit::documents::{local_value, type_of};
+use crate::edit::documents::{is_built_from, local_value, type_of};
 use crate::eval::{Op, Type};
 use crate::model::{Index, providers};
 use crate::syntax::{Expr, ExprKind, File};
@@ -50,20 +50,12 @@ impl<'a> Var<'a> {
 /// Whether the code shows that a value is sensitive. Only a provider knows which of its attributes
 /// are, so those go by their names.
 pub(super) fn is_sensitive<'a>(context: &Context<'a>, file: &'a File, expr: &'a Expr) -> bool {
-    let value = context.evaluator.home().evaluate_in_block(file, expr);
-    let (mut is_found, inputs) = (value.is_sensitive(), &context.model.surroundings().sensitive_inputs);
-    value.walk(&mut |part| {
-        is_found |= match (part.op(), part.parts()) {
-            (Op::Symbol(name), _) => name.strip_prefix("var.").is_some_and(|variable| inputs.contains(variable)),
-            (Op::Index, [object, name]) => match object.op() {
-                Op::Managed(_, kind) | Op::Read(kind) => {
-                    name.as_text().is_some_and(|name| providers::looks_secret(kind, name))
-                }
-                _ => false,
-            },
-            _ => false,
-        };
-        !is_found && part.as_call("nonsensitive").is_none() && !matches!(part.op(), Op::Read(_))
-    });
-    is_found
+    is_built_from(context, file, expr, |part| match (part.op(), part.parts()) {
+        (Op::Sensitive, _) => Some(true),
+        (Op::Read(_), _) => Some(false),
+        (Op::Index, [object, name]) => {
+            object.resource_type().zip(name.as_text()).map(|(kind, name)| providers::looks_secret(kind, name))
+        }
+        _ => part.as_call("nonsensitive").map(|_| false),
+    })
 }

@@ -133,7 +133,7 @@ impl Value {
     }
 
     /// The type of the resource or data source that this is, if only as one of a block's instances.
-    fn resource_type(&self) -> Option<&str> {
+    pub fn resource_type(&self) -> Option<&str> {
         let instances = match (self.op(), self.parts()) {
             (Op::Managed(_, kind) | Op::Read(kind), _) => return Some(kind),
             (Op::Index, [all, _]) if all.is_listed() => all.parts().iter().step_by(1),

@@ -127,7 +127,12 @@ impl<'a> Scope<'a> {
             "try" | "can" => &Scope { is_tried: true, ..self.only_if(&Value::symbol("tried")) },
             _ => self,
         };
-        let mut values: Vec<_> = arguments.iter().map(|argument| inner.evaluate(argument)).collect();
+        let mut values = Vec::with_capacity(arguments.len());
+        for (at, argument) in arguments.iter().enumerate() {
+            // Nothing catches the failure of the last thing that is left to try.
+            let is_last_resort = name == "try" && at + 1 == arguments.len() && values.iter().all(Value::fails);
+            values.push(if is_last_resort { self } else { inner }.evaluate(argument));
+        }
         if let Some(last) = values.pop_if(|_| expands_last) {
             match last.as_sequence() {
                 Some(items) => values.extend_from_slice(items),
@@ -143,7 +148,7 @@ impl<'a> Scope<'a> {
     }
 
     /// Logs a lookup or a call that may fail for some input.
-    fn note_risk(&self, value: Value, span: Span) -> Value {
+    pub(super) fn note_risk(&self, value: Value, span: Span) -> Value {
         let (evaluator, bare) = (self.frame.evaluator, value.unmarked());
         let may_fail = match (bare.op(), bare.parts()) {
             (Op::Index, [base, _]) => !matches!(base.op(), Op::Managed(..) | Op::Read(_) | Op::Element(_)),

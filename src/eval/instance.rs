@@ -160,7 +160,8 @@ impl<'a> Instance<'a> {
         {
             let vars = arguments.get("vars").cloned().unwrap_or_else(|| Value::object::<&str>([]));
             let is_lenient = self.frame.exceptions().contains(&Exception::Rendering(address.to_string()));
-            let text = self.scope().render_as_provider(template, &vars, is_lenient);
+            let scope = self.scope();
+            let text = scope.note_risk(scope.render_as_provider(template, &vars, is_lenient), self.declaration.span);
             let id = Value::call("sha256", vec![text.clone()]);
             return Value::object([("id", id), ("rendered", text), ("template", template.clone()), ("vars", vars)]);
         }

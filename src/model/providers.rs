@@ -6,10 +6,7 @@ const COMPARED_AS_JSON: &[(&str, &[&str])] = &[
     ("aws_cloudwatch_event_rule", &["event_pattern"]),
     ("aws_ecr_lifecycle_policy", &["policy"]),
     ("aws_ecs_task_definition", &["container_definitions"]),
-    ("aws_iam_policy", &["policy"]),
     ("aws_iam_role", &["assume_role_policy", "inline_policy.policy"]),
-    ("aws_iam_role_policy", &["policy"]),
-    ("aws_s3_bucket_policy", &["policy"]),
     ("aws_sqs_queue", &["policy", "redrive_policy", "redrive_allow_policy"]),
     ("azurerm_application_insights_workbook", &["data_json"]),
     ("azurerm_data_factory_pipeline", &["activities_json"]),
@@ -33,12 +30,36 @@ const COMPARED_AS_JSON: &[(&str, &[&str])] = &[
     ("google_monitoring_dashboard", &["dashboard_json"]),
 ];
 
+/// The resource types whose `policy` the AWS provider compares as an IAM policy.
+const WITH_IAM_POLICY: [&str; 16] = [
+    "aws_api_gateway_rest_api_policy",
+    "aws_ecr_repository_policy",
+    "aws_ecrpublic_repository_policy",
+    "aws_efs_file_system_policy",
+    "aws_iam_group_policy",
+    "aws_iam_policy",
+    "aws_iam_role_policy",
+    "aws_iam_user_policy",
+    "aws_kms_key",
+    "aws_kms_key_policy",
+    "aws_s3_bucket",
+    "aws_s3_bucket_policy",
+    "aws_secretsmanager_secret_policy",
+    "aws_sns_topic",
+    "aws_sns_topic_policy",
+    "aws_sqs_queue_policy",
+];
+
 /// The arguments of a resource type that its provider compares by their meaning as JSON. One in a
 /// nested block is written `block.argument`.
 pub(crate) fn compared_as_json(resource_type: &str) -> &'static [&'static str] {
     let listed = COMPARED_AS_JSON.iter().find(|(name, _)| *name == resource_type).map(|(_, arguments)| *arguments);
     let is_google_policy = resource_type.starts_with("google_") && resource_type.ends_with("_iam_policy");
-    listed.unwrap_or(if is_google_policy { &["policy_data"] } else { &[] })
+    listed.unwrap_or(match () {
+        () if is_google_policy => &["policy_data"],
+        () if WITH_IAM_POLICY.contains(&resource_type) => &["policy"],
+        () => &[],
+    })
 }
 
 /// Whether a data source gives the same result whenever it is read, since it looks at nothing but

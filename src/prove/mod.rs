@@ -102,6 +102,16 @@ impl<'a> Prover<'a> {
             depth.reads_files = !is_deeper;
             found = Pass::for_any_inputs(self, &depth);
         }
+        // Only a called module's own code shows the types of its outputs.
+        if found.differences.iter().any(|difference| matches!(difference.cause, Cause::Expression { .. }))
+            && self.after.home().declared(crate::model::Kind::Module).next().is_some()
+        {
+            let deepest = Depth { opened: None, ..depth.clone() };
+            let inside = Pass::for_any_inputs(self, &deepest);
+            if inside.differences.is_empty() {
+                (depth, found) = (deepest, inside);
+            }
+        }
         let rests_on_types = self.exceptions().iter().any(|exception| matches!(exception, Exception::Typed(_)));
         match found.verdict() {
             Verdict::Same(proof) if rests_on_types || proof.assumptions.contains(&Assumption::PlainTextInJson) => {

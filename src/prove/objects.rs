@@ -210,6 +210,8 @@ impl<'a> Pass<'_, 'a> {
             side.instances.iter().copied().filter(|instance| !instance.address().kind.has_state()).collect()
         };
         let (old_readers, new_readers) = (readers(&self.old), readers(&self.new));
+        // The engines evaluate the arguments of one that nothing reads, too.
+        old_readers.iter().chain(&new_readers).for_each(|reader| drop(reader.value()));
         let by_target: HashMap<_, _> = new_readers.iter().map(|new| (new.target(), *new)).collect();
         let kept: HashSet<_> = old_readers.iter().map(|old| old.destination()).collect();
         let mut arrivals = HashMap::<_, Vec<_>>::default();

@@ -1,10 +1,8 @@
-//! What the code shows about a value without evaluating it.
-
-use std::collections::HashSet;
+//! What the code shows about a value.
 
 use crate::edit::Context;
-use crate::edit::variables::{Givens, Source};
-use crate::eval::Type;
+
+use crate::eval::{Frame, Op, Type, Value};
 use crate::model::{Address, Declaration, Index, Kind};
 use crate::syntax::{Expr, File, Step};
 
@@ -32,39 +30,27 @@ pub(crate) fn type_of<'a>(context: &Context<'a>, file: &'a File, expr: &'a Expr)
     Some(context.evaluator.home().evaluate_in_block(file, expr).kind()).filter(Type::is_primitive)
 }
 
-/// Whether any part of the value passes the test, be it here, in a local, or in a variable's
-/// default or variables file. A test that answers `None` asks for the parts of that expression.
+/// Whether any part of the value passes the test, for any inputs or in any run that the repository
+/// shows. A test that answers `None` asks for the parts of that part.
 pub(crate) fn is_built_from<'a>(
     context: &Context<'a>,
     file: &'a File,
     expr: &'a Expr,
-    test: impl Fn(&'a File, &'a Expr) -> Option<bool>,
+    test: impl Fn(&Value) -> Option<bool>,
 ) -> bool {
-    let (index, givens) = (context.index, Givens::new(context.model, context.index));
-    let (mut pending, mut seen) = (vec![(file, expr)], HashSet::new());
-    while let Some((file, expr)) = pending.pop() {
-        match test(file, expr) {
-            Some(true) => return true,
-            Some(false) => continue,
-            None => pending.extend(expr.children().into_iter().map(|child| (file, child))),
-        }
-        let text = file.text();
-        let (kind, name, argument) = match expr.as_path(text) {
-            Some(("local", [Step::Attribute(name), ..])) => (Kind::Local, &text[*name], &text[*name]),
-            Some(("var", [Step::Attribute(name), ..])) => (Kind::Variable, &text[*name], "default"),
-            _ => continue,
-        };
-        if seen.insert((kind, name)) {
-            let declared = index.declarations_of(Address::untyped(kind, name)).iter();
-            pending.extend(declared.filter_map(|it| Some((it.file, it.value(argument)?))));
-            let given = if kind == Kind::Variable { givens.of(name) } else { &[] };
-            pending.extend(
-                given
-                    .iter()
-                    .filter(|given| matches!(given.source, Source::VariablesFile))
-                    .map(|given| (given.file, given.expr)),
-            );
-        }
+    let (evaluator, mut reads_input) = (context.evaluator, false);
+    let mut search = |frame: &'a Frame<'a>| {
+        let mut is_found = false;
+        frame.evaluate_in_block(file, expr).walk(&mut |part| {
+            let answer = test(part);
+            is_found |= answer == Some(true);
+            reads_input |= matches!(part.op(), Op::Symbol(name) if name.starts_with("var."));
+            !is_found && answer.is_none()
+        });
+        (is_found, reads_input)
+    };
+    match search(evaluator.home()) {
+        (false, true) => evaluator.scenarios(context.index).all.iter().any(|run| search(run.frame).0),
+        (is_found, _) => is_found,
     }
-    false
 }

@@ -33,6 +33,9 @@ pub(super) fn fold(name: &str, arguments: &[Value]) -> Option<Folded> {
         ("compact" | "sort" | "distinct", [list]) => tidy(name, list),
         ("reverse", [list]) => known(list.as_sequence()).map(|items| like(list, items.iter().rev().cloned())),
         ("slice", [list, start, end]) => slice(list, start, end),
+        ("range", [end]) if *end.op() == Op::Pick && end.parts()[1..].iter().all(Value::is_known) => {
+            Ok(end.in_each_branch(|end| Value::call("range", vec![end.clone()])))
+        }
         ("range", [_] | [_, _] | [_, _, _]) => range(arguments),
         ("zipmap", [keys, values]) => zipmap(keys, values),
         ("alltrue" | "anytrue" | "sum", [list]) => total(name, list),
