@@ -10,7 +10,7 @@ use crate::syntax::FileName;
 use crate::text::{Excerpt, Span};
 use crate::workspace::{Failure, Ignored, Store, Workspace};
 
-const FOLDER: &str = "/module";
+pub(crate) const FOLDER: &str = "/module";
 
 /// `input` is the text of `main.tf`, and a line `--- NAME` starts another file.
 pub fn run(input: &str) {
@@ -38,6 +38,23 @@ pub fn run(input: &str) {
     {
         rewrite(&["rename", &renamed.address.to_string(), "renamed"], &workspace);
     }
+}
+
+/// The paths and texts of the files in an input as [`run`] takes it.
+#[cfg(test)]
+pub(crate) fn files_of(input: &str) -> Vec<(PathBuf, String)> {
+    let file = |file: &str| {
+        let (name, text) = file.split_once('\n').unwrap_or((file, ""));
+        (crate::workspace::paths::cleaned(&Path::new(FOLDER).join(name)), format!("{text}\n"))
+    };
+    format!("main.tf\n{input}").split("\n--- ").map(file).collect()
+}
+
+#[cfg(test)]
+pub(crate) fn workspace_of(input: &str) -> Workspace {
+    let mut workspace = Workspace::new(Nothing, [PathBuf::from("/")]);
+    files_of(input).into_iter().for_each(|(path, text)| workspace.put(path, Some(text.into())));
+    workspace
 }
 
 /// Runs a codemod's command line, with everything allowed.

@@ -12,6 +12,9 @@ mod eval;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
+#[cfg(test)]
+#[path = "../tests/harness/mod.rs"]
+mod harness;
 mod model;
 mod plan_file;
 mod prove;

@@ -16,8 +16,8 @@ pub(super) struct CodemodCommand {
 }
 
 impl CodemodCommand {
-    pub fn job(self) -> Result<Job, Error> {
-        let (CodemodCommand { description, matches }, shell) = (self, Shell::new(std::env::vars_os()));
+    pub fn job(self, shell: Shell) -> Result<Job, Error> {
+        let CodemodCommand { description, matches } = self;
         let options = Options::from_arg_matches(&matches).map_err(|error| Error::Usage(error.to_string()))?;
         let paths = Paths { paths: matches.get_many("paths").into_iter().flatten().cloned().collect() };
         let codemod =

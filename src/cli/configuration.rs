@@ -75,7 +75,9 @@ fn step(entry: &Value, excludes: &[String], overrides: &Overrides) -> Result<Vec
     let command = commands.find_subcommand(name).ok_or_else(|| unknown(span.start, "codemod", name, names()))?;
     let line = command_line(command, table, excludes, overrides)?;
     let parsed = commands.try_get_matches_from(line).and_then(|matches| CodemodCommand::from_arg_matches(&matches));
-    let job = parsed.map_err(|error| Mistake(at, first_paragraph(&error)))?.job();
+    let job = parsed
+        .map_err(|error| Mistake(at, first_paragraph(&error)))?
+        .job(crate::model::Shell::new(std::env::vars_os()));
     Ok(job.map_err(|error| Mistake(at, error.to_string()))?.steps)
 }
 

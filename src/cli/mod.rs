@@ -19,6 +19,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::model::Shell;
 use crate::report::inert;
 use codemod::CodemodCommand;
 
@@ -74,7 +75,7 @@ enum Error {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let result = match Arguments::parse().command {
-        Command::Codemod(command) => command.job().and_then(|job| rewrite::run(&job)),
+        Command::Codemod(command) => command.job(Shell::new(std::env::vars_os())).and_then(|job| rewrite::run(&job)),
         Command::Run(arguments) => arguments.job().and_then(|job| rewrite::run(&job)),
         Command::Verify(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),
@@ -91,4 +92,13 @@ pub fn main() -> ExitCode {
         Exit::Failed
     });
     ExitCode::from(exit as u8)
+}
+
+/// The step and the paths of a command line, if it runs one codemod.
+#[cfg(test)]
+pub(crate) fn step_of(line: Vec<String>, shell: Shell) -> Option<(crate::engine::Step, Vec<std::path::PathBuf>)> {
+    let arguments = Arguments::try_parse_from(["tf-mod".to_owned()].into_iter().chain(line)).ok()?;
+    let Command::Codemod(command) = arguments.command else { return None };
+    let mut job = command.job(shell).ok()?;
+    Some((job.steps.pop()?, job.paths.with_list(None).ok()?))
 }

@@ -36,7 +36,7 @@ pub(super) type Judgement<'r> = Result<(Applied<'r>, World), Vec<(&'r Rewrite, O
 
 impl World {
     /// The module in `folder`, with the tests and imports that refer to it.
-    fn at(workspace: &Workspace, neighbours: &Arc<Neighbours>, folder: &Path) -> Result<World, Failure> {
+    pub(super) fn at(workspace: &Workspace, neighbours: &Arc<Neighbours>, folder: &Path) -> Result<World, Failure> {
         let mut module = workspace.module(folder, "")?;
         neighbours.add_referrers(&mut module)?;
         Ok(World { workspace: workspace.clone(), neighbours: neighbours.clone(), module })

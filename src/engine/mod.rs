@@ -11,6 +11,8 @@ mod origin;
 mod request;
 pub(crate) mod rounds;
 mod schedule;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use exclude::Excludes;
 pub(crate) use history::{Located, Location};

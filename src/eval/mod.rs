@@ -21,6 +21,8 @@ mod operators;
 mod scenario;
 mod show;
 mod template;
+#[cfg(test)]
+mod tests;
 mod types;
 mod value;
 

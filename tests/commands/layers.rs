@@ -26,7 +26,8 @@ fn each_layer_imports_only_those_below_it() {
             .map(move |(path, text)| (format!("{root}/{path}"), text))
     });
     for (path, text) in sources.filter(|(path, _)| {
-        path.ends_with(".rs") && !["src/lib.rs", "src/main.rs", "src/fuzzing.rs"].contains(&path.as_str())
+        let is_test = path.contains("/tests/");
+        path.ends_with(".rs") && !is_test && !["src/lib.rs", "src/main.rs", "src/fuzzing.rs"].contains(&path.as_str())
     }) {
         let (layer, allowed) =
             LAYERS.iter().find(|(layer, _)| path.starts_with(layer)).unwrap_or_else(|| panic!("{path} is in no layer"));

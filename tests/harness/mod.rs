@@ -1,6 +1,11 @@
 //! Runs the real binary on scratch copies of fixtures. Each test program uses a part of this.
 #![allow(dead_code)]
 
+mod engine;
+
+#[allow(unused_imports)]
+pub use engine::{ENGINES, Engine};
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
@@ -125,7 +130,8 @@ impl Sandbox {
     }
 
     pub fn tf_mod(&self, arguments: &[impl AsRef<std::ffi::OsStr>]) -> Output {
-        output(self.command(env!("CARGO_BIN_EXE_tf-mod")).args(arguments))
+        // Cargo builds no binary for the library's own tests, which share this file.
+        output(self.command(option_env!("CARGO_BIN_EXE_tf-mod").unwrap_or_default()).args(arguments))
     }
 
     /// Runs tf-mod with arguments as a shell would split them.
@@ -144,6 +150,11 @@ pub fn output(command: &mut Command) -> Output {
     let done = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Output { exit: done.status.code().unwrap_or(-1), stdout: text(done.stdout), stderr: text(done.stderr) }
+}
+
+/// For the tests that make up their input. `TF_MOD_SEED` gives them other input.
+pub fn seed() -> u64 {
+    std::env::var("TF_MOD_SEED").map_or(1, |seed| seed.parse().expect("TF_MOD_SEED is a number"))
 }
 
 pub fn project() -> &'static Path {

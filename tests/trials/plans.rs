@@ -4,14 +4,13 @@
 //!   it also plans on an empty state.
 //! - `plan: outputs JSON`: after the rewrite it applies and has these outputs.
 
-use crate::harness;
-use crate::harness::{Fixture, Sandbox};
+use crate::harness::{ENGINES, Engine, Fixture, Sandbox};
 use libtest_mimic::{Completion, Trial};
 use serde_json::Value;
 
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    for engine in ["terraform", "tofu"] {
+    for engine in ENGINES {
         let is_installed = Sandbox::new().command(engine).arg("version").output().is_ok();
         let is_meant =
             |fixture: &Fixture| fixture.values("plan").count() > 0 && fixture.values("engine").all(|it| it == engine);
@@ -55,43 +54,5 @@ fn check(fixture: &Fixture, engine: &Engine) {
     }
     if engine.sandbox.tree().keys().any(|path| path.ends_with(".tftest.hcl")) {
         engine.run("test");
-    }
-}
-
-struct Engine {
-    program: &'static str,
-    sandbox: Sandbox,
-}
-
-impl Engine {
-    fn run(&self, arguments: &str) -> String {
-        let output = harness::output(
-            self.sandbox.command(self.program).args(arguments.split(' ')).env("TF_CLI_ARGS", "-no-color"),
-        );
-        assert_eq!(output.exit, 0, "{} {arguments}:\n{}{}", self.program, output.stdout, output.stderr);
-        output.stdout
-    }
-
-    fn json(&self, arguments: &str) -> Value {
-        serde_json::from_str(&self.run(arguments)).unwrap()
-    }
-
-    fn is_formatted(&self) -> bool {
-        harness::output(self.sandbox.command(self.program).args(["fmt", "-check", "-recursive"])).exit == 0
-    }
-
-    /// Everything but moves that a plan would do.
-    fn pending_changes(&self) -> Vec<String> {
-        self.run("plan -out=test.tfplan");
-        let plan = self.json("show -json test.tfplan");
-        let resources = plan["resource_changes"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|it| (it["address"].to_string(), &it["change"]));
-        let outputs =
-            plan["output_changes"].as_object().into_iter().flatten().map(|(name, change)| (name.clone(), change));
-        let pending = resources.chain(outputs).filter(|(_, change)| change["actions"] != serde_json::json!(["no-op"]));
-        pending.map(|(name, change)| format!("{name}: {}", change["actions"])).collect()
     }
 }
