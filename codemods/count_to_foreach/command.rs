@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::{CODES, CountToForeach, NAME};
 use crate::edit::arguments::{MovedFile, variables_file};
 use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
+use crate::model::State;
 use crate::syntax::is_identifier;
 
 inventory::submit! {
@@ -18,13 +19,16 @@ inventory::submit! {
         })
 }
 
-/// Turn `count` over a list into `for_each`, with `moved` blocks
+/// Turn `count` over a list or map into `for_each`, with `moved` blocks
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tf-mod count-to-foreach --var-file prod.tfvars --key name")]
 struct Arguments {
     /// The variables file that is in use; repeat it as you would for `terraform plan`
     #[arg(long, value_name = "FILE")]
     var_file: Vec<PathBuf>,
+    /// The output of `terraform state pull` or `show -json`, of which only addresses are read; repeat it for each environment
+    #[arg(long, value_name = "FILE", value_parser = State::read)]
+    state: Vec<State>,
     /// The attribute that keys a list of objects
     #[arg(long, value_name = "ATTR")]
     key: Option<String>,
@@ -42,6 +46,7 @@ impl edit::Arguments for Arguments {
             named: invocation.named(),
             var_files,
             key: self.key,
+            states: self.state,
             moved_file: self.moved_file.name,
         }))
     }

@@ -1,128 +1,201 @@
-//! The keys that a list's items give, in every run of the module that the repository shows.
+//! The keys that a count gives, in every run of the module that the repository shows.
 
 use std::collections::HashSet;
 
+use super::shape::{Count, Measure, Written};
 use crate::edit::{Code, Context, Finding};
-use crate::eval::{Op, Value};
-use crate::model::{Address, Declaration, Kind, Way};
-use crate::syntax::{Expr, quote};
+use crate::eval::{Op, Scenario, Type, Value};
+use crate::model::{Address, Exception, Way};
+use crate::syntax::quote;
 
+/// The engines' `range` gives no more.
+const MAX_NUMBERS: usize = 1024;
+
+#[derive(Default)]
 pub(super) struct Items {
+    /// One for each position that any run has.
     pub keys: Vec<String>,
-    /// Whether an attribute of each item is its key.
-    pub are_objects: bool,
+    pub form: Form,
+    /// Whether a key is a number that has to be made a string.
     pub is_numeric: bool,
-    /// Set if the keys rest on the value of a variable.
+    /// Set if the keys rest on the value of a variable, or on a state.
     pub caveat: Option<Finding>,
+    pub exception: Option<Exception>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(super) enum Form {
+    /// A list whose items are their own keys.
+    #[default]
+    List,
+    /// A list of objects, and the attribute that keys them.
+    Objects(String),
+    Map,
+    Set,
+    /// Each position is its own key.
+    Numbers,
 }
 
 pub(super) struct Reader<'r, 'a> {
     pub context: &'r Context<'a>,
-    pub block: &'r Declaration<'a>,
-    pub list: &'a Expr,
+    pub block: Address<'a>,
+    pub count: &'r Count<'a>,
     /// The attribute that keys a list of objects.
     pub attribute: Option<&'r str>,
 }
 
 impl<'a> Reader<'_, 'a> {
     pub fn read(&self) -> Result<Items, Finding> {
-        let (index, evaluator) = (self.context.index, self.context.evaluator);
-        let variables = self.variables();
-        if let Some(secret) = variables.iter().find(|&&variable| index.is_secret(variable)) {
+        let (context, Written { file, expr, .. }) = (self.context, self.count.subject);
+        let variables = context.variables_behind(self.count.subject.reads(context));
+        if let Some(secret) = variables.iter().find(|&&variable| context.index.is_secret(variable)) {
             return Err(self.sensitive(&secret.to_string()));
         }
-        let always = self.items(&evaluator.home().evaluate(self.block.file, self.list), self.block.file.name.as_str());
+        let always =
+            self.items(&context.evaluator.home().evaluate(file, expr), self.count.subject.place.0.name.as_str());
         let (Err(_), Some(&variable)) = (&always, variables.first()) else { return always };
-        let possible = evaluator.possible(self.block.file, self.list);
-        if let Some(gap) = possible.gap {
-            return Err(self.unknown(&gap));
-        }
-        let mut lists = possible.cases.iter().filter(|(run, _)| run.way != Way::Test).map(|(run, list)| {
-            let default = || index.argument(variable, "default").map(|(file, _)| file);
-            let source = match run.sources.get(variable.name).copied() {
-                None if run.way == Way::Shell => "this shell",
-                None if !run.frame.inputs.contains_key(variable.name) => {
-                    return Err(self.unknown(&format!("nothing in the repository gives {variable} a value")));
-                }
-                file => file.or_else(default).unwrap_or(self.block.file).name.as_str(),
-            };
-            Ok((source, self.items(list, source)?))
-        });
-        let Some((source, mut first)) = lists.next().transpose()? else { return always };
-        for list in lists {
-            let (other, items) = list?;
-            first.is_numeric |= items.is_numeric;
-            if items.keys != first.keys {
-                let message = format!(
-                    "{source} and {other} give different lists, and moves built from the wrong one replace everything"
-                );
-                return Err(self.finding(
-                    Code::LISTS_DISAGREE,
-                    message,
-                    "make them agree, or pass --var-file if only one is in use",
-                ));
+        let mut longest: Option<(&str, Items)> = None;
+        for run in context.deployments().map_err(|gap| self.unknown(&gap))? {
+            let (list, source) = (run.frame.evaluate(file, expr), self.source(&run, &variables));
+            let is_off = || run.frame.instances(self.block).is_empty();
+            if (list.fails() || list.is_null()) && !self.count.switches.is_empty() && is_off() {
+                continue;
             }
+            let unset = variables.iter().find(|variable| !run.frame.inputs.contains_key(variable.name));
+            let items = match (self.items(&list, source), unset) {
+                (Err(_), Some(unset)) if !list.is_known() => {
+                    return Err(self.unknown(&format!("nothing in the repository gives {unset} a value")));
+                }
+                (items, _) => items?,
+            };
+            longest = Some(match longest {
+                Some(earlier) => self.longer(earlier, (source, items))?,
+                None => (source, items),
+            });
         }
+        // An empty default stands in for a value that comes from elsewhere, or nothing would be made.
+        let Some((source, items)) = longest.filter(|(_, items)| !items.keys.is_empty()) else {
+            return Err(self.unknown("it is empty for every value in the repository"));
+        };
         let message = format!("the moves follow the value that {source} gives {variable}");
-        let caveat =
-            self.finding(Code::ASSUMED_LIST, message, "check that nothing outside the repository gives it another");
-        Ok(Items { caveat: Some(caveat), ..first })
+        let help = "check that nothing outside the repository gives it another";
+        Ok(Items { caveat: Some(self.finding(Code::ASSUMED_LIST, message, help)), ..items })
     }
 
-    /// Those that the list is made from, itself or through locals.
-    fn variables(&self) -> Vec<Address<'a>> {
-        let index = self.context.index;
-        let read = index.references_from(self.block.address).iter().filter(|reference| reference.argument == "count");
-        let upstream = index.graph.upstream(read.map(|reference| reference.target), |step| step.kind != Kind::Local);
-        let mut variables: Vec<_> = upstream.into_iter().filter(|address| address.kind == Kind::Variable).collect();
-        variables.sort();
-        variables
+    fn source(&self, run: &Scenario<'a>, variables: &[Address<'a>]) -> &'a str {
+        let default = || self.context.index.argument(variables[0], "default").map(|(file, _)| file);
+        match variables.iter().find_map(|variable| run.sources.get(variable.name).copied()) {
+            None if run.way == Way::Shell => "this shell",
+            file => file.or_else(default).unwrap_or(self.count.subject.place.0).name.as_str(),
+        }
+    }
+
+    /// The moves of a list also serve one that is its beginning, where the others find nothing to move.
+    fn longer<'s>(&self, first: (&'s str, Items), second: (&'s str, Items)) -> Result<(&'s str, Items), Finding> {
+        let message = format!(
+            "{} and {} give different lists, and moves built from the wrong one replace everything",
+            first.0, second.0
+        );
+        let ((source, long), (_, short)) =
+            if second.1.keys.len() > first.1.keys.len() { (second, first) } else { (first, second) };
+        if !long.keys.starts_with(&short.keys) || (long.form != short.form && !short.keys.is_empty()) {
+            let help = "make them agree, or pass --var-file if only one is in use";
+            return Err(self.finding(Code::LISTS_DISAGREE, message, help));
+        }
+        Ok((source, Items { is_numeric: long.is_numeric || short.is_numeric, ..long }))
     }
 
     /// `source` is where the value comes from.
     fn items(&self, list: &Value, source: &str) -> Result<Items, Finding> {
-        let items = match list.op() {
-            _ if list.is_sensitive() => return Err(self.sensitive(&format!("the list that {source} gives"))),
-            Op::Tuple | Op::List(_) => list.parts(),
-            Op::Set(_) => return Err(self.unknown("it is a set")),
-            _ if list.is_known() => &[],
-            _ => return Err(self.unknown(&format!("its value in {source} is computed"))),
-        };
-        let are_objects = items.iter().any(|item| item.names().is_some());
-        if are_objects && self.attribute.is_none() {
-            let message = "the items are objects, and nothing says which attribute names them".to_owned();
-            return Err(self.finding(Code::NEEDS_KEY, message, "choose it with --key"));
+        let computed = || self.unknown(&format!("its value in {source} is computed"));
+        if *list.op() == Op::Sensitive {
+            return Err(self.sensitive(&format!("the list that {source} gives")));
+        } else if self.count.measure == Measure::Number {
+            return self.numbers(list.convert(&Type::Number).as_position().ok_or_else(computed)?);
         }
-        let key = |item: &Value| {
-            self.attribute.filter(|_| are_objects).map_or_else(|| item.clone(), |name| item.attribute(name))
+        let form = match (list.op(), self.attribute) {
+            (Op::Object(names) | Op::Map(names, _), _) => {
+                return Ok(Items {
+                    keys: names.iter().map(ToString::to_string).collect(),
+                    form: Form::Map,
+                    ..Items::default()
+                });
+            }
+            (Op::Set(Type::String), _) => Form::Set,
+            (Op::Set(_), _) => return Err(self.unknown("it is a set of something other than strings")),
+            (Op::Tuple | Op::List(_), _) if list.parts().iter().all(|item| item.names().is_none()) => Form::List,
+            (Op::Tuple | Op::List(_), Some(attribute)) => Form::Objects(attribute.to_owned()),
+            (Op::Tuple | Op::List(_), None) => return Err(self.needs_key(list.parts())),
+            _ if list.is_known() => return Err(self.unknown(&format!("its value in {source} is no list"))),
+            _ => return Err(computed()),
         };
-        let values: Vec<_> = items.iter().map(key).collect();
-        let spell = |key: &Value| key.as_text().map(str::to_owned).or_else(|| Some(key.as_position()?.to_string()));
-        let Some(keys) = values.iter().map(spell).collect::<Option<Vec<_>>>() else {
-            return Err(self.unknown(&format!("an item in {source} has no plain string or whole number for a key")));
-        };
+        let key = |item: &Value| if let Form::Objects(name) = &form { item.attribute(name) } else { item.clone() };
+        let values: Vec<_> = list.parts().iter().map(key).collect();
+        if values.iter().any(Value::is_sensitive) {
+            return Err(self.sensitive(&format!("the list that {source} gives")));
+        }
+        let keys = values.iter().map(as_key).collect::<Option<Vec<_>>>();
+        let keys =
+            keys.ok_or_else(|| self.unknown(&format!("a key in {source} is no plain string or whole number")))?;
         let mut seen = HashSet::new();
-        if let Some(key) = keys.iter().find(|key| !seen.insert(*key)) {
+        if let Some(twice) = keys.iter().find(|key| !seen.insert(*key)) {
             let message =
-                format!("{} is in the list twice in {source}, and duplicates would share one key", quote(key));
-            return Err(self.finding(Code::DUPLICATE_ITEM, message, "make the items distinct first"));
-        } else if keys.is_empty() {
-            return Err(self.unknown(&format!("{source} gives no list with items")));
+                format!("{} is in the list twice in {source}, and duplicates would share one key", quote(twice));
+            return Err(self.finding(
+                Code::DUPLICATE_ITEM,
+                message,
+                "make the items distinct, or choose another --key",
+            ));
         }
-        Ok(Items { keys, are_objects, is_numeric: values.iter().any(|key| key.as_text().is_none()), caveat: None })
+        Ok(Items { keys, form, is_numeric: values.iter().any(|key| key.as_text().is_none()), ..Items::default() })
+    }
+
+    pub fn numbers(&self, count: usize) -> Result<Items, Finding> {
+        if count > MAX_NUMBERS {
+            return Err(self.unknown(&format!("`range` gives no more than {MAX_NUMBERS} numbers")));
+        }
+        Ok(Items {
+            keys: (0..count).map(|number| number.to_string()).collect(),
+            form: Form::Numbers,
+            ..Items::default()
+        })
+    }
+
+    fn needs_key(&self, items: &[Value]) -> Finding {
+        let tells_apart = |name: &&str| {
+            let keys: Option<HashSet<_>> = items.iter().map(|item| as_key(item.get(name)?)).collect();
+            keys.is_some_and(|keys| keys.len() == items.len())
+        };
+        let names: Vec<_> = items[0].fields().map(|(name, _)| name).filter(tells_apart).collect();
+        let help = match names.as_slice() {
+            [] => "give each item an attribute that names it, and choose that with --key".to_owned(),
+            names => format!("choose it with --key; these differ in every item: {}", names.join(", ")),
+        };
+        let message = "the items are objects, and nothing says which attribute names them".to_owned();
+        self.finding(Code::NEEDS_KEY, message, &help)
     }
 
     pub fn unknown(&self, reason: &str) -> Finding {
-        let help = "write the list as a literal, or give a variable's value with --var-file";
-        self.finding(Code::UNKNOWN_LIST, format!("the items of this list cannot be read: {reason}"), help)
+        let (what, help) = match self.count.measure {
+            Measure::Number => {
+                ("this number", "give a variable's value with --var-file, or the instances with --state")
+            }
+            _ => ("the items of this list", "write the list as a literal, or give a variable's value with --var-file"),
+        };
+        self.finding(Code::UNKNOWN_LIST, format!("{what} cannot be read: {reason}"), help)
     }
 
-    fn sensitive(&self, what: &str) -> Finding {
+    pub fn sensitive(&self, what: &str) -> Finding {
         let message = format!("{what} is sensitive, and keys are shown in every plan");
         self.finding(Code::SENSITIVE_LIST, message, "keep `count`, or key by something public")
     }
 
-    fn finding(&self, code: Code, message: String, help: &str) -> Finding {
-        Finding::at(code, self.block.file, self.list.span, message).help(help)
+    pub fn finding(&self, code: Code, message: String, help: &str) -> Finding {
+        let (file, span) = self.count.subject.place;
+        Finding::at(code, file, span, message).help(help)
     }
+}
+
+fn as_key(value: &Value) -> Option<String> {
+    value.as_text().map(str::to_owned).or_else(|| Some(value.as_integer()?.to_string()))
 }

@@ -1,128 +1,188 @@
-//! A list's keys, and the code that goes between its items, its keys and their order.
+//! The code that goes between a list's items, their keys and their order.
 
-use super::CountToForeach;
-use super::items::{Items, Reader};
-use crate::edit::{self, Code, Context, Finding};
-use crate::model::{Address, Declaration, Key, Reference, Usage};
-use crate::syntax::{Expr, File, FileName, Step};
+use super::items::{Form, Items};
+use super::shape::Count;
+use crate::edit::{self, Finding};
+use crate::model::{Key, Reference};
+use crate::syntax::{ExprKind, Step, quote};
 use crate::text::{Edit, Span};
 
+/// Up to here, numbers sort as text the way they do as numbers.
+const DIGITS: usize = 10;
+
 pub(super) struct List<'a> {
-    /// The expression, as written.
-    pub code: &'a str,
-    pub fingerprint: String,
+    pub count: Count<'a>,
+    pub items: Items,
+    /// The collection or the number, ready to be indexed.
+    pub code: String,
     /// What a summary calls it.
-    pub name: &'a str,
-    pub keys: Vec<String>,
-    /// Set if the keys rest on the value of a variable.
-    pub caveat: Option<Finding>,
-    /// `.name` for a list of objects.
-    attribute: String,
-    is_numeric: bool,
+    pub name: String,
 }
 
 impl<'a> List<'a> {
-    pub fn read(
-        options: &CountToForeach,
-        context: &Context<'a>,
-        block: &Declaration<'a>,
-        expr: &'a Expr,
-    ) -> Result<Self, Finding> {
-        let (text, reader) =
-            (block.file.text(), Reader { context, block, list: expr, attribute: options.key.as_deref() });
-        let Items { keys, are_objects, is_numeric, caveat } = reader.read()?;
-        let (code, is_inline) = (&text[expr.span], expr.as_path(text).is_none());
-        if is_inline && (!expr.is_constant() || code.contains('\n')) {
-            return Err(reader.unknown("it is too long to repeat"));
-        }
-        let attribute = reader.attribute.filter(|_| are_objects).map(|name| format!(".{name}")).unwrap_or_default();
-        let name = if is_inline { "its list" } else { code };
-        Ok(List { code, fingerprint: expr.fingerprint(text), name, keys, caveat, attribute, is_numeric })
+    pub fn new(count: Count<'a>, items: Items) -> Self {
+        let (subject, text) = (count.subject, count.subject.file.text());
+        let code = match subject.expr.kind {
+            _ if items.form == Form::Numbers && subject.expr.is_constant() => items.keys.len().to_string(),
+            ExprKind::Operation { .. } if items.form != Form::Numbers => format!("({})", subject.code()),
+            _ => subject.code().to_owned(),
+        };
+        let name = if subject.expr.as_path(text).is_some() { subject.code() } else { "its list" };
+        List { name: name.to_owned(), count, items, code }
     }
 
-    fn is_plain(&self) -> bool {
-        self.attribute.is_empty() && !self.is_numeric
+    /// What the blocks are keyed by, for a summary.
+    pub fn source(&self) -> String {
+        match self.items.form {
+            Form::Numbers => "number".to_owned(),
+            Form::Map => format!("the keys of {}", self.name),
+            _ => format!("the items of {}", self.name),
+        }
+    }
+
+    /// Whether `each.key` is the item.
+    pub fn is_plain(&self) -> bool {
+        matches!(self.items.form, Form::List | Form::Set) && !self.items.is_numeric
+    }
+
+    fn is_spelled_out(&self) -> bool {
+        self.items.form == Form::Numbers && self.count.subject.expr.is_constant() && self.items.keys.len() <= DIGITS
+    }
+
+    /// As an argument or the collection of a loop, where it needs no parentheses.
+    fn bare(&self) -> &str {
+        if self.items.form == Form::Numbers { &self.code } else { self.count.subject.code() }
+    }
+
+    fn attribute(&self) -> String {
+        if let Form::Objects(name) = &self.items.form { format!(".{name}") } else { String::new() }
     }
 
     fn key_of(&self, item: &str) -> String {
-        if self.is_numeric {
-            format!("tostring({item}{})", self.attribute)
-        } else {
-            format!("{item}{}", self.attribute)
+        let key = format!("{item}{}", self.attribute());
+        if self.items.is_numeric { format!("tostring({key})") } else { key }
+    }
+
+    /// The `in` and the `if` of a loop that is empty unless the condition holds. A condition
+    /// that reads the list may be what keeps it from failing, and then has to come first.
+    fn looped(&self, collection: &str, condition: Option<&str>) -> (String, String) {
+        let subject = self.count.subject;
+        let is_sure = |condition: &str| {
+            let is_name = matches!(subject.expr.as_path(subject.file.text()), Some((_, [Step::Attribute(_)])));
+            subject.expr.is_constant() || (is_name && !condition.contains(subject.code()))
+        };
+        match condition {
+            None => (after("in", collection), String::new()),
+            Some(condition) if is_sure(condition) => (after("in", collection), clause(condition)),
+            Some(condition) if self.items.form == Form::Map => {
+                (format!("in({condition} ? {collection} : {{}})"), String::new())
+            }
+            Some(condition) => (format!("in({condition} ? {collection} : [])"), String::new()),
         }
     }
 
-    pub fn for_each(&self) -> String {
-        if self.is_plain() {
-            format!("toset({})", self.code)
-        } else {
-            format!("{{ for item in {} : {} => item }}", self.code, self.key_of("item"))
+    pub fn for_each(&self, condition: Option<&str>) -> String {
+        let set = |list: &str| match condition {
+            Some(condition) => format!("toset({condition} ? {list} : [])"),
+            None => format!("toset({list})"),
+        };
+        match (&self.items.form, condition) {
+            (Form::Map | Form::Set, None) => self.bare().to_owned(),
+            (Form::Map, _) => {
+                let (map, clause) = self.looped(self.bare(), condition);
+                format!("{{ for key, value {map} : key => value{clause} }}")
+            }
+            (Form::Numbers, _) if self.is_spelled_out() => {
+                set(&format!("[{}]", self.items.keys.iter().map(|key| quote(key)).collect::<Vec<_>>().join(", ")))
+            }
+            (Form::Numbers, _) => format!("toset([for index in {} : tostring(index)])", self.range(condition)),
+            _ if self.is_plain() => set(if condition.is_some() { &self.code } else { self.bare() }),
+            _ => {
+                let (list, clause) = self.looped(self.bare(), condition);
+                format!("{{ for item {list} : {} => item{clause} }}", self.key_of("item"))
+            }
         }
     }
 
-    /// What `count.index` was.
-    pub fn position(&self) -> String {
-        let splat = if self.attribute.is_empty() { "" } else { "[*]" };
-        format!("index({}{splat}{attribute}, each.value{attribute})", self.code, attribute = self.attribute)
-    }
-
-    /// `x[0]` of a variable's list stays its first item, whatever list a caller or test gives.
-    pub fn keep_positions(&self, context: &Context<'a>, block: Address<'a>, edits: &mut [(FileName, Edit)]) {
-        // A computed key waits for a whole module call, which may close a cycle.
-        if self.caveat.is_none() || context.graph().route_within(&[block]).is_some() {
-            return;
-        }
-        for reference in context.index.references_to(block).iter().filter(|it| it.usage == Usage::Value) {
-            let Some(Key::Number(position)) =
-                reference.key().filter(|key| matches!(key, Key::Number(it) if *it < self.keys.len()))
-            else {
-                continue;
-            };
-            let step = edits
-                .iter_mut()
-                .find(|(file, edit)| *file == reference.file.name && edit.span.end == reference.tail[0].span().end);
-            step.into_iter()
-                .for_each(|(_, edit)| edit.text = format!("[{}]", self.key_of(&format!("{}[{position}]", self.code))));
+    fn range(&self, condition: Option<&str>) -> String {
+        match condition {
+            Some(condition) => format!("range({condition} ? {} : 0)", self.code),
+            None => format!("range({})", self.code),
         }
     }
 
-    /// Declines an edit that names the list inside a loop whose own variable is called `var` or `local`.
-    pub fn check_in_sight(&self, file: &File, edit: &Edit) -> Result<(), Finding> {
-        let root = self.code.split('.').next().unwrap_or_default();
-        let mut is_hidden = false;
-        for item in file.body.items.iter().filter(|it| it.span().contains(edit.span) && edit.text.contains(self.code)) {
-            item.visit(file.text(), &mut |place| {
-                let is_around = place.expr.span.contains(edit.span);
-                is_hidden |= is_around && place.bound.contains(&root);
-                is_around
-            });
+    /// The keys in the order of the old positions, as a list.
+    fn ordered_keys(&self) -> String {
+        match &self.items.form {
+            Form::Map => format!("keys({})", self.bare()),
+            Form::Set => format!("sort({})", self.bare()),
+            Form::Objects(name) => format!("{}[*].{name}", self.code),
+            _ => self.bare().to_owned(),
         }
-        if !is_hidden {
-            return Ok(());
-        }
-        let message = format!("{} cannot be read here, where a loop's variable is called `{root}`", self.name);
-        Err(Finding::at(Code::EACH_IN_USE, file, edit.span, message).help("rename the loop's variable"))
     }
 
-    /// Rewrites a reference that takes the block for a list. `values()` would sort by key.
-    pub fn read_in_order(&self, reference: &Reference) -> Result<Vec<Edit>, Finding> {
+    /// Where an instance's item stands in the list at the time. `item` is how the block reads it.
+    pub fn position(&self, item: &str) -> String {
+        let sought =
+            if self.items.form == Form::Map { "each.key".to_owned() } else { item.to_owned() + &self.attribute() };
+        format!("index({}, {sought})", self.ordered_keys())
+    }
+
+    /// What goes before and after a position to make its key.
+    fn around_position(&self) -> (String, String) {
+        match self.items.form {
+            Form::Numbers => Default::default(),
+            Form::Map | Form::Set => (format!("{}[", self.ordered_keys()), "]".to_owned()),
+            _ if self.items.is_numeric => (format!("tostring({}[", self.code), format!("]{})", self.attribute())),
+            _ => (format!("{}[", self.code), format!("]{}", self.attribute())),
+        }
+    }
+
+    /// Whether a reference by position may name the key that is there today. The first item of a
+    /// variable's list stays the first, whatever list a caller or test gives.
+    pub fn may_spell(&self, reference: &Reference) -> bool {
+        let is_fixed = self.items.caveat.is_none() || self.items.form == Form::Numbers;
+        is_fixed && matches!(reference.key(), Some(Key::Number(position)) if position < self.items.keys.len())
+    }
+
+    /// Rewrites a reference that takes the block for a list. `condition` is the block's switch.
+    pub fn read_in_order(&self, reference: &Reference, condition: Option<&str>) -> Result<Vec<Edit>, Finding> {
         let text = reference.file.text();
-        let is_measured =
-            text[..reference.span.start].ends_with("length(") && text[reference.span.end..].starts_with(')');
-        if is_measured || (reference.usage != Usage::Value && reference.tail.is_empty()) {
-            return Ok(Vec::new());
+        let (span, attributes) = edit::splat_of(reference);
+        if text[..span.start].ends_with("length(") && text[span.end..].starts_with(')') {
+            return Ok(vec![Edit::new(span, &text[reference.span])]);
         }
         edit::check_is_value(reference)?;
-        if let ([Step::Index(_, step), ..], true) = (reference.tail, self.is_plain()) {
-            return Ok(vec![
-                Edit::new(Span::new(step.start, step.start + 1), format!("[{}[", self.code)),
-                Edit::new(Span::new(step.end - 1, step.end), "]]"),
-            ]);
+        let (before, after) = self.around_position();
+        match reference.tail {
+            [Step::Index(_, step), ..] => {
+                return Ok(vec![
+                    Edit::new(Span::new(step.start, step.start + 1), format!("[{before}")),
+                    Edit::new(Span::new(step.end - 1, step.end), format!("{after}]")),
+                ]);
+            }
+            // `values` sorts by key, which is the old order only of these.
+            _ if matches!(self.items.form, Form::Map | Form::Set) || self.is_spelled_out() => {
+                return Ok(vec![Edit::new(reference.span, format!("values({})", &text[reference.span]))]);
+            }
+            _ => {}
         }
-        let (span, attributes) = edit::splat_of(reference);
-        Ok(vec![Edit::new(
-            span,
-            format!("[for item in {} : {}[{}]{attributes}]", self.code, &text[reference.span], self.key_of("item")),
-        )])
+        let (variable, (list, clause)) = match self.items.form {
+            Form::Numbers => ("index", (format!("in {}", self.range(condition)), String::new())),
+            _ => ("item", self.looped(self.bare(), condition)),
+        };
+        let instance = format!("{}[{}]", &text[reference.span], self.key_of(variable));
+        Ok(vec![Edit::new(span, format!("[for {variable} {list} : {instance}{attributes}{clause}]"))])
     }
+}
+
+/// The `if` of a `for` expression.
+pub(super) fn clause(condition: &str) -> String {
+    format!(" {}", after("if", condition))
+}
+
+/// `terraform fmt` puts no space before a parenthesis, nor between `if` and a bracket.
+fn after(keyword: &str, code: &str) -> String {
+    let touches = code.starts_with('(') || (keyword == "if" && code.starts_with('['));
+    format!("{keyword}{}{code}", if touches { "" } else { " " })
 }

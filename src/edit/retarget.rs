@@ -41,23 +41,11 @@ impl<'a> Relocation<'a> {
         requested: &[&FileName],
         whole: Whole<'_, 'a>,
     ) -> Result<Vec<(FileName, Edit)>, Finding> {
-        foreign_tests::check(context, self.address)?;
-        let (mut edits, mut checked) = (Vec::new(), None);
-        for reference in context.index.references_to(self.address).iter().filter(|it| !it.is_own_name()) {
-            let file = reference.file;
-            let changes =
-                self.edits(context, reference, whole)?.into_iter().filter(|it| file.text()[it.span] != it.text);
-            for edit in changes {
-                if checked.replace(&file.name) != Some(&file.name) {
-                    context.check_editable(file, reference.span, requested)?;
-                }
-                edits.push((file.name.clone(), edit));
-            }
-        }
-        Ok(edits)
+        edit_references(context, self.address, requested, &|reference| self.edits(context, reference, whole))
     }
 
-    fn edits(
+    /// The edits of one reference.
+    pub fn edits(
         &self,
         context: &Context<'a>,
         reference: &Reference<'a>,
@@ -133,6 +121,27 @@ impl<'a> Relocation<'a> {
         let touches_brace = text[..reference.span.start].ends_with("${") || text[reference.span.end..].starts_with('}');
         Ok(vec![Edit::new(reference.span, if touches_brace { format!("({code})") } else { code })])
     }
+}
+
+/// Gathers the edits of every reference outside the block itself, unless a file may not change.
+pub(super) fn edit_references<'a>(
+    context: &Context<'a>,
+    address: Address<'a>,
+    requested: &[&FileName],
+    edits_of: Whole<'_, 'a>,
+) -> Result<Vec<(FileName, Edit)>, Finding> {
+    foreign_tests::check(context, address)?;
+    let (mut edits, mut checked) = (Vec::new(), None);
+    for reference in context.index.references_to(address).iter().filter(|reference| !reference.is_own_name()) {
+        let file = reference.file;
+        for edit in edits_of(reference)?.into_iter().filter(|edit| file.text()[edit.span] != edit.text) {
+            if checked.replace(&file.name) != Some(&file.name) {
+                context.check_editable(file, reference.span, requested)?;
+            }
+            edits.push((file.name.clone(), edit));
+        }
+    }
+    Ok(edits)
 }
 
 /// For `T.a[*].x.y`, its span and `.x.y`. For any other reference, the address and nothing.

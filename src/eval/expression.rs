@@ -78,6 +78,10 @@ impl<'a> Scope<'a> {
         if !self.frame.evaluator.spend(1) {
             return Value::symbol("beyond the budget");
         }
+        self.frame.as_deployed(&self.text()[expr.span], self.as_written(expr))
+    }
+
+    fn as_written(&self, expr: &'a Expr) -> Value {
         let written = &self.text()[expr.span];
         match &expr.kind {
             ExprKind::Literal => match written {

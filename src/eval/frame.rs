@@ -154,6 +154,21 @@ impl<'a> Frame<'a> {
         self.exceptions().iter().any(covers).then(|| Value::symbol(&format!("{address}.{argument}")))
     }
 
+    /// The value of an expression, narrowed to what a state is said to show of it.
+    pub(super) fn as_deployed(&self, written: &str, value: Value) -> Value {
+        let keys = self.exceptions().iter().find_map(|exception| match exception {
+            Exception::Deployed { expression, keys } if expression == written => Some(keys),
+            _ => None,
+        });
+        let Some(keys) = keys else { return value };
+        let names = keys.iter().filter_map(|key| if let Key::Text(name) = key { Some(name.as_str()) } else { None });
+        match (keys.first(), value.kind()) {
+            (Some(Key::Number(_)), _) => Value::position(keys.len()),
+            (_, Type::Set(_)) => Value::tuple(names.map(Value::text)).convert(&Type::set(Type::String)),
+            _ => Value::object(names.map(|name| (name, value.attribute(name)))),
+        }
+    }
+
     fn marked(&'a self, address: Address<'a>, value: Value) -> Value {
         if self.has_flag(address, "sensitive") { value.sensitive() } else { value }
     }

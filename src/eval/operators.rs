@@ -34,6 +34,9 @@ impl Value {
             (_, Op::Pick, Op::Number(_)) if operands[0].parts()[1..].iter().all(Value::is_known) => Some(
                 operands[0].in_each_branch(|left| Value::compute(operator, vec![left.clone(), operands[1].clone()])),
             ),
+            (_, Op::Number(_), Op::Pick) if operands[1].parts()[1..].iter().all(Value::is_known) => Some(
+                operands[1].in_each_branch(|right| Value::compute(operator, vec![operands[0].clone(), right.clone()])),
+            ),
             _ => operands[0]
                 .as_integer()
                 .zip(operands[1].as_integer())

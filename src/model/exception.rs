@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Declaration, Kind};
+use super::{Declaration, Key, Kind};
 use crate::syntax::FileName;
 use crate::text::Span;
 
@@ -26,6 +26,9 @@ pub(crate) enum Exception {
     /// fills the template holds no template itself, and nothing relies on the wait for its vars
     /// or on its hiding that they are sensitive.
     Rendering(String),
+    /// A state shows what an expression comes to that the repository leaves open: the number of
+    /// these positions, or a map or set with these keys.
+    Deployed { expression: String, keys: Vec<Key> },
     /// A provider that the module does not use is no longer required or configured.
     Provider(String),
     /// A variable is gone. Nothing outside the repository is taken to have set it, and its default
@@ -55,7 +58,11 @@ impl Exception {
     pub fn changes_behaviour(&self) -> bool {
         !matches!(
             self,
-            Exception::Renamed { .. } | Exception::Provider(_) | Exception::Unset(_) | Exception::Comment { .. }
+            Exception::Renamed { .. }
+                | Exception::Deployed { .. }
+                | Exception::Provider(_)
+                | Exception::Unset(_)
+                | Exception::Comment { .. }
         )
     }
 }

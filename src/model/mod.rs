@@ -17,7 +17,6 @@ mod scripts;
 mod sensitivity;
 mod shell;
 mod source;
-#[allow(dead_code)]
 mod state;
 mod surroundings;
 mod users;
@@ -34,7 +33,6 @@ pub(crate) use neighbours::Neighbours;
 pub(crate) use references::{Reference, Usage};
 pub(crate) use repetition::{Collection, Guard, Repetition};
 pub(crate) use shell::Shell;
-#[allow(unused_imports)]
 pub(crate) use state::State;
 pub(crate) use surroundings::{EVERY_OUTPUT, Site, Surroundings};
 pub(crate) use users::{Assignments, Setter, User, Users, Way};

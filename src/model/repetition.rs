@@ -54,7 +54,19 @@ impl Collection<'_> {
     }
 }
 
-impl Guard<'_> {
+impl<'a> Guard<'a> {
+    /// For `C ? 1 : 0` and `C ? 0 : 1`.
+    pub fn of_count(file: &'a File, count: &'a Expr) -> Option<Guard<'a>> {
+        let text = file.text();
+        let ExprKind::Operation { operands, .. } = &count.unwrapped(text).kind else { return None };
+        let [condition, yes, no] = operands.as_slice() else { return None };
+        match (&text[yes.span], &text[no.span]) {
+            ("1", "0") => Some(Guard { file, condition, is_negated: false }),
+            ("0", "1") => Some(Guard { file, condition, is_negated: true }),
+            _ => None,
+        }
+    }
+
     /// The condition, ready to stand before a `?`.
     pub fn code(&self) -> String {
         let is_conditional = matches!(self.condition.bare().kind, ExprKind::Operation { operator: "?", .. });
@@ -88,7 +100,7 @@ impl<'a> Index<'a> {
         let (file, body) = (declaration.file, &declaration.block.body);
         match (body.value("count"), body.value("for_each")) {
             (None, None) => Repetition::Single,
-            (Some(count), None) => count_guard(file, count).map_or(Repetition::Counted, Repetition::Guarded),
+            (Some(count), None) => Guard::of_count(file, count).map_or(Repetition::Counted, Repetition::Guarded),
             (None, Some(_)) => self.collection(declaration.address).map_or(Repetition::Computed, Repetition::Keyed),
             (Some(_), Some(_)) => Repetition::Computed,
         }
@@ -126,17 +138,6 @@ impl<'a> Index<'a> {
             }
         }
         None
-    }
-}
-
-fn count_guard<'a>(file: &'a File, count: &'a Expr) -> Option<Guard<'a>> {
-    let text = file.text();
-    let ExprKind::Operation { operands, .. } = &count.unwrapped(text).kind else { return None };
-    let [condition, yes, no] = operands.as_slice() else { return None };
-    match (&text[yes.span], &text[no.span]) {
-        ("1", "0") => Some(Guard { file, condition, is_negated: false }),
-        ("0", "1") => Some(Guard { file, condition, is_negated: true }),
-        _ => None,
     }
 }
 
