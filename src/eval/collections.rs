@@ -116,7 +116,12 @@ impl Value {
                 Some(self.in_each_branch(|branch| branch.index(key)))
             }
             Op::Loop(_) => self.index_of_loop(key),
-            _ => None,
+            _ => match (self.kind(), key.as_text()) {
+                (Type::Object(fields), Some(name)) if fields.iter().all(|field| field.name != name) => {
+                    Some(Value::absent())
+                }
+                _ => None,
+            },
         };
         folded.or_else(|| self.element_at(key)).unwrap_or_else(|| {
             let is_string = self

@@ -1,5 +1,6 @@
 //! The engines' conversions between types.
 
+use super::loops::Gathering;
 use super::number::Number;
 use super::types::{Field, Unified};
 use super::{Op, Type, Value};
@@ -76,6 +77,15 @@ impl Value {
         {
             return Some((own.clone(), items));
         }
+        let is_settled = |kind: &Type| !matches!(kind, Type::Any | Type::Unknown);
+        // Even with no element to show it, such a collection is of the wrong type.
+        if let (Op::List(own) | Op::Set(own) | Op::Map(_, own), []) = (self.op(), &items[..])
+            && is_settled(own)
+            && is_settled(constraint)
+            && own.is_primitive() != constraint.is_primitive()
+        {
+            return None;
+        }
         if items.is_empty() || !constraint.any(&|kind| matches!(kind, Type::Any | Type::Unknown)) {
             return Some((constraint.settled(&Type::Any), items));
         }
@@ -120,10 +130,55 @@ impl Value {
         Value::pick(&self.unmarked().equals(&Value::null()), default, self)
     }
 
+    /// A branch that fails still has a type if its syntax shows one, as a literal's or a template's does.
+    fn beside_failure(&self, other: &Value) -> Value {
+        let keys = || other.parts().iter().skip(1).step_by(3).map(Value::as_text);
+        let unified = |theirs: Vec<&Value>| {
+            self.with_parts(self.parts().iter().zip(theirs).map(|(ours, theirs)| ours.unified_with(theirs)).collect())
+        };
+        match (self.op(), other.op()) {
+            (_, Op::Join | Op::Convert(Type::String) | Op::Operator(_) | Op::Pick | Op::Unify)
+                if self.kind() == Type::String =>
+            {
+                self.clone()
+            }
+            (Op::Tuple, Op::Tuple) if self.parts().len() == other.parts().len() => {
+                unified(other.parts().iter().collect())
+            }
+            (Op::Tuple, Op::Tuple | Op::List(_)) if self.parts().is_empty() => Value::list(Type::Unknown, []),
+            (Op::Object(names), Op::Gather(Gathering::Literal))
+                if keys().eq(names.iter().map(|name| Some(name.as_str()))) =>
+            {
+                unified(other.parts().iter().skip(2).step_by(3).collect())
+            }
+            (Op::Object(names), Op::Gather(Gathering::Literal))
+                if names.is_empty() && keys().all(|key| key.is_some()) =>
+            {
+                Value::node(Op::Map(names.clone(), Type::Unknown), Vec::new(), Type::Unknown)
+            }
+            (Op::Number(_), Op::Operator("+" | "-" | "*" | "/" | "%"))
+            | (Op::Bool(_), Op::Operator("==" | ">" | "!")) => self.clone(),
+            (
+                _,
+                Op::Tuple
+                | Op::List(_)
+                | Op::Gather(_)
+                | Op::Join
+                | Op::Convert(Type::String)
+                | Op::Operator(_)
+                | Op::Pick
+                | Op::Unify,
+            ) => Value::node(Op::Unify, vec![self.clone(), other.clone()], Type::Unknown),
+            _ => self.clone(),
+        }
+    }
+
     /// What a conditional makes of this branch, given the other.
     pub(super) fn unified_with(&self, other: &Value) -> Value {
-        if self == other || self.fails() || other.fails() || *other.op() == Op::Null(Type::Any) {
+        if self == other || self.fails() || *other.op() == Op::Null(Type::Any) {
             return self.clone();
+        } else if other.fails() {
+            return self.beside_failure(other);
         }
         let (ours, theirs) = (self.kind(), other.kind());
         let beside_nothing = match (self.op(), other.op(), self.parts().len() + other.parts().len()) {

@@ -123,7 +123,21 @@ impl<'a> Scope<'a> {
             ("?" | "||", _) => self.only_if(&first.unmarked().not()).evaluate(operand),
             _ => self.evaluate(operand),
         });
-        Value::operate(operator, [first.clone()].into_iter().chain(rest).collect())
+        let operands: Vec<_> = [first.clone()].into_iter().chain(rest).collect();
+        let strict = if operator == "?" { 1 } else { operands.len() };
+        self.still_fallible(Value::operate(operator, operands.clone()), Op::Operator(operator), &operands, strict)
+    }
+
+    /// Folding may lose a way to fail, as `var.on ? true : false` does for a null, and `try` would
+    /// then be folded away too. The first `strict` operands are those that may make it fail.
+    pub(super) fn still_fallible(&self, folded: Value, op: Op, operands: &[Value], strict: usize) -> Value {
+        let is_sure = |operand: &Value| {
+            operand.is_known() || (operand.is_listed() && op != Op::Call("join".into()) && operand.is_safe())
+        };
+        match self.is_tried && folded.is_safe() && !operands[..strict].iter().all(is_sure) {
+            true => Value::node(op, operands.to_vec(), folded.kind()),
+            false => folded,
+        }
     }
 
     fn call(&self, name: &str, arguments: &'a [Expr], expands_last: bool, span: Span) -> Value {
@@ -143,7 +157,12 @@ impl<'a> Scope<'a> {
                 None => return Value::call(&format!("{name}..."), [values, vec![last]].concat()),
             }
         }
-        let value = self.file_function(name, &values).unwrap_or_else(|| Value::call(name, values));
+        let value = self.file_function(name, &values).unwrap_or_else(|| match name {
+            "coalesce" | "format" | "join" => {
+                self.still_fallible(Value::call(name, values.clone()), Op::Call(name.into()), &values, values.len())
+            }
+            _ => Value::call(name, values),
+        });
         self.frame.evaluator.spend(value.parts().len());
         match self.role {
             Role::Late => self.only_if(&Value::symbol("at apply")).note_risk(value, span),
@@ -173,7 +192,22 @@ impl<'a> Scope<'a> {
             (_, true) => Gathering::Groups,
             (_, false) => Gathering::Object,
         };
-        self.each_element(gathering, &self.evaluate(&each.collection), &|scope, key, value| {
+        let collection = self.evaluate(&each.collection);
+        if let Some(condition) =
+            each.condition.as_ref().filter(|_| collection.unmarked().parts().is_empty() && collection.is_known())
+        {
+            // The engines try the condition once, even where there is no element.
+            let scope = self.only_if(&Value::bool(false)).with_variables(
+                &each.variables,
+                Value::symbol("key"),
+                Value::symbol("value"),
+            );
+            let tried = scope.evaluate(condition).unmarked().truth();
+            if tried.fails() {
+                return Value::failure(Op::Call("for".into()), vec![collection, tried]);
+            }
+        }
+        self.each_element(gathering, &collection, &|scope, key, value| {
             let scope = scope.with_variables(&each.variables, key, value);
             let when = each.condition.as_ref().map_or(Value::bool(true), |condition| scope.evaluate(condition));
             if when.is_false() {

@@ -75,7 +75,7 @@ impl Value {
         };
         if gathering == Gathering::Splat {
             return collection
-                .splat(&|item, loops| body[2].for_element(&Value::tuple([Value::null(), item.clone()]), loops));
+                .splat(&|item, loops| body[2].for_element(&Value::tuple([item.clone(), item.clone()]), loops));
         } else if let Some(marked) =
             Value::lifted(&[&collection], |mut bare| Value::looped(gathering, bare.remove(0), body))
         {
@@ -166,6 +166,7 @@ impl Value {
             Op::Null(Type::List(_) | Type::Set(_) | Type::Tuple(_)) => Value::absent(),
             Op::Null(_) => Value::tuple([]),
             Op::Tuple => Value::tuple(all()),
+            Op::List(_) | Op::Set(_) if self.parts().is_empty() && each(&bound(), 1).fails() => Value::absent(),
             Op::List(_) | Op::Set(_) => Value::list(all().next().unwrap_or_else(|| each(&bound(), 1)).kind(), all()),
             Op::Bool(_)
             | Op::Number(_)

@@ -7,7 +7,14 @@ const MAX_TEXT: usize = 1 << 20;
 const MAX_PIECES: usize = 1 << 10;
 
 impl Value {
-    pub(super) fn operate(operator: &'static str, operands: Vec<Value>) -> Value {
+    pub(super) fn operate(operator: &'static str, mut operands: Vec<Value>) -> Value {
+        if let ("?", Some(truth)) = (operator, operands[0].as_bool()) {
+            // A branch that fails and is not taken leaves no mark on the result.
+            let other = &mut operands[1 + usize::from(truth)];
+            if other.fails() {
+                *other = other.unmarked().clone();
+            }
+        }
         if let Some(marked) = Value::lifted(&operands.iter().collect::<Vec<_>>(), |bare| Value::operate(operator, bare))
         {
             return marked;
@@ -15,11 +22,15 @@ impl Value {
         match (operator, operands.as_slice()) {
             ("?", [condition, yes, no]) => Value::pick(condition, &yes.unified_with(no), &no.unified_with(yes)),
             ("!", [operand]) => operand.not(),
+            // Whether a null is an error or false here depends on the release.
+            ("&&" | "||", _) if operands.iter().any(Value::is_null) => {
+                Value::node(Op::Operator(operator), operands, Type::Bool)
+            }
             ("&&", [left, right]) => left.and(right),
             ("||", [left, right]) => left.or(right),
             ("==", [left, right]) => left.equals(right),
             ("!=", [left, right]) => left.equals(right).not(),
-            ("-", [operand]) => Value::operate("-", vec![Value::number(0), operand.clone()]),
+            ("-", [operand]) => Value::operate("*", vec![operand.clone(), Value::number(-1)]),
             ("<", [left, right]) => Value::operate(">", vec![right.clone(), left.clone()]),
             ("<=", _) => Value::operate(">", operands).not(),
             (">=", _) => Value::operate("<", operands).not(),
@@ -114,8 +125,8 @@ impl Value {
                     Op::Join | Op::Managed(..) | Op::Read(_) | Op::Loop(_) | Op::Gather(_) | Op::Operator(_)
                 )
         };
-        let has_null = |value: &Value| {
-            let mut found = false;
+        let has_open_type = |value: &Value| {
+            let mut found = value.kind().any(&|kind| *kind == Type::Unknown);
             value.walk(&mut |part| {
                 found |= part.is_null();
                 !found
@@ -131,7 +142,10 @@ impl Value {
             // A conversion keeps a null, and makes none.
             (false, true) if matches!(self.op(), Op::Convert(_) | Op::Unify) => return self.parts()[0].equals(other),
             (false, true) => return Value::node(Op::Operator("=="), vec![self.clone(), Value::null()], Type::Bool),
-            _ if self.is_plain() && other.is_plain() && (self == other || !(has_null(self) || has_null(other))) => {
+            _ if self.is_plain()
+                && other.is_plain()
+                && (self == other || !(has_open_type(self) || has_open_type(other))) =>
+            {
                 return Value::bool(self == other);
             }
             _ => {}

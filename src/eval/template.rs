@@ -57,7 +57,8 @@ impl<'a> Scope<'a> {
                 if directive.variables.is_empty() {
                     let (yes, no) =
                         (branch(self.only_if(&subject), 0), branch(self.only_if(&subject.unmarked().not()), 1));
-                    return Value::operate("?", vec![subject, yes, no]);
+                    let operands = vec![subject, yes, no];
+                    return self.still_fallible(Value::operate("?", operands.clone()), Op::Operator("?"), &operands, 1);
                 }
                 let rounds = self.each_element(Gathering::Tuple, &subject, &|scope, key, value| {
                     [
@@ -69,7 +70,8 @@ impl<'a> Scope<'a> {
                 Value::call("join", vec![Value::text(""), rounds])
             }
         };
-        Value::join(parts.iter().map(value).collect())
+        let pieces: Vec<_> = parts.iter().map(value).collect();
+        self.still_fallible(Value::join(pieces.clone()), Op::Join, &pieces, pieces.len())
     }
 
     /// What `templatestring` gives.

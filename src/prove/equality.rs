@@ -227,7 +227,7 @@ fn meaning(string: &Value) -> Option<Value> {
         .map(|arguments| arguments[0].clone())
         .or_else(|| decode(string).filter(|_| string.is_known() || *string.op() == Op::Join))?;
     let plain = value.rewritten(&|part, _| match part.as_call("jsondecode") {
-        Some([text]) => meaning(text).filter(|inner| inner != part),
+        Some([text]) if text != string => meaning(text).filter(|inner| inner != part),
         _ => None,
     });
     Some(plain.as_json())

@@ -27,39 +27,32 @@ const SAMPLE: usize = 40;
 /// The texts that differ from a fixture's own, by their paths in it. `None` for a deleted file.
 type Texts = BTreeMap<PathBuf, Option<Arc<str>>>;
 
-/// A mutant that the prover has accepted.
-struct Survivor {
-    mistake: Mistake,
+/// A right answer, and those of its mutants that the prover has accepted.
+struct Round {
     before: Texts,
     right: Texts,
-    path: PathBuf,
-    text: String,
+    survivors: Vec<(Mistake, PathBuf, String)>,
 }
 
 struct Campaign {
     random: Rng,
     rejected: BTreeMap<Mistake, usize>,
-    survivors: Vec<Survivor>,
+    rounds: Vec<Round>,
 }
 
 #[test]
 #[ignore = "needs terraform and tofu on PATH"]
 fn every_mutant_is_rejected_or_harmless() {
-    let mut campaign =
-        Campaign { random: Rng::with_seed(harness::seed()), rejected: BTreeMap::new(), survivors: vec![] };
-    let (mut harmless, mut holes) = (0, Vec::new());
+    let mut campaign = Campaign { random: Rng::with_seed(harness::seed()), rejected: BTreeMap::new(), rounds: vec![] };
+    let (mut survivors, mut holes) = (0, Vec::new());
     for fixture in Fixture::all() {
-        campaign.mutate_fixture(&fixture);
-        for survivor in campaign.survivors.drain(..) {
-            match survivor.harm(&fixture) {
-                Some(harm) => {
-                    holes.push(format!("{}: {:?}: {harm}\n{}", fixture.name, survivor.mistake, survivor.diff()))
-                }
-                None => harmless += 1,
-            }
+        stacker::grow(16 << 20, || campaign.mutate_fixture(&fixture));
+        for round in campaign.rounds.drain(..).filter(|round| !round.survivors.is_empty()) {
+            survivors += round.survivors.len();
+            holes.extend(round.holes(&fixture));
         }
     }
-    println!("rejected: {:?}; harmless: {harmless}", campaign.rejected);
+    println!("rejected: {:?}; accepted: {survivors}", campaign.rejected);
     assert!(holes.is_empty(), "the prover accepts {} wrong rewrites:\n{}", holes.len(), holes.join("\n"));
     assert!(campaign.rejected.len() == 6 && campaign.rejected.values().all(|count| *count >= 10));
 }
@@ -100,11 +93,16 @@ impl Campaign {
         assert!(judge.sift(&[&replayed(&applied, None)]).is_ok(), "the right answer is accepted as a mutant would be");
 
         let path_of = |name: &FileName| model.locate(name.as_str().as_ref()).strip_prefix(root).unwrap().to_owned();
-        let (mut right, mut mutants) = (before.clone(), Vec::new());
+        let (mut right, mut mutants, mut survivors) = (before.clone(), Vec::new(), Vec::new());
         for (name, [old, new]) in &applied.files {
             right.insert(path_of(name), new.as_ref().map(|file| file.source.clone()));
             let found = new.iter().flat_map(|new| mutants::of(old.as_ref(), new));
-            mutants.extend(found.map(|(mistake, text)| (mistake, name, text)));
+            // One file of several is left as it was.
+            let missed = old
+                .iter()
+                .filter(|_| applied.files.len() > 1)
+                .map(|old| (Mistake::MissedReference, old.source.to_string()));
+            mutants.extend(found.chain(missed).map(|(mistake, text)| (mistake, name, text)));
         }
         self.random.shuffle(&mut mutants);
         mutants.sort_by_key(|(mistake, ..)| *mistake);
@@ -113,15 +111,10 @@ impl Campaign {
         {
             match judge.sift(&[&replayed(&applied, Some((name, text)))]) {
                 Err(_) => *self.rejected.entry(*mistake).or_default() += 1,
-                Ok(_) => self.survivors.push(Survivor {
-                    mistake: *mistake,
-                    before: before.clone(),
-                    right: right.clone(),
-                    path: path_of(name),
-                    text: text.clone(),
-                }),
+                Ok(_) => survivors.push((*mistake, path_of(name), text.clone())),
             }
         }
+        self.rounds.push(Round { before: before.clone(), right: right.clone(), survivors });
         Some((after, right))
     }
 }
@@ -143,36 +136,56 @@ fn replayed(applied: &Applied, mutant: Option<(&FileName, &str)>) -> Rewrite {
     }
 }
 
-impl Survivor {
-    /// `None` if a real plan shows that it does none.
-    fn harm(&self, fixture: &Fixture) -> Option<String> {
-        if self.mistake == Mistake::DroppedLifecycle || fixture.values("plan").next().is_none() {
-            return Some("no plan can clear it".to_owned());
-        }
+impl Round {
+    /// Describes each survivor that no real plan shows to be harmless.
+    fn holes(&self, fixture: &Fixture) -> Vec<String> {
+        let engine = self.applied(fixture);
+        let hole = |(mistake, path, text): &(Mistake, PathBuf, String)| {
+            let harm = match engine.as_ref().filter(|_| *mistake != Mistake::DroppedLifecycle) {
+                Some(engine) => {
+                    write(engine, &self.right);
+                    engine.sandbox.write(path.to_str().unwrap(), text);
+                    planned(engine)?
+                }
+                None => "no plan can clear it".to_owned(),
+            };
+            let diff = TextDiff::from_lines(self.right[path].as_deref().unwrap_or_default(), text);
+            Some(format!("{}: {mistake:?}: {harm}\n{}", fixture.name, diff.unified_diff().context_radius(1)))
+        };
+        self.survivors.iter().filter_map(hole).collect()
+    }
+
+    /// An engine with the state that the right answer must keep, unless the fixture needs a provider.
+    fn applied(&self, fixture: &Fixture) -> Option<Engine> {
         let program =
             harness::ENGINES.into_iter().find(|engine| fixture.values("engine").all(|only| only == *engine))?;
         let engine = Engine { program, sandbox: fixture.sandbox() };
-        let write = |texts: &Texts| {
-            for (path, text) in texts {
-                engine.sandbox.write(path.to_str().unwrap(), text.as_deref().unwrap_or_default());
-            }
-        };
         // What a repair mends cannot be applied before it.
-        write(if fixture.values("plan").eq(["moves"]) { &self.before } else { &self.right });
+        write(&engine, if fixture.values("plan").next()? == "moves" { &self.before } else { &self.right });
         engine.run("get");
         engine.run("apply -auto-approve");
-        write(&self.right);
-        engine.sandbox.write(self.path.to_str().unwrap(), &self.text);
+        write(&engine, &self.right);
         engine.run("get");
-        let planned = harness::output(&mut engine.command("plan"));
-        if planned.exit != 0 {
-            return Some(planned.stderr);
-        }
-        Some(engine.pending_changes().join(", ")).filter(|changes| !changes.is_empty())
+        Some(engine)
     }
+}
 
-    fn diff(&self) -> String {
-        let right = self.right[&self.path].as_deref().unwrap_or_default();
-        TextDiff::from_lines(right, &self.text).unified_diff().context_radius(1).to_string()
+fn write(engine: &Engine, texts: &Texts) {
+    for (path, text) in texts {
+        engine.sandbox.write(path.to_str().unwrap(), text.as_deref().unwrap_or_default());
     }
+}
+
+/// The first error of a plan, or the first thing that it does besides moving.
+fn planned(engine: &Engine) -> Option<String> {
+    let log = harness::output(&mut engine.command("plan -json -input=false")).stdout;
+    let mut events = log.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    let acts =
+        |change: &serde_json::Value| change["action"].as_str().is_some_and(|action| !matches!(action, "noop" | "move"));
+    let harm = events.find(|event| {
+        let mut outputs = event["outputs"].as_object().into_iter().flat_map(|outputs| outputs.values());
+        event["@level"] == "error" || acts(&event["change"]) || outputs.any(acts)
+    });
+    assert!(harm.is_some() || log.contains("change_summary"), "no plan was made: {log}");
+    Some(harm?["@message"].to_string())
 }

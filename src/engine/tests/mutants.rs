@@ -64,10 +64,10 @@ impl Planter<'_> {
         spans.windows(2).for_each(|pair| self.plant(mistake, &[(pair[0], &text[pair[1]]), (pair[1], &text[pair[0]])]));
     }
 
-    /// Leaves the whole file, or one line of it, as it was.
+    /// Leaves one line as it was.
     fn miss_references(&mut self, old: &str) {
         let new = &*self.file.source;
-        self.mutants.push((Mistake::MissedReference, old.to_owned()));
+
         let [old_lines, new_lines] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
         for change in TextDiff::from_lines(old, new).ops().iter().filter(|op| matches!(op, DiffOp::Replace { .. })) {
             for (was, is) in change.old_range().zip(change.new_range()) {

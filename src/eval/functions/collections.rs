@@ -68,7 +68,9 @@ fn length(collection: &Value) -> Folded {
         return Ok(Value::position(unicode_segmentation::UnicodeSegmentation::graphemes(text, true).count()));
     } else if let Some(inner) = collection.mapped_collection() {
         return Ok(Value::call("length", vec![inner.clone()]));
-    } else if let Some([count]) = collection.as_call("range") {
+    } else if let Some([count]) = collection.as_call("range")
+        && count.as_call("length").is_some()
+    {
         return Ok(count.clone());
     } else if *collection.op() == Op::Pick && collection.entries().is_some() {
         return Ok(collection.in_each_branch(|branch| Value::call("length", vec![branch.clone()])));
@@ -108,10 +110,20 @@ fn is_listed_map(value: &Value) -> bool {
 }
 
 fn merge(arguments: &[Value]) -> Folded {
+    if arguments.is_empty() {
+        return Ok(Value::object::<&str>([]));
+    }
     let maps: Vec<_> = arguments.iter().filter(|argument| !argument.is_null()).collect();
     if maps.iter().any(|map| map.is_known() && map.names().is_none()) {
-        return Err(Stuck::Fails);
+        // After a null, the engines check the other arguments less.
+        return Err(if maps.len() == arguments.len() { Stuck::Fails } else { Stuck::Symbolic });
     }
+    known(
+        arguments
+            .iter()
+            .all(|map| !map.is_null() || matches!(map.kind(), Type::Any | Type::Map(_) | Type::Object(_)))
+            .then_some(()),
+    )?;
     // The result is a map only if all the arguments are maps of one type.
     let is_object = |map: &&Value| matches!(map.op(), Op::Object(_) | Op::Gather(_));
     let is_settled = maps.iter().any(is_object) || arguments.iter().all(|map| matches!(map.op(), Op::Map(..)));

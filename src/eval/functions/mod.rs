@@ -35,8 +35,8 @@ impl Value {
             ("nonsensitive" | "issensitive", _) => return Value::node(Op::Call(name.into()), arguments, Type::Unknown),
             _ => {}
         }
-        if let Some(marked) = Value::lifted(&arguments.iter().collect::<Vec<_>>(), |bare| Value::call(name, bare)) {
-            return marked;
+        if let Some(bare) = without_marks(name, &arguments) {
+            return Value::call(name, bare).sensitive();
         }
         match if arguments.iter().any(Value::fails) { Err(Stuck::Fails) } else { fold(name, &arguments) } {
             Ok(value) => value,
@@ -94,6 +94,24 @@ impl Value {
             _ => Value::node(Op::Call("can".into()), vec![self.clone()], Type::Bool),
         }
     }
+}
+
+/// The arguments without the marks that the function moves to its result, if there are any.
+fn without_marks(name: &str, arguments: &[Value]) -> Option<Vec<Value>> {
+    fn holds_mark(value: &Value) -> bool {
+        *value.op() == Op::Sensitive
+            || (value.is_sensitive() && value.is_listed() && value.parts().iter().any(holds_mark))
+    }
+    let bare = arguments.iter().enumerate().map(|(at, argument)| match (name, at) {
+        ("lookup", 2) => argument.clone(),
+        // These leave the marks of elements where they are.
+        ("chunklist" | "concat" | "element" | "flatten" | "keys" | "length" | "lookup" | "merge" | "reverse", _)
+        | ("setproduct" | "tolist" | "tomap" | "values" | "has elements", _)
+        | ("zipmap", 1) => argument.unmarked().clone(),
+        _ if holds_mark(argument) => argument.revealed(),
+        _ => argument.clone(),
+    });
+    arguments.iter().any(Value::is_sensitive).then(|| bare.collect()).filter(|bare: &Vec<_>| bare != arguments)
 }
 
 fn fold(name: &str, arguments: &[Value]) -> Folded {
@@ -181,9 +199,14 @@ fn result_type(name: &str, arguments: &[Value]) -> Type {
         "cidrsubnets" | "compact" | "formatlist" | "sort" | "split" => Type::list(Type::String),
         "range" => Type::list(Type::Number),
         "fileset" => Type::set(Type::String),
-        "coalesce" if arguments.iter().any(|argument| argument.kind() == Type::String) => Type::String,
+        "coalesce"
+            if arguments.iter().any(|argument| argument.kind() == Type::String)
+                && arguments.iter().filter(|argument| !argument.kind().is_primitive()).count() < 2 =>
+        {
+            Type::String
+        }
         "element" | "lookup" | "one" => match arguments.first().map(Value::kind) {
-            Some(Type::List(element) | Type::Set(element) | Type::Map(element)) => (*element).clone(),
+            Some(Type::List(element) | Type::Set(element) | Type::Map(element)) => element.settled(&Type::Unknown),
             _ => Type::Unknown,
         },
         _ => Type::Unknown,

@@ -16,7 +16,7 @@ pub(super) fn fold(name: &str, arguments: &[Value]) -> Folded {
         ("cidrhost", &[host]) if (-(1 << free_bits)..1 << free_bits).contains(&host) => {
             Ok(Value::text(&address(host.rem_euclid(1 << free_bits)).to_string()))
         }
-        ("cidrsubnet", &[bits, number]) if bits < 0 || number < 0 => Err(Stuck::Symbolic),
+        ("cidrsubnet", &[bits, number]) if !(0..=128).contains(&bits) || number < 0 => Err(Stuck::Symbolic),
         ("cidrsubnet", &[bits, number]) if bits <= free_bits && number < 1 << bits => {
             Ok(Value::text(&format!("{}/{}", address(number << (free_bits - bits)), 32 - free_bits + bits)))
         }

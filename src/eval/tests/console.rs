@@ -14,7 +14,7 @@ pub(super) enum Outcome {
     Open,
     Is {
         json: String,
-        /// As `type()` prints it, without spaces.
+        /// As `type()` prints it, without spaces and commas.
         kind: String,
         is_marked: bool,
         holds_mark: bool,
@@ -49,27 +49,43 @@ impl Outcome {
         let decoded = BASE64_STANDARD.decode(value.trim_matches(['"', ','])).unwrap_or_default();
         let Ok(mut found) = serde_json::from_slice::<Vec<(String, bool, bool)>>(&decoded) else { return Outcome::Open };
         found.pop().map_or(Outcome::Fails, |(json, is_marked, holds_mark)| {
-            let kind = without_spaces(kind).trim_end_matches(",]),").to_owned();
+            let kind = squeezed(kind).strip_suffix("])").unwrap().to_owned();
             Outcome::Is { json, kind, is_marked, holds_mark }
         })
+    }
+
+    /// Whether the evaluator's outcome says nothing that an engine's denies.
+    pub fn allows(&self, theirs: &Outcome) -> bool {
+        match (self, theirs) {
+            (Outcome::Is { json, kind, is_marked, holds_mark }, Outcome::Is { kind: real, .. }) if fits(kind, real) => {
+                *theirs
+                    == Outcome::Is {
+                        json: json.clone(),
+                        kind: real.clone(),
+                        is_marked: *is_marked,
+                        holds_mark: *holds_mark,
+                    }
+            }
+            _ => self == theirs || *self == Outcome::Open,
+        }
     }
 
     pub fn of(value: &Value) -> Outcome {
         match Value::call("jsonencode", vec![value.revealed()]).as_text() {
             _ if value.fails() => Outcome::Fails,
-            None => Outcome::Open,
-            Some(json) => Outcome::Is {
+            Some(json) if value.is_known() => Outcome::Is {
                 json: json.to_owned(),
                 kind: printed(&value.kind()),
                 is_marked: *value.op() == Op::Sensitive,
                 holds_mark: value.is_sensitive(),
             },
+            _ => Outcome::Open,
         }
     }
 }
 
-fn without_spaces(text: &str) -> String {
-    text.split_whitespace().collect()
+fn squeezed(text: &str) -> String {
+    text.replace(|letter: char| letter.is_whitespace() || letter == ',', "")
 }
 
 /// As [`Outcome::Is`] holds it. A part that is not known is a `?`.
@@ -83,11 +99,15 @@ pub(super) fn printed(kind: &Type) -> String {
         Type::List(element) => format!("list({})", printed(element)),
         Type::Set(element) => format!("set({})", printed(element)),
         Type::Map(element) => format!("map({})", printed(element)),
-        Type::Tuple(items) => format!("tuple([{}])", String::from_iter(items.iter().map(|item| printed(item) + ","))),
+        Type::Tuple(items) => format!("tuple([{}])", String::from_iter(items.iter().map(printed))),
         Type::Object(fields) => {
-            let fields =
-                fields.iter().map(|field| format!("{}:{},", without_spaces(&field.name), printed(&field.kind)));
+            let fields = fields.iter().map(|field| format!("{}:{}", squeezed(&field.name), printed(&field.kind)));
             format!("object({{{}}})", String::from_iter(fields))
         }
     }
+}
+
+/// Printed types are compared up to the first part that is not known.
+pub(super) fn fits(ours: &str, theirs: &str) -> bool {
+    ours.split_once('?').map_or(ours == theirs, |(known, _)| theirs.starts_with(known))
 }

@@ -77,7 +77,7 @@ variable "null_tags" {
 }
 variable "record" {
   type    = object({ name = string, size = optional(number, 2), zone = optional(string) })
-  default = { name = "a", dropped = true }
+  default = { name = "a" }
 }
 variable "records" {
   type    = list(object({ name = string, tags = optional(list(string), ["t"]) }))
