@@ -48,7 +48,9 @@ impl Codemod for TemplateFile {
 
     fn may_apply(&self, module: &Module) -> bool {
         provider::is_mentioned(module)
-            || module.files().any(|file| file.text().contains("templatefile") || file.text().contains("template_file"))
+            || module.files().any(|file| {
+                ["templatefile", "templatestring", "template_file"].iter().any(|name| file.text().contains(name))
+            })
     }
 
     fn plan(&self, context: &Context) -> Plan {

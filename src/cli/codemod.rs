@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
-use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, Subcommand, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Subcommand, value_parser};
 
 use super::options::{Options, Paths};
-use super::{Error, Job};
+use super::{Error, Job, configuration};
 use crate::edit::{Description, Invocation};
 use crate::engine::{Excludes, Step};
-use crate::model::Shell;
+use crate::model::{Address, Shell};
+use crate::workspace::paths::shown;
+
+const NO_DEFAULTS: &str = "no-defaults";
 
 pub(super) struct CodemodCommand {
     description: &'static Description,
@@ -16,10 +19,45 @@ pub(super) struct CodemodCommand {
 }
 
 impl CodemodCommand {
+    /// As [`CodemodCommand::job`], with the defaults of the nearest `tf-mod.toml` added to the process's arguments.
+    pub fn job_with_defaults(self, shell: Shell) -> Result<Job, Error> {
+        let (current, paths) = (dunce::canonicalize(".")?, self.paths());
+        let file = configuration::nearest(&current, &paths).filter(|_| !self.matches.get_flag(NO_DEFAULTS));
+        let defaults = file
+            .as_ref()
+            .map(|file| configuration::defaults(file, &shown(file, &current), self.description.name))
+            .transpose()?;
+        let Some(defaults) = defaults.filter(|flags| !flags.is_empty()) else { return self.job(shell) };
+        let line = configuration::with_defaults(std::env::args_os().skip(1).collect(), &defaults);
+        let matches =
+            command(self.description).try_get_matches_from(line).map_err(|error| Error::Usage(error.to_string()))?;
+        let mut job = CodemodCommand { matches, ..self }.job(shell)?;
+        job.steps[0].excludes.home = file.and_then(|file| Some(file.parent()?.to_owned()));
+        Ok(job)
+    }
+
+    fn paths(&self) -> Vec<PathBuf> {
+        self.matches.get_many("paths").into_iter().flatten().cloned().collect()
+    }
+
     pub fn job(self, shell: Shell) -> Result<Job, Error> {
-        let CodemodCommand { description, matches } = self;
+        let (paths, CodemodCommand { description, matches }) = (Paths { paths: self.paths() }, self);
+        let is_address = |path: &&PathBuf| {
+            !path.exists()
+                && path
+                    .to_str()
+                    .is_some_and(|text| !text.contains('/') && !text.ends_with(".tf") && Address::parse(text).is_some())
+        };
+        if let Some(stray) =
+            paths.paths.iter().find(is_address).filter(|_| matches.try_contains_id("members").unwrap_or(false))
+        {
+            return Err(Error::Usage(format!(
+                "there is no path {}; if it is a member, write --members A,B with a comma and no space",
+                stray.display()
+            )));
+        }
         let options = Options::from_arg_matches(&matches).map_err(|error| Error::Usage(error.to_string()))?;
-        let paths = Paths { paths: matches.get_many("paths").into_iter().flatten().cloned().collect() };
+
         let codemod =
             (description.build)(&matches, &Invocation { only: &options.only, shell: &shell }).map_err(Error::Usage)?;
         let step = Step {
@@ -40,6 +78,7 @@ fn command(description: &Description) -> Command {
         true => own.arg(one_path.help("The module's folder, or a folder to search for it [default: .]")),
         false => Paths::augment_args(own),
     })
+    .arg(Arg::new(NO_DEFAULTS).long(NO_DEFAULTS).action(ArgAction::SetTrue).help("Ignore the defaults in tf-mod.toml"))
 }
 
 impl Subcommand for CodemodCommand {

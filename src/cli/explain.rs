@@ -46,9 +46,14 @@ fn codes() -> impl Iterator<Item = &'static str> {
     lists.flatten().map(|code| code.name).collect::<std::collections::BTreeSet<_>>().into_iter()
 }
 
+/// The commands that are no codemods.
+const PAGES: [(&str, &str); 2] =
+    [("run", include_str!("../../docs/configuration.md")), ("verify", include_str!("../../docs/verify.md"))];
+
 fn explanation(topic: &str) -> Option<String> {
     let manual = Description::of(topic).map(|codemod| codemod.manual.to_owned());
-    manual.or_else(|| {
+    let page = || PAGES.iter().find(|(command, _)| *command == topic).map(|(_, page)| (*page).to_owned());
+    manual.or_else(page).or_else(|| {
         let mut lines = findings().skip_while(|line| line.strip_prefix("### ") != Some(topic));
         let section: Vec<_> = std::iter::once(lines.next()?)
             .chain(lines.take_while(|line| !line.starts_with("##") && !line.starts_with("# Findings")))

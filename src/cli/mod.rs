@@ -2,22 +2,20 @@
 
 mod codemod;
 mod configuration;
-
 mod explain;
+mod help;
 mod interactive;
 mod manual;
-
 mod options;
 mod progress;
 mod rewrite;
 mod run;
-
 mod verify;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::model::Shell;
 use crate::report::inert;
@@ -74,8 +72,11 @@ enum Error {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let result = match Arguments::parse().command {
-        Command::Codemod(command) => command.job(Shell::new(std::env::vars_os())).and_then(|job| rewrite::run(&job)),
+    let matches = help::grouped(Arguments::command()).get_matches();
+    let result = match Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
+        Command::Codemod(command) => {
+            command.job_with_defaults(Shell::new(std::env::vars_os())).and_then(|job| rewrite::run(&job))
+        }
         Command::Run(arguments) => arguments.job().and_then(|job| rewrite::run(&job)),
         Command::Verify(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),

@@ -68,6 +68,7 @@ fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
         verbosity: options.verbosity(),
         has_refusals: prompt.as_ref().is_some_and(Prompt::has_refusals),
         was_asked: options.interactive,
+        is_narrowed: !options.only.is_empty(),
         sought: unnamed.map(|step| step.codemod.looks_for()).collect(),
     };
     AutoStream::new(io::stderr(), options.color()).write_all(terminal.report(&run).as_bytes())?;

@@ -1,14 +1,12 @@
 //! `tf-mod run`: the codemods that `tf-mod.toml` lists.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
-use super::configuration::{self, Overrides};
+use super::configuration::{self, FILE_NAME, Overrides};
 use super::options::{Options, Paths};
 use super::{Error, Job};
-
-const FILE_NAME: &str = "tf-mod.toml";
 
 /// Run the codemods that tf-mod.toml lists, in order, as one patch
 #[derive(Args)]
@@ -32,7 +30,9 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn job(self) -> Result<Job, Error> {
         let current = dunce::canonicalize(".")?;
-        let file = self.config.as_ref().map(|file| current.join(file)).or_else(|| self.nearest_file(&current));
+        let paths = if self.options.repos.is_none() { &self.paths.paths[..] } else { &[] };
+        let file =
+            self.config.as_ref().map(|file| current.join(file)).or_else(|| configuration::nearest(&current, paths));
         let file = file.ok_or_else(|| {
             Error::Usage(format!("there is no {FILE_NAME} here; `tf-mod run --help` shows one, and --config names one"))
         })?;
@@ -45,18 +45,5 @@ impl Arguments {
         let home = file.parent().and_then(|folder| dunce::canonicalize(folder).ok());
         steps.iter_mut().for_each(|step| step.excludes.home = home.clone());
         Ok(Job { steps, paths: self.paths, options: self.options })
-    }
-
-    /// Looks upward from the current folder and then, if there is just one, from the path.
-    fn nearest_file(&self, current: &Path) -> Option<PathBuf> {
-        let upward = |start: &Path| {
-            let top = crate::workspace::paths::git_root(start).unwrap_or(start);
-            let folders = start.ancestors().take_while(|folder| folder.starts_with(top));
-            folders.map(|folder| folder.join(FILE_NAME)).find(|file| file.is_file())
-        };
-        upward(current).or_else(|| match &self.paths.paths[..] {
-            [only] if self.options.repos.is_none() => upward(&dunce::canonicalize(only).ok()?),
-            _ => None,
-        })
     }
 }

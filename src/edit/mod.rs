@@ -22,6 +22,7 @@ mod retarget;
 mod splice;
 mod tables;
 mod unroll;
+pub(crate) mod upkeep;
 pub(crate) mod variables;
 
 pub(crate) use apply::{Applied, apply};

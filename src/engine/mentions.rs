@@ -1,4 +1,4 @@
-//! Points out old addresses where no rewrite can follow: scripts, workflows, docs and the readers
+//! Points out old addresses where no rewrite can follow: scripts, pipelines and the readers
 //! of remote state.
 
 use std::collections::BTreeSet;
@@ -9,7 +9,23 @@ use aho_corasick::AhoCorasick;
 use super::{Located, Location, Report};
 use crate::edit::{Code, Move};
 use crate::text::{Excerpt, Span};
-use crate::workspace::{REMOTE_STATE, Survey, Workspace};
+use crate::workspace::{REMOTE_STATE, Survey, Workspace, paths};
+
+/// The flags and commands that take an address. Without one, a file only talks about addresses.
+const COMMANDS: [&str; 12] = [
+    "-target",
+    "-replace",
+    "state mv",
+    "state rm",
+    "state show",
+    "state list",
+    "form import",
+    "tofu import",
+    "grunt import",
+    " taint",
+    " untaint",
+    "TF_TARGET",
+];
 
 /// `reports` are those of one repository.
 pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec<&mut Report>) {
@@ -21,22 +37,32 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
     }
     let Ok(search) = AhoCorasick::new(sought.iter().map(|(spelling, ..)| spelling)) else { return };
     let reads_state = sought.iter().any(|(spelling, ..)| spelling.starts_with(REMOTE_STATE));
+    let has_names =
+        sought.iter().any(|(.., moved)| moved.from.starts_with("var.") || moved.from.starts_with("output."));
     let configuration = survey.state_readers.iter().filter(|_| reads_state).map(|path| (path, true));
     let folders: Vec<_> = reports.iter().map(|report| report.folder.clone()).collect();
     for (path, is_configuration) in
-        survey.prose_files.iter().chain(&survey.orchestration).map(|path| (path, false)).chain(configuration)
+        survey.scripts.iter().chain(&survey.orchestration).map(|path| (path, false)).chain(configuration)
     {
-        // The same address in another module's folder is that module's own.
+        let (text, mut seen) = (workspace.read(path).unwrap_or_default(), BTreeSet::new());
+        // The same address in another module's folder is that module's own, unless the script goes elsewhere.
         let home = survey.home(path).filter(|_| !is_configuration);
-        if home.is_some_and(|home| !folders.iter().any(|folder| folder.starts_with(home))) {
+        let is_about = |folder: &Path, before: &str| {
+            home.is_none_or(|home| {
+                home == folder
+                    || (folder.starts_with(home) && before.ends_with('.'))
+                    || text.contains(&paths::relative(folder, home))
+            })
+        };
+        let names_objects = COMMANDS.iter().any(|command| text.contains(command));
+        if !names_objects && !has_names {
             continue;
         }
-        let is_about = |folder: &Path, before: &str| {
-            home.is_none_or(|home| home == folder || (folder.starts_with(home) && before.ends_with('.')))
-        };
-        let (text, mut seen) = (workspace.read(path).unwrap_or_default(), BTreeSet::new());
         for found in search.find_overlapping_iter(&*text) {
             let ((spelling, at, moved), span) = (&sought[found.pattern()], Span::new(found.start(), found.end()));
+            if spelling.starts_with(moved.from.split('[').next().unwrap_or_default()) && !names_objects {
+                continue;
+            }
             let is_whole = span.is_whole_name_in(&text) && !text[..span.start].ends_with("data.");
             if !is_whole
                 || !is_about(&folders[*at], &text[..span.start])

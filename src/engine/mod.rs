@@ -63,6 +63,8 @@ pub(crate) struct Run {
     /// In path order.
     pub changes: Vec<Change>,
     pub failures: Vec<Failure>,
+    /// The `--only` globs that match no address in any module.
+    pub unmatched: Vec<String>,
     /// How many modules were found.
     pub modules: usize,
     /// Every repository in which modules were found, with their number.

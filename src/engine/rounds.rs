@@ -7,9 +7,10 @@ use std::sync::Arc;
 use super::history::{History, Located, Location};
 use super::judge::Judge;
 pub(crate) use super::judge::World;
-use crate::edit::{Codemod, Context, Environment, Finding, Plan, Rewrite, Role, Summary};
+use crate::edit::upkeep::{self, Readdressing};
+use crate::edit::{self, Codemod, Context, Environment, Finding, Plan, Rewrite, Role, Summary};
 use crate::eval::{Evaluator, Settings};
-use crate::model::{Exception, Model, Shell};
+use crate::model::{Address, Exception, Model, Shell};
 use crate::syntax::{File, FileName};
 use crate::text::Span;
 use crate::workspace::Failure;
@@ -76,10 +77,14 @@ pub(crate) fn run(
         let next = {
             let model = Model::new(&world.workspace, &world.neighbours, shell, &world.module);
             let evaluator = Evaluator::new(&model, Settings::default());
-            let plan = codemod.plan(&Context::new(&evaluator, &environment));
+            let context = Context::new(&evaluator, &environment);
+            let plan = codemod.plan(&context);
             model.reads().failure.map_or(Ok(()), Err)?;
             let next = rounds
                 .play(&Judge { world: &world, model: &model, may_assume_values: codemod.may_assume_values() }, plan)?;
+            if matches!(next, Next::End) && !rounds.rewrites.is_empty() {
+                rounds.keep_up(&context);
+            }
             reads.extend(model.reads().folders);
             next
         };
@@ -165,6 +170,40 @@ impl Rounds<'_> {
         }
         self.history.add(applied);
         Ok(Next::Build(after))
+    }
+
+    /// Brings the docs and scripts beside the module up to date with the finished rewrites.
+    fn keep_up(&mut self, context: &Context) {
+        let own = self
+            .history
+            .files
+            .iter()
+            .filter(|(name, _)| name.folder().is_empty())
+            .filter_map(|(_, [first, _])| first.as_ref());
+        let declared =
+            own.flat_map(|file| file.body.blocks().filter_map(|block| Address::of_block(block, file.text())));
+        let kept: HashSet<_> = context.index.declarations.iter().map(|declared| declared.address).collect();
+        let gone: BTreeSet<_> =
+            declared.filter(|address| !kept.contains(address)).map(|address| address.to_string()).collect();
+        let moves: Vec<_> = self.rewrites.iter().flat_map(|(_, summary)| &summary.moves).collect();
+        if moves.is_empty() && gone.is_empty() {
+            return;
+        }
+        let (stored_edits, findings) = upkeep::follow(context, &Readdressing { moves, gone });
+        let Some((name, _)) = stored_edits.first() else { return };
+        let origin = (name.clone(), Span::default());
+        let rewrite = Rewrite {
+            origin,
+            stored_edits,
+            edits: Vec::new(),
+            exceptions: Vec::new(),
+            summary: Summary::default(),
+            findings: Vec::new(),
+        };
+        if let Ok(applied) = edit::apply(context.model, &[&rewrite]) {
+            self.history.report(context.model, findings);
+            self.history.add(applied);
+        }
     }
 
     /// A named request is all or nothing.

@@ -15,7 +15,8 @@ use super::attempt::{Attempt, Task};
 use super::discover::Target;
 use super::request::{lacking, no_match};
 use super::{Audience, Change, Run, Step, mentions};
-use crate::model::Neighbours;
+use crate::edit::Pattern;
+use crate::model::{Index, Neighbours};
 use crate::syntax::FileKind;
 use crate::workspace::{Disk, Workspace};
 
@@ -222,6 +223,14 @@ impl<'a> Scheduler<'a> {
             run.failures.push(no_match(&named, nearest, &self.targets[0].root));
         }
         reports.retain(|report| !report.rewrites.is_empty() || !report.findings.is_empty());
+        if named.is_empty() && reports.is_empty() {
+            let declares = |target: &Target, glob: &Pattern| {
+                self.workspace.module(&target.folder, "").is_ok_and(|module| glob.is_declared(&Index::new(&module)))
+            };
+            let unmatched =
+                step.only.iter().filter(|glob| !self.targets.par_iter().any(|target| declares(target, glob)));
+            run.unmatched.extend(unmatched.map(|glob| glob.as_str().to_owned()));
+        }
         reports.sort_by(|left, right| left.folder.cmp(&right.folder));
         // A module that shares files may have been planned twice, and says the same both times.
         reports.dedup_by(|later, earlier| later.folder == earlier.folder && later.rewrites.is_empty());

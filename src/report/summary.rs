@@ -1,4 +1,4 @@
-//! The last lines on stderr: what changed, and what to do next.
+//! The frame of stderr: what changed, and what to do next.
 
 use std::collections::BTreeSet;
 
@@ -13,12 +13,22 @@ use crate::engine::{Delivery, Report, Run};
 const REWRITES_SHOWN: usize = 12;
 
 impl Terminal<'_> {
-    pub(super) fn summary(&self, run: &Run) -> String {
-        let changed: Vec<&Report> = run.reports.iter().filter(|report| !report.rewrites.is_empty()).collect();
-        let mut out = self.rewrites(run, &changed);
-        if run.repositories.len() > 1 {
-            out += &table::by_repository(run, self);
-        }
+    pub(super) fn changes(&self, run: &Run) -> String {
+        let changed = changed(run);
+        let table = if run.repositories.len() > 1 { table::by_repository(run, self) } else { String::new() };
+        self.rewrites(run, &changed)
+            + &table
+            + &if run.changes.is_empty() { String::new() } else { self.total(run, &changed).0 }
+    }
+
+    pub(super) fn next_step(&self, run: &Run) -> String {
+        if run.changes.is_empty() { String::new() } else { self.total(run, &changed(run)).1 }
+    }
+
+    /// How the run ended, unless the changes say it all.
+    pub(super) fn verdict(&self, run: &Run) -> String {
+        let mut out: String =
+            run.unmatched.iter().map(|glob| format!("--only {} matches no address.\n", inert(glob))).collect();
         let problems = super::findings(run).filter(|(_, it)| it.code.role == Role::Problem).count();
         let modules = count(run.modules, "module");
         let errors = count(run.failures.len(), "error");
@@ -35,10 +45,8 @@ impl Terminal<'_> {
             (true, true) => out + &self.why_nothing(run),
             // A write that failed may have left traces, which its error describes.
             (true, false) => out + &format!("{BOLD}No rewrite was completed:{BOLD:#} {errors} above.\n"),
-            (false, true) => out + &self.total(run, &changed),
-            (false, false) => {
-                out + &self.total(run, &changed) + &format!("{BOLD}Not all was done:{BOLD:#} {errors} above.\n")
-            }
+            (false, true) => out,
+            (false, false) => out + &format!("{BOLD}Not all was done:{BOLD:#} {errors} above.\n"),
         }
     }
 
@@ -63,7 +71,9 @@ impl Terminal<'_> {
             super::findings(run).any(|(report, it)| super::is_error(report, it) || super::holds_back_repository(it));
         match () {
             () if is_declined || self.has_refusals => format!("{BOLD}Nothing was changed.{BOLD:#}\n"),
-            () if !run.reports.is_empty() => format!("{BOLD}Nothing to change unasked{BOLD:#} in {modules}.\n"),
+            () if !run.reports.is_empty() || !run.unmatched.is_empty() => {
+                format!("{BOLD}Nothing to change{BOLD:#} in {modules}.\n")
+            }
             () if self.sought.is_empty() => format!("{BOLD}Nothing to change:{BOLD:#} that is already done.\n"),
             () => {
                 format!("{BOLD}Nothing to change{BOLD:#} in {modules}: found no {}.\n", self.sought.join(", and no "))
@@ -71,7 +81,8 @@ impl Terminal<'_> {
         }
     }
 
-    fn total(&self, run: &Run, changed: &[&Report]) -> String {
+    /// What was done, and what to do next.
+    fn total(&self, run: &Run, changed: &[&Report]) -> (String, String) {
         let folders: BTreeSet<_> = changed.iter().map(|report| &report.folder).collect();
         let figures = Figures::sum(changed.iter().flat_map(|report| &report.rewrites).map(|(_, summary)| summary));
         let (files, deliveries) = (count(run.changes.len(), "file"), run.deliveries.len());
@@ -107,6 +118,10 @@ impl Terminal<'_> {
         };
         let total = figures.after(&format!("{BOLD}{done}{BOLD:#} in {}", count(folders.len(), "module")));
         let cautions: BTreeSet<_> = changed.iter().filter_map(|it| it.caution).filter(|_| !self.was_asked).collect();
-        [total.as_str()].into_iter().chain(cautions).chain([next.as_str()]).map(|line| format!("{line}\n")).collect()
+        (total + "\n", cautions.into_iter().chain([next.as_str()]).map(|line| format!("{line}\n")).collect())
     }
+}
+
+fn changed(run: &Run) -> Vec<&Report> {
+    run.reports.iter().filter(|report| !report.rewrites.is_empty()).collect()
 }

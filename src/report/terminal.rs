@@ -9,7 +9,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use anstyle::Style;
 
 use super::{View, inert};
-use crate::edit::Role;
+use crate::edit::{Code, Role};
 use crate::engine::Located;
 use crate::engine::Run;
 use crate::text::Excerpt;
@@ -29,6 +29,8 @@ pub(crate) struct Terminal<'a> {
     pub has_refusals: bool,
     /// Whether the user has seen and accepted each rewrite.
     pub was_asked: bool,
+    /// Whether `--only` says which blocks the user cares about.
+    pub is_narrowed: bool,
     /// What the codemods look for.
     pub sought: Vec<&'static str>,
 }
@@ -45,17 +47,30 @@ impl Terminal<'_> {
         let (whole, notes): (Vec<_>, Vec<_>) = notes.into_iter().partition(|(_, it)| super::holds_back_repository(it));
         let of_role =
             |role| notes.iter().map(|(_, finding)| *finding).filter(|it| it.code.role == role).collect::<Vec<_>>();
-        let mut out = String::new();
+        let (mut out, shows_declines) = (String::new(), self.verbosity == Verbosity::Verbose || self.is_narrowed);
         if self.verbosity > Verbosity::Quiet {
-            out += &self.notes(&of_role(Role::Declined), "left alone");
-            out += &self.notes(&of_role(Role::Caveat), "noted");
-            out += &self.suggestions(of_role(Role::Suggestion));
+            out += &self.changes(run);
+            // Each of these needs a hand, so none is left to a tally.
+            let (stale, caveats): (Vec<_>, Vec<_>) =
+                of_role(Role::Caveat).into_iter().partition(|caveat| caveat.code == Code::OLD_ADDRESS);
+            let declined =
+                if shows_declines { self.notes(&of_role(Role::Declined), "left alone") } else { String::new() };
+            let notes = stale.iter().map(|finding| self.finding(Level::NOTE, finding)).collect::<String>()
+                + &self.notes(&caveats, "noted")
+                + &declined;
+            if !out.is_empty() && notes.len() + whole.len() + errors.len() + run.failures.len() > 0 {
+                out.push('\n');
+            }
+            out += &notes;
             out.extend(whole.iter().map(|(_, finding)| self.finding(Level::WARNING, finding)));
         }
         out.extend(errors.iter().map(|(_, finding)| self.finding(Level::ERROR, finding)));
         out.extend(run.failures.iter().map(|failure| self.failure(failure)));
         if self.verbosity > Verbosity::Quiet && run.modules > 0 {
-            out += &self.summary(run);
+            out += &self.verdict(run);
+            out += &if shows_declines { String::new() } else { left_alone(&of_role(Role::Declined)) };
+            out += &self.suggestions(of_role(Role::Suggestion));
+            out += &self.next_step(run);
         }
         out
     }
@@ -69,15 +84,11 @@ impl Terminal<'_> {
         if findings.len() <= self.limit(FINDINGS_SHOWN) {
             return findings.iter().map(|finding| self.finding(Level::NOTE, finding)).collect();
         }
-        let mut by_code = BTreeMap::<_, Vec<_>>::new();
-        findings.iter().for_each(|finding| by_code.entry(finding.code).or_default().push(finding));
-        let mut by_code: Vec<_> = by_code.into_values().collect();
-        by_code.sort_by_key(|findings| std::cmp::Reverse(findings.len()));
+        let by_code = by_code(findings);
         let examples: String =
             by_code.iter().take(FINDINGS_SHOWN / 2).map(|findings| self.finding(Level::NOTE, findings[0])).collect();
-        let tally: Vec<_> =
-            by_code.iter().map(|findings| format!("{} {}", findings.len(), findings[0].code.name)).collect();
-        format!("{examples}{BOLD}In all, {} {verb}{BOLD:#} (-v shows each): {}\n\n", findings.len(), tally.join(", "))
+
+        format!("{examples}{BOLD}In all, {} {verb}{BOLD:#} (-v shows each): {}\n\n", findings.len(), tally(&by_code))
     }
 
     fn suggestions(&self, mut suggestions: Vec<&Located>) -> String {
@@ -96,7 +107,7 @@ impl Terminal<'_> {
                 inert(help)
             );
         }
-        out + &more(suggestions.len(), self.limit(SUGGESTIONS_SHOWN)) + "\n"
+        out + &more(suggestions.len(), self.limit(SUGGESTIONS_SHOWN))
     }
 
     fn finding(&self, level: Level, finding: &Located) -> String {
@@ -136,4 +147,31 @@ impl Terminal<'_> {
 
 pub(super) fn more(all: usize, shown: usize) -> String {
     if all > shown { format!("  and {} more (-v shows each)\n", all - shown) } else { String::new() }
+}
+
+/// The commonest first.
+fn by_code<'f>(findings: &[&'f Located]) -> Vec<Vec<&'f Located>> {
+    let mut by_code = BTreeMap::<_, Vec<_>>::new();
+    findings.iter().for_each(|&finding| by_code.entry(finding.code).or_default().push(finding));
+    let mut by_code: Vec<_> = by_code.into_values().collect();
+    by_code.sort_by_key(|findings| std::cmp::Reverse(findings.len()));
+    by_code
+}
+
+fn tally(by_code: &[Vec<&Located>]) -> String {
+    by_code
+        .iter()
+        .map(|findings| format!("{} {}", findings.len(), findings[0].code.name))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+/// The declines that nobody asked about.
+fn left_alone(declined: &[&Located]) -> String {
+    if declined.is_empty() {
+        return String::new();
+    }
+    let by_code = by_code(declined);
+    let commonest = tally(&by_code[..by_code.len().min(3)]) + if by_code.len() > 3 { ", ..." } else { "" };
+    format!("Skipped {} ({commonest}). Add -v to see why.\n", super::count(declined.len(), "rewrite"))
 }

@@ -28,8 +28,8 @@ pub(crate) struct Survey {
     pub orchestration: Vec<PathBuf>,
     /// The configuration files that may read another state's outputs.
     pub state_readers: Vec<PathBuf>,
-    /// Scripts, workflows and docs, which may name an address.
-    pub prose_files: Vec<PathBuf>,
+    /// Scripts and pipelines, which may name an address.
+    pub scripts: Vec<PathBuf>,
     /// For each folder, those in which some string is a path to it.
     named_by: HashMap<PathBuf, BTreeSet<PathBuf>>,
     /// The folders with a call whose `source` is computed.
@@ -54,7 +54,7 @@ impl Survey {
                 }
                 FileKind::Test | FileKind::Mock | FileKind::Query => tests.push(path),
                 FileKind::Orchestration => survey.orchestration.push(path),
-                FileKind::Template if is_prose(&path) => survey.prose_files.push(path),
+                FileKind::Template if is_script(&path) => survey.scripts.push(path),
                 FileKind::Template | FileKind::Variables => {}
             }
         }
@@ -77,7 +77,7 @@ impl Survey {
                 }
             }
         }
-        for files in [&mut survey.state_readers, &mut survey.prose_files, &mut survey.orchestration] {
+        for files in [&mut survey.state_readers, &mut survey.scripts, &mut survey.orchestration] {
             files.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
         }
         survey
@@ -104,7 +104,7 @@ impl Survey {
     pub fn script_settings(&self, workspace: &Workspace) -> &HashMap<String, Vec<ScriptSetting>> {
         self.script_settings.get_or_init(|| {
             let mut by_name = HashMap::<_, Vec<_>>::default();
-            for path in self.prose_files.iter().chain(&self.orchestration) {
+            for path in self.scripts.iter().chain(&self.orchestration) {
                 let text = workspace.read(path).unwrap_or_default();
                 for setting in scripts::settings_in(path, &text) {
                     by_name.entry(text[setting.name.range()].to_owned()).or_default().push(setting);
@@ -143,7 +143,7 @@ fn has_computed_source(text: &str) -> bool {
     })
 }
 
-fn is_prose(path: &Path) -> bool {
-    const EXTENSIONS: &str = "sh bash zsh ps1 bat cmd py rb go mk just env yml yaml hcl groovy md rst adoc txt rego";
+fn is_script(path: &Path) -> bool {
+    const EXTENSIONS: &str = "sh bash zsh ps1 bat cmd py rb go mk just env yml yaml hcl groovy js ts toml";
     path.extension().is_none_or(|extension| EXTENSIONS.split(' ').any(|it| extension == it))
 }

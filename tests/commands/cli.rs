@@ -174,3 +174,12 @@ fn the_readme_shows_what_its_command_does() {
     sandbox.run("merge-foreach");
     assert!(after.split("\n# ...\n").all(|part| sandbox.read("main.tf").contains(part.trim())));
 }
+
+#[test]
+fn a_slip_on_the_command_line_gets_a_hint() {
+    let sandbox = crate::harness::Sandbox::with(&[("main.tf", "resource \"terraform_data\" \"a\" {}\n")]);
+    assert!(sandbox.run("merge-foreach --members terraform_data.a terraform_data.b").stderr.contains("with a comma"));
+    assert!(sandbox.run("merge-foreach --only 'aws_*'").stderr.contains("--only aws_* matches no address"));
+    assert!(!sandbox.run("merge-foreach --only 'terraform_*'").stderr.contains("matches no address"));
+    assert!(sandbox.run("explain verify").stdout.contains("tf-mod verify"));
+}

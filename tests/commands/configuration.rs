@@ -98,3 +98,27 @@ fn a_positional_argument_has_a_key_too() {
     assert!(sandbox.read("net/main.tf").contains("terraform_data.app[\"app_z\"]"));
     assert!(project(rename).run("run").stderr.contains("tf-mod.toml:2: rename needs one value for `new`"));
 }
+
+#[test]
+fn a_command_takes_its_defaults_and_flags_win() {
+    let pair = "resource \"terraform_data\" \"queue_a\" {\n  input = 1\n}\n\nresource \"terraform_data\" \"queue_b\" {\n  input = 2\n}\n";
+    let defaults =
+        "[defaults.merge-foreach]\nall = true\nshort-keys = true\nmoved-file = \"moves.tf\"\nexclude = [\"old\"]\n";
+    let sandbox = crate::harness::Sandbox::with(&[("main.tf", pair), ("old/main.tf", pair), ("tf-mod.toml", defaults)]);
+    let diff = |flags: &str| sandbox.run(&format!("merge-foreach --dry-run {flags}")).stdout;
+    assert!(diff("").contains("+++ b/moves.tf") && diff("").contains("queue[\"a\"]") && !diff("").contains("old/"));
+    assert!(diff("--moved-file other.tf").contains("+++ b/other.tf"));
+    assert!(diff("--members terraform_data.queue_a,terraform_data.queue_b --keys x,y").contains("queue[\"x\"]"));
+    assert!(diff("--no-defaults --all").contains("old/") && !diff("--no-defaults --all").contains("moves.tf"));
+
+    sandbox.write("tf-mod.toml", format!("{defaults}\n[[step]]\ncodemod = \"merge-foreach\"\nshort-keys = false\n"));
+    let steps = sandbox.run("run --dry-run").stdout;
+    assert!(steps.contains("+++ b/moves.tf") && steps.contains("queue[\"queue_a\"]"), "{steps}");
+
+    sandbox.write("tf-mod.toml", "[defaults.merge-foreach]\nshortkeys = true\n");
+    let output = sandbox.run("merge-foreach");
+    assert_eq!(
+        (output.exit, output.stderr.as_str()),
+        (2, "error: tf-mod.toml:2: unknown key `shortkeys`; the nearest is `short-keys`\n")
+    );
+}

@@ -327,7 +327,7 @@ fn nothing_is_written_through_a_link_that_leaves_the_current_folder() {
     let sandbox = Sandbox::new();
     sandbox.link("m/main.tf", outside.path().join("shared.tf").to_str().unwrap());
     sandbox.link("elsewhere", outside.path().to_str().unwrap());
-    assert!(sandbox.run("merge-foreach").stderr.contains("[shared-file]"));
+    assert!(sandbox.run("merge-foreach -v").stderr.contains("[shared-file]"));
     assert_eq!(outside.read("shared.tf"), pair());
 }
 

@@ -23,7 +23,8 @@ pub fn trials() -> Vec<Trial> {
 fn check(fixture: &Fixture) {
     let (written, arguments) = (fixture.sandbox(), fixture.arguments());
     let before = written.tree();
-    let output = written.tf_mod(&arguments);
+    // With -v, the snapshot has the reason for each decline.
+    let output = written.tf_mod(&[arguments.clone(), vec!["-v".to_owned()]].concat());
     snapshot(fixture, &output);
     assert!(!output.stderr.contains("failed its proof"));
     if output.stdout.is_empty() {

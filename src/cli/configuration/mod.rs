@@ -1,7 +1,13 @@
 //! Reads `tf-mod.toml`. Each step becomes a command line for its codemod, so that the file has the
 //! keys and the checks of the flags, for every codemod there is.
 
-use std::path::Path;
+mod defaults;
+
+pub(super) use defaults::{defaults, with_defaults};
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, Args, Command, FromArgMatches, Subcommand};
 use toml::Spanned;
@@ -11,9 +17,15 @@ use super::options::Options;
 use super::{CodemodCommand, Error};
 use crate::engine::{Excludes, Step};
 use crate::text::{content_start, line_breaks};
+use crate::workspace::paths::git_root;
 
 /// Of the options of every codemod, these choose what is rewritten. The others belong to a whole run.
 const STEP_OPTIONS: [&str; 3] = ["only", "exclude", "unsafe"];
+
+pub(super) const FILE_NAME: &str = "tf-mod.toml";
+
+/// For the id of each argument, the flags that set it.
+pub(super) type Flags = Vec<(String, Vec<String>)>;
 
 /// What the command line says, which wins over the file.
 pub(super) struct Overrides {
@@ -29,39 +41,76 @@ struct Mistake(usize, String);
 type Value<'a> = Spanned<DeValue<'a>>;
 
 pub(super) fn steps(file: &Path, name: &str, overrides: &Overrides) -> Result<Vec<Step>, Error> {
+    parse(file, name, |text| read(text, overrides))
+}
+
+/// The nearest file, from the current folder and then, if there is just one, from the path.
+pub(super) fn nearest(current: &Path, paths: &[PathBuf]) -> Option<PathBuf> {
+    let upward = |start: &Path| {
+        let top = git_root(start).unwrap_or(start);
+        let folders = start.ancestors().take_while(|folder| folder.starts_with(top));
+        folders.map(|folder| folder.join(FILE_NAME)).find(|file| file.is_file())
+    };
+    upward(current).or_else(|| if let [only] = paths { upward(&dunce::canonicalize(only).ok()?) } else { None })
+}
+
+fn commands() -> Command {
+    CodemodCommand::augment_subcommands(Command::new("tf-mod").no_binary_name(true))
+}
+
+fn document(text: &str) -> Result<DeTable<'_>, Mistake> {
+    DeTable::parse(text)
+        .map(Spanned::into_inner)
+        .map_err(|error| Mistake(error.span().map_or(0, |at| at.start), error.message().into()))
+}
+
+fn find<'c>(commands: &'c Command, name: &str, at: usize) -> Result<&'c Command, Mistake> {
+    let names = commands.get_subcommands().map(|command| command.get_name().to_owned());
+    commands.find_subcommand(name).ok_or_else(|| unknown(at, "codemod", name, names))
+}
+
+fn parse<T>(file: &Path, name: &str, read: impl FnOnce(&str) -> Result<T, Mistake>) -> Result<T, Error> {
     let text = std::fs::read_to_string(file).map_err(|error| Error::Usage(format!("cannot read {name}: {error}")))?;
     let text = &text[content_start(&text)..];
-    read(text, overrides).map_err(|Mistake(offset, message)| {
+    read(text).map_err(|Mistake(offset, message)| {
         Error::Usage(format!("{name}:{}: {message}", line_breaks(text.get(..offset).unwrap_or(text)) + 1))
     })
 }
 
 fn read(text: &str, overrides: &Overrides) -> Result<Vec<Step>, Mistake> {
-    let document =
-        DeTable::parse(text).map_err(|it| Mistake(it.span().map_or(0, |at| at.start), it.message().into()))?;
+    let document = document(text)?;
+    let defaults = defaults::read_defaults(&document)?;
     let (mut excludes, mut entries) = (overrides.exclude.clone(), &[][..]);
-    for (key, value) in document.get_ref() {
+    for (key, value) in &document {
         match (key.get_ref().as_ref(), value.get_ref()) {
             ("exclude", _) => {
                 let globs = words(value)?;
                 Excludes::new(&globs).map_err(|error| Mistake(value.span().start, error.to_string()))?;
                 excludes.extend(globs);
             }
+            ("defaults", _) => {}
             ("step", DeValue::Array(array)) => entries = array,
             ("step", _) => return Err(Mistake(key.span().start, "start each step with [[step]]".to_owned())),
-            (other, _) => return Err(unknown(key.span().start, "key", other, ["exclude", "step"].map(String::from))),
+            (other, _) => {
+                return Err(unknown(key.span().start, "key", other, ["defaults", "exclude", "step"].map(String::from)));
+            }
         }
     }
     if entries.is_empty() {
         return Err(Mistake(0, "the file has no [[step]]".to_owned()));
     }
-    let steps = entries.iter().map(|entry| step(entry, &excludes, overrides)).collect::<Result<Vec<_>, _>>()?;
+    let steps =
+        entries.iter().map(|entry| step(entry, &excludes, &defaults, overrides)).collect::<Result<Vec<_>, _>>()?;
     Ok(steps.into_iter().flatten().collect())
 }
 
-fn step(entry: &Value, excludes: &[String], overrides: &Overrides) -> Result<Vec<Step>, Mistake> {
-    let at = entry.span().start;
-    let commands = CodemodCommand::augment_subcommands(Command::new("tf-mod").no_binary_name(true));
+fn step(
+    entry: &Value,
+    excludes: &[String],
+    defaults: &HashMap<String, Flags>,
+    overrides: &Overrides,
+) -> Result<Vec<Step>, Mistake> {
+    let (at, commands) = (entry.span().start, commands());
     let table = entry.get_ref().as_table();
     let named = table.and_then(|table| table.get("codemod")).and_then(|it| Some((it.span(), it.get_ref().as_str()?)));
     let (Some(table), Some((span, name))) = (table, named) else {
@@ -71,9 +120,13 @@ fn step(entry: &Value, excludes: &[String], overrides: &Overrides) -> Result<Vec
         }
         return Err(Mistake(at, "a step names its codemod, as in codemod = \"merge-foreach\"".to_owned()));
     };
-    let names = || commands.get_subcommands().map(|command| command.get_name().to_owned());
-    let command = commands.find_subcommand(name).ok_or_else(|| unknown(span.start, "codemod", name, names()))?;
-    let line = command_line(command, table, excludes, overrides)?;
+    let command = find(&commands, name, span.start)?;
+    let line = command_line(command, table, excludes, overrides)?.into_iter().map(OsString::from).collect();
+    // A step that says `false`, and `--no-unsafe`, leave no flag on the line to win over a default.
+    let is_switched_off =
+        |flag: &String| table.contains_key(&flag[2..]) || (flag == "--unsafe" && overrides.allows_unsafe.is_some());
+    let open = defaults.get(name).into_iter().flatten().filter(|(_, flags)| !flags.iter().any(is_switched_off));
+    let line = with_defaults(line, &open.cloned().collect());
     let parsed = commands.try_get_matches_from(line).and_then(|matches| CodemodCommand::from_arg_matches(&matches));
     let job = parsed
         .map_err(|error| Mistake(at, first_paragraph(&error)))?
@@ -132,7 +185,7 @@ fn keys(command: &Command) -> Vec<(String, &Arg)> {
         let positional = || Some(argument.get_value_names()?.first()?.to_lowercase());
         Some((argument.get_long().map(str::to_owned).or_else(positional)?, argument))
     });
-    keys.filter(|(key, _)| key != "path" && !is_for_run(key)).collect()
+    keys.filter(|(key, _)| key != "path" && key != "no-defaults" && !is_for_run(key)).collect()
 }
 
 /// A list repeats its flag, unless the flag takes a list itself, as `--members A,B` does. Then it

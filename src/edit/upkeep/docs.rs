@@ -1,0 +1,100 @@
+//! The tables that terraform-docs writes between its markers.
+
+use std::collections::BTreeSet;
+
+use super::Readdressing;
+use crate::model::{Address, Index};
+use crate::text::{Edit, Span};
+
+const OPENERS: [&str; 2] = ["<!-- BEGIN_TF_DOCS -->", "<!-- BEGINNING OF PRE-COMMIT-"];
+const CLOSERS: [&str; 2] = ["<!-- END_TF_DOCS -->", "<!-- END OF PRE-COMMIT-"];
+
+/// Each table's heading, and what its rows' names lack to be addresses.
+const TABLES: [(&str, &str); 4] =
+    [("Resources", ""), ("Modules", "module."), ("Inputs", "var."), ("Outputs", "output.")];
+
+#[derive(Clone)]
+struct Row {
+    address: String,
+    /// With its line ending.
+    text: String,
+}
+
+pub(super) fn edits(text: &str, index: &Index, change: &Readdressing) -> Vec<Edit> {
+    let (mut edits, mut rows, mut span) = (Vec::new(), Vec::new(), Span::default());
+    let (mut is_inside, mut prefix, mut lines_of_table) = (false, None, 0);
+    for line in text.split_inclusive('\n') {
+        let says = |markers: [&str; 2]| markers.iter().any(|marker| line.contains(marker));
+        is_inside = says(OPENERS) || (is_inside && !says(CLOSERS));
+        if line.starts_with('#') {
+            prefix = TABLES
+                .iter()
+                .find(|(heading, _)| line.trim_matches(['#', ' ', '\r', '\n']) == *heading)
+                .map(|(_, prefix)| *prefix);
+        }
+        lines_of_table = if is_inside && line.starts_with('|') { lines_of_table + 1 } else { 0 };
+        if let Some(prefix) = prefix.filter(|_| lines_of_table > 2) {
+            rows.push(Row { address: address_in(line, prefix), text: line.to_owned() });
+            span.end += line.len();
+        } else {
+            let new = updated(std::mem::take(&mut rows), index, change);
+            edits.extend((new != text[span]).then(|| Edit::new(span, new)));
+            span = Span::empty(span.end + line.len());
+        }
+    }
+    edits
+}
+
+/// The first cell is a name, a link, or an anchor and a link.
+fn address_in(row: &str, prefix: &str) -> String {
+    let cell = row.split('|').nth(1).unwrap_or_default();
+    let name = cell.split_once('[').and_then(|(_, link)| link.split_once(']')).map_or(cell, |(name, _)| name);
+    let prefix = if prefix.is_empty() && row.contains("| data source |") { "data." } else { prefix };
+    format!("{prefix}{}", name.trim().replace('\\', ""))
+}
+
+fn updated(mut rows: Vec<Row>, index: &Index, change: &Readdressing) -> String {
+    let order = |row: &Row| (row.address.starts_with("data."), row.address.clone());
+    let was_sorted = rows.is_sorted_by_key(order);
+    let block = |address: &str| address.split('[').next().unwrap_or_default().to_owned();
+    let mut listed: BTreeSet<_> = rows.iter().map(|row| row.address.clone()).collect();
+    let mut passing = BTreeSet::new();
+    for (from, to) in change.moves.iter().map(|moved| (block(&moved.from), block(&moved.to))) {
+        let Some((old, new)) = Address::parse(&from)
+            .zip(Address::parse(&to))
+            .filter(|(old, new)| Address { name: old.name, ..*new } == *old)
+        else {
+            continue;
+        };
+        if listed.contains(&from)
+            && listed.insert(to.clone())
+            && let Some(at) = rows.iter().position(|row| row.address == from)
+        {
+            rows.insert(at, Row { text: renamed(&rows[at].text, old, new), address: to.clone() });
+            passing.extend(index.declarations.iter().all(|declared| declared.address != new).then_some(to));
+        }
+    }
+    rows.retain(|row| !change.gone.contains(&row.address) && !passing.contains(&row.address));
+    if was_sorted {
+        rows.sort_by_key(order);
+    }
+    rows.into_iter().map(|row| row.text).collect()
+}
+
+/// The name stands at the end of each spelling in the first cell, with `_` escaped in some.
+fn renamed(row: &str, old: Address, new: Address) -> String {
+    let end = row[1..].find('|').map_or(row.len(), |at| at + 2);
+    let (mut cell, escaped) = (row[..end].to_owned(), |name: &str| name.replace('_', "\\_"));
+    let is_link_to_anchor = cell.contains("](#");
+    for (before, after) in [(".", "]"), (".", " |"), ("_", "\">"), ("[", "]"), ("_", ")"), ("| ", " |")] {
+        let spell = |name: &str| {
+            let is_escaped = before != "." && after != "\">";
+            format!("{before}{}{after}", if is_escaped { escaped(name) } else { name.to_owned() })
+        };
+        // A resource's link leads to the page of its type, which stays.
+        if after != ")" || is_link_to_anchor {
+            cell = cell.replacen(&spell(old.name), &spell(new.name), 1);
+        }
+    }
+    cell + &row[end..]
+}

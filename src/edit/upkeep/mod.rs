@@ -1,0 +1,44 @@
+//! Keeps the files beside a module in step with its addresses. No engine reads them.
+
+mod docs;
+mod targets;
+
+use std::collections::BTreeSet;
+
+use super::{Context, Finding, Move};
+use crate::syntax::{FileKind, FileName};
+use crate::text::Edit;
+
+/// What a run has done to a module's addresses.
+pub(crate) struct Readdressing<'r> {
+    /// In the order they were made.
+    pub moves: Vec<&'r Move>,
+    /// The addresses that were declared before the run, and are not now.
+    pub gone: BTreeSet<String>,
+}
+
+/// The edits of terraform-docs tables and of `-target` flags, and a note on each of the latter.
+pub(crate) fn follow(context: &Context, change: &Readdressing) -> (Vec<(FileName, Edit)>, Vec<Finding>) {
+    let (model, environment) = (context.model, context.environment);
+    let (mut edits, mut findings) = (Vec::new(), Vec::new());
+    for name in model.workspace.list(model.folder(), FileKind::Template).unwrap_or_default() {
+        let is_script = [".sh", ".bash"].iter().any(|end| name.as_str().ends_with(end));
+        // What the configuration reads is part of it.
+        let is_read = || context.index.module.files().any(|file| file.text().contains(name.as_str()));
+        if !(is_script || name.as_str().ends_with(".md"))
+            || is_read()
+            || environment.is_excluded(&name)
+            || (environment.shares)(&name)
+        {
+            continue;
+        }
+        let Ok(text) = model.workspace.read(&model.folder().join(name.as_str())) else { continue };
+        let found = if is_script {
+            targets::edits(&name, &text, change, &mut findings)
+        } else {
+            docs::edits(&text, context.index, change)
+        };
+        edits.extend(found.into_iter().map(|edit| (name.clone(), edit)));
+    }
+    (edits, findings)
+}
