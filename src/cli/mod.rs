@@ -8,6 +8,7 @@ mod interactive;
 mod manual;
 mod options;
 mod progress;
+mod prove;
 mod rewrite;
 mod run;
 mod verify;
@@ -35,6 +36,7 @@ enum Command {
     #[command(flatten)]
     Codemod(CodemodCommand),
     Run(run::Arguments),
+    Prove(prove::Arguments),
     Verify(verify::Arguments),
     Explain(explain::Arguments),
     Completions(manual::Completions),
@@ -52,7 +54,7 @@ struct Job {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
     Finished = 0,
-    /// `--check` found changes, `diagnose` or `verify` found a problem, or a named request was declined.
+    /// `--check` found changes, `diagnose`, `prove` or `verify` found a problem, or a named request was declined.
     Found = 1,
     Failed = 2,
 }
@@ -78,6 +80,7 @@ pub fn main() -> ExitCode {
             command.job_with_defaults(Shell::new(std::env::vars_os())).and_then(|job| rewrite::run(&job))
         }
         Command::Run(arguments) => arguments.job().and_then(|job| rewrite::run(&job)),
+        Command::Prove(arguments) => arguments.run(),
         Command::Verify(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),
         Command::Man(arguments) => arguments.run(),

@@ -1,6 +1,7 @@
 //! What every codemod's command does: plan, print, deliver, sum up.
 
 use std::io::{self, IsTerminal, Write};
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 use anstream::AutoStream;
@@ -11,7 +12,7 @@ use super::options::{Format, Options};
 use super::progress::Progress;
 use super::{Error, Exit, Job};
 use crate::edit::Purpose;
-use crate::engine::{Audience, Proposal, Run, Step};
+use crate::engine::{Audience, Change, Proposal, Run, Step};
 use crate::report::terminal::Terminal;
 use crate::report::{self, View, diff, json, markdown, message, patch, sarif};
 use crate::workspace::Failure;
@@ -27,9 +28,15 @@ enum Destination<'a> {
 }
 
 pub(super) fn run(job: &Job) -> Result<Exit, Error> {
-    let threads =
-        rayon::ThreadPoolBuilder::new().num_threads(job.options.jobs.map_or(0, usize::from)).stack_size(STACK_BYTES);
-    threads.build().map_err(io::Error::other)?.install(|| run_in_pool(job))
+    in_pool(job.options.jobs, || run_in_pool(job))
+}
+
+pub(super) fn in_pool(
+    jobs: Option<NonZeroUsize>,
+    work: impl FnOnce() -> Result<Exit, Error> + Send,
+) -> Result<Exit, Error> {
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, usize::from)).stack_size(STACK_BYTES);
+    threads.build().map_err(io::Error::other)?.install(work)
 }
 
 fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
@@ -129,7 +136,7 @@ fn print(run: &Run, view: View, options: &Options) -> io::Result<()> {
         Format::Diff if view.withholds_contents => return Ok(()),
         // Whoever was asked about each rewrite has just seen it.
         Format::Diff if options.interactive && io::stdout().is_terminal() => return Ok(()),
-        Format::Diff => return print_diff(run, view.current, options),
+        Format::Diff => return print_diff(&run.changes, view.current, options.color()),
         Format::Json => json::report(run, view),
         Format::Markdown => markdown::report(run, view),
         Format::Sarif => sarif::report(run, view),
@@ -137,13 +144,13 @@ fn print(run: &Run, view: View, options: &Options) -> io::Result<()> {
     io::stdout().write_all(text.as_bytes())
 }
 
-fn print_diff(run: &Run, current: &Path, options: &Options) -> io::Result<()> {
-    let base = diff::base(&run.changes, current);
+pub(super) fn print_diff(changes: &[Change], current: &Path, color: anstream::ColorChoice) -> io::Result<()> {
+    let base = diff::base(changes, current);
     if base != current {
         writeln!(io::stderr(), "The diff's paths start at {}.", report::inert(&base.to_string_lossy()))?;
     }
-    let diffs: Vec<_> = run.changes.par_iter().map(|change| diff::unified(change, base)).collect();
-    let mut styled = AutoStream::new(io::stdout(), options.color());
+    let diffs: Vec<_> = changes.par_iter().map(|change| diff::unified(change, base)).collect();
+    let mut styled = AutoStream::new(io::stdout(), color);
     if io::stdout().is_terminal() || styled.current_choice() != anstream::ColorChoice::Never {
         diffs.iter().try_for_each(|it| styled.write_all(diff::for_terminal(it).as_bytes()))?;
         return styled.write_all(if diffs.is_empty() { b"" } else { b"\n" });

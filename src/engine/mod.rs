@@ -9,6 +9,7 @@ mod judge;
 mod mentions;
 mod origin;
 mod request;
+pub(crate) mod review;
 pub(crate) mod rounds;
 mod schedule;
 #[cfg(test)]

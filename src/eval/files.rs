@@ -11,6 +11,10 @@ use crate::workspace::paths;
 /// Stands for the path of a module, given from the home module, where the root is not known.
 const MODULE_PATH: &str = "path of module";
 
+/// In a spelled path, the folder of the home module and a part that is not known.
+pub(crate) const HOME: char = '\u{1}';
+pub(crate) const UNKNOWN: char = '\u{2}';
+
 impl<'a> Frame<'a> {
     pub(super) fn path(&self, name: &str) -> Value {
         let model = self.evaluator.model;
@@ -29,8 +33,24 @@ impl<'a> Frame<'a> {
     }
 
     /// Whether the engines run in the home module's folder, as far as the repository shows.
-    fn runs_at_home(&self) -> bool {
+    pub fn runs_at_home(&self) -> bool {
         self.evaluator.model.surroundings().callers.is_empty()
+    }
+
+    /// A string as far as it is known, if any of it is.
+    pub fn spell_path(&self, string: &Value) -> Option<String> {
+        match (string.op(), string.parts()) {
+            (Op::Text(text), _) => Some(text.to_string()),
+            (Op::Join, pieces) => {
+                Some(pieces.iter().map(|piece| self.spell_path(piece).unwrap_or(UNKNOWN.into())).collect())
+            }
+            (Op::Call(name), [way]) if name == MODULE_PATH => Some(format!("{HOME}/{}", way.as_text()?)),
+            (Op::Call(name), [path]) if name == "abspath" => self.spell_path(path),
+            (Op::Symbol(name), _) if name.starts_with("path.") => {
+                Some(if self.runs_at_home() { HOME } else { UNKNOWN }.into())
+            }
+            _ => None,
+        }
     }
 
     /// The file or folder that a path names, if that is known.
@@ -69,13 +89,30 @@ impl Scope<'_> {
         };
         let ending =
             path.parts().last().filter(|_| *path.op() == Op::Join).unwrap_or(path).as_text().unwrap_or_default();
-        let may_be_meant = |changed: &&PathBuf| match &located {
-            Some(located) if function != "fileset" => *changed == located,
-            _ if paths::name(changed).kind() != FileKind::Template => false,
-            Some(folder) => changed.starts_with(folder),
-            None => {
-                function == "fileset"
-                    || changed.to_string_lossy().ends_with(ending.rsplit('/').next().unwrap_or_default())
+        // What is read through a link changes with the link, and with the file behind it.
+        let real = std::cell::LazyCell::new(|| located.as_ref().map(|located| model.workspace.resolve(located)));
+        let pattern = more.first().and_then(Value::as_text).and_then(|pattern| {
+            let pattern = Some(pattern.trim_start_matches("./").trim_start_matches('/'))
+                .filter(|pattern| !pattern.contains(".."))?;
+            Some(globset::Glob::new(&format!("**/{pattern}")).ok()?.compile_matcher())
+        });
+        let may_be_meant = |changed: &&PathBuf| {
+            let kind = paths::name(changed).kind();
+            let mut places = located.iter().chain(real.iter());
+            match (function, &pattern) {
+                ("fileset", _) if kind != FileKind::Template && !settings.is_by_hand => false,
+                ("fileset", Some(pattern)) if located.is_some() => places.any(|folder| {
+                    folder.starts_with(changed) || (changed.starts_with(folder) && pattern.is_match(changed))
+                }),
+                ("fileset", pattern) => {
+                    kind != FileKind::Configuration && pattern.as_ref().is_none_or(|pattern| pattern.is_match(changed))
+                }
+                _ if located.is_some() => places.any(|place| place.starts_with(changed)),
+                _ if kind == FileKind::Configuration || (kind != FileKind::Template && !settings.is_by_hand) => false,
+                _ => match ending.rsplit('/').next().unwrap_or_default() {
+                    "" => kind != FileKind::Variables && !paths::is_documentation(changed),
+                    ending => changed.to_string_lossy().ends_with(ending),
+                },
             }
         };
         let is_test = matches!(self.role, Role::Test);

@@ -27,6 +27,7 @@ mod types;
 mod value;
 
 pub(crate) use body::BLOCKS;
+pub(crate) use files::{HOME, UNKNOWN};
 pub(crate) use frame::Frame;
 pub(crate) use instance::Instance;
 pub(crate) use json::decode;
@@ -70,6 +71,8 @@ pub(crate) struct Settings<'a> {
     pub reads_files: bool,
     /// The files that are not the same in another workspace, with which this one is compared.
     pub changed: &'a [PathBuf],
+    /// Whether any of those may be read as a file. A codemod changes code as code.
+    pub is_by_hand: bool,
     /// Gives each instance the address that it will have.
     pub moves: Option<Moves<'a>>,
     pub exceptions: Exceptions<'a>,
@@ -99,6 +102,7 @@ impl Default for Settings<'_> {
             opened: None,
             reads_files: true,
             changed: &[],
+            is_by_hand: false,
             moves: None,
             exceptions: Exceptions { folder: Path::new(""), all: &[] },
             keeps_log: false,

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::Target;
+use super::{Key, Target};
 
 /// The moves of a tree of modules, with addresses from its root.
 #[derive(Default)]
@@ -54,5 +54,12 @@ impl<'a> Moves<'a> {
                 },
             ))
         })
+    }
+}
+
+impl Target<'_> {
+    /// Whether it stands for any of several instances, by its own key or by that of a call.
+    pub fn has_unknown_key(&self) -> bool {
+        self.key == Some(Key::Any) || self.calls.iter().any(|call| call.key == Some(Key::Any))
     }
 }

@@ -4,7 +4,7 @@ use super::Cause;
 use super::equality::Comparison;
 use super::pass::{Pass, Side};
 use crate::eval::Value;
-use crate::model::{Key, Target};
+use crate::model::Target;
 use crate::syntax::{Block, File};
 
 impl<'a> Pass<'_, 'a> {
@@ -42,12 +42,9 @@ impl<'a> Pass<'_, 'a> {
         let moves = self.old.evaluator.settings.moves.as_ref().expect("the old side follows the moves");
         let now: foldhash::HashSet<_> = imports(&self.new).map(|(to, value, ..)| (to, value)).collect();
         for (to, value, file, block) in imports(&self.old) {
-            let is_computed = |target: &Target| {
-                target.key == Some(Key::Any) || target.calls.iter().any(|call| call.key == Some(Key::Any))
-            };
             let destination = moves.follow(to.clone());
             let is_kept = now.contains(&(destination.clone(), value.clone()))
-                || now.iter().any(|(new, same)| *same == value && (is_computed(&to) || is_computed(new)));
+                || now.iter().any(|(new, same)| *same == value && (to.has_unknown_key() || new.has_unknown_key()));
             if !is_kept {
                 self.report(to, None, self.site(file, block.header()), Cause::History);
             }

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::pass::{Pass, Side};
-use super::{Cause, Fault, Prover};
+use super::{Assumption, Cause, Fault, Prover};
 use crate::eval::Frame;
 use crate::model::{Key, Kind, Moves, Statement, Target};
 
@@ -29,7 +29,8 @@ fn written_moves<'a>(side: &Side<'a>) -> impl Iterator<Item = (&'a Statement<'a>
 /// What the new code does to the addresses in a state that the old code has made.
 pub(super) fn moves<'a>(prover: &Prover<'a>, new: &Side<'a>) -> Moves<'a> {
     let (mut moves, mut mentioned) = (Moves::default(), HashSet::default());
-    for (_, from, to) in written_moves(new) {
+    for (from, to) in written_moves(new).map(|(_, from, to)| (from, to)).chain(prover.supposed.borrow().iter().cloned())
+    {
         mentioned.extend([&from, &to].map(|end| Target { key: None, ..end.clone() }));
         moves.add(from, to);
     }
@@ -60,6 +61,13 @@ impl<'a> Pass<'_, 'a> {
         let earlier: HashSet<_> = written_moves(&self.old).map(|(_, from, to)| (from, to)).collect();
         let all: Vec<_> = written_moves(&self.new).collect();
         let removed: Vec<_> = self.new.frames.iter().flat_map(|frame| statements(frame, "removed")).collect();
+        let written = |side: &Side<'a>| -> HashSet<_> {
+            let all = side.modules().flat_map(|frame| &frame.index.statements);
+            all.map(|statement| (&statement.block.kind, statement.from.as_ref().or(statement.to.as_ref()))).collect()
+        };
+        if !self.prover.question.is_strict && !written(&self.old).is_subset(&written(&self.new)) {
+            self.assume(Assumption::AppliedHistory);
+        }
         if all.is_empty() && earlier.is_empty() && removed.is_empty() {
             return;
         }

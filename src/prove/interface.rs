@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::equality::Comparison;
 use super::pass::{Depth, Inputs, Pass, Side};
 use super::{Cause, Prover};
-use crate::eval::{Frame, Value};
+use crate::eval::{Frame, Scenario, Value};
 use crate::model::{Address, Declaration, Exception, Kind, User, Way};
 use crate::syntax::{Block, File, FileKind};
 use crate::workspace::paths;
@@ -175,6 +175,8 @@ impl<'a> Pass<'_, 'a> {
                 .collect()
         };
         let (old_runs, new_runs) = (runs(&self.old), runs(&self.new));
+        // A variables file may have been renamed.
+        let heirs: Vec<_> = new_runs.iter().filter(|new| old_runs.iter().all(|old| old.label != new.label)).collect();
         for old in &old_runs {
             let new = new_runs.iter().find(|new| new.label == old.label);
             for variable in of_kind(old.frame, Kind::Variable) {
@@ -185,6 +187,25 @@ impl<'a> Pass<'_, 'a> {
                     || (is_stored && old.way != Way::Alone)
                     || (address != variable.address && old.way == Way::Shell);
                 let Some(now) = self.new.root().declaration(address).filter(|_| !is_free) else { continue };
+                if self.prover.touched.is_some() {
+                    // A value of another type is judged by what the module makes of it.
+                    let is_retyped = old.frame.type_of(address) != self.new.root().type_of(address);
+                    let is_kept =
+                        |new: &Scenario<'a>| is_retyped || new.frame.value(address) == old.frame.value(address);
+                    let (was_set, run) = (old.frame.inputs.contains_key(address.name), old.label.clone());
+                    let cause = match new {
+                        Some(new) if was_set && new.frame.inputs.contains_key(address.name) => {
+                            (!is_kept(new)).then_some(Cause::Given { run })
+                        }
+                        // A new default counts only where the variable was left out, which it could not be.
+                        Some(new) => ((was_set || new.sources.contains_key(address.name)) && !is_kept(new))
+                            .then_some(Cause::MayBeGiven { run }),
+                        None => (old.sources.contains_key(address.name) && !heirs.iter().any(|new| is_kept(new)))
+                            .then_some(Cause::MayBeGiven { run }),
+                    };
+                    cause.into_iter().for_each(|cause| self.report(address, None, self.site_in(&now, None), cause));
+                    continue;
+                }
                 let is_same = match new {
                     Some(new) if is_stored => question.shell.variable(address.name).is_some_and(|text| {
                         new.frame.read_input(address, text).convert(&new.frame.type_of(address))

@@ -11,25 +11,33 @@ mod equality;
 mod graph;
 mod history;
 mod interface;
+mod missing;
 mod objects;
+mod outside;
 mod pass;
+mod paths;
 mod providers;
+mod review;
 mod scenarios;
 mod validity;
 mod verdict;
 
 pub(crate) use comments::lost_comment;
+pub(crate) use outside::steering_files;
+pub(crate) use review::{Review, review};
 pub(crate) use verdict::{Assumption, Cause, Difference, Fault, Proof, Verdict};
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use typed_arena::Arena;
 
 use crate::eval::Evaluator;
-use crate::model::{Exception, Exceptions, Model, Neighbours, Reads, Shell};
+use crate::model::{Exception, Exceptions, Model, Neighbours, Reads, Shell, Target};
 use crate::syntax::{FileKind, Module, Readers};
-use crate::workspace::{Workspace, paths};
+use crate::workspace::Workspace;
+use crate::workspace::paths::name;
 use pass::{Depth, Pass};
 
 /// A module in one state of a workspace.
@@ -56,26 +64,29 @@ pub(crate) struct Question<'q> {
 
 /// Also says what the verdict rests on besides the module.
 pub(crate) fn prove(question: &Question) -> (Verdict, Reads) {
+    with_prover(question, None, |prover| prover.judge_for_each_engine())
+}
+
+fn with_prover<T>(
+    question: &Question,
+    touched: Option<&BTreeSet<PathBuf>>,
+    work: impl FnOnce(&Prover) -> T,
+) -> (T, Reads) {
     let [before, after] = [question.before, question.after]
         .map(|state| Model::new(state.workspace, state.neighbours, question.shell, state.module));
-    let evaluators = Arena::new();
-    let prover = Prover { question, before: &before, after: &after, evaluators: &evaluators };
-    let has_tofu = [question.before, question.after]
-        .iter()
-        .flat_map(|state| state.module.files())
-        .map(|file| &file.name)
-        .any(|name| name.is_tofu())
-        || question.changed.iter().any(|path| paths::name(path).is_tofu());
-    let mut verdict = prover.judge(Readers::OpenTofu);
-    if has_tofu
-        && matches!(verdict, Verdict::Same(_))
-        && question.before.module.files().any(|file| !file.name.is_tofu())
-    {
-        verdict = verdict.and(prover.judge(Readers::Terraform));
-    }
+    let (evaluators, (supposed, last_moves)) = (Arena::new(), Default::default());
+    let result = work(&Prover {
+        question,
+        before: &before,
+        after: &after,
+        evaluators: &evaluators,
+        touched,
+        supposed,
+        last_moves,
+    });
     let mut reads = before.reads();
     reads.folders.extend(after.reads().folders);
-    (verdict, reads)
+    (result, reads)
 }
 
 struct Prover<'a> {
@@ -83,12 +94,41 @@ struct Prover<'a> {
     before: &'a Model<'a>,
     after: &'a Model<'a>,
     evaluators: &'a Arena<Evaluator<'a>>,
+    /// For a change by hand, which may be to any file, the modules that it reaches.
+    touched: Option<&'a BTreeSet<PathBuf>>,
+    /// Moves that count as if the new code had them.
+    supposed: RefCell<Vec<(Target<'a>, Target<'a>)>>,
+    /// Those of the latest pass, whatever its verdict.
+    last_moves: RefCell<Vec<(String, String)>>,
 }
 
 impl<'a> Prover<'a> {
+    fn judge_for_each_engine(&self) -> Verdict {
+        let Question { before, after, changed, .. } = self.question;
+        let has_tofu = [before, after].iter().flat_map(|state| state.module.files()).any(|file| file.name.is_tofu())
+            || changed.iter().any(|path| name(path).is_tofu());
+        match self.judge(Readers::OpenTofu) {
+            verdict @ Verdict::Same(_) if has_tofu && before.module.files().any(|file| !file.name.is_tofu()) => {
+                verdict.and(self.judge(Readers::Terraform))
+            }
+            verdict => verdict,
+        }
+    }
+
+    /// A template that has not changed may read a file that has.
+    fn first_depth(&self, engine: Readers) -> Depth {
+        let reads_files = self.touched.is_some() && self.other_changes().next().is_some();
+        Depth { engine, opened: Some(self.changed_callees()), reads_files }
+    }
+
+    /// The changed files that are no configuration.
+    fn other_changes(&self) -> impl Iterator<Item = &'a PathBuf> + use<'a> {
+        self.question.changed.iter().filter(|path| name(path).kind() != FileKind::Configuration)
+    }
+
     /// Looks no further than it must: most changes are proven with files unread and calls closed.
     fn judge(&self, engine: Readers) -> Verdict {
-        let mut depth = Depth { engine, opened: Some(self.changed_callees()), reads_files: false };
+        let mut depth = self.first_depth(engine);
         let mut found = Pass::for_any_inputs(self, &depth);
         while !found.differences.is_empty() {
             let opened = depth.opened.get_or_insert_default();
@@ -135,7 +175,14 @@ impl<'a> Prover<'a> {
     /// The modules that a call may reach and that the change touches, themselves or further down.
     fn changed_callees(&self) -> BTreeSet<PathBuf> {
         let (home, changed) = (self.after.folder(), self.question.changed);
-        let of_kind = |kind| changed.iter().filter(move |path| paths::name(path).kind() == kind);
+        if let Some(touched) = self.touched {
+            let mut readers = Vec::new();
+            if self.other_changes().next().is_some() {
+                self.add_readers_of_files(home, &mut BTreeSet::new(), &mut readers);
+            }
+            return self.callees_among(touched).into_iter().chain(readers).collect();
+        }
+        let of_kind = |kind| changed.iter().filter(move |path| name(path).kind() == kind);
         let sharers = of_kind(FileKind::Configuration)
             .flat_map(|path| self.after.workspace.sharers(&self.after.workspace.resolve(path)));
         let mut pending: Vec<_> = sharers.collect();

@@ -6,7 +6,7 @@ use super::equality::{Comparison, Json, Mismatch};
 use super::pass::{Pass, Side};
 use super::{Assumption, Cause, Fault};
 use crate::eval::{Instance, Value};
-use crate::model::{Address, Exception, Key, Kind, Leeway, Target, providers};
+use crate::model::{Address, Exception, Kind, Leeway, providers};
 use crate::workspace::is_local_source;
 
 /// An old instance, and the new one that it has become.
@@ -19,35 +19,31 @@ fn is_stored(instance: &&Instance) -> bool {
 
 impl<'a> Pass<'_, 'a> {
     pub fn compare_objects(&self) -> Vec<Pair<'a>> {
-        let mut unclaimed: HashMap<_, _> =
-            self.new.instances.iter().copied().filter(is_stored).map(|new| (new.target(), new)).collect();
-        let (mut pairs, mut gone, mut results) = (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
-        for old in self.old.instances.iter().copied().filter(is_stored) {
-            let destination = old.destination();
-            match unclaimed.remove(&destination) {
-                Some(new) => {
-                    self.compare_pair(old, new, &mut results);
-                    self.found.borrow_mut().proof.moves.extend(
-                        (old.target() != destination).then(|| (old.target().to_string(), destination.to_string())),
-                    );
-                    pairs.push((old, new));
-                }
-                None => gone.push(old),
-            }
+        let ((mut pairs, gone, made), mut results) = (self.match_addresses(), [Vec::new(), Vec::new()]);
+        for (old, new) in &pairs {
+            self.compare_pair(old, new, &mut results);
+            let (from, to) = (old.target(), new.target());
+            self.found.borrow_mut().proof.moves.extend((from != to).then(|| (from.to_string(), to.to_string())));
         }
-        let made: Vec<_> = self
-            .new
-            .instances
-            .iter()
-            .copied()
-            .filter(is_stored)
-            .filter(|new| unclaimed.contains_key(&new.target()))
-            .collect();
         self.report_unpaired(&gone, &made);
         self.count_results(results);
         self.pair_readers(&mut pairs);
         self.compare_excepted_json();
         pairs
+    }
+
+    /// The pairs, then the old instances and the new ones that are left over.
+    pub fn match_addresses(&self) -> (Vec<Pair<'a>>, Vec<&'a Instance<'a>>, Vec<&'a Instance<'a>>) {
+        let stored = || self.new.instances.iter().copied().filter(is_stored);
+        let mut unclaimed: HashMap<_, _> = stored().map(|new| (new.target(), new)).collect();
+        let (mut pairs, mut gone) = (Vec::new(), Vec::new());
+        for old in self.old.instances.iter().copied().filter(is_stored) {
+            match unclaimed.remove(&old.destination()) {
+                Some(new) => pairs.push((old, new)),
+                None => gone.push(old),
+            }
+        }
+        (pairs, gone, stored().filter(|new| unclaimed.contains_key(&new.target())).collect())
     }
 
     /// Reports where two values differ, and says whether they are equal.
@@ -86,7 +82,7 @@ impl<'a> Pass<'_, 'a> {
     }
 
     /// `results` gains the values of each side in which a function such as `uuid()` is called.
-    fn compare_pair(&self, old: &'a Instance<'a>, new: &'a Instance<'a>, results: &mut [Vec<Value>; 2]) {
+    pub fn compare_pair(&self, old: &'a Instance<'a>, new: &'a Instance<'a>, results: &mut [Vec<Value>; 2]) {
         let (exact, always, when) = (Comparison::exact(), Value::bool(true), old.condition());
         let existence =
             |instance: &Instance| Value::tuple(instance.collections().into_iter().chain([instance.condition()]));
@@ -103,7 +99,10 @@ impl<'a> Pass<'_, 'a> {
             self.expect_same(&comparison, [&ours[0], &theirs[0], &when], new, None);
             self.expect_same(&exact, [&old.provider(), &new.provider(), &when], new, Some("provider"));
         }
-        self.expect_same(&exact, [&ours[1], &theirs[1], &when], new, None);
+        // To an object that is only tried at another address, `self` is still the old one.
+        let as_moved = |part: &Value, _| (*part == old.identity()).then(|| new.identity());
+        let settings = if ours[1] == theirs[1] { ours[1].clone() } else { ours[1].rewritten(&as_moved) };
+        self.expect_same(&exact, [&settings, &theirs[1], &when], new, None);
         results
             .iter_mut()
             .zip([ours, theirs])
@@ -165,7 +164,7 @@ impl<'a> Pass<'_, 'a> {
         }
     }
 
-    fn open_later(&self, side: &Side<'a>, call: &Instance<'a>) {
+    pub fn open_later(&self, side: &Side<'a>, call: &Instance<'a>) {
         let folder = (call.address().kind == Kind::Module)
             .then(|| side.evaluator.model.called_folder(call.frame.index, &call.call()))
             .flatten();
@@ -173,11 +172,8 @@ impl<'a> Pass<'_, 'a> {
     }
 
     fn report_unpaired(&self, gone: &[&'a Instance<'a>], made: &[&'a Instance<'a>]) {
-        let is_open_ended = |target: &Target| {
-            target.key == Some(Key::Any) || target.calls.iter().any(|call| call.key == Some(Key::Any))
-        };
-        let targets = gone.iter().map(|old| old.destination()).chain(made.iter().map(|new| new.target()));
-        let is_any_open_ended = targets.into_iter().any(|target| is_open_ended(&target));
+        let mut targets = gone.iter().map(|old| old.destination()).chain(made.iter().map(|new| new.target()));
+        let is_any_open_ended = targets.any(|target| target.has_unknown_key());
         for (side, instances, cause) in [(&self.old, gone, Cause::Destroyed), (&self.new, made, Cause::Created)] {
             for instance in instances {
                 let is_certain = !is_any_open_ended && instance.condition().is_true();

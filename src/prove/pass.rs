@@ -58,7 +58,16 @@ impl<'a> Prover<'a> {
         let Depth { engine, opened, reads_files } = depth.clone();
         self.evaluators.alloc(Evaluator::new(
             model,
-            Settings { engine, opened, reads_files, changed, moves, exceptions, keeps_log: true },
+            Settings {
+                engine,
+                opened,
+                reads_files,
+                changed,
+                is_by_hand: self.touched.is_some(),
+                moves,
+                exceptions,
+                keeps_log: true,
+            },
         ))
     }
 
@@ -76,6 +85,9 @@ impl<'p, 'a> Pass<'p, 'a> {
     pub fn for_any_inputs(prover: &'p Prover<'a>, depth: &Depth) -> Found {
         let pass = Pass::new(prover, depth, prover.any_inputs(depth));
         pass.compare_interface();
+        if prover.touched.is_some() {
+            pass.compare_outside();
+        }
         pass.run()
     }
 
@@ -95,12 +107,17 @@ impl<'p, 'a> Pass<'p, 'a> {
         if self.prover.question.is_strict {
             self.compare_companions();
         }
+        if self.prover.touched.is_some() {
+            self.check_callees_are_read();
+            self.check_paths();
+        }
         super::graph::compare(&self, &pairs);
         if self.old.evaluator.is_exhausted() || self.new.evaluator.is_exhausted() {
             let whole =
                 Difference { address: "the module".to_owned(), argument: None, site: None, cause: Cause::TooLarge };
             return Found { differences: vec![whole], ..Found::default() };
         }
+        self.prover.last_moves.replace(self.found.borrow().proof.moves.clone());
         self.found.into_inner()
     }
 

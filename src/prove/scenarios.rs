@@ -12,7 +12,7 @@ type Run<'a> = [Scenario<'a>; 2];
 
 impl<'a> Prover<'a> {
     /// The runs with distinct inputs, and whether the module is surely run in no other way.
-    fn runs(&self, depth: &Depth) -> (Vec<Run<'a>>, bool) {
+    pub(super) fn runs(&self, depth: &Depth) -> (Vec<Run<'a>>, bool) {
         let depth = Depth { opened: None, reads_files: true, ..depth.clone() };
         let [old, new] =
             [self.before, self.after].map(|model| self.evaluator(model, &depth, None).scenarios(model.home()));

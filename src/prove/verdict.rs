@@ -24,6 +24,8 @@ pub(crate) enum Assumption {
     KnownValues(Vec<String>),
     /// What is written into a string of a JSON text holds no quote and no backslash.
     PlainTextInJson,
+    /// Every state has been through the `moved`, `import` and `removed` blocks that are deleted.
+    AppliedHistory,
     /// The reader waits for a block that has gained instances, and it does no harm that a change to
     /// one of those defers the read.
     WiderWait { reader: String, block: String },
@@ -43,6 +45,20 @@ pub(crate) struct Difference {
 pub(crate) enum Cause {
     Destroyed,
     Created,
+    /// It is gone, and an equal object is made at one of these addresses.
+    Recreated {
+        candidates: Vec<String>,
+        is_only_pairing: bool,
+    },
+    /// An argument may be a path to this file, which has changed.
+    ChangedFile(String),
+    /// A file of Terragrunt or of a Stack has changed in more than its inputs.
+    Orchestration,
+    UnreadCallee,
+    /// A variables file is gone, or sets what it did not.
+    MayBeGiven {
+        run: String,
+    },
     /// Whether an instance exists, or which keys a block has, may have changed.
     Instances,
     /// Both are shown as [`crate::eval::Value`] shows them.
@@ -135,6 +151,10 @@ impl Verdict {
         }
     }
 
+    pub fn differences(&self) -> &[Difference] {
+        if let Verdict::Differs(differences) | Verdict::Unknown(differences) = self { differences } else { &[] }
+    }
+
     /// The certain ones first. Empty if the module is the same.
     pub fn into_differences(self) -> Vec<Difference> {
         let (Verdict::Differs(mut differences) | Verdict::Unknown(mut differences)) = self else { return Vec::new() };
@@ -166,6 +186,10 @@ impl Cause {
                 | Cause::Expression { .. }
                 | Cause::Eager
                 | Cause::TooLarge
+                | Cause::ChangedFile(_)
+                | Cause::Orchestration
+                | Cause::UnreadCallee
+                | Cause::MayBeGiven { .. }
                 | Cause::Broken(Fault::UncheckedAttribute)
         )
     }
@@ -180,6 +204,7 @@ impl Cause {
                 | Cause::Value { .. }
                 | Cause::Expression { .. }
                 | Cause::Eager
+                | Cause::ChangedFile(_)
                 | Cause::Test
                 | Cause::History
         )
@@ -194,6 +219,20 @@ impl fmt::Display for Difference {
         match &self.cause {
             Cause::Destroyed => write!(out, "{address} would be destroyed"),
             Cause::Created => write!(out, "{address} would be created"),
+            Cause::Recreated { candidates, is_only_pairing } => {
+                write!(out, "{address} would be destroyed and created again as {}", candidates.join(" or "))?;
+                out.write_str(if *is_only_pairing {
+                    ": its `moved` block is missing"
+                } else {
+                    ": write the `moved` block that you mean"
+                })
+            }
+            Cause::ChangedFile(file) => write!(out, "{subject} may lead to {file}, which has changed"),
+            Cause::Orchestration => write!(out, "{address} has changed, and it decides how a module is run"),
+            Cause::UnreadCallee => {
+                write!(out, "{address} calls a module that may have changed, and that cannot be read")
+            }
+            Cause::MayBeGiven { run } => write!(out, "{address} may get another value than it did in {run}"),
             Cause::Instances => write!(out, "{address} may not have the same instances"),
             Cause::Value { old, new } | Cause::Setting { old, new } => {
                 write!(out, "{subject} changes from {old} to {new}")
@@ -252,6 +291,28 @@ impl Fault {
             }
             Fault::UncheckedAttribute => {
                 "would be named outright inside `try`, which then no longer catches a missing attribute"
+            }
+        }
+    }
+}
+
+impl fmt::Display for Assumption {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Assumption::KnownValues(runs) => {
+                let rest = runs.len().checked_sub(8).filter(|rest| *rest > 0).map(|rest| format!("; and {rest} more"));
+                let runs = runs[..runs.len().min(8)]
+                    .join("; ")
+                    .replace("its own run", "its defaults and automatic variables files");
+                write!(out, "the module gets only the values in the repository: {runs}{}", rest.unwrap_or_default())
+            }
+            Assumption::PlainTextInJson => {
+                out.write_str("what is interpolated into JSON text holds no quote or backslash")
+            }
+            Assumption::AppliedHistory => out
+                .write_str("every state has been through the `moved`, `import` and `removed` blocks that are deleted"),
+            Assumption::WiderWait { reader, block } => {
+                write!(out, "it does no harm that a change to any instance of {block} now defers the read of {reader}")
             }
         }
     }

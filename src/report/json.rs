@@ -63,7 +63,7 @@ fn finding(report: &Report, finding: &Located, view: View) -> Value {
     })
 }
 
-fn error(failure: &Failure, view: View) -> Value {
+pub(super) fn error(failure: &Failure, view: View) -> Value {
     json!({
         "file": view.shown(&failure.path),
         "line": failure.excerpt.as_ref().map(|it| it.line),
@@ -72,7 +72,7 @@ fn error(failure: &Failure, view: View) -> Value {
     })
 }
 
-fn change(change: &Change, view: View) -> Value {
+pub(super) fn change(change: &Change, view: View) -> Value {
     let status = match (&change.before, &change.after) {
         (None, _) => "added",
         (_, None) => "deleted",

@@ -102,7 +102,7 @@ fn note(account: &Account, findings: &[&Located]) -> String {
 }
 
 /// As many lines as fit, and a count of the rest.
-fn fitted(mut lines: Vec<String>, bytes: usize) -> String {
+pub(super) fn fitted(mut lines: Vec<String>, bytes: usize) -> String {
     let (all, mut used) = (lines.len(), 0);
     lines.retain(|line| {
         used += line.len() + 1;
@@ -113,13 +113,13 @@ fn fitted(mut lines: Vec<String>, bytes: usize) -> String {
     lines.join("\n")
 }
 
-fn folded(title: &str, content: &str) -> String {
+pub(super) fn folded(title: &str, content: &str) -> String {
     format!("<details>\n<summary>{title}</summary>\n\n{content}\n\n</details>")
 }
 
 /// A sentence with the user's words in it. All but plain words are set as code, which is the one
 /// place where a forge makes no link, mention, emoji or markup of them.
-fn prose(text: &str) -> String {
+pub(super) fn prose(text: &str) -> String {
     // Our own quoted phrases become code as they stand.
     let is_paired = text.matches('`').count().is_multiple_of(2);
     let pieces: Vec<_> = if is_paired { text.split('`').collect() } else { vec![text] };
@@ -150,14 +150,14 @@ fn word(spaced: &str) -> (String, bool, &str) {
     (word.to_owned(), !is_plain && !is_number, &spaced[word.len()..])
 }
 
-fn code(text: &str) -> String {
+pub(super) fn code(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
     let (fence, pad) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
     format!("{fence}{pad}{}{pad}{fence}", inert(text))
 }
 
 /// A bar ends a table's cell even inside code.
-fn cell(markdown: &str) -> String {
+pub(super) fn cell(markdown: &str) -> String {
     markdown.replace('|', "\\|")
 }
 

@@ -9,6 +9,7 @@ pub(crate) mod markdown;
 pub(crate) mod message;
 pub(crate) mod patch;
 
+pub(crate) mod review;
 pub(crate) mod sarif;
 mod summary;
 mod table;

@@ -22,14 +22,18 @@ pub(crate) fn report(run: &Run, view: View) -> String {
     let mut results = rewrites(run, view);
     results.extend(super::findings(run).map(|(report, it)| finding(report, it, view)));
     let names: std::collections::BTreeSet<_> = results.iter().filter_map(|it| it["ruleId"].as_str()).collect();
+    log(names.into_iter().map(rule).collect(), results, &run.failures, view)
+}
+
+pub(super) fn log(rules: Vec<Value>, results: Vec<Value>, failures: &[Failure], view: View) -> String {
     let driver = json!({
         "name": "tf-mod",
         "version": env!("CARGO_PKG_VERSION"),
-        "rules": Value::from_iter(names.into_iter().map(rule)),
+        "rules": rules,
     });
     let invocation = json!({
-        "executionSuccessful": run.failures.is_empty(),
-        "toolExecutionNotifications": Value::from_iter(run.failures.iter().map(|it| notification(it, view))),
+        "executionSuccessful": failures.is_empty(),
+        "toolExecutionNotifications": Value::from_iter(failures.iter().map(|it| notification(it, view))),
     });
     let only = json!({
         "tool": { "driver": driver },
@@ -122,18 +126,18 @@ fn place(location: &Location, view: View) -> Value {
     json!({ "artifactLocation": artifact(&location.path, view), "region": region(&location.excerpt) })
 }
 
-fn artifact(path: &Path, view: View) -> Value {
+pub(super) fn artifact(path: &Path, view: View) -> Value {
     let way = Some(relative(path, view.current)).filter(|way| !way.is_empty()).unwrap_or(".".to_owned());
     json!({ "uri": utf8_percent_encode(&way, ESCAPED).to_string() })
 }
 
-fn region(Excerpt { line, text, marked }: &Excerpt) -> Value {
+pub(super) fn region(Excerpt { line, text, marked }: &Excerpt) -> Value {
     let column = |offset: usize| text[..offset].chars().count() + 1;
     json!({ "startLine": line, "startColumn": column(marked.start), "endColumn": column(marked.end) })
 }
 
 /// Even in plain text, SARIF reads `{0}` as a placeholder and `[text](target)` as a link.
-fn message(text: &str) -> Value {
+pub(super) fn message(text: &str) -> Value {
     let text = inert(text).replace('{', "{{").replace('}', "}}");
     let has_link = text.contains("](");
     json!({ "text": if has_link { text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") } else { text } })

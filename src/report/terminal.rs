@@ -120,7 +120,7 @@ impl Terminal<'_> {
         )
     }
 
-    fn failure(&self, failure: &Failure) -> String {
+    pub(super) fn failure(&self, failure: &Failure) -> String {
         let title = Group::with_title(Level::ERROR.primary_title(inert(&failure.message)));
         self.render(title, self.path(&failure.path), failure.excerpt.as_ref(), failure.help.as_deref())
     }

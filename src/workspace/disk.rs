@@ -51,14 +51,18 @@ impl Store for Disk {
         walk.hidden(false).filter_entry(move |entry| {
             let (name, is_folder) =
                 (entry.file_name().to_string_lossy(), entry.file_type().is_some_and(|kind| kind.is_dir()));
-            let is_wanted = match ignored {
-                Ignored::Skip => !name.starts_with('.') || HIDDEN.contains(&&*name),
-                Ignored::Include => !matches!(&*name, ".git" | ".terraform" | ".terragrunt-cache" | "node_modules"),
-            };
-            is_wanted && !(is_folder && entry.path().join(".git").exists())
+            is_walked(&name, ignored) && !(is_folder && entry.path().join(".git").exists())
         });
         let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
         files.map(|entry| (entry.path().to_owned(), entry.path_is_symlink())).collect()
+    }
+}
+
+/// Whether a walk takes in a file or a folder of this name.
+pub(super) fn is_walked(name: &str, ignored: Ignored) -> bool {
+    match ignored {
+        Ignored::Skip => !name.starts_with('.') || HIDDEN.contains(&name),
+        Ignored::Include => !matches!(name, ".git" | ".terraform" | ".terragrunt-cache" | "node_modules"),
     }
 }
 
@@ -74,6 +78,10 @@ pub(crate) fn read(path: &Path) -> Result<Arc<str>, Failure> {
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     fs::File::open(path).and_then(|file| file.take(metadata.len()).read_to_end(&mut bytes)).map_err(fail)?;
+    decode(path, bytes)
+}
+
+pub(super) fn decode(path: &Path, bytes: Vec<u8>) -> Result<Arc<str>, Failure> {
     String::from_utf8(bytes).map(Arc::from).map_err(|error| {
         let valid = error.utf8_error().valid_up_to();
         let excerpt = Excerpt::new(&String::from_utf8_lossy(&error.as_bytes()[..valid]), Span::empty(valid));

@@ -2,6 +2,7 @@
 //! laid over it. Knows which files make up a module, and not what they mean.
 
 mod disk;
+mod earlier;
 mod failure;
 pub(crate) mod git;
 pub(crate) mod paths;
@@ -9,6 +10,7 @@ mod scripts;
 mod survey;
 
 pub(crate) use disk::{Disk, read, read_argument};
+pub(crate) use earlier::{Earlier, Untracked};
 pub(crate) use failure::Failure;
 pub(crate) use scripts::Channel;
 pub(crate) use survey::{REMOTE_STATE, Survey, is_local_source};

@@ -55,3 +55,29 @@ pub(crate) fn cleaned(path: &Path) -> PathBuf {
     }
     parts.iter().collect()
 }
+
+/// Each path in the text that leads out of a folder, as far as it is spelled out.
+pub(crate) fn outward(text: &str) -> impl Iterator<Item = &str> {
+    let starts = memchr::memmem::find_iter(text.as_bytes(), b"..").filter(|&at| {
+        let before = text[..at].trim_end_matches("./");
+        !before.ends_with('.') && before.ends_with(['"', '/', ' ']) && text[at + 2..].starts_with(['/', '"'])
+    });
+    starts.map(|at| {
+        let length = text[at..].find(['"', '\n', ' ', '$', '*', '%']).unwrap_or(text.len() - at);
+        let (written, rest) = text[at..].split_at(length);
+        if rest.starts_with(['$', '*', '%']) {
+            written.rsplit_once('/').map_or(written, |(folder, _)| folder)
+        } else {
+            written
+        }
+    })
+}
+
+/// Whether the file is one that people read, and that no code does unless it names it.
+pub(crate) fn is_documentation(path: &Path) -> bool {
+    let name = name(path);
+    let is_usual = ["README", "CHANGELOG", "LICENSE", "CODEOWNERS", ".git", ".terraform"]
+        .iter()
+        .any(|start| name.as_str().starts_with(start));
+    is_usual || path.iter().any(|folder| folder == ".github")
+}

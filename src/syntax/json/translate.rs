@@ -83,8 +83,14 @@ impl Writer<'_> {
             | ("resource", "connection")
             | ("lifecycle", "action_trigger")
             | ("variable", "validation") => return self.blocks(&[name], 0, json),
+            ("terraform", "required_providers") | ("provisioner", "connection") => {
+                return self.blocks(&[name], 0, json);
+            }
+            ("resource", "provisioner") | ("terraform", "backend") => return self.blocks(&[name], 1, json),
+            ("provisioner", "when" | "on_failure") => Strings::Code,
             ("check", "data") => return self.blocks(&[name], 2, json),
-            ("terraform", "required_version")
+            ("terraform" | "required_providers" | "backend", _)
+            | ("lifecycle", "ignore_changes")
             | ("module", "source" | "version")
             | ("provider", "alias")
             | ("variable", "default" | "sensitive" | "ephemeral" | "nullable") => Strings::Plain,
@@ -95,7 +101,7 @@ impl Writer<'_> {
             | ("lifecycle", "replace_triggered_by")
             | ("action_trigger", "actions")
             | ("moved" | "removed" | "import", "from" | "to") => Strings::Code,
-            ("terraform" | "variable", _) | ("output", "description") | ("lifecycle", "ignore_changes") => return,
+            ("variable", _) | ("output", "description") => return,
             _ => Strings::Templates,
         };
         if is_identifier(&decoded_name) && seen.insert(decoded_name) {

@@ -1,0 +1,132 @@
+//! Which modules a change may reach. In doubt a module is among them, and the prover decides.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use aho_corasick::AhoCorasick;
+use rayon::prelude::*;
+
+use super::{Comparison, Side, is_unit};
+use crate::prove;
+use crate::syntax::FileKind;
+use crate::workspace::paths;
+
+impl Comparison<'_> {
+    /// The modules that get a verdict, and the changed Terragrunt units that run none of the repository's.
+    pub(super) fn choose(&mut self, paths: &[&Path]) -> (BTreeSet<PathBuf>, Vec<PathBuf>) {
+        let is_asked = |path: &Path| paths.iter().any(|asked| path.starts_with(asked));
+        let others = self.changed.iter().filter(|path| paths::name(path).kind() != FileKind::Configuration);
+        let others: Vec<_> = others.cloned().collect();
+        let mut seeds: Vec<_> = self.sides.iter().flat_map(|side| self.holders(side)).collect();
+        seeds.extend(self.readers(&others));
+        self.touched = self.with_callers(seeds);
+
+        let steered = self.steered(&others);
+        let known: BTreeSet<_> = self.all_modules().collect();
+        let reached = self.touched.iter().chain(steered.iter().map(|(folder, _)| folder));
+        let mut pending: Vec<_> =
+            reached.filter(|folder| is_asked(folder) && known.contains(folder)).cloned().collect();
+        let mut chosen: BTreeSet<_> =
+            paths.iter().filter(|path| self.is_module(path)).map(|path| path.to_path_buf()).collect();
+        let mut seen = BTreeSet::new();
+        while let Some(folder) = pending.pop() {
+            // A callee that is new or gone is judged through its callers.
+            let callers = match self.sides.each_ref().map(|side| side.has_module(&folder)) {
+                [true, true] => BTreeSet::new(),
+                [_, is_new] => self.sides[usize::from(is_new)].neighbours.surroundings(&folder).callers.clone(),
+            };
+            pending.extend(callers.iter().filter(|caller| seen.insert((*caller).clone())).cloned());
+            chosen.extend(callers.is_empty().then_some(folder));
+        }
+        let is_wanted = |path: &Path| {
+            paths.iter().all(|asked| !self.request.excludes.cover(path, [self.request.current, asked, self.repository]))
+        };
+        chosen.retain(|folder| is_wanted(folder));
+        let is_claimed = |unit: &PathBuf| steered.iter().any(|(_, files)| files.contains(unit));
+        (
+            chosen,
+            others
+                .iter()
+                .filter(|file| is_unit(file) && is_asked(file) && is_wanted(file) && !is_claimed(file))
+                .cloned()
+                .collect(),
+        )
+    }
+
+    /// The modules that hold a changed file, at any depth or through a link.
+    fn holders(&self, side: &Side) -> Vec<PathBuf> {
+        let Some(survey) = side.workspace.surveys(self.repository).next() else { return Vec::new() };
+        let mut holders = Vec::new();
+        for path in &self.changed {
+            let links = path.ancestors().filter_map(|target| survey.links.get(target)).flatten();
+            for place in links.chain([path]) {
+                match paths::name(place).kind() {
+                    FileKind::Configuration => holders.extend(place.parent().map(Path::to_owned)),
+                    FileKind::Test | FileKind::Mock | FileKind::Query | FileKind::Variables => {}
+                    _ => holders.extend(
+                        place.ancestors().filter(|folder| survey.modules.contains(*folder)).map(Path::to_owned),
+                    ),
+                }
+            }
+            // The `source` of a call now leads elsewhere.
+            if side.workspace.is_link(path) && paths::name(path).kind() != FileKind::Configuration {
+                let target = side.workspace.resolve(path);
+                holders.extend(survey.modules.iter().filter(|folder| folder.starts_with(&target)).cloned());
+            }
+        }
+        holders
+    }
+
+    /// The modules whose code has the name of one of the files, or a path out of its folder to one.
+    fn readers(&self, files: &[PathBuf]) -> Vec<PathBuf> {
+        let names = AhoCorasick::new(files.iter().map(|file| format!("{}\"", paths::name(file))));
+        let (Ok(names), false) = (names, files.is_empty()) else { return Vec::new() };
+        let workspace = &self.sides[1].workspace;
+        let around: BTreeSet<_> = files.iter().flat_map(|file| file.ancestors()).collect();
+        let reads = |folder: &&PathBuf| {
+            let code = workspace.list(folder, FileKind::Configuration).unwrap_or_default();
+            code.iter().filter_map(|name| workspace.read(&folder.join(name.as_str())).ok()).any(|text| {
+                names.is_match(&*text)
+                    || paths::outward(&text).any(|way| around.contains(&*paths::cleaned(&folder.join(way))))
+            })
+        };
+        self.all_modules().collect::<BTreeSet<_>>().into_par_iter().filter(reads).cloned().collect()
+    }
+
+    pub(super) fn with_callers(&self, mut pending: Vec<PathBuf>) -> BTreeSet<PathBuf> {
+        let mut found = BTreeSet::new();
+        while let Some(folder) = pending.pop() {
+            if found.insert(folder.clone()) {
+                pending.extend(self.sides.iter().flat_map(|side| side.workspace.possible_callers(&folder)));
+            }
+        }
+        found
+    }
+
+    /// The modules to which some of the files give values or settings, each with those files.
+    fn steered(&self, files: &[PathBuf]) -> Vec<(PathBuf, BTreeSet<PathBuf>)> {
+        let mut surveys = self.sides.iter().flat_map(|side| side.workspace.surveys(self.repository));
+        let has_units = surveys.any(|survey| survey.orchestration.iter().any(|file| is_unit(file)));
+        let may_steer = |file: &PathBuf| {
+            has_units || matches!(paths::name(file).kind(), FileKind::Variables | FileKind::Orchestration)
+        };
+        if !files.iter().any(may_steer) {
+            return Vec::new();
+        }
+        let steering = |folder: &PathBuf| {
+            let of_side = |side: &Side| {
+                Some(prove::steering_files(side.state(&side.module(folder).ok()?), &self.request.shell, files))
+            };
+            let mut found: BTreeSet<_> = self.sides.iter().filter_map(of_side).flatten().collect();
+            // One that cannot be read sets nothing, and must not pass unseen.
+            found.extend(
+                files
+                    .iter()
+                    .filter(|file| paths::name(file).kind() == FileKind::Variables && file.parent() == Some(folder))
+                    .cloned(),
+            );
+            (!found.is_empty()).then(|| (folder.clone(), found))
+        };
+        self.all_modules().collect::<BTreeSet<_>>().into_par_iter().filter_map(steering).collect()
+    }
+}
