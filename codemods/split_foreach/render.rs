@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{SplitForeach, checks};
 use crate::edit::{self, Code, Context, Destination, Finding, Move, Relocation, Rewrite, Summary, markers};
-use crate::model::{Address, Collection, Declaration, Key, Reference};
+use crate::model::{Address, Collection, Declaration, Key, Kind, Reference};
 use crate::syntax::{ExprKind, FileName, is_identifier, quote};
 use crate::text::{Edit, Span, line_breaks, line_end};
 
@@ -29,7 +29,10 @@ pub(super) fn split<'a>(
         above.into_iter().filter(|it| markers::suppression(*it).is_some()).map(|it| it.text.to_owned()).collect();
     let mut blocks = Vec::new();
     for &position in &leaving {
-        let instance = edit::unroll_entry(context, block, &collection, position, collection.guard)?;
+        let mut instance = edit::unroll_entry(context, block, &collection, position, collection.guard)?;
+        if let Some(parent) = collection.parent {
+            keep_waiting(context, block, parent, &mut instance.code);
+        }
         let header = edit::header_named(block, &relocation.instances[position].1.name);
         let repeated = if is_whole && blocks.is_empty() { &[][..] } else { &suppressions };
         let comments: String = instance.comments.iter().chain(repeated).map(|comment| format!("{comment}\n")).collect();
@@ -60,7 +63,7 @@ pub(super) fn split<'a>(
     let names: Vec<_> = leaving.iter().map(|&at| collection.entries[at].key.as_str()).collect();
     let summary = Summary {
         action: if is_whole {
-            format!("split {address} into {} blocks", leaving.len())
+            format!("split {address} into {} block{}", leaving.len(), if leaving.len() == 1 { "" } else { "s" })
         } else {
             format!("take {} out of {address}", names.join(", "))
         },
@@ -72,6 +75,18 @@ pub(super) fn split<'a>(
         ..Summary::default()
     };
     Rewrite { edits, findings, ..Rewrite::at(block, summary) }.with_moves(context, block, options.moved_file.as_ref())
+}
+
+/// Where only `for_each` named the parent, `depends_on` takes over the wait for it.
+fn keep_waiting(context: &Context, block: &Declaration, parent: Address, code: &mut String) {
+    let is_named = code.contains(&format!("{parent}["));
+    if is_named || block.address.kind != Kind::Resource || block.value("depends_on").is_some() {
+        return;
+    }
+    let (indent, body) =
+        (context.style(block.file).of_block(block.file, block.block).indent, code[..code.len() - 1].trim_end());
+    let gap = if body.ends_with('{') { "" } else { "\n" };
+    *code = format!("{body}\n{gap}{indent}depends_on = [{parent}]\n}}");
 }
 
 /// A block is named after its key, with the old block's name in front where that will not do.

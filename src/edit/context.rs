@@ -24,6 +24,7 @@ pub(crate) struct Context<'a> {
     requirements: OnceCell<Vec<Requirement<'a>>>,
     ends: OnceCell<Ends>,
     files: RefCell<HashMap<FileName, FileFacts<'a>>>,
+    tidiness: RefCell<HashMap<(FileName, Span), [bool; 2]>>,
 }
 
 /// What takes a pass over a whole file to find out.
@@ -47,6 +48,7 @@ impl<'a> Context<'a> {
             requirements: OnceCell::new(),
             ends: OnceCell::new(),
             files: RefCell::default(),
+            tidiness: RefCell::default(),
         }
     }
 
@@ -79,6 +81,15 @@ impl<'a> Context<'a> {
 
     pub fn style(&self, file: &File) -> Style<'a> {
         self.facts(&file.name).style
+    }
+
+    /// Lays out code that is made from a block as tidily as that block is. One block may give thousands.
+    pub fn as_tidy_as(&self, Declaration { file, block, .. }: &Declaration<'a>, code: &str) -> String {
+        let (style, mut known) = (self.style(file).of_block(file, block), self.tidiness.borrow_mut());
+        style.tidied(
+            *known.entry((file.name.clone(), block.span)).or_insert_with(|| style.tidiness(&file.text()[block.span])),
+            code,
+        )
     }
 
     fn facts(&self, name: &FileName) -> FileFacts<'a> {

@@ -44,10 +44,20 @@ impl<'a> Style<'a> {
         edits.apply(code)
     }
 
-    /// Indents and aligns top-level `code`, each as far as the block that it replaces was.
+    /// Whether a top-level block is indented, and whether it is aligned, as `terraform fmt` would.
+    pub fn tidiness(&self, block: &str) -> [bool; 2] {
+        [self.indented(block, 0) == block, aligned(block) == block]
+    }
+
+    /// Indents and aligns top-level `code`, each if the block that it replaces had that `tidiness`.
+    pub fn tidied(&self, [is_indented, is_aligned]: [bool; 2], code: &str) -> String {
+        let code = if is_indented { self.indented(code, 0) } else { code.to_owned() };
+        if is_aligned { aligned(&code) } else { code }
+    }
+
+    /// As [`Style::tidied`], given the text of that block.
     pub fn as_tidy_as(&self, old: &str, code: &str) -> String {
-        let code = if self.indented(old, 0) == old { self.indented(code, 0) } else { code.to_owned() };
-        if aligned(old) == old { aligned(&code) } else { code }
+        self.tidied(self.tidiness(old), code)
     }
 
     /// Gives `code` the file's line endings. A heredoc's are part of its value, and stay.

@@ -117,7 +117,10 @@ impl PartialEq for Address<'_> {
 
 impl Hash for Address<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.kind, self.type_name, self.name).hash(state);
+        state.write(self.name.as_bytes());
+        if !self.type_name.is_empty() {
+            state.write(self.type_name.as_bytes());
+        }
     }
 }
 

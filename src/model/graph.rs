@@ -21,8 +21,18 @@ impl<'a> Graph<'a> {
         self.dependencies.entry(dependent).or_default().push(dependency);
     }
 
-    pub(super) fn extend(&mut self, dependent: Address<'a>, dependencies: impl Iterator<Item = Address<'a>>) {
-        self.dependencies.entry(dependent).or_default().extend(dependencies);
+    pub(super) fn with_capacity(dependents: usize) -> Self {
+        Graph { dependencies: HashMap::with_capacity(dependents) }
+    }
+
+    /// `room` is how many edges the dependent will have in all.
+    pub(super) fn extend(
+        &mut self,
+        dependent: Address<'a>,
+        room: usize,
+        dependencies: impl Iterator<Item = Address<'a>>,
+    ) {
+        self.dependencies.entry(dependent).or_insert_with(|| Vec::with_capacity(room)).extend(dependencies);
     }
 
     /// Moves one edge from `old` to `new`.

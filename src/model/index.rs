@@ -1,5 +1,6 @@
 //! What one module declares, and what refers to what.
 
+use super::grouped::Grouped;
 use super::{Address, Callees, Graph, Kind, Reference, Target, Usage, references};
 use foldhash::{HashMap, HashMapExt};
 
@@ -14,9 +15,9 @@ pub(crate) struct Index<'a> {
     pub statements: Vec<Statement<'a>>,
     pub graph: Graph<'a>,
     default_providers: Vec<Address<'a>>,
-    declared: HashMap<Address<'a>, Vec<Declaration<'a>>>,
-    by_target: HashMap<Address<'a>, Vec<Reference<'a>>>,
-    by_owner: HashMap<Address<'a>, Vec<Reference<'a>>>,
+    declared: Grouped<'a, Declaration<'a>>,
+    by_target: Grouped<'a, Reference<'a>>,
+    by_owner: Grouped<'a, Reference<'a>>,
     by_statement_address: HashMap<Address<'a>, Vec<usize>>,
 }
 
@@ -47,15 +48,14 @@ impl<'a> Index<'a> {
             statements: Vec::new(),
             graph: Graph::default(),
             default_providers: Vec::new(),
-            declared: HashMap::new(),
-            by_target: HashMap::new(),
-            by_owner: HashMap::new(),
+            declared: Grouped::default(),
+            by_target: Grouped::default(),
+            by_owner: Grouped::default(),
             by_statement_address: HashMap::new(),
         };
-        let items = module.files().map(|file| file.body.items.len()).sum();
-        index.declared.reserve(items);
-        index.by_owner.reserve(items);
-        let mut found = Vec::with_capacity(items * 4);
+        let items: usize = module.files().map(|file| file.body.items.len()).sum();
+        index.declarations.reserve(items * 2);
+        let mut found = Vec::<Reference>::with_capacity(items * 4);
         for file in module.files() {
             for (position, item) in file.body.items.iter().enumerate() {
                 let Some(block) = item.as_block() else { continue };
@@ -65,24 +65,21 @@ impl<'a> Index<'a> {
         }
         module.companions().for_each(|test| references::collect_test(test, &mut found));
         module.importers.iter().for_each(|importer| references::collect_imports(importer, &mut found));
-        index.by_target.reserve(index.declarations.len());
-        found.chunk_by(|left, right| left.owner == right.owner).for_each(|references| index.add_references(references));
-        index.default_providers =
-            index.declared(Kind::Provider).map(|it| it.address).filter(|it| it.name.is_empty()).collect();
-        for declaration in index.declarations.clone() {
-            for (_, provider) in index.providers_of(&declaration) {
-                index.graph.add(declaration.address, provider);
-            }
-        }
+        let size = index.declarations.len();
+        index.declared = Grouped::new(&index.declarations, size, |declaration| Some(declaration.address));
+        index.by_target = Grouped::new(&found, size, |reference| Some(reference.target));
+        index.by_owner = Grouped::new(&found, size, |reference| reference.owner);
+        index.default_providers = index
+            .declared(Kind::Provider)
+            .map(|provider| provider.address)
+            .filter(|provider| provider.name.is_empty())
+            .collect();
+        index.graph = index.dependencies();
         index
     }
 
     fn declare(&mut self, file: &'a File, block: &'a Block, position: usize) {
-        let mut add = |address, span| {
-            let declaration = Declaration { address, file, block, position, span };
-            self.declarations.push(declaration);
-            self.declared.entry(address).or_default().push(declaration);
-        };
+        let mut add = |address, span| self.declarations.push(Declaration { address, file, block, position, span });
         match block.kind.as_str() {
             "locals" => block.body.attributes().for_each(|it| add(Address::untyped(Kind::Local, &it.name), it.span)),
             "check" => block.body.blocks_of("data").for_each(|data| self.declare(file, data, position)),
@@ -98,14 +95,21 @@ impl<'a> Index<'a> {
         }
     }
 
-    /// `references` have one owner.
-    fn add_references(&mut self, references: &[Reference<'a>]) {
-        references.iter().for_each(|it| self.by_target.entry(it.target).or_default().push(*it));
-        let Some(owner) = references[0].owner else { return };
-        self.by_owner.entry(owner).or_default().extend_from_slice(references);
-        // A variable's validation reads the variable without waiting for it.
-        let waits = |it: &&Reference| !it.is_own_name() && (owner.kind != Kind::Variable || owner != it.target);
-        self.graph.extend(owner, references.iter().filter(waits).map(|it| it.target));
+    fn dependencies(&self) -> Graph<'a> {
+        let mut graph = Graph::with_capacity(self.declarations.len());
+        for references in self.by_owner.all().chunk_by(|left, right| left.owner == right.owner) {
+            let Some(owner) = references[0].owner else { continue };
+            // A variable's validation reads the variable without waiting for it.
+            let waits =
+                |read: &&Reference| !read.is_own_name() && (owner.kind != Kind::Variable || owner != read.target);
+            graph.extend(owner, references.len() + 1, references.iter().filter(waits).map(|read| read.target));
+        }
+        for declaration in &self.declarations {
+            self.providers_of(declaration)
+                .into_iter()
+                .for_each(|(_, provider)| graph.add(declaration.address, provider));
+        }
+        graph
     }
 
     /// The provider configurations that a block uses, each as it knows it and as this module does.
@@ -127,7 +131,7 @@ impl<'a> Index<'a> {
     }
 
     pub fn declarations_of(&self, address: Address<'a>) -> &[Declaration<'a>] {
-        self.declared.get(&address).map_or(&[], Vec::as_slice)
+        self.declared.of(address)
     }
 
     /// The declarations that make up an address, each overriding those before it. With an `engine`,
@@ -199,16 +203,16 @@ impl<'a> Index<'a> {
     }
 
     pub fn references_to(&self, address: Address<'a>) -> &[Reference<'a>] {
-        self.by_target.get(&address).map_or(&[], Vec::as_slice)
+        self.by_target.of(address)
     }
 
     /// Every reference, in no order.
     pub fn references(&self) -> impl Iterator<Item = &Reference<'a>> {
-        self.by_target.values().flatten()
+        self.by_target.all().iter()
     }
 
     pub fn references_from(&self, address: Address<'a>) -> &[Reference<'a>] {
-        self.by_owner.get(&address).map_or(&[], Vec::as_slice)
+        self.by_owner.of(address)
     }
 
     /// The `moved`, `removed` and `import` blocks that name an address of this module.

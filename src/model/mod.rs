@@ -5,6 +5,7 @@ mod address;
 mod callee;
 mod exception;
 mod graph;
+mod grouped;
 mod index;
 mod inheritance;
 mod moves;

@@ -86,7 +86,7 @@ fn unroll<'a>(
         ));
     }
     let code = unroller.edits.apply_within(file.text(), block.span);
-    Ok(context.style(file).of_block(file, block).as_tidy_as(&file.text()[block.span], &code))
+    Ok(context.as_tidy_as(declaration, &code))
 }
 
 /// A provisioner that calls its own instance by name must say `self` once the name changes.
