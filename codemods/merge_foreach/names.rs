@@ -20,7 +20,7 @@ pub(super) fn keys(members: &[&Member], short: bool) -> Result<Vec<String>, Find
                 _ => own.to_owned(),
             })
         });
-        keys.collect()
+        keys.map(crate::syntax::normalized).collect()
     };
     [false, true].into_iter().map(all).find(|keys| keys.iter().collect::<HashSet<_>>().len() == keys.len()).ok_or_else(
         || {

@@ -10,10 +10,10 @@ use anstyle::{AnsiColor, Style};
 
 use super::Error;
 use super::options::Options;
-use crate::engine::Answer;
 use crate::engine::Proposal;
+use crate::engine::{Answer, Change};
 use crate::report::figures::Figures;
-use crate::report::{View, capitalized, diff, inert};
+use crate::report::{Masking, View, capitalized, diff, inert};
 use crate::workspace::paths::shown;
 
 const QUESTION: Style = AnsiColor::Blue.on_default().bold();
@@ -38,6 +38,8 @@ struct Memory {
     /// Modules that share a file each offer the same rewrite of it, and one answer serves them all.
     by_rewrite: HashMap<(PathBuf, String), Answer>,
     by_module: HashMap<PathBuf, Answer>,
+    /// Later rewrites build on these, and so does what is sensitive in them.
+    accepted: Vec<Change>,
     has_quit: bool,
 }
 
@@ -57,7 +59,7 @@ impl<'a> Prompt<'a> {
         let known = memory.by_rewrite.get(&key).or(memory.by_module.get(proposal.folder)).copied();
         let answer = known.or(memory.has_quit.then_some(Answer::Stop)).unwrap_or_else(|| {
             // A terminal that has gone away can accept nothing more.
-            let letter = self.converse(proposal).unwrap_or('q');
+            let letter = self.converse(proposal, &memory.accepted).unwrap_or('q');
             let answer = match letter {
                 'y' | 'a' => Answer::Accept,
                 'n' => Answer::Refuse,
@@ -68,6 +70,7 @@ impl<'a> Prompt<'a> {
             answer
         });
         memory.by_rewrite.insert(key, answer);
+        memory.accepted.extend(proposal.changes.iter().filter(|_| answer == Answer::Accept).cloned());
         answer
     }
 
@@ -79,9 +82,9 @@ impl<'a> Prompt<'a> {
         self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn converse(&self, proposal: &Proposal) -> io::Result<char> {
+    fn converse(&self, proposal: &Proposal, accepted: &[Change]) -> io::Result<char> {
         let mut terminal = AutoStream::new(io::stderr(), self.color);
-        terminal.write_all(self.picture(proposal).as_bytes())?;
+        terminal.write_all(self.picture(proposal, accepted).as_bytes())?;
         loop {
             write!(terminal, "{QUESTION}Make this rewrite [y,n,a,d,q,?]?{QUESTION:#} ")?;
             let mut line = String::new();
@@ -98,11 +101,12 @@ impl<'a> Prompt<'a> {
         }
     }
 
-    fn picture(&self, Proposal { folder, summary, findings, changes, .. }: &Proposal) -> String {
+    fn picture(&self, Proposal { folder, summary, findings, changes, .. }: &Proposal, accepted: &[Change]) -> String {
+        let masking = Masking::of_changes(accepted, changes);
         let base = diff::base(changes, self.view.current);
         let diffs = changes.iter().map(|change| match self.view.withholds_contents {
             true => format!("The diff of {} is withheld.\n", inert(&shown(&change.path, self.view.current))),
-            false => diff::for_terminal(&diff::unified(change, base)),
+            false => diff::for_terminal(&diff::printable(change, base, &masking).text),
         });
         let notes = findings.iter().map(|it| format!("note[{}]: {}\n", it.code.name, inert(&it.message)));
         let module = Some(shown(folder, self.view.current)).filter(|it| it != ".").map(|it| format!(" in {it}"));

@@ -13,7 +13,7 @@ use crate::engine::{Excludes, Run};
 use crate::model::Shell;
 use crate::prove::Verdict;
 use crate::report::terminal::Terminal;
-use crate::report::{View, review as report};
+use crate::report::{Masking, View, review as report};
 use crate::workspace::Untracked;
 
 /// Show from the code alone that a change plans as nothing but moves
@@ -89,7 +89,12 @@ impl Arguments {
         let view = View { current: &current, is_dry_run: self.dry_run, is_diagnosis: false, withholds_contents: false };
         // Files are overwritten only once their diff is out.
         if self.format == Format::Text {
-            rewrite::print_diff(&reviews.changes, &current, options::color(self.color))?;
+            rewrite::print_diff(
+                &reviews.changes,
+                &current,
+                options::color(self.color),
+                options::verbosity(self.quiet, self.verbose),
+            )?;
         }
         if !self.dry_run {
             let mut run = Run { changes: reviews.changes, failures: reviews.failures, ..Run::default() };
@@ -139,6 +144,7 @@ impl Arguments {
         let terminal = Terminal {
             view: View { withholds_contents: true, ..view },
             verbosity: options::verbosity(self.quiet || (self.missing_moves && !self.verbose), self.verbose),
+            masking: &Masking::of_changes(&[], &reviews.changes),
             has_refusals: false,
             was_asked: false,
             is_narrowed: false,

@@ -13,8 +13,8 @@ use super::progress::Progress;
 use super::{Error, Exit, Job};
 use crate::edit::Purpose;
 use crate::engine::{Audience, Change, Proposal, Run, Step};
-use crate::report::terminal::Terminal;
-use crate::report::{self, View, diff, json, markdown, message, patch, sarif};
+use crate::report::terminal::{Terminal, Verbosity};
+use crate::report::{self, Masking, View, diff, json, markdown, message, patch, sarif};
 use crate::workspace::Failure;
 
 /// The parser and the prover recurse as deep as expressions nest.
@@ -72,6 +72,7 @@ fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
     let unnamed = steps.iter().filter(|step| step.codemod.named().is_empty());
     let terminal = Terminal {
         view,
+        masking: &Masking::of(&run),
         verbosity: options.verbosity(),
         has_refusals: prompt.as_ref().is_some_and(Prompt::has_refusals),
         was_asked: options.interactive,
@@ -136,7 +137,7 @@ fn print(run: &Run, view: View, options: &Options) -> io::Result<()> {
         Format::Diff if view.withholds_contents => return Ok(()),
         // Whoever was asked about each rewrite has just seen it.
         Format::Diff if options.interactive && io::stdout().is_terminal() => return Ok(()),
-        Format::Diff => return print_diff(&run.changes, view.current, options.color()),
+        Format::Diff => return print_diff(&run.changes, view.current, options.color(), options.verbosity()),
         Format::Json => json::report(run, view),
         Format::Markdown => markdown::report(run, view),
         Format::Sarif => sarif::report(run, view),
@@ -144,12 +145,24 @@ fn print(run: &Run, view: View, options: &Options) -> io::Result<()> {
     io::stdout().write_all(text.as_bytes())
 }
 
-pub(super) fn print_diff(changes: &[Change], current: &Path, color: anstream::ColorChoice) -> io::Result<()> {
+pub(super) fn print_diff(
+    changes: &[Change],
+    current: &Path,
+    color: anstream::ColorChoice,
+    verbosity: Verbosity,
+) -> io::Result<()> {
     let base = diff::base(changes, current);
     if base != current {
         writeln!(io::stderr(), "The diff's paths start at {}.", report::inert(&base.to_string_lossy()))?;
     }
-    let diffs: Vec<_> = changes.par_iter().map(|change| diff::unified(change, base)).collect();
+    let masking = Masking::of_changes(&[], changes);
+    let mut diffs: Vec<_> = changes.par_iter().map(|change| diff::printable(change, base, &masking)).collect();
+    // `patch` must meet a masked diff before it has changed any file.
+    diffs.sort_by_key(|diff| !diff.is_masked);
+    if diffs.first().is_some_and(|diff| diff.is_masked) && verbosity > Verbosity::Quiet {
+        writeln!(io::stderr(), "{} The files that tf-mod writes have the real values.", diff::MASKED)?;
+    }
+    let diffs: Vec<_> = diffs.into_iter().map(|diff| diff.text).collect();
     let mut styled = AutoStream::new(io::stdout(), color);
     if io::stdout().is_terminal() || styled.current_choice() != anstream::ColorChoice::Never {
         diffs.iter().try_for_each(|it| styled.write_all(diff::for_terminal(it).as_bytes()))?;

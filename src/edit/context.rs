@@ -228,6 +228,14 @@ impl<'a> Context<'a> {
         } else if self.facts(name).is_generated && !requested.contains(&name) {
             (Code::GENERATED_FILE, "its header says that it is generated", "change what generates the file")
         } else if self.is_shared(name) {
+            let workspace = self.model.workspace;
+            let path = self.model.locate(name.as_str().as_ref());
+            let is_foreign = workspace.repository(self.model.folder()).is_some_and(|root| !path.starts_with(root));
+            if is_foreign && !workspace.is_link(&path) {
+                let message = format!("{name} would have to change, and it lies in another repository");
+                let help = "make this change by hand, with a commit in each repository";
+                return Err(Finding::at(Code::SHARED_FILE, file, span, message).help(help));
+            }
             let reason = "a symbolic link shares it with a place where this edit is not known to be right";
             (Code::SHARED_FILE, reason, "run on all the modules that share it at once, or replace the link with a copy")
         } else {

@@ -6,25 +6,54 @@ use std::path::Path;
 use anstyle::{AnsiColor, Style};
 use similar::{Algorithm, ChangeTag};
 
+use super::Masking;
 use crate::engine::Change;
 
 const CONTEXT: usize = 3;
+
+pub(crate) const MASKED: &str = "Sensitive values are masked, so this diff cannot be applied.";
+
+/// One file's diff, as it may be printed.
+pub(crate) struct Printable {
+    pub text: String,
+    pub is_masked: bool,
+}
 
 /// The folder that the diff's paths start at: the current one, unless a change lies outside it.
 pub(crate) fn base<'p>(changes: &[Change], current: &'p Path) -> &'p Path {
     current.ancestors().find(|folder| changes.iter().all(|change| change.path.starts_with(folder))).unwrap_or(current)
 }
 
-/// There is no `diff --git` line, with which `git apply` in a subfolder would silently do nothing.
+/// The exact diff, for a patch file.
 pub(crate) fn unified(change: &Change, base: &Path) -> String {
-    let path = change.path.strip_prefix(base).unwrap_or(&change.path);
-    let side = |prefix, text: &Option<_>| text.as_ref().map_or("/dev/null".to_owned(), |_| header_path(prefix, path));
-    let (before, after) = (change.before.as_deref().unwrap_or_default(), change.after.as_deref().unwrap_or_default());
-    format!("--- {}\n+++ {}\n{}", side("a", &change.before), side("b", &change.after), hunks(before, after))
+    header(change, base) + &hunks(texts(change), texts(change)).text
 }
 
-pub(crate) fn hunks(before: &str, after: &str) -> String {
-    let [old, new] = [before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+/// A diff with a masked line starts with a hunk that is malformed on purpose. Without it, `patch`
+/// would apply the other hunks, or write the mask into a file.
+pub(crate) fn printable(change: &Change, base: &Path, masking: &Masking) -> Printable {
+    let [before, after] = masking.texts(change);
+    let Printable { text, is_masked } = hunks(texts(change), [&before, &after]);
+    let guard = if is_masked { format!("@@ -1,1 +1,1 @@\n{MASKED}\n") } else { String::new() };
+    Printable { text: header(change, base) + &guard + &text, is_masked }
+}
+
+/// There is no `diff --git` line, with which `git apply` in a subfolder would silently do nothing.
+fn header(change: &Change, base: &Path) -> String {
+    let path = change.path.strip_prefix(base).unwrap_or(&change.path);
+    let side = |prefix, text: &Option<_>| text.as_ref().map_or("/dev/null".to_owned(), |_| header_path(prefix, path));
+    format!("--- {}\n+++ {}\n", side("a", &change.before), side("b", &change.after))
+}
+
+fn texts(change: &Change) -> [&str; 2] {
+    [&change.before, &change.after].map(|text| text.as_deref().unwrap_or_default())
+}
+
+/// Compares the `real` texts, and prints the lines of the `shown` ones.
+fn hunks(real: [&str; 2], shown: [&str; 2]) -> Printable {
+    let [[old, new], [shown_old, shown_new]] =
+        [real, shown].map(|texts| texts.map(|text| text.split_inclusive('\n').collect::<Vec<_>>()));
+    let mut is_masked = false;
     let mut out = String::new();
     for hunk in similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Patience, &old, &new), CONTEXT) {
         let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
@@ -40,13 +69,16 @@ pub(crate) fn hunks(before: &str, after: &str) -> String {
                 ChangeTag::Delete => '-',
                 ChangeTag::Insert => '+',
             });
-            out += line.value();
+            let sides = [line.old_index().map(|at| shown_old[at]), line.new_index().map(|at| shown_new[at])];
+            let masked = sides.into_iter().flatten().find(|shown| *shown != line.value());
+            is_masked |= masked.is_some();
+            out += masked.unwrap_or(line.value());
             if !line.value().ends_with('\n') {
                 out += "\n\\ No newline at end of file\n";
             }
         }
     }
-    out
+    Printable { text: out, is_masked }
 }
 
 /// A path as git writes it: quoted if it could end the line, and closed by a tab if it has a space.

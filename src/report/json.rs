@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{View, diff};
+use super::{Masking, View, diff};
 use crate::edit::{Role, Summary};
 use crate::engine::{Change, Delivery, Report, Run};
 use crate::engine::{Located, Location};
@@ -13,13 +13,14 @@ use crate::workspace::Failure;
 pub(crate) fn report(run: &Run, view: View) -> String {
     let rewrites =
         run.reports.iter().flat_map(|report| report.rewrites.iter().map(move |it| rewrite(report, it, view)));
+    let masking = Masking::of(run);
     let report = json!({
         "version": 1,
         "dry_run": view.is_dry_run,
         "rewrites": Value::from_iter(rewrites),
         "findings": Value::from_iter(super::findings(run).map(|(report, it)| finding(report, it, view))),
         "errors": Value::from_iter(run.failures.iter().map(|it| error(it, view))),
-        "changes": Value::from_iter(run.changes.iter().map(|it| change(it, view))),
+        "changes": Value::from_iter(run.changes.iter().map(|changed| change(changed, view, &masking))),
         "repositories": Value::from_iter(run.repositories.keys().map(|root| repository(run, root, view))),
     });
     format!("{report:#}\n")
@@ -72,7 +73,8 @@ pub(super) fn error(failure: &Failure, view: View) -> Value {
     })
 }
 
-pub(super) fn change(change: &Change, view: View) -> Value {
+pub(super) fn change(change: &Change, view: View, masking: &Masking) -> Value {
+    let diff = (!view.withholds_contents).then(|| diff::printable(change, &change.repository, masking));
     let status = match (&change.before, &change.after) {
         (None, _) => "added",
         (_, None) => "deleted",
@@ -82,7 +84,8 @@ pub(super) fn change(change: &Change, view: View) -> Value {
         "repo": view.shown(&change.repository),
         "file": view.shown(&change.path),
         "status": status,
-        "diff": (!view.withholds_contents).then(|| diff::unified(change, &change.repository)),
+        "diff": diff.as_ref().map(|diff| &diff.text),
+        "masked": diff.as_ref().is_some_and(|diff| diff.is_masked),
     })
 }
 

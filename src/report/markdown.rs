@@ -65,7 +65,9 @@ fn repository(run: &Run, root: &Path) -> Vec<String> {
     let rows = rewrites().map(|(path, it)| {
         format!("| {} | {} | {} |", module(path), cell(&prose(&capitalized(&it.action))), change(it.lines))
     });
-    let mut sections = vec![format!("## {}", account.subject(prose)), account.introduction()];
+    // A backtick in a folder's name quotes nothing.
+    let spell = if modules.keys().any(|path| path.contains('`')) { |text: &str| spelled(vec![text]) } else { prose };
+    let mut sections = vec![format!("## {}", account.subject(spell)), account.introduction()];
     if account.told_by_subject().is_none() {
         sections.push(format!("| Module | Change | Lines |\n|---|---|--:|\n{}", fitted(rows.collect(), TABLE_BYTES)));
     }
@@ -122,7 +124,11 @@ pub(super) fn folded(title: &str, content: &str) -> String {
 pub(super) fn prose(text: &str) -> String {
     // Our own quoted phrases become code as they stand.
     let is_paired = text.matches('`').count().is_multiple_of(2);
-    let pieces: Vec<_> = if is_paired { text.split('`').collect() } else { vec![text] };
+    spelled(if is_paired { text.split('`').collect() } else { vec![text] })
+}
+
+/// Every second piece is code already.
+fn spelled(pieces: Vec<&str>) -> String {
     let mut words = Vec::new();
     for (at, piece) in pieces.into_iter().enumerate() {
         match at % 2 {

@@ -6,6 +6,7 @@ mod expectation;
 pub(crate) mod figures;
 pub(crate) mod json;
 pub(crate) mod markdown;
+mod masking;
 pub(crate) mod message;
 pub(crate) mod patch;
 
@@ -15,6 +16,8 @@ mod summary;
 mod table;
 pub(crate) mod terminal;
 pub(crate) mod verdict;
+
+pub(crate) use masking::Masking;
 
 use std::path::Path;
 

@@ -3,20 +3,21 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use similar::{Algorithm, DiffTag};
 
-use super::{Purpose, View, capitalized, inert};
+use super::{Masking, Purpose, View, capitalized, inert};
 use crate::edit::Role;
 use crate::engine::{Change, Report, Run};
 use crate::engine::{Located, Location};
 use crate::text::{Excerpt, content_start};
 use crate::workspace::Failure;
-use crate::workspace::paths::relative;
+use crate::workspace::paths::{self, relative};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+/// What SARIF calls the folder that the paths start at.
+const BASE: &str = "%SRCROOT%";
 
 pub(crate) fn report(run: &Run, view: View) -> String {
     let mut results = rewrites(run, view);
@@ -35,8 +36,10 @@ pub(super) fn log(rules: Vec<Value>, results: Vec<Value>, failures: &[Failure], 
         "executionSuccessful": failures.is_empty(),
         "toolExecutionNotifications": Value::from_iter(failures.iter().map(|it| notification(it, view))),
     });
+    let base = paths::uri(top(view)).trim_end_matches('/').to_owned() + "/";
     let only = json!({
         "tool": { "driver": driver },
+        "originalUriBaseIds": { BASE: { "uri": base } },
         "columnKind": "unicodeCodePoints",
         "invocations": [invocation],
         "results": results,
@@ -59,10 +62,12 @@ fn rewrites(run: &Run, view: View) -> Vec<Value> {
             units.entry(change.unit).or_default().0.push(report);
         }
     }
+    let masking = Masking::of(run);
     let results = units.into_values().filter_map(|(reports, changes)| {
         let rewrites: Vec<_> = reports.iter().flat_map(|report| &report.rewrites).collect();
         let actions: Vec<_> = rewrites.iter().map(|(_, summary)| summary.action.as_str()).collect();
-        let message = message(&format!("{}.", capitalized(&actions.join("; "))));
+        let sentence = format!("{}.", capitalized(&actions.join("; ")));
+        let message = message(&sentence);
         let related = rewrites.iter().enumerate().skip(1).map(|(id, (at, summary))| {
             json!({ "id": id, "physicalLocation": place(at, view), "message": self::message(&summary.action) })
         });
@@ -73,9 +78,12 @@ fn rewrites(run: &Run, view: View) -> Vec<Value> {
             "locations": [{ "physicalLocation": place(&rewrites.first()?.0, view) }],
             "relatedLocations": Value::from_iter(related),
         });
-        if !view.withholds_contents {
-            let changes = Value::from_iter(changes.iter().map(|change| artifact_change(change, view)));
+        let printable = |change: &&Change| artifact_change(change, view, &masking).filter(|_| !view.withholds_contents);
+        if let Some(changes) = changes.iter().map(printable).collect::<Option<Vec<_>>>() {
             result["fixes"] = json!([{ "description": message, "artifactChanges": changes }]);
+        } else {
+            result["message"] =
+                self::message(&format!("{sentence} The fix is withheld, because it holds sensitive values."));
         }
         Some(result)
     });
@@ -100,10 +108,12 @@ fn notification(failure: &Failure, view: View) -> Value {
     json!({ "level": "error", "message": message(&failure.message), "locations": [{ "physicalLocation": place }] })
 }
 
-/// SARIF cannot delete a file, so the fix empties it, which means the same to Terraform.
-fn artifact_change(change: &Change, view: View) -> Value {
-    let [old, new] = [&change.before, &change.after].map(|text| {
-        let text = text.as_deref().unwrap_or_default();
+/// SARIF cannot delete a file, so the fix empties it, which means the same to Terraform. `None`
+/// if it would insert a sensitive value.
+fn artifact_change(change: &Change, view: View, masking: &Masking) -> Option<Value> {
+    let [_, masked] = masking.texts(change);
+    let [old, new, shown] = [change.before.as_deref(), change.after.as_deref(), Some(&masked)].map(|text| {
+        let text = text.unwrap_or_default();
         text[content_start(text)..].split_inclusive('\n').collect::<Vec<_>>()
     });
     // Where a line starts. After a last line with no line break, that is the end of that line.
@@ -112,14 +122,16 @@ fn artifact_change(change: &Change, view: View) -> Value {
         _ => (line + 1, 1),
     };
     let operations = similar::capture_diff_slices(Algorithm::Patience, &old, &new);
-    let replacements = operations.iter().filter(|it| it.tag() != DiffTag::Equal).map(|operation| {
+    let edits = || operations.iter().filter(|operation| operation.tag() != DiffTag::Equal);
+    edits().all(|operation| new[operation.new_range()] == shown[operation.new_range()]).then_some(())?;
+    let replacements = edits().map(|operation| {
         let (start, end) = (position(operation.old_range().start), position(operation.old_range().end));
         json!({
             "deletedRegion": { "startLine": start.0, "startColumn": start.1, "endLine": end.0, "endColumn": end.1 },
             "insertedContent": { "text": new[operation.new_range()].concat() },
         })
     });
-    json!({ "artifactLocation": artifact(&change.path, view), "replacements": Value::from_iter(replacements) })
+    Some(json!({ "artifactLocation": artifact(&change.path, view), "replacements": Value::from_iter(replacements) }))
 }
 
 fn place(location: &Location, view: View) -> Value {
@@ -127,8 +139,8 @@ fn place(location: &Location, view: View) -> Value {
 }
 
 pub(super) fn artifact(path: &Path, view: View) -> Value {
-    let way = Some(relative(path, view.current)).filter(|way| !way.is_empty()).unwrap_or(".".to_owned());
-    json!({ "uri": utf8_percent_encode(&way, ESCAPED).to_string() })
+    let way = Some(relative(path, top(view))).filter(|way| !way.is_empty()).unwrap_or(".".to_owned());
+    json!({ "uri": paths::percent_encoded(&way), "uriBaseId": BASE })
 }
 
 pub(super) fn region(Excerpt { line, text, marked }: &Excerpt) -> Value {
@@ -141,4 +153,9 @@ pub(super) fn message(text: &str) -> Value {
     let text = inert(text).replace('{', "{{").replace('}', "}}");
     let has_link = text.contains("](");
     json!({ "text": if has_link { text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") } else { text } })
+}
+
+/// Code scanning reads every path from the top of the repository, wherever the run began.
+fn top(view: View<'_>) -> &Path {
+    paths::git_root(view.current).unwrap_or(view.current)
 }

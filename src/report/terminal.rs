@@ -8,7 +8,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::Style;
 
-use super::{View, inert};
+use super::{Masking, View, inert};
 use crate::edit::{Code, Role};
 use crate::engine::Located;
 use crate::engine::Run;
@@ -24,6 +24,7 @@ pub(crate) enum Verbosity {
 
 pub(crate) struct Terminal<'a> {
     pub view: View<'a>,
+    pub masking: &'a Masking,
     pub verbosity: Verbosity,
     /// Whether the user said no to a rewrite.
     pub has_refusals: bool,
@@ -114,7 +115,7 @@ impl Terminal<'_> {
         let title = level.primary_title(inert(&finding.message)).id(finding.code.name);
         self.render(
             Group::with_title(title),
-            self.path(&finding.location.path),
+            &finding.location.path,
             Some(&finding.location.excerpt),
             Some(&finding.help),
         )
@@ -122,12 +123,15 @@ impl Terminal<'_> {
 
     pub(super) fn failure(&self, failure: &Failure) -> String {
         let title = Group::with_title(Level::ERROR.primary_title(inert(&failure.message)));
-        self.render(title, self.path(&failure.path), failure.excerpt.as_ref(), failure.help.as_deref())
+        self.render(title, &failure.path, failure.excerpt.as_ref(), failure.help.as_deref())
     }
 
-    fn render(&self, group: Group, path: String, excerpt: Option<&Excerpt>, help: Option<&str>) -> String {
+    fn render(&self, group: Group, file: &Path, excerpt: Option<&Excerpt>, help: Option<&str>) -> String {
+        let path = self.path(file);
         let group = match excerpt {
-            Some(excerpt) if self.view.withholds_contents => group.element(Origin::path(path).line(excerpt.line)),
+            Some(excerpt) if self.view.withholds_contents || !self.masking.may_quote(file, excerpt) => {
+                group.element(Origin::path(path).line(excerpt.line))
+            }
             Some(Excerpt { line, text, marked }) => {
                 let [start, end] = [marked.start, marked.end].map(|offset| inert(&text[..offset]).len());
                 let mark = AnnotationKind::Primary.span(start..end);

@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use ignore::WalkBuilder;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::syntax::FileName;
 
@@ -80,4 +81,16 @@ pub(crate) fn is_documentation(path: &Path) -> bool {
         .iter()
         .any(|start| name.as_str().starts_with(start));
     is_usual || path.iter().any(|folder| folder == ".github")
+}
+
+/// A path with `/` between its parts, as part of a URI.
+pub(crate) fn percent_encoded(way: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    utf8_percent_encode(way, ESCAPED).to_string()
+}
+
+/// The `file:` URI of a whole path.
+pub(crate) fn uri(path: &Path) -> String {
+    let way = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    format!("file:///{}", percent_encoded(way.trim_start_matches('/')))
 }

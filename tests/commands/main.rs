@@ -13,5 +13,6 @@ mod layers;
 mod properties;
 mod reports;
 mod repositories;
+mod secrets;
 mod stories_documents;
 mod stories_variables;

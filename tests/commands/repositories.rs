@@ -343,6 +343,27 @@ fn a_caller_beyond_a_submodules_border_declines_the_rename() {
     Checkout::new(&sandbox, "infra/m", &[("main.tf", MODULE.1)]);
     let outer = Checkout::new(&sandbox, "infra", &[CALLER]);
     let start = outer.files();
-    assert_says(&sandbox.run("rename var.v var.w"), 1, "c/main.tf");
+    assert_says(
+        &sandbox.run("rename var.v var.w"),
+        1,
+        "c/main.tf would have to change, and it lies in another repository",
+    );
     assert!(outer.files() == start);
+}
+
+#[test]
+fn reports_name_a_folder_as_the_repository_does() {
+    let sandbox = sandbox();
+    Checkout::new(&sandbox, "infra", &[("a`b`/main.tf", &siblings("app"))]);
+    let within = |format: &str| {
+        let mut command = sandbox.command(env!("CARGO_BIN_EXE_tf-mod"));
+        command.current_dir(sandbox.path().join("infra/a`b`"));
+        harness::output(command.args(["merge-foreach", "--dry-run", "--format", format])).stdout
+    };
+    assert!(within("markdown").lines().next().unwrap().ends_with(" in `` a`b` ``"));
+    let sarif: serde_json::Value = serde_json::from_str(&within("sarif")).unwrap();
+    let file = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"];
+    assert_eq!(file["uri"], "a%60b%60/main.tf");
+    let base = &sarif["runs"][0]["originalUriBaseIds"][file["uriBaseId"].as_str().unwrap()]["uri"];
+    assert!(base.as_str().unwrap().ends_with("/infra/"), "{base}");
 }

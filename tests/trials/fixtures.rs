@@ -35,8 +35,11 @@ fn check(fixture: &Fixture) {
     let dry_run = patched.tf_mod(&[arguments.clone(), vec!["--dry-run".to_owned()]].concat());
     assert_eq!((dry_run.exit, &dry_run.stdout), (output.exit, &output.stdout), "a dry run prints the same diff");
     assert!(patched.tree() == before, "a dry run wrote something");
-    patched.apply(&dry_run.stdout);
-    assert!(patched.tree() == written.tree(), "the patch differs from what is written");
+    // A masked diff does not apply, as the tests of secrets show.
+    if !dry_run.stdout.contains("\nSensitive values are masked") {
+        patched.apply(&dry_run.stdout);
+        assert!(patched.tree() == written.tree(), "the patch differs from what is written");
+    }
 
     let again = written.tf_mod(&arguments);
     // What was inlined leaves no trace, so its address is then as unknown as a misspelt one.

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::{assumptions, differences, lacks_move, word};
 use crate::engine::review::Reviews;
 use crate::prove::Difference;
-use crate::report::View;
 use crate::report::json::{change, error};
 use crate::report::sarif::{artifact, log, message, region};
+use crate::report::{Masking, View};
 
 const RULES: [(&str, &str); 3] = [
     ("missing-move", "An object has a new address and no `moved` block"),
@@ -37,10 +37,11 @@ pub(crate) fn json(reviews: &Reviews, view: View) -> String {
             "assumptions": assumptions(review),
         })
     });
+    let masking = Masking::of_changes(&[], &reviews.changes);
     let report = json!({
         "version": 1,
         "modules": Value::from_iter(modules),
-        "changes": Value::from_iter(reviews.changes.iter().map(|fixed| change(fixed, view))),
+        "changes": Value::from_iter(reviews.changes.iter().map(|fixed| change(fixed, view, &masking))),
         "errors": Value::from_iter(reviews.declined.iter().chain(&reviews.failures).map(|failure| error(failure, view))),
     });
     format!("{report:#}\n")

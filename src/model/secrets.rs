@@ -1,0 +1,216 @@
+//! Where the code spells out a sensitive value: what is given to a variable that is declared
+//! `sensitive` or `ephemeral`, or passed on to one, and what stands in `sensitive()`.
+//!
+//! Only a provider knows which of its arguments are sensitive, so none of those is found.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::de::IgnoredAny;
+
+use super::{Address, Index, Kind, deeply, source};
+use crate::syntax::{Body, Expr, ExprKind, File, FileKind, FileName, Item, Module, Part};
+use crate::text::Span;
+use crate::workspace::Workspace;
+
+/// The arguments of these say where a value is kept, and are not the value.
+const FETCHING_FUNCTIONS: [&str; 5] = ["file", "filebase64", "sops_decrypt_file", "read_terragrunt_config", "run_cmd"];
+
+/// Works out each module's secrets once.
+pub(crate) struct Secrets {
+    pub workspace: Workspace,
+    modules: Mutex<HashMap<PathBuf, Arc<ModuleSecrets>>>,
+}
+
+#[derive(Default)]
+pub(crate) struct ModuleSecrets {
+    pub declared: BTreeSet<String>,
+    /// The variables whose values must not be shown.
+    pub variables: BTreeSet<String>,
+    /// Spans of the stored text.
+    pub values: HashMap<FileName, Vec<Span>>,
+}
+
+impl Secrets {
+    pub fn new(workspace: Workspace) -> Self {
+        Secrets { workspace, modules: Mutex::default() }
+    }
+
+    /// A file that does not parse is left out.
+    pub fn of_module(&self, folder: &Path) -> Arc<ModuleSecrets> {
+        self.beneath(folder, &[])
+    }
+
+    fn beneath(&self, folder: &Path, callers: &[&Path]) -> Arc<ModuleSecrets> {
+        let modules = || self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = modules().get(folder).cloned();
+        known.or_else(|| callers.contains(&folder).then(Arc::default)).unwrap_or_else(|| {
+            let found = Arc::new(deeply(|| self.find(folder, &[callers, &[folder]].concat())));
+            modules().insert(folder.to_owned(), found.clone());
+            found
+        })
+    }
+
+    fn find(&self, folder: &Path, callers: &[&Path]) -> ModuleSecrets {
+        let mut module = Module::new(folder);
+        let names = self.workspace.list(folder, FileKind::Configuration).unwrap_or_default();
+        let files = names.into_iter().flat_map(|name| self.workspace.parse(&folder.join(name.as_str()), name));
+        files.for_each(|file| module.put(file));
+        let index = Index::new(&module);
+        let mut search = Search::new(&index);
+        for declaration in &index.declarations {
+            let (address, file) = (declaration.address, declaration.file);
+            match address.kind {
+                Kind::Variable if index.is_secret(address) => search.follow(address),
+                // An output is often marked for the sake of a part of it that comes from elsewhere.
+                Kind::Output if index.is_secret(address) => {
+                    search.pending.extend(
+                        declaration.value("value").filter(|value| value.is_constant()).map(|value| (file, value)),
+                    );
+                }
+                Kind::Module => {
+                    let call = index.setting(address, "source").unwrap_or(*declaration);
+                    let Some(callee) = source::called_folder(&self.workspace, folder, &call) else { continue };
+                    let callee = self.beneath(&callee, callers);
+                    let inputs = declaration.inputs().filter(|input| callee.variables.contains(input.name.as_str()));
+                    search.pending.extend(inputs.map(|input| (file, &input.value)));
+                }
+                _ => {}
+            }
+        }
+        let declared = index.declared(Kind::Variable).map(|variable| variable.address.name.to_owned()).collect();
+        ModuleSecrets { declared, ..search.finish() }
+    }
+
+    /// The values that a variables, test, Terragrunt or Stack file gives to sensitive variables.
+    pub fn given_in(file: &File, is_secret: &dyn Fn(&str) -> bool) -> Vec<Span> {
+        let module = Module::of_file(Path::new(""), file.clone());
+        let index = Index::new(&module);
+        let mut search = Search::new(&index);
+        let mut given = Vec::new();
+        assignments(file, &file.body, file.name.kind() == FileKind::Variables, &mut given);
+        search.pending.extend(given.into_iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| (file, value)));
+        // People keep the last password in a comment.
+        let retired = file.all_comments().iter().filter_map(|comment| {
+            let (name, value) = file.text()[*comment].split_once('=')?;
+            let is_retired = is_secret(name.trim_start_matches(['#', '/', '*']).trim());
+            is_retired.then(|| Span::new(comment.end - value.trim_start().len(), comment.end))
+        });
+        search.finish().values.into_values().flatten().chain(retired).collect()
+    }
+}
+
+/// `assigns` says whether the body's own arguments are named for variables.
+fn assignments<'a>(file: &'a File, body: &'a Body, assigns: bool, found: &mut Vec<(String, &'a Expr)>) {
+    for argument in body.attributes() {
+        if assigns {
+            found.push((argument.name.to_string(), &argument.value));
+        } else if matches!(argument.name.as_str(), "inputs" | "env_vars") {
+            entries(file, &argument.value, found);
+        }
+    }
+    for block in body.blocks() {
+        assignments(file, &block.body, matches!(block.kind.as_str(), "variables" | "locals"), found);
+    }
+}
+
+fn entries<'a>(file: &'a File, expr: &'a Expr, found: &mut Vec<(String, &'a Expr)>) {
+    let ExprKind::Object(object) = &expr.kind else {
+        return expr.for_each_child(&mut |child| entries(file, child, found));
+    };
+    let named = object.iter().filter_map(|(key, value)| Some((key.as_key(file.text())?, value)));
+    found.extend(named.map(|(name, value)| (name.trim_start_matches("TF_VAR_").to_owned(), value)));
+}
+
+/// Goes from sensitive expressions back to the literals that they are made of.
+struct Search<'a> {
+    index: &'a Index<'a>,
+    pending: Vec<(&'a File, &'a Expr)>,
+    followed: HashSet<Address<'a>>,
+}
+
+impl<'a> Search<'a> {
+    fn new(index: &'a Index<'a>) -> Self {
+        let mut pending = Vec::new();
+        for file in index.module.files().filter(|file| file.text().contains("sensitive(")) {
+            for item in &file.body.items {
+                item.visit(file.text(), &mut |visit| {
+                    pending.extend(visit.expr.as_call("sensitive").into_iter().flatten().map(|marked| (file, marked)));
+                    true
+                });
+            }
+        }
+        Search { index, pending, followed: HashSet::new() }
+    }
+
+    fn follow(&mut self, address: Address<'a>) {
+        if self.followed.insert(address) {
+            for declaration in self.index.declarations_of(address) {
+                let value = match address.kind {
+                    Kind::Local => declaration.definition().map(|local| &local.value),
+                    _ => declaration.value("default"),
+                };
+                self.pending.extend(value.map(|value| (declaration.file, value)));
+            }
+        }
+    }
+
+    fn finish(mut self) -> ModuleSecrets {
+        let mut found = ModuleSecrets::default();
+        while let Some((file, expr)) = self.pending.pop() {
+            let (text, expr) = (file.text(), expr.unwrapped(file.text()));
+            let mut hide = |span| found.values.entry(file.name.clone()).or_default().push(stored(file, span));
+            let parts: Vec<_> = match &expr.kind {
+                _ if matches!(&text[expr.span], "null" | "\"\"" | "[]" | "{}") => continue,
+                _ if is_spelled_out(expr) => {
+                    hide(expr.span);
+                    continue;
+                }
+                ExprKind::Object(entries) => entries.iter().map(|(_, value)| value).collect(),
+                ExprKind::Operation { operands, .. } if operands.len() == 3 => operands[1..].iter().collect(),
+                ExprKind::Call { name, .. } if FETCHING_FUNCTIONS.contains(&name.as_str()) => continue,
+                ExprKind::Call { name, arguments, .. } if name == "get_env" => arguments.iter().skip(1).collect(),
+                ExprKind::Call { name, arguments, .. } if name == "lookup" => arguments.iter().step_by(2).collect(),
+                ExprKind::Traversal(base, steps) => {
+                    let name = steps.first().and_then(|step| step.as_attribute()).map(|name| &text[name]);
+                    match (&text[base.span], name) {
+                        ("var", Some(name)) => self.follow(Address::untyped(Kind::Variable, name)),
+                        ("local", Some(name)) => self.follow(Address::untyped(Kind::Local, name)),
+                        _ => {}
+                    }
+                    vec![base]
+                }
+                _ => expr.children(),
+            };
+            self.pending.extend(parts.into_iter().map(|part| (file, part)));
+        }
+        let variables = self.followed.iter().filter(|address| address.kind == Kind::Variable);
+        ModuleSecrets { variables: variables.map(|address| address.name.to_owned()).collect(), ..found }
+    }
+}
+
+/// A template is hidden whole, since its text may be the secret part.
+fn is_spelled_out(expr: &Expr) -> bool {
+    expr.is_constant()
+        || matches!(&expr.kind, ExprKind::Template(parts) if parts.iter().any(|part| !matches!(part, Part::Interpolation(..))))
+}
+
+/// In JSON only names can be traced to the stored text, so this is all of the value after the name.
+fn stored(file: &File, value: Span) -> Span {
+    fn name(body: &Body, value: Span) -> Option<Span> {
+        match body.items.get(body.items.partition_point(|item| item.span().end < value.end))? {
+            Item::Attribute(argument) => Some(argument.name_span()),
+            Item::Block(block) => name(&block.body, value),
+        }
+    }
+    let in_json = || {
+        let rest = file.source[file.stored_span(name(&file.body, value)?).end..].strip_prefix('"')?;
+        let rest = rest.trim_start().strip_prefix(':')?.trim_start();
+        let mut reader = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+        reader.next()?.ok()?;
+        let start = file.source.len() - rest.len();
+        Some(Span::new(start, start + reader.byte_offset()))
+    };
+    if file.is_native() { value } else { in_json().unwrap_or(Span::new(0, file.source.len())) }
+}
