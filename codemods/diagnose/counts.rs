@@ -2,10 +2,8 @@
 
 use super::Examiner;
 use crate::edit::variables::name_in;
-use crate::edit::{Code, Finding, command};
+use crate::edit::{Code, Finding, Pick, command};
 use crate::model::Declaration;
-use crate::syntax::{Expr, ExprKind, Step};
-use crate::text::Span;
 
 impl<'a> Examiner<'_, 'a> {
     pub fn count_over_list(&self, block: &Declaration<'a>) -> Option<Finding> {
@@ -14,17 +12,7 @@ impl<'a> Examiner<'_, 'a> {
         // A list of another block's instances has no items to key by until that block has keys.
         name_in("var", list, text).or(name_in("local", list, text))?;
         let list = &text[list.unwrapped(text).span];
-        let is_position = |expr: &Expr| expr.unwrapped(text).is_path(text, "count", "index");
-        let mut reads_item = false;
-        block.visit(&mut |place| {
-            reads_item |= match (&place.expr.kind, place.expr.as_call("element")) {
-                (_, Some([items, position])) => &text[items.unwrapped(text).span] == list && is_position(position),
-                (ExprKind::Traversal(base, steps), _) => matches!(steps.as_slice(), [_, Step::Index(position, at), ..]
-                    if is_position(position) && &text[Span::new(base.span.start, at.start)] == list),
-                _ => false,
-            };
-            !reads_item
-        });
+        let reads_item = Pick::all_in(block).iter().any(|pick| &text[pick.list] == list);
         let address = block.address.to_string();
         let message =
             format!("{address} goes by position, so removing an item of {list} changes or replaces all after it");
