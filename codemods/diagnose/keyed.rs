@@ -8,10 +8,14 @@ use crate::model::{Address, Declaration, Key, Way};
 impl<'a> Examiner<'_, 'a> {
     pub fn broken_for_each(&self, block: &Declaration<'a>) -> Option<Finding> {
         let (file, address) = (block.file, block.address);
-        let for_each = block.value("for_each").filter(|_| address.kind.is_repeatable() && self.context.index.declarations_of(address).len() == 1)?;
+        let for_each = block
+            .value("for_each")
+            .filter(|_| address.kind.is_repeatable() && self.context.index.declarations_of(address).len() == 1)?;
         let value = self.context.evaluator.home().evaluate(file, for_each);
         if let Some(source) = unknown_key(&value) {
-            let message = format!("the keys of {address} come from {source}, which is not known until apply, so a first plan fails");
+            let message = format!(
+                "the keys of {address} come from {source}, which is not known until apply, so a first plan fails"
+            );
             let help = "key by something that the code knows, such as a name, and put this in the values";
             return Some(Finding::at(Code::KEYS_UNKNOWN_UNTIL_APPLY, file, for_each.span, message).help(help));
         }
@@ -24,12 +28,21 @@ impl<'a> Examiner<'_, 'a> {
         })?;
         let has_objects = matches!(list.kind(), Type::List(item) if matches!(*item, Type::Object(_) | Type::Map(_)))
             || list.as_sequence().is_some_and(|items| items.iter().any(|item| item.names().is_some()));
-        let code = Some(&file.text()[for_each.span]).filter(|code| code.len() < 60 && !code.contains('\n')).unwrap_or("...");
+        let code =
+            Some(&file.text()[for_each.span]).filter(|code| code.len() < 60 && !code.contains('\n')).unwrap_or("...");
         let help = match has_objects {
             true => format!("make a map, as in {{ for item in {code} : item.name => item }}"),
             false => format!("write toset({code})"),
         };
-        Some(Finding::at(Code::FOR_EACH_OVER_LIST, file, for_each.span, "`for_each` takes a map or a set of strings, and this is a list").help(help))
+        Some(
+            Finding::at(
+                Code::FOR_EACH_OVER_LIST,
+                file,
+                for_each.span,
+                "`for_each` takes a map or a set of strings, and this is a list",
+            )
+            .help(help),
+        )
     }
 
     /// `count.index` in a block without `count`, and `each` in one without `for_each`.
@@ -48,17 +61,35 @@ impl<'a> Examiner<'_, 'a> {
             found = found.or(is_stray.then_some(place.expr.span));
             found.is_none()
         });
-        Some(Finding::at(Code::WRONG_ITERATOR, block.file, found?, format!("{address} has `{has}`, so there is no `{stray}` in it")).help(help))
+        Some(
+            Finding::at(
+                Code::WRONG_ITERATOR,
+                block.file,
+                found?,
+                format!("{address} has `{has}`, so there is no `{stray}` in it"),
+            )
+            .help(help),
+        )
     }
 
     pub fn positions_of_keyed(&self, block: &Declaration<'a>) -> Findings {
         let (index, text) = (self.context.index, block.file.text());
-        let picks = if block.address.kind.is_repeatable() && block.value("count").is_some() { Pick::all_in(block) } else { Vec::new() };
+        let picks = if block.address.kind.is_repeatable() && block.value("count").is_some() {
+            Pick::all_in(block)
+        } else {
+            Vec::new()
+        };
         let findings = picks.into_iter().filter(|pick| pick.attributes.is_empty()).filter_map(|pick| {
-            let target = index.references_from(block.address).iter().find(|reference| reference.span == pick.list)?.target;
-            index.argument(target, "for_each").filter(|_| target.kind.is_repeatable() && (pick.cycles || self.has_named_keys(target)))?;
+            let target =
+                index.references_from(block.address).iter().find(|reference| reference.span == pick.list)?.target;
+            index
+                .argument(target, "for_each")
+                .filter(|_| target.kind.is_repeatable() && (pick.cycles || self.has_named_keys(target)))?;
             let message = format!("{target} has `for_each`, so its instances go by key and not by `count.index`");
-            let help = format!("give this block `for_each = {0}` and read `each.value`, or write values({0})[count.index]", &text[pick.list]);
+            let help = format!(
+                "give this block `for_each = {0}` and read `each.value`, or write values({0})[count.index]",
+                &text[pick.list]
+            );
             Some(Finding::at(Code::POSITION_OF_KEYED_BLOCK, block.file, pick.span, message).help(help))
         });
         findings.collect()
@@ -101,7 +132,9 @@ fn made_at_creation(value: &Value) -> Option<String> {
     match (value.op(), value.parts()) {
         (Op::Convert(_) | Op::Join, parts) => parts.iter().find_map(made_at_creation),
         (Op::Index, [object, name]) => match (object.op(), name.as_text()?) {
-            (Op::Managed(address, kind), name @ ("id" | "arn")) if !kind.is_empty() => Some(format!("the `{name}` of {address}")),
+            (Op::Managed(address, kind), name @ ("id" | "arn")) if !kind.is_empty() => {
+                Some(format!("the `{name}` of {address}"))
+            }
             _ => None,
         },
         _ => None,

@@ -52,11 +52,11 @@ impl Codemod for Diagnose {
             findings.extend(examiner.missing_instance_keys(block));
             findings.extend(examiner.dynamic_references(block));
             findings.extend(examiner.failing_lookups(block));
-findings.extend(examiner.broken_for_each(block));
-findings.extend(examiner.wrong_iterator(block));
-findings.extend(examiner.positions_of_keyed(block));
-}
-findings.extend(examiner.broken_moves());
+            findings.extend(examiner.broken_for_each(block));
+            findings.extend(examiner.wrong_iterator(block));
+            findings.extend(examiner.positions_of_keyed(block));
+        }
+        findings.extend(examiner.broken_moves());
         findings.extend(template_file::problems(context));
         findings.extend(fix_container_definitions::problems(context));
         Plan { findings, ..Plan::default() }

@@ -28,20 +28,28 @@ struct Ends<'a> {
 impl<'a> Examiner<'_, 'a> {
     pub fn broken_moves(&self) -> Findings {
         let (context, mut findings) = (self.context, Vec::new());
-        let statements = || context.index.statements.iter().filter(|statement| context.evaluator.home().reads(statement.file));
+        let statements =
+            || context.index.statements.iter().filter(|statement| context.evaluator.home().reads(statement.file));
         let moves = statements().filter(|statement| statement.block.kind == "moved");
-        let moves: Vec<_> = moves.filter_map(|statement| Some(Move { statement, from: statement.from.as_ref()?, to: statement.to.as_ref()? })).collect();
+        let moves: Vec<_> = moves
+            .filter_map(|statement| {
+                Some(Move { statement, from: statement.from.as_ref()?, to: statement.to.as_ref()? })
+            })
+            .collect();
         let ends = Ends {
             sources: statements().filter_map(|statement| statement.from.as_ref()).collect(),
             reached: moves.iter().map(|moved| moved.to.clone()).collect(),
         };
         let (mut by_source, mut by_destination) = (HashMap::default(), HashMap::default());
         for moved in &moves {
-            let rivals = [*by_source.entry(moved.from).or_insert(moved), *by_destination.entry(moved.to).or_insert(moved)];
+            let rivals =
+                [*by_source.entry(moved.from).or_insert(moved), *by_destination.entry(moved.to).or_insert(moved)];
             if self.is_examined(moved) {
                 let rival = rivals.into_iter().find(|rival| (rival.from, rival.to) != (moved.from, moved.to));
                 let ambiguous = rival.map(|rival| ambiguous(moved, rival));
-                findings.extend(ambiguous.or_else(|| self.source_exists(moved)).or_else(|| self.leads_nowhere(moved, &ends)));
+                findings.extend(
+                    ambiguous.or_else(|| self.source_exists(moved)).or_else(|| self.leads_nowhere(moved, &ends)),
+                );
             }
         }
         findings
@@ -80,16 +88,26 @@ impl<'a> Examiner<'_, 'a> {
         let exists = if from.is_keyed() { has_key() } else { !moved.to.is_keyed() || last.repeater().is_none() };
         let is_reached = stages.iter().all(|stage| stage.repeater().is_none() && !stage.target.is_keyed());
         let message = format!("{from} is still declared, and every plan fails on a move that starts from it");
-        (exists && is_reached).then(|| moved.finding(Code::MOVED_SOURCE_EXISTS, "from", message, format!("delete {from} if it has become {}, or else this `moved` block", moved.to)))
+        (exists && is_reached).then(|| {
+            moved.finding(
+                Code::MOVED_SOURCE_EXISTS,
+                "from",
+                message,
+                format!("delete {from} if it has become {}, or else this `moved` block", moved.to),
+            )
+        })
     }
 
     fn leads_nowhere(&self, moved: &Move<'a>, ends: &Ends<'a>) -> Option<Finding> {
         let stages = self.stages(moved.to);
         let goes_on = |stage: &Stage<'a>| {
-            let starts_here = |statement: &Statement| statement.from.as_ref().and_then(Target::local) == Some(stage.target.address);
+            let starts_here =
+                |statement: &Statement| statement.from.as_ref().and_then(Target::local) == Some(stage.target.address);
             ends.sources.contains(&stage.target)
-                || ends.sources.contains(&Target { key: None, ..stage.target.clone() }) && *moved.from != Target { key: None, ..stage.target.clone() }
-                || (!stage.target.calls.is_empty() && stage.index.statements_about(stage.target.address).any(starts_here))
+                || ends.sources.contains(&Target { key: None, ..stage.target.clone() })
+                    && *moved.from != Target { key: None, ..stage.target.clone() }
+                || (!stage.target.calls.is_empty()
+                    && stage.index.statements_about(stage.target.address).any(starts_here))
         };
         if ends.sources.contains(moved.to) || stages.iter().any(goes_on) {
             return None;
@@ -102,12 +120,22 @@ impl<'a> Examiner<'_, 'a> {
                 _ if !stage.is_declared() => {
                     let meant = self.meant_block(stage, moved, ends)?;
                     let message = format!("nothing declares {address}, {EFFECT}");
-                    return Some(moved.finding(Code::MOVED_TO_NOWHERE, "to", message, format!("write {meant} if that is what you meant")));
+                    return Some(moved.finding(
+                        Code::MOVED_TO_NOWHERE,
+                        "to",
+                        message,
+                        format!("write {meant} if that is what you meant"),
+                    ));
                 }
                 (Some("for_each"), Some(Key::Text(key))) => {
                     let meant = self.meant_key(stage, key, ends)?;
                     let message = format!("{address} has no key {}, {EFFECT}", Key::Text(key.clone()));
-                    return Some(moved.finding(Code::MOVED_TO_NOWHERE, "to", message, format!("write {address}{meant} if that is what you meant")));
+                    return Some(moved.finding(
+                        Code::MOVED_TO_NOWHERE,
+                        "to",
+                        message,
+                        format!("write {address}{meant} if that is what you meant"),
+                    ));
                 }
                 (_, None) if is_whole => return None,
                 (Some("count"), None | Some(Key::Text(_))) => ("`count`", "[0]"),
@@ -124,21 +152,27 @@ impl<'a> Examiner<'_, 'a> {
     fn meant_block(&self, stage: &Stage<'a>, moved: &Move<'a>, ends: &Ends<'a>) -> Option<Address<'a>> {
         let written = stage.target.address;
         let is_near = |other: &Address| {
-            let is_type_slip = other.name == written.name && other.type_name == moved.from.address.type_name && is_slip(written.type_name, other.type_name);
-            other.kind == written.kind && (is_type_slip || (other.type_name == written.type_name && is_slip(written.name, other.name)))
+            let is_type_slip = other.name == written.name
+                && other.type_name == moved.from.address.type_name
+                && is_slip(written.type_name, other.type_name);
+            other.kind == written.kind
+                && (is_type_slip || (other.type_name == written.type_name && is_slip(written.name, other.name)))
         };
         let is_free = |other: &Address<'a>| {
             let target = Target { address: *other, ..stage.target.clone() };
-            (other.kind == Kind::Module && stage.target != *moved.to) || (!ends.reached.contains(&target) && target.block() != moved.from.block())
+            (other.kind == Kind::Module && stage.target != *moved.to)
+                || (!ends.reached.contains(&target) && target.block() != moved.from.block())
         };
         stage.index.declarations.iter().map(|block| block.address).filter(is_near).find(is_free)
     }
 
     fn meant_key(&self, stage: &Stage<'a>, written: &str, ends: &Ends<'a>) -> Option<Key> {
-        let instances = stage.target.calls.is_empty().then(|| self.context.evaluator.home().instances(stage.target.address))?;
+        let instances =
+            stage.target.calls.is_empty().then(|| self.context.evaluator.home().instances(stage.target.address))?;
         instances.binary_search_by(|instance| instance.key.cmp(&stage.target.key)).err()?;
         let free = instances.iter().filter(|instance| !ends.reached.contains(&instance.target()));
-        free.filter_map(|instance| instance.key.clone()).find(|key| matches!(key, Key::Text(key) if is_slip(written, key)))
+        free.filter_map(|instance| instance.key.clone())
+            .find(|key| matches!(key, Key::Text(key) if is_slip(written, key)))
     }
 }
 
@@ -164,10 +198,27 @@ fn ambiguous(moved: &Move, rival: &Move) -> Finding {
     let Statement { file, block, .. } = *rival.statement;
     let place = format!("{}:{}", file.name, file.excerpt(block.header()).line);
     let (end, message) = match moved.from == rival.from {
-        true => ("from", format!("{place} moves {} to {} already, and every plan fails on two moves from one address", rival.from, rival.to)),
-        false => ("to", format!("{place} moves {} to {} already, and every plan fails on two moves to one address", rival.from, rival.to)),
+        true => (
+            "from",
+            format!(
+                "{place} moves {} to {} already, and every plan fails on two moves from one address",
+                rival.from, rival.to
+            ),
+        ),
+        false => (
+            "to",
+            format!(
+                "{place} moves {} to {} already, and every plan fails on two moves to one address",
+                rival.from, rival.to
+            ),
+        ),
     };
-    moved.finding(Code::AMBIGUOUS_MOVE, end, message, "correct one of them; an object that moved twice needs a chain, from a to b and from b to c".to_owned())
+    moved.finding(
+        Code::AMBIGUOUS_MOVE,
+        end,
+        message,
+        "correct one of them; an object that moved twice needs a chain, from a to b and from b to c".to_owned(),
+    )
 }
 
 /// Whether one name looks like a slip of the fingers for the other. Siblings such as `zone_a` and
@@ -185,7 +236,10 @@ fn is_slip(written: &str, other: &str) -> bool {
         (Some((our, their)), None) if ours.len() == theirs.len() && digits(our) == digits(their) => {
             let (length, is_numbered) = (our.len().max(their.len()), !digits(our).is_empty());
             let ends_apart = our.len() == their.len() && our.chars().rev().skip(1).eq(their.chars().rev().skip(1));
-            length >= 4 && !is_numbered && !ends_apart && strsim::damerau_levenshtein(our, their) <= 1 + usize::from(length >= 10)
+            length >= 4
+                && !is_numbered
+                && !ends_apart
+                && strsim::damerau_levenshtein(our, their) <= 1 + usize::from(length >= 10)
         }
         _ => false,
     }
@@ -193,10 +247,19 @@ fn is_slip(written: &str, other: &str) -> bool {
 
 #[test]
 fn siblings_are_no_slips() {
-    for (written, other) in [("databse", "database"), ("web-app", "web_app"), ("prdo", "prod"), ("logs_bucket", "log_bucket")] {
+    for (written, other) in
+        [("databse", "database"), ("web-app", "web_app"), ("prdo", "prod"), ("logs_bucket", "log_bucket")]
+    {
         assert!(is_slip(written, other), "{written}");
     }
-    for (written, other) in [("zone_a", "zone_b"), ("web1", "web2"), ("subneta", "subnetb"), ("east", "west"), ("euw1a", "euw1b"), ("db", "lb")] {
+    for (written, other) in [
+        ("zone_a", "zone_b"),
+        ("web1", "web2"),
+        ("subneta", "subnetb"),
+        ("east", "west"),
+        ("euw1a", "euw1b"),
+        ("db", "lb"),
+    ] {
         assert!(!is_slip(written, other), "{written}");
     }
 }

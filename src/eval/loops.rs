@@ -122,6 +122,11 @@ impl Value {
         ))
     }
 
+    /// Whether it is the result of a `for` in brackets, or of a splat.
+    pub fn is_looped_tuple(&self) -> bool {
+        matches!(self.op(), Op::Loop(Gathering::Tuple | Gathering::Splat) | Op::Gather(Gathering::Tuple))
+    }
+
     /// The collection of a loop that gives one value for each element, under that element's key.
     pub(super) fn mapped_collection(&self) -> Option<&Value> {
         let [collection, when, key, _] = self.parts() else { return None };

@@ -2,7 +2,9 @@
 //! stays a symbolic call, which equals only the same call on equal arguments.
 
 mod collections;
+mod documents;
 mod network;
+mod patterns;
 mod strings;
 
 use super::types::Unified;
@@ -146,7 +148,10 @@ fn fold(name: &str, arguments: &[Value]) -> Folded {
         ("abs", [number]) => known(integer(number)?.checked_abs()).map(Value::number),
         ("ceil" | "floor", [number]) => integer(number).map(Value::number),
         ("signum", [number]) => Ok(Value::number(integer(number)?.signum())),
-        ("cidrhost" | "cidrsubnet", _) => network::fold(name, arguments),
+        ("yamldecode", [document]) => known(documents::yaml(&text(document)?)),
+        ("csvdecode", [document]) => known(documents::csv(&text(document)?)),
+        ("regex" | "regexall", [pattern, whole]) => patterns::find(name == "regexall", &text(pattern)?, &text(whole)?),
+        ("cidrhost" | "cidrsubnet" | "cidrsubnets", _) => network::fold(name, arguments),
         _ => collections::fold(name, arguments).unwrap_or_else(|| strings::fold(name, arguments)),
     }
 }

@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use ipnet::Ipv4Net;
 
 use super::{Folded, Stuck, integer, known, text};
-use crate::eval::Value;
+use crate::eval::{Type, Value};
 
 pub(super) fn fold(name: &str, arguments: &[Value]) -> Folded {
     let (prefix, numbers) = arguments.split_first().ok_or(Stuck::Fails)?;
@@ -19,6 +19,20 @@ pub(super) fn fold(name: &str, arguments: &[Value]) -> Folded {
         ("cidrsubnet", &[bits, number]) if !(0..=128).contains(&bits) || number < 0 => Err(Stuck::Symbolic),
         ("cidrsubnet", &[bits, number]) if bits <= free_bits && number < 1 << bits => {
             Ok(Value::text(&format!("{}/{}", address(number << (free_bits - bits)), 32 - free_bits + bits)))
+        }
+        ("cidrsubnets", all) => {
+            let mut next = 0_i64;
+            let subnets = all.iter().map(|&bits| {
+                let size =
+                    1_i64 << known(Some(free_bits - bits.clamp(0, 64)).filter(|rest| (0..free_bits).contains(rest)))?;
+                let first = (next + size - 1) / size * size;
+                next = first + size;
+                known(
+                    (next <= 1 << free_bits)
+                        .then(|| Value::text(&format!("{}/{}", address(first), 32 - free_bits + bits))),
+                )
+            });
+            Ok(Value::list(Type::String, subnets.collect::<Result<Vec<_>, _>>()?))
         }
         _ => Err(Stuck::Fails),
     }

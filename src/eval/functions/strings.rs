@@ -2,7 +2,7 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Folded, Stuck, integer, known, parameter, text};
+use super::{Folded, Stuck, integer, known, parameter, patterns, text};
 use crate::eval::{Type, Value};
 
 /// `replace` makes no longer text.
@@ -11,6 +11,7 @@ const MAX_GROWTH: usize = 1 << 24;
 pub(super) fn fold(name: &str, arguments: &[Value]) -> Folded {
     match (name, arguments) {
         ("format", [specification, values @ ..]) => format(&text(specification)?, values),
+        ("formatlist", [specification, values @ ..]) => format_each(&text(specification)?, values),
         ("join", [separator, list]) => join(separator, list),
         ("substr", [whole, offset, length]) => substring(&text(whole)?, integer(offset)?, integer(length)?),
         ("chomp" | "lower" | "trimspace" | "upper", [_])
@@ -37,7 +38,8 @@ fn of_texts(name: &str, texts: &[String]) -> Folded {
         ("split", [separator, whole]) if !separator.is_empty() => {
             Ok(Value::list(Type::String, whole.split(separator).map(Value::text)))
         }
-        ("replace", [whole, old, new]) if !is_pattern(old) && whole.len().saturating_mul(new.len()) < MAX_GROWTH => {
+        ("replace", [whole, old, new]) if is_pattern(old) => patterns::replace(whole, &old[1..old.len() - 1], new),
+        ("replace", [whole, old, new]) if whole.len().saturating_mul(new.len()) < MAX_GROWTH => {
             text(&whole.replace(old, new))
         }
         _ => Err(Stuck::Symbolic),
@@ -72,6 +74,17 @@ fn format(specification: &str, values: &[Value]) -> Folded {
     }
     pieces.push(Value::text(rest));
     if values.next().is_some() { Err(Stuck::Fails) } else { Ok(Value::join(pieces)) }
+}
+
+/// Only where at least one value is a list, and all the lists have one length.
+fn format_each(specification: &str, values: &[Value]) -> Folded {
+    known(values.iter().all(|value| value.is_plain() && !value.is_null()).then_some(()))?;
+    let mut lengths = values.iter().filter_map(|value| Some(value.as_sequence()?.len()));
+    let length = known(lengths.next().filter(|first| *first > 0 && lengths.all(|other| other == *first)))?;
+    let row = |at: usize| {
+        values.iter().map(|value| value.as_sequence().map_or(value, |items| &items[at]).clone()).collect::<Vec<_>>()
+    };
+    Ok(Value::list(Type::String, (0..length).map(|at| format(specification, &row(at))).collect::<Result<Vec<_>, _>>()?))
 }
 
 fn join(separator: &Value, list: &Value) -> Folded {
