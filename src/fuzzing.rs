@@ -69,8 +69,16 @@ fn rewrite(line: &[&str], workspace: &Workspace) -> Workspace {
         return rewritten;
     };
     let (path, refused, never) = (".".to_owned(), Default::default(), &|_: &FileName| false);
-    let environment =
-        Environment { path, chosen: None, only: &[], refused, allows_unsafe: true, excludes: never, shares: never };
+    let environment = Environment {
+        path,
+        chosen: None,
+        only: &[],
+        refused,
+        namings: Default::default(),
+        allows_unsafe: true,
+        excludes: never,
+        shares: never,
+    };
     let world = World { workspace: workspace.clone(), neighbours: Arc::new(Neighbours::new(workspace)), module };
     let outcome = rounds::run(&*codemod, world, &shell, environment, None);
     for change in outcome.unwrap_or_else(|failure| panic!("{line:?}: {}", failure.message)).changes {

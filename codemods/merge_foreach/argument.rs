@@ -31,35 +31,43 @@ impl Builder<'_> {
 
         let mut edits: Vec<(Span, Piece)> = Vec::new();
         let mut moved: Vec<Vec<Span>> = vec![Vec::new(); spots.len()];
-        let (first_column, has_holes) = (self.table.columns.len(), !holes.is_empty() && !is_joined);
+        let (mut first_column, has_holes) = (None, !holes.is_empty() && !is_joined);
         for Hole { span, fill } in holes {
-            edits.push((
-                span,
-                match fill {
-                    Fill::Key(code) => Piece::Text(code),
-                    Fill::Parent(address) => Piece::Parent(address),
-                    Fill::Column { name: field, values, entries } => {
-                        let mut cells = self.absent_cells(rows, spots, name)?;
-                        let entry_comments = entries.map(|entries| entry_remarks(spots, &entries));
-                        for (at, (spot, value)) in spots.iter().zip(&values).enumerate() {
-                            check_no_suppression(spot.row, value)?;
-                            let cell = &mut cells[spot.index];
-                            cell.text = spot.row.text()[value.span].to_owned();
-                            moved[at].push(value.span);
-                            if let Some([above, trailing]) = &entry_comments {
-                                (cell.above, cell.trailing) = (above.own_texts(at), trailing.own_texts(at));
-                                moved[at]
-                                    .extend(above.own(at).iter().chain(&trailing.own(at)).map(|comment| comment.span));
-                            }
-                        }
-                        let mut path = self.path.clone();
-                        path.extend((values[0].span != attributes[0].value.span).then(|| (name.to_owned(), 0)));
-                        self.add_column(Column { path, name: field, cells })
-                    }
-                },
-            ));
+            let (field, values, entries, quote) = match fill {
+                Fill::Key(code) => {
+                    edits.push((span, Piece::Text(code)));
+                    continue;
+                }
+                Fill::Parent(address) => {
+                    edits.push((span, Piece::Parent(address)));
+                    continue;
+                }
+                Fill::Column { name, values, entries } => (name, values, entries, ""),
+                Fill::Words { name, values } => {
+                    let braces = [(span.start, "${"), (span.end, "}")];
+                    edits.extend(braces.map(|(at, brace)| (Span::empty(at), Piece::Text(brace.to_owned()))));
+                    (name, values, None, "\"")
+                }
+            };
+            let mut cells = self.absent_cells(rows, spots, name)?;
+            let entry_comments = entries.map(|entries| entry_remarks(spots, &entries));
+            for (at, (spot, &value)) in spots.iter().zip(&values).enumerate() {
+                check_no_suppression(spot.row, value)?;
+                let cell = &mut cells[spot.index];
+                cell.text = format!("{quote}{}{quote}", &spot.row.text()[value]);
+                moved[at].push(value);
+                if let Some([above, trailing]) = &entry_comments {
+                    (cell.above, cell.trailing) = (above.own_texts(at), trailing.own_texts(at));
+                    moved[at].extend(above.own(at).iter().chain(&trailing.own(at)).map(|comment| comment.span));
+                }
+            }
+            let mut path = self.path.clone();
+            path.extend((span != attributes[0].value.span && field != name).then(|| (name.to_owned(), 0)));
+            let position = self.table.share_column(Column { path, name: field, cells });
+            first_column.get_or_insert(position);
+            edits.push((span, Piece::Column(position)));
         }
-        let has_column = self.table.columns.len() > first_column;
+        let has_column = first_column.is_some();
         let shape = &mut self.table.shape;
         shape.arguments += usize::from(!is_settled || name == "provider");
         shape.varying += usize::from(has_column);
@@ -89,7 +97,7 @@ impl Builder<'_> {
         let trailing = remarks(spots, rows.len(), Spot::trailing);
         let mut after = trailing.staying();
         added.extend(trailing.other_suppressions());
-        if has_column {
+        if let Some(first_column) = first_column {
             for (at, spot) in spots.iter().enumerate() {
                 self.table.columns[first_column].cells[spot.index]
                     .add_comments(above.own_texts(at), trailing.own_texts(at));
@@ -124,7 +132,11 @@ impl Builder<'_> {
         let whole = || {
             vec![Hole {
                 span: values[0].span,
-                fill: Fill::Column { name: name.to_string(), values: values.clone(), entries: None },
+                fill: Fill::Column {
+                    name: name.to_string(),
+                    values: values.iter().map(|value| value.span).collect(),
+                    entries: None,
+                },
             }]
         };
         let may_lift = comparison.may_lift(&values);
@@ -168,12 +180,6 @@ impl Builder<'_> {
         Ok(vec![Cell { text: text.to_owned(), ..Cell::default() }; rows.len()])
     }
 
-    pub fn add_column(&mut self, column: Column) -> Piece {
-        self.table.shape.has_long_values |= column.cells.iter().any(|cell| cell.text.contains('\n'));
-        self.table.columns.push(column);
-        Piece::Column(self.table.columns.len() - 1)
-    }
-
     /// Heads the first row's own comments with its key and takes out those that moved. Returns the
     /// other rows' comments, which have no place inside the value.
     fn mark_inner(&self, first: &Spot, inner: &Remarks, moved: &[Span], edits: &mut Vec<(Span, Piece)>) -> Vec<String> {
@@ -203,8 +209,8 @@ impl Builder<'_> {
     }
 }
 
-fn check_no_suppression(row: Row, value: &Expr) -> Result<(), Finding> {
-    let Some(comment) = row.file.comments(value.span).find(|it| markers::suppression(*it).is_some()) else {
+fn check_no_suppression(row: Row, value: Span) -> Result<(), Finding> {
+    let Some(comment) = row.file.comments(value).find(|it| markers::suppression(*it).is_some()) else {
         return Ok(());
     };
     let message = "this suppression would move with its value, away from where the linter reads it";

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::candidates::grouped;
 use super::table::Piece;
 use crate::edit::object_key;
 use crate::model::Guard;
@@ -26,7 +27,11 @@ impl Cell {
     pub fn add_comments(&mut self, above: Vec<String>, trailing: Vec<String>) {
         self.above.splice(..0, above);
         // A second comment on one line would become part of the first.
-        if self.trailing.is_empty() { self.trailing = trailing } else { self.above.extend(trailing) }
+        if self.trailing.is_empty() || self.trailing == trailing {
+            self.trailing = trailing
+        } else {
+            self.above.extend(trailing)
+        }
     }
 
     fn lines(&self, before: &str, after: &str) -> String {
@@ -35,44 +40,96 @@ impl Cell {
         format!("{above}{before}{}{after}{trailing}\n", self.text)
     }
 
-    fn has_comments(&self) -> bool {
-        !self.above.is_empty() || !self.trailing.is_empty()
+    /// Whether it can share its line with others.
+    fn is_plain(&self) -> bool {
+        self.above.is_empty() && self.trailing.is_empty() && !self.text.contains('\n')
     }
 }
 
 /// A list of keys stays on one line up to this many characters.
 const LINE: usize = 72;
+/// Each entry's fields share a line if none of these lines is longer.
+const ROW: usize = 104;
 
-/// `comments` are those of each row as a whole.
-pub(super) fn write(keys: &[String], comments: &[Vec<String>], columns: &[Column], guard: Option<Guard>) -> String {
-    if columns.is_empty() {
-        let keys = key_list(keys, comments);
-        return guard.map_or(format!("toset({keys})"), |guard| format!("toset({} ? {keys} : [])", guard.code()));
-    }
-    let fields = field_names(columns);
-    let entries = keys.iter().enumerate().map(|(row, key)| {
-        let mut cell = match columns {
-            [only] => only.cells[row].clone(),
-            _ => Cell { text: object(columns, &fields, row, false), ..Cell::default() },
-        };
-        cell.add_comments(comments[row].clone(), Vec::new());
-        cell.lines(&format!("{} = ", object_key(key)), "")
-    });
-    let map = format!("{{\n{}}}", entries.collect::<String>());
-    // A conditional would convert the entries to one type, and a plain filter would evaluate them
-    // even while the condition is false.
-    let keys = key_list(keys, &vec![Vec::new(); keys.len()]);
-    guard.map_or(map.clone(), |guard| format!("{{\nfor key in {keys} : key => {map}[key] {}\n}}", guard.clause()))
+/// One instance of the merged block.
+pub(super) struct Entry<'e> {
+    pub row: usize,
+    pub key: &'e str,
+    /// Those of the instance as a whole.
+    pub comments: Vec<String>,
+    pub guard: Option<Guard<'e>>,
 }
 
-fn key_list(keys: &[String], comments: &[Vec<String>]) -> String {
-    let cells: Vec<_> = keys
+/// Entries under different conditions make a part each.
+pub(super) fn write(entries: &[Entry], columns: &[Column]) -> String {
+    let parts = grouped(entries, |entry| entry.guard.map(|guard| guard.fingerprint()));
+    let joined = |function: &str, mut parts: Vec<String>| match parts.len() {
+        1 => parts.remove(0),
+        _ => format!("{function}(\n{},\n)", parts.join(",\n")),
+    };
+    if columns.is_empty() {
+        let keys = |part: &Vec<&Entry>| {
+            let keys = key_list(part, true);
+            part[0].guard.map_or(keys.clone(), |guard| format!("{} ? {keys} : []", guard.code()))
+        };
+        return format!("toset({})", joined("concat", parts.iter().map(keys).collect()));
+    }
+    let values = values(entries, columns);
+    joined("merge", parts.iter().map(|part| map(part, &values)).collect())
+}
+
+/// What each row's key leads to.
+fn values(entries: &[Entry], columns: &[Column]) -> Vec<Cell> {
+    if let [only] = columns {
+        return only.cells.clone();
+    }
+    let fields = field_names(columns);
+    let one_line = |entry: &Entry| {
+        let cells = columns.iter().map(|column| &column.cells[entry.row]);
+        let pairs = cells.zip(&fields).map(|(cell, field)| cell.is_plain().then(|| format!("{field} = {}", cell.text)));
+        Some(format!("{{ {} }}", pairs.collect::<Option<Vec<_>>>()?.join(", ")))
+    };
+    let widest_key = entries.iter().map(|entry| entry.key.len()).max().unwrap_or(0);
+    let lines = entries.iter().map(|entry| one_line(entry).filter(|line| widest_key + line.len() <= ROW));
+    let texts = lines
+        .collect::<Option<Vec<_>>>()
+        .unwrap_or_else(|| entries.iter().map(|entry| object(columns, &fields, entry.row, false)).collect());
+    texts.into_iter().map(|text| Cell { text, ..Cell::default() }).collect()
+}
+
+fn map(entries: &[&Entry], values: &[Cell]) -> String {
+    let cells = entries.iter().map(|entry| {
+        let mut cell = values[entry.row].clone();
+        cell.add_comments(entry.comments.clone(), Vec::new());
+        Cell { text: format!("{} = {}", object_key(entry.key), cell.text), ..cell }
+    });
+    let cells: Vec<_> = cells.collect();
+    let map = match &cells[..] {
+        [one, other] if one.is_plain() && other.is_plain() && one.text.len() + other.text.len() <= LINE / 2 => {
+            format!("{{ {}, {} }}", one.text, other.text)
+        }
+        _ => format!("{{\n{}}}", cells.iter().map(|cell| cell.lines("", "")).collect::<String>()),
+    };
+    let Some(guard) = entries[0].guard else { return map };
+    // A conditional would convert the entries to one type, and a plain filter would evaluate them
+    // even while the condition is false.
+    let (keys, clause) = (key_list(entries, false), guard.clause());
+    match entries {
+        [only] if cells[0].is_plain() && !values[only.row].text.contains("key") => {
+            format!("{{ for key in {keys} : key => {} {clause} }}", values[only.row].text)
+        }
+        _ => format!("{{\nfor key in {keys} : key => {map}[key] {clause}\n}}"),
+    }
+}
+
+fn key_list(entries: &[&Entry], has_comments: bool) -> String {
+    let above = |entry: &Entry| if has_comments { entry.comments.clone() } else { Vec::new() };
+    let cells: Vec<_> = entries
         .iter()
-        .zip(comments)
-        .map(|(key, above)| Cell { text: quote(key), above: above.clone(), trailing: Vec::new() })
+        .map(|entry| Cell { text: quote(entry.key), above: above(entry), trailing: Vec::new() })
         .collect();
     let line = format!("[{}]", cells.iter().map(|cell| cell.text.as_str()).collect::<Vec<_>>().join(", "));
-    if line.len() <= LINE && !cells.iter().any(Cell::has_comments) { line } else { list(cells.iter()) }
+    if line.len() <= LINE && cells.iter().all(Cell::is_plain) { line } else { list(cells.iter()) }
 }
 
 pub(super) fn list<'c>(cells: impl Iterator<Item = &'c Cell>) -> String {
@@ -84,7 +141,7 @@ pub(super) fn object(columns: &[Column], fields: &[String], row: usize, may_be_o
     let cells: Vec<_> = columns.iter().map(|column| &column.cells[row]).collect();
     match cells[..] {
         [] => "{}".to_owned(),
-        [only] if may_be_one_line && !only.has_comments() && !only.text.contains('\n') => {
+        [only] if may_be_one_line && only.is_plain() => {
             format!("{{ {} = {} }}", fields[0], only.text)
         }
         _ => format!(

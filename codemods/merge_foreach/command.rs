@@ -18,7 +18,7 @@ inventory::submit! {
 /// Merge sibling blocks into one `for_each` block, with `moved` blocks
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  tf-mod merge-foreach --dry-run\n  tf-mod merge-foreach network --members 'aws_subnet.app_*'"
+    after_help = "Examples:\n  tf-mod merge-foreach --tidy --dry-run\n  tf-mod merge-foreach network --members 'aws_subnet.app_*'"
 )]
 struct Arguments {
     /// Merge just these addresses or globs; repeat it for more groups
@@ -36,13 +36,19 @@ struct Arguments {
     /// Leave the words that all members share out of the keys
     #[arg(long, conflicts_with = "keys")]
     short_keys: bool,
+    /// Choose short keys and a telling name, as an expert would; a later release may choose better
+    #[arg(long)]
+    tidy: bool,
+    /// With --members, also merge the blocks that each member has one of, such as each bucket's policy
+    #[arg(long, requires = "members")]
+    with_followers: bool,
     #[command(flatten)]
     moved_file: MovedFile,
 }
 
 impl edit::Arguments for Arguments {
     fn build(self, invocation: &Invocation) -> Built {
-        let Arguments { members, all, name, keys, short_keys, moved_file } = self;
+        let Arguments { members, all, name, keys, short_keys, tidy, with_followers, moved_file } = self;
         if (name.is_some() || !keys.is_empty()) && members.len() != 1 {
             return Err("--name and --keys go with exactly one --members".to_owned());
         }
@@ -52,6 +58,15 @@ impl edit::Arguments for Arguments {
             _ if all => Selection::All,
             _ => Selection::Runs,
         };
-        Ok(Box::new(MergeForeach { selection, name, keys, short_keys, moved_file: moved_file.name }))
+        Ok(Box::new(MergeForeach {
+            selection,
+            name,
+            keys,
+            short_keys,
+            tidy,
+            with_followers,
+            is_command: true,
+            moved_file: moved_file.name,
+        }))
     }
 }

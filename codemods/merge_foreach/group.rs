@@ -1,11 +1,15 @@
 //! Takes a group of members through every check to its rewrite.
 
+use std::collections::{HashMap, HashSet};
+
+use super::batch::{Batch, Parent};
 use super::member::{Member, Row};
 use super::render::{self, Merge};
-use super::table::Table;
-use super::{MergeForeach, Selection, hazards, names, settings, taste};
+use super::table::{Piece, Table};
+use super::{MergeForeach, hazards, names, settings, tidy};
 use crate::edit::{Code, Context, Cycles, Finding, Route, check_movable};
-use crate::model::{Address, Kind};
+use crate::model::{Address, Declaration, Kind};
+use crate::syntax::FileName;
 
 pub(super) struct Planner<'p, 'a> {
     pub options: &'p MergeForeach,
@@ -13,20 +17,81 @@ pub(super) struct Planner<'p, 'a> {
     pub cycles: &'p Cycles<'p, 'a>,
 }
 
-/// A group that has passed every check but those of its new names.
+/// What the user has said about one group.
+#[derive(Clone, Default)]
+pub(super) struct Request<'a> {
+    pub name: Option<String>,
+    /// By member, from `--keys`.
+    pub member_keys: HashMap<Address<'a>, String>,
+    /// By instance, as typed at the prompt of `-i`.
+    pub keys: Option<Vec<String>>,
+    pub is_edited: bool,
+    pub is_tidy: bool,
+    pub takes_parents_keys: bool,
+    /// The files in which the user named a block.
+    pub files: Vec<&'a FileName>,
+}
+
+/// A group that has passed every check but those of its references.
 pub(super) struct Group<'g, 'a> {
     pub members: &'g [&'g Member<'a>],
+    pub name: String,
     /// One for each instance, member by member.
     pub keys: &'g [String],
+    pub rows: Vec<Row<'g>>,
     pub table: Table,
+    /// The blocks that it reads by its own keys, and that have just those keys.
+    pub parents: Vec<Parent>,
     pub caveats: Vec<Finding>,
-    /// Only its figures are wanted, for a suggestion, so its text need not be laid out.
-    pub is_sketch: bool,
+}
+
+impl Group<'_, '_> {
+    /// The fingerprints of the members' conditions: one if they agree.
+    pub fn guards(&self) -> Vec<String> {
+        let mut guards: Vec<_> = self.members.iter().filter_map(|member| Some(member.guard()?.fingerprint())).collect();
+        guards.dedup();
+        guards
+    }
 }
 
 impl<'a> Planner<'_, 'a> {
+    /// What holds for the group that starts with `blocks[0]`, whether or not it was named.
+    pub fn request(&self, blocks: &[Declaration<'a>]) -> Request<'a> {
+        let namings = &self.context.environment.namings;
+        let edited = (!namings.is_empty()).then(|| namings.get(&blocks[0].address.to_string())).flatten();
+        Request {
+            name: edited.map(|naming| naming.name.clone()),
+            keys: edited.map(|naming| naming.keys.clone()),
+            is_edited: edited.is_some(),
+            is_tidy: self.options.tidy,
+            takes_parents_keys: self.options.tidy || self.options.with_followers || !namings.is_empty(),
+            ..Request::default()
+        }
+    }
+
+    /// `blocks` are in source order. `None` if they must wait until the batch is written.
+    pub fn draft(
+        &self,
+        blocks: &[Declaration<'a>],
+        batch: &Batch<'a>,
+        request: &Request<'a>,
+    ) -> Option<Result<Merge<'a>, Finding>> {
+        let members = batch.members(self.context, blocks, &request.files)?;
+        Some(members.and_then(|mut members| {
+            for member in &mut members {
+                member.asked_key = request.member_keys.get(&member.declaration.address).cloned();
+            }
+            self.merge(&members.iter().collect::<Vec<_>>(), batch, request)
+        }))
+    }
+
     /// `members` are in source order.
-    pub fn merge(&self, members: &[&Member<'a>]) -> Result<Merge<'a>, Finding> {
+    pub fn merge(
+        &self,
+        members: &[&Member<'a>],
+        batch: &Batch<'a>,
+        request: &Request<'a>,
+    ) -> Result<Merge<'a>, Finding> {
         let (context, first) = (self.context, &members[0].declaration);
         let addresses: Vec<_> = members.iter().map(|member| member.declaration.address).collect();
         let is_stranger =
@@ -43,19 +108,112 @@ impl<'a> Planner<'_, 'a> {
             Route::NoneByOutput => false,
             Route::None => !context.inheritance().may_affect(first.address),
         };
-        members[1..].iter().try_for_each(|other| settings::compare(members[0], other))?;
+        members[1..].iter().try_for_each(|other| settings::compare(members[0], other, !request.files.is_empty()))?;
 
-        let keys = names::keys(members, self.options.short_keys)?;
-        let instances =
-            members.iter().flat_map(|member| member.instances.iter().map(move |instance| (member, instance)));
-        let rows: Vec<Row> = instances.zip(&keys).map(|((member, instance), key)| member.row(instance, key)).collect();
         let callee = (first.address.kind == Kind::Module).then(|| context.model.callee(first).unwrap_or_default());
         let style = context.style(first.file).of_block(first.file, first.block);
-        let table = Table::new(&rows, style, callee.as_ref().map(|it| &it.defaults), may_key_modules)?;
+        let lay = |keys: &[String]| {
+            Table::new(&rows(members, keys), style, callee.as_ref().map(|callee| &callee.defaults), may_key_modules)
+        };
+        let (mut keys, is_open) = self.keys(members, batch, request)?;
+        let mut table = lay(&keys)?;
+        for other in if is_open { tidy::from_values(&keys, &table.columns) } else { Vec::new() } {
+            if let Some(simpler) = lay(&other).ok().filter(|simpler| simpler.columns.len() < table.columns.len()) {
+                (keys, table) = (other, simpler);
+            }
+        }
         if let Some(callee) = &callee {
             hazards::check_inputs(context, members, callee, &table.varying)?;
         }
-        let is_sketch = matches!(self.options.selection, Selection::Runs) && !taste::is_welcome(members, table.shape);
-        render::render(self, Group { members, keys: &keys, table, caveats, is_sketch }, &rows)
+        let parents = self.parents(first, batch, &table, &keys);
+        let name = self.name(members, batch, request, &keys, &parents)?;
+        let group = Group { members, name, keys: &keys, rows: rows(members, &keys), table, parents, caveats };
+        render::render(self, group, batch, request)
     }
+
+    /// Also says whether they may give way to a better spelling.
+    fn keys(
+        &self,
+        members: &[&Member<'a>],
+        batch: &Batch<'a>,
+        request: &Request,
+    ) -> Result<(Vec<String>, bool), Finding> {
+        let instances: usize = members.iter().map(|member| member.instances.len()).sum();
+        if let Some(keys) = request.keys.as_ref().filter(|keys| keys.len() == instances) {
+            return Ok((keys.clone(), false));
+        }
+        let old: Vec<_> = members.iter().map(|member| member.declaration.address.name).collect();
+        let is_open = request.member_keys.is_empty() && !members.iter().any(|member| member.is_keyed());
+        let inherited =
+            (request.takes_parents_keys && is_open).then(|| self.parents_keys(members, batch, request.is_tidy));
+        Ok(match inherited.flatten() {
+            Some(keys) => (keys, false),
+            None if request.is_tidy => {
+                let bodies: Vec<_> = members.iter().map(|member| member.body()).collect();
+                let own = tidy::from_names(&old, &bodies, members[0].declaration.address.type_name);
+                (names::keys(members, &own)?, is_open)
+            }
+            None if self.options.short_keys => (names::keys(members, &names::shortened(&old))?, false),
+            None => (names::keys(members, &old)?, false),
+        })
+    }
+
+    /// The keys by which each member reads another instance of one block: one of the batch, or any.
+    fn parents_keys(&self, members: &[&Member<'a>], batch: &Batch<'a>, may_be_any: bool) -> Option<Vec<String>> {
+        let read = |member: &Member<'a>| {
+            let references = self.context.index.references_from(member.declaration.address).iter();
+            references
+                .filter(move |reference| may_be_any || batch.has(reference.target))
+                .filter_map(|reference| batch.instance(reference))
+        };
+        read(members[0]).find_map(|(parent, _)| {
+            let only_key = |member: &&Member<'a>| {
+                let mut keys = read(member).filter(|(other, _)| *other == parent).map(|(_, key)| key);
+                keys.next().filter(|first| keys.all(|key| key == *first))
+            };
+            let keys: Vec<_> = members.iter().map(only_key).collect::<Option<_>>()?;
+            (keys.iter().collect::<HashSet<_>>().len() == keys.len()).then_some(keys)
+        })
+    }
+
+    fn parents(&self, first: &Declaration<'a>, batch: &Batch<'a>, table: &Table, keys: &[String]) -> Vec<Parent> {
+        let named =
+            table.body.iter().filter_map(|piece| if let Piece::Parent(address) = piece { Some(address) } else { None });
+        let mut named: HashSet<_> = named.collect();
+        if named.is_empty() {
+            return Vec::new();
+        }
+        let keys: HashSet<_> = keys.iter().collect();
+        let read = self.context.index.references_from(first.address).iter();
+        let parents = read.filter_map(|reference| batch.parent(self.context, reference.target));
+        parents.filter(|parent| named.remove(&parent.address) && keys == parent.keys.iter().collect()).collect()
+    }
+
+    fn name(
+        &self,
+        members: &[&Member<'a>],
+        batch: &Batch<'a>,
+        request: &Request,
+        keys: &[String],
+        parents: &[Parent],
+    ) -> Result<String, Finding> {
+        let mut candidates = Vec::from_iter(request.name.clone());
+        // A name typed at the prompt may be taken, and the rewrite is then offered again.
+        if request.name.is_none() || request.is_edited {
+            let old: Vec<_> = members.iter().map(|member| member.declaration.address.name).collect();
+            candidates.extend(names::host(members));
+            candidates.extend(if request.is_tidy {
+                tidy::candidates(self.context.index, members, keys, parents.first().map(Parent::name))
+            } else {
+                let parent = parents.iter().find(|parent| parent.kind() != Some(Kind::Data));
+                names::usual(&old, members[0].declaration.address.type_name, parent.map(Parent::name))
+            });
+        }
+        names::block(self.context, batch, members, keys, &candidates)
+    }
+}
+
+fn rows<'g>(members: &[&'g Member], keys: &'g [String]) -> Vec<Row<'g>> {
+    let instances = members.iter().flat_map(|member| member.instances.iter().map(move |instance| (member, instance)));
+    instances.zip(keys).map(|((member, instance), key)| member.row(instance, key)).collect()
 }

@@ -4,7 +4,7 @@ use super::settings::{self, Setting};
 use crate::edit::{self, Code, Context, Destination, Draft, Finding, Relocation, Unrolled};
 use crate::model::{Declaration, Guard, Key, Kind, Reference, Repetition, Usage};
 use crate::syntax::{Block, File, FileName, quote};
-use crate::text::{Edit, Span};
+use crate::text::{Edit, Edits, Span};
 
 pub(super) struct Member<'a> {
     pub declaration: Declaration<'a>,
@@ -58,8 +58,18 @@ impl<'a> Member<'a> {
         declaration: &Declaration<'a>,
         requested: &[&'a FileName],
     ) -> Result<Self, Finding> {
+        Member::edited(context, declaration, requested, Edits::default())
+    }
+
+    /// The member as it reads after `edits`. Only one without a `for_each` can take any.
+    pub fn edited(
+        context: &Context<'a>,
+        declaration: &Declaration<'a>,
+        requested: &[&'a FileName],
+        edits: Edits,
+    ) -> Result<Self, Finding> {
         let repetition = context.index.repetition(declaration);
-        let instances = instances(context, declaration, &repetition)?;
+        let instances = instances(context, declaration, &repetition, edits)?;
         context.check_replaceable(declaration, requested)?;
         let mut requested = requested.to_vec();
         requested.dedup();
@@ -145,6 +155,11 @@ impl<'a> Member<'a> {
         }
     }
 
+    /// What stands between its braces.
+    pub fn body(&self) -> &'a str {
+        &self.declaration.file.text()[self.declaration.block.inside]
+    }
+
     pub fn is_keyed(&self) -> bool {
         matches!(self.repetition, Repetition::Keyed(_))
     }
@@ -180,6 +195,18 @@ impl<'a> Member<'a> {
     }
 }
 
+/// Where each member goes, given one key for each instance.
+pub(super) fn relocations<'m, 'a>(
+    members: &'m [&'m Member<'a>],
+    name: &'m str,
+    mut keys: &'m [String],
+) -> impl Iterator<Item = (&'m Member<'a>, Relocation<'a>)> {
+    members.iter().map(move |&member| {
+        let own = keys.split_off(..member.instances.len()).unwrap_or_default();
+        (member, member.relocation(name, own))
+    })
+}
+
 /// A guarded block read as a whole has one instance or none, and so has this filter.
 fn as_filter(reference: &Reference, relocation: &Relocation) -> Result<Vec<Edit>, Finding> {
     edit::check_is_value(reference)?;
@@ -195,6 +222,7 @@ fn instances<'a>(
     context: &Context<'a>,
     block: &Declaration<'a>,
     repetition: &Repetition<'a>,
+    edits: Edits,
 ) -> Result<Vec<Instance>, Finding> {
     let decline = |code, argument, message: String, help: &str| {
         let span = block.block.body.attribute(argument).map_or(block.span, |it| it.span);
@@ -212,11 +240,14 @@ fn instances<'a>(
     };
     let address = block.address;
     match repetition {
-        Repetition::Single if !context.index.references_from(address).iter().any(Reference::is_own_name) => {
+        Repetition::Single
+            if edits.iter().next().is_none()
+                && !context.index.references_from(address).iter().any(Reference::is_own_name) =>
+        {
             Ok(vec![Instance { key: None, comments: Vec::new(), code: None }])
         }
-        Repetition::Single => Ok(vec![instance(None, edit::unroll_one(context, block)?)?]),
-        Repetition::Guarded(_) => Ok(vec![instance(Some(Key::Number(0)), edit::unroll_one(context, block)?)?]),
+        Repetition::Single => Ok(vec![instance(None, edit::unroll_one(context, block, edits)?)?]),
+        Repetition::Guarded(_) => Ok(vec![instance(Some(Key::Number(0)), edit::unroll_one(context, block, edits)?)?]),
         Repetition::Keyed(collection) if !collection.entries.is_empty() => {
             let entries = collection.entries.iter().enumerate();
             entries

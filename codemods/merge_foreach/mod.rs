@@ -1,34 +1,44 @@
 //! Merges sibling blocks into one `for_each` block.
 //!
-//! `request` and `candidates` choose groups. `member`, `settings` and `hazards` decline what is not
-//! safe, `table` finds what varies, and `render` writes the result.
+//! `request`, `unasked` and `candidates` choose groups. `member`, `settings` and `hazards` decline
+//! what is not safe, `table` finds what varies, `names` or `tidy` names the result, and `render`
+//! writes it. A group and its followers make one `batch`.
 
 mod argument;
+mod batch;
 mod candidates;
+mod collapse;
 mod collection;
 mod command;
 mod comments;
 mod depends_on;
+mod followers;
 mod group;
 mod hazards;
 mod member;
 mod names;
+mod neighbours;
 mod nested;
 mod notes;
+mod parts;
 mod render;
 mod request;
+mod round;
 mod settings;
 mod surround;
 mod table;
 mod taste;
+mod tidy;
+mod unasked;
 mod values;
+mod words;
+mod written;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashSet;
 
 use crate::edit::{Codemod, Context, Cycles, Pattern, Plan, Route};
-use crate::model::{Address, Index};
+use crate::model::Index;
 use crate::syntax::{FileName, Module};
-use render::Merge;
 
 pub(crate) const NAME: &str = "merge-foreach";
 
@@ -64,17 +74,24 @@ crate::edit::codes! {
         SUGGESTION = "suggestion";
 }
 
+#[derive(Default)]
 pub(crate) struct MergeForeach {
     pub selection: Selection,
     pub name: Option<String>,
     /// In the order of the named members.
     pub keys: Vec<String>,
     pub short_keys: bool,
+    pub tidy: bool,
+    pub with_followers: bool,
+    /// Whether the user can choose the name and the keys, which is not so inside another command.
+    pub is_command: bool,
     pub moved_file: Option<FileName>,
 }
 
+#[derive(Default)]
 pub(crate) enum Selection {
-    /// The runs of adjacent blocks that a reviewer would welcome as one.
+    /// The families that a reviewer would welcome as one block.
+    #[default]
     Runs,
     /// Every group that is safe.
     All,
@@ -108,7 +125,7 @@ impl Codemod for MergeForeach {
 
     fn may_apply(&self, module: &Module) -> bool {
         match self.selection {
-            Selection::Runs => candidates::has_neighbours(module),
+            Selection::Runs => neighbours::are_in(module),
             Selection::All => candidates::has_siblings(module),
             Selection::Members(_) | Selection::Only(_) => true,
         }
@@ -122,21 +139,35 @@ impl Codemod for MergeForeach {
         }
         let mut cycles = Cycles::new(context);
         let planner = group::Planner { options: self, context, cycles: &cycles };
-        let merges = match &self.selection {
-            Selection::Runs => planner.runs(&mut plan.findings),
-            Selection::All => planner.all(&mut plan.findings),
-            Selection::Members(_) | Selection::Only(_) => planner.named(&mut plan.findings),
+        let findings = &mut plan.findings;
+        let mut batches = match &self.selection {
+            Selection::Runs => planner.unasked(findings),
+            Selection::All => planner.batches(planner.all(findings)),
+            _ if self.with_followers => planner.with_all_followers(planner.named(findings), findings),
+            Selection::Members(_) | Selection::Only(_) => planner.batches(planner.named(findings)),
         };
+        if self.is_command {
+            planner.add_hint(&mut batches);
+        }
         let (mut names, notes) = (HashSet::new(), notes::Notes::new(context));
-        for mut merge in parents_first(context.index, merges) {
+        for mut batch in batches {
             // What clashes with an earlier merge of this round is judged again in the next.
-            let is_free = merge.new_names.iter().all(|name| !names.contains(name));
-            if is_free && !matches!(cycles.route(&merge.members), Route::Through(_)) {
-                cycles.join(&merge.members);
-                names.extend(std::mem::take(&mut merge.new_names));
-                merge.rewrite.findings.extend(notes.about(&merge));
-                plan.rewrites.push(merge.rewrite);
+            let clashes = |merge: &render::Merge<'_>| merge.new_names().any(|name| names.contains(&name));
+            let groups: Vec<_> = batch.merges.iter().map(render::Merge::addresses).collect();
+            let is_first = plan.rewrites.is_empty();
+            if batch.merges.iter().any(clashes)
+                || (!is_first && groups.iter().any(|group| matches!(cycles.route(group), Route::Through(_))))
+            {
+                continue;
             }
+            let leaders = groups.iter().flat_map(|group| group.iter().map(|&member| (member, group[0]))).collect();
+            for (merge, group) in batch.merges.iter_mut().zip(&groups) {
+                cycles.join(group);
+                names.extend(merge.new_names());
+                let notes = notes.about(merge, &leaders);
+                merge.rewrite.findings.extend(notes);
+            }
+            plan.rewrites.extend(batch.into_rewrite());
         }
         plan
     }
@@ -144,30 +175,9 @@ impl Codemod for MergeForeach {
     fn looks_for(&self) -> &'static str {
         match self.selection {
             Selection::Runs => {
-                "blocks of one type that stand next to each other; --all also takes those that stand apart"
+                "blocks of one type that stand together and get shorter as one; --all takes any that are safe"
             }
             _ => "two or more blocks of one type in one module",
         }
     }
-}
-
-/// Holds back a group that reads another whose members have the same names. Once that parent is
-/// merged, the follower can say `parent[each.key]`.
-fn parents_first<'a>(index: &Index<'a>, mut merges: Vec<Merge<'a>>) -> Vec<Merge<'a>> {
-    let names: Vec<BTreeSet<_>> = merges.iter().map(|merge| merge.members.iter().map(|it| it.name).collect()).collect();
-    let groups =
-        merges.iter().enumerate().flat_map(|(at, merge)| merge.members.iter().map(move |&member| (member, at)));
-    let groups: HashMap<Address, usize> = groups.collect();
-    let follows = |(at, merge): (usize, &Merge<'a>)| {
-        let read = merge.members.iter().flat_map(|&member| index.references_from(member));
-        let parents: HashSet<_> =
-            read.filter_map(|it| groups.get(&it.target)).filter(|&&parent| parent != at).collect();
-        parents.into_iter().any(|&parent| names[parent] == names[at])
-    };
-    let waits: Vec<_> = merges.iter().enumerate().map(follows).collect();
-    if waits.iter().all(|&waits| waits) {
-        merges.truncate(1);
-        return merges;
-    }
-    merges.into_iter().zip(waits).filter(|(_, waits)| !waits).map(|(merge, _)| merge).collect()
 }

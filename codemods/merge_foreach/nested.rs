@@ -2,7 +2,7 @@
 
 use super::collection::{self, Cell, Column};
 use super::member::Row;
-use super::table::{Builder, Slot, Spot, Table, Zone, ZoneKind, comments, remarks};
+use super::table::{Builder, Piece, Slot, Spot, Table, Zone, ZoneKind, comments, remarks};
 use super::values::Freedom;
 use crate::edit::{Code, Finding};
 use crate::syntax::{Block, ExprKind, Item};
@@ -165,7 +165,8 @@ impl Builder<'_> {
             let list = || Cell { text: collection::list(own.iter().map(|(_, cell)| cell)), ..Cell::default() };
             cells[own[0].0] = if is_optional { own[0].1.clone() } else { list() };
         }
-        let column = self.add_column(Column { path: self.path.clone(), name: kind.to_string(), cells });
+        let column = Piece::Column(self.table.columns.len());
+        self.table.columns.push(Column { path: self.path.clone(), name: kind.to_string(), cells });
 
         let (margin, indent) = (self.margin(), self.style.indent);
         self.lead(first, zone, &above, [beside.staying(), beside.other_suppressions()].concat());

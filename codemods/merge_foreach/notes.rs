@@ -1,7 +1,7 @@
 //! What to know about a merge that is safe today.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use foldhash::{HashSet, HashSetExt};
 
@@ -20,17 +20,20 @@ impl<'n, 'a> Notes<'n, 'a> {
         Notes { context, exposed: OnceCell::new() }
     }
 
-    pub fn about(&self, merge: &Merge<'a>) -> Vec<Finding> {
+    /// `leaders` gives the first member for each member of the merges that are made with this one.
+    pub fn about(&self, merge: &Merge<'a>, leaders: &HashMap<Address<'a>, Address<'a>>) -> Vec<Finding> {
         let (index, subject) = (self.context.index, &merge.rewrite.summary.subject);
-        let first = &index.declarations_of(merge.members[0])[0];
+        let (first, members) = (&merge.members[0], merge.addresses());
         let note = |code, message: String, help: &str| Finding::at(code, first.file, first.span, message).help(help);
-        let upstream: Vec<_> = merge
-            .members
-            .iter()
-            .map(|&it| index.graph.upstream(index.graph.dependencies(it).to_vec(), |_| false))
-            .collect();
-        let of_kind =
-            |at: usize, keep: fn(Kind) -> bool| upstream[at].iter().filter(|it| keep(it.kind)).collect::<BTreeSet<_>>();
+        let upstream: Vec<_> =
+            members.iter().map(|&it| index.graph.upstream(index.graph.dependencies(it).to_vec(), |_| false)).collect();
+        let of_kind = |at: usize, keep: fn(Kind) -> bool| {
+            upstream[at]
+                .iter()
+                .filter(|it| keep(it.kind))
+                .map(|address| leaders.get(address).unwrap_or(address))
+                .collect::<BTreeSet<_>>()
+        };
         let mut notes = Vec::new();
 
         if merge.shape.joins_depends_on {
@@ -43,8 +46,7 @@ impl<'n, 'a> Notes<'n, 'a> {
                 format!("a `-target` that reaches one instance of {subject} now takes in what all of them depend on");
             notes.push(note(Code::WIDER_TARGETS, message, "read targeted plans with care, above all with `-destroy`"));
         }
-        let readers =
-            merge.members.iter().filter(|it| it.kind.has_state()).flat_map(|&member| index.references_to(member));
+        let readers = members.iter().filter(|it| it.kind.has_state()).flat_map(|&member| index.references_to(member));
         let mut seen = HashSet::new();
         for reference in readers.filter(|it| it.target.kind == Kind::Resource || it.argument == "depends_on") {
             if let Some(reader) = reference.owner.filter(|owner| owner.kind == Kind::Data && seen.insert(*owner)) {
@@ -58,16 +60,13 @@ impl<'n, 'a> Notes<'n, 'a> {
         }
         let is_variable = |kind| kind == Kind::Variable;
         let variables: BTreeSet<_> = (0..upstream.len()).flat_map(|at| of_kind(at, is_variable)).collect();
-        let is_open = |at: &usize| {
-            of_kind(*at, is_variable).len() < variables.len() && self.exposed().contains(&merge.members[*at])
-        };
+        let is_open =
+            |at: &usize| of_kind(*at, is_variable).len() < variables.len() && self.exposed().contains(&members[*at]);
         if let Some(at) = (0..upstream.len()).find(is_open) {
             let unread =
                 variables.iter().find(|it| !upstream[at].contains(it)).map(ToString::to_string).unwrap_or_default();
-            let message = format!(
-                "a caller that feeds an output of {} back into {unread} would now get a cycle",
-                merge.members[at]
-            );
+            let message =
+                format!("a caller that feeds an output of {} back into {unread} would now get a cycle", members[at]);
             notes.push(note(
                 Code::UNKNOWN_CALLERS,
                 message,

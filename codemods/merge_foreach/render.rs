@@ -1,38 +1,52 @@
-//! Writes the merged block, and the edits that put it in its members' place.
+//! Makes the edits that put the merged block in its members' place.
 
 use std::collections::HashSet;
 
-use super::comments::Remarks;
-use super::group::{Group, Planner};
-use super::member::{Member, Row};
-use super::surround::{self, Placement, Surround};
-use super::table::{Piece, Shape, comments, heads_body};
-use super::{collection, names};
-use crate::edit::layout::{Style, aligned};
-use crate::edit::{self, Context, Finding, Rewrite, Summary};
-use crate::model::{Address, Kind, Repetition};
-use crate::syntax::ExprKind;
-use crate::text::{Edit, line_breaks};
+use super::batch::{Batch, Parent};
+use super::group::{Group, Planner, Request};
+use super::member::{Member, Row, relocations};
+use super::surround::{self, Surround};
+use super::table::Shape;
+use super::taste::Values;
+use super::written::Written;
+use super::{collapse, names};
+use crate::edit::{self, Finding, Naming, Rewrite, Summary};
+use crate::model::{Address, Declaration, Kind, Repetition};
+use crate::syntax::{ExprKind, File, FileName};
+use crate::text::{Edit, Edits, line_breaks};
 
 pub(super) struct Merge<'a> {
-    pub members: Vec<Address<'a>>,
+    /// In source order.
+    pub members: Vec<Declaration<'a>>,
+    pub request: Request<'a>,
+    pub result: Parent,
+    /// Its first edit waits for the text of `written`, which only a merge that is made needs.
     pub rewrite: Rewrite,
-    /// The addresses that it declares.
-    pub new_names: Vec<String>,
+    pub written: Written<'a>,
     pub shape: Shape,
-    pub is_sketch: bool,
+    pub values: Values,
 }
 
-/// A longer collection goes into a local, so that the body stays in sight of its header.
-const INLINE_LINES: usize = 12;
+impl<'a> Merge<'a> {
+    pub fn addresses(&self) -> Vec<Address<'a>> {
+        self.members.iter().map(|block| block.address).collect()
+    }
 
-pub(super) fn render<'a>(planner: &Planner<'_, 'a>, group: Group<'_, 'a>, rows: &[Row]) -> Result<Merge<'a>, Finding> {
+    /// The addresses that it declares.
+    pub fn new_names(&self) -> impl Iterator<Item = String> {
+        self.written.local.iter().map(|name| format!("local.{name}")).chain([self.result.address.clone()])
+    }
+}
+
+pub(super) fn render<'a>(
+    planner: &Planner<'_, 'a>,
+    group: Group<'_, 'a>,
+    batch: &Batch<'a>,
+    request: &Request<'a>,
+) -> Result<Merge<'a>, Finding> {
     let (context, members, first) = (planner.context, group.members, &group.members[0].declaration);
     let addresses: Vec<_> = members.iter().map(|member| member.declaration.address).collect();
-    let parents = parents(context, &group);
-    let name =
-        names::block(context, members, group.keys, planner.options.name.as_deref(), parents.first().map(|it| it.name))?;
-    let address = Address { name: &name, ..first.address };
+    let address = Address { name: &group.name, ..first.address };
 
     let local_of = |member: &Member<'a>| match &member.repetition {
         Repetition::Keyed(collection) if collection.parent.is_none() => {
@@ -43,87 +57,68 @@ pub(super) fn render<'a>(planner: &Planner<'_, 'a>, group: Group<'_, 'a>, rows: 
     let mut old_locals: Vec<_> = members.iter().filter_map(|member| local_of(member)).collect();
     old_locals.sort();
     old_locals.dedup();
-    let is_next = |at: usize| {
-        let [above, below] = [at - 1, at].map(|at| &members[at].declaration);
-        std::ptr::eq(above.file, below.file) && above.position + 1 == below.position
-    };
-    let surrounds: Vec<_> =
-        (0..members.len()).map(|at| Surround::new(&members[at].declaration, at > 0 && is_next(at))).collect();
+    let places: HashSet<_> =
+        members.iter().map(|member| (&member.declaration.file.name, member.declaration.position)).collect();
+    let is_member = |file: &File, position: usize| places.contains(&(&file.name, position));
+    let surrounds = Surround::all(members, is_member);
     let placement = surround::place(members, &surrounds, |member| local_of(member).is_some());
     let local = Some(names::local(address)).filter(|name| {
         let local = Address::untyped(Kind::Local, name);
-        may_use_local(first.address, rows) && (old_locals.contains(&local) || !context.is_taken(local))
+        let is_free = (old_locals.contains(&local) || !context.is_taken(local)) && !batch.declares(local);
+        is_free && may_use_local(first.address, &group.rows)
     });
-    let style = context.style(first.file).of_block(first.file, first.block);
-    let written = Writer { context, group: &group, rows, style }.write(&name, &parents, local, &placement);
+    let written = Written::new(&group, context.style(first.file).of_block(first.file, first.block), local, &placement);
 
-    let mut edits = vec![(first.file.name.clone(), Edit::new(surrounds[0].lines, written.text))];
-    for (at, (member, surround)) in members.iter().zip(&surrounds).enumerate().skip(1) {
-        let (file, next_goes_too) = (member.declaration.file, at + 1 < members.len() && is_next(at + 1));
-        edits.push((file.name.clone(), edit::delete_lines(file.text(), surround.lines, next_goes_too)));
+    let mut edits = vec![(first.file.name.clone(), Edit::new(surrounds[0].lines, ""))];
+    for (member, surround) in members.iter().zip(&surrounds).skip(1) {
+        let Declaration { file, position, .. } = member.declaration;
+        edits.push((file.name.clone(), edit::delete_lines(file.text(), surround.lines, is_member(file, position + 1))));
     }
     edits.extend(edit::remove_locals(context, &old_locals));
     for member in members.iter().filter(|member| local_of(member).is_none()) {
         let Repetition::Keyed(collection) = &member.repetition else { continue };
         edits.extend(edit::hold(collection).filter(|held| !edits.contains(held)));
     }
-    let (mut moves, mut keys) = (Vec::new(), group.keys);
-    for member in members {
-        let own = keys.split_off(..member.instances.len()).unwrap_or_default();
-        let relocation = member.relocation(&name, own);
-        edits.extend(member.retarget(context, &relocation)?);
+    let (mut moves, mut references) = (Vec::new(), Vec::new());
+    for (member, relocation) in relocations(members, &group.name, group.keys) {
+        references.extend(member.retarget(context, &relocation)?);
         moves.extend(relocation.moves());
     }
+    edits.extend(outermost(collapse::edits(context, members, group.keys, address), references));
 
-    let old_blocks = members
-        .iter()
-        .map(|member| &member.declaration)
-        .chain(old_locals.iter().flat_map(|&it| context.index.declarations_of(it)));
-    let old_lines = old_blocks.map(|it| {
-        line_breaks(&it.file.text()[if it.address.kind == Kind::Local { it.span } else { it.block.span }]) + 1
-    });
+    let old_locals = old_locals.iter().flat_map(|&local| context.index.declarations_of(local));
+    let old_texts =
+        members.iter().zip(&surrounds).map(|(member, surround)| &member.declaration.file.text()[surround.lines]);
+    let old_texts = old_texts.chain(old_locals.map(|local| &local.file.text()[local.span]));
     let summary = Summary {
         action: format!("merge {} blocks into {address}", members.len()),
         subject: address.to_string(),
         chosen: addresses.iter().map(Address::to_string).collect(),
         moves,
         blocks: (members.len(), 1),
-        lines: (old_lines.sum(), written.lines),
+        lines: (old_texts.map(|text| line_breaks(text) + 1).sum(), written.lines()),
+        naming: planner.options.is_command.then(|| Naming { name: group.name.clone(), keys: group.keys.to_vec() }),
         ..Summary::default()
     };
+    let old_names: Vec<_> = group.rows.iter().map(|row| row.origin.address.name).collect();
+    let rewrite = Rewrite { edits, findings: group.caveats.clone(), ..Rewrite::at(first, summary) };
     Ok(Merge {
-        members: addresses,
-        new_names: [Some(address.to_string()), written.local.map(|name| format!("local.{name}"))]
-            .into_iter()
-            .flatten()
-            .collect(),
-        rewrite: Rewrite { edits, findings: group.caveats, ..Rewrite::at(first, summary) }.with_moves(
-            context,
-            first,
-            planner.options.moved_file.as_ref(),
-        )?,
+        members: members.iter().map(|member| member.declaration).collect(),
+        request: request.clone(),
+        result: Parent { address: address.to_string(), keys: group.keys.to_vec(), guards: group.guards() },
+        rewrite: rewrite.with_moves(context, first, planner.options.moved_file.as_ref())?,
+        written,
         shape: group.table.shape,
-        is_sketch: group.is_sketch,
+        values: Values::of(&group.table, &old_names),
     })
 }
 
-/// The blocks that the group reads by its own keys, and that have just those keys.
-fn parents<'a>(context: &Context<'a>, group: &Group<'_, 'a>) -> Vec<Address<'a>> {
-    let named: HashSet<_> = group
-        .table
-        .body
-        .iter()
-        .filter_map(|piece| if let Piece::Parent(it) = piece { Some(it) } else { None })
-        .collect();
-    let read = context.index.references_from(group.members[0].declaration.address).iter().map(|it| it.target);
-    let mut parents: Vec<_> = read.filter(|it| !named.is_empty() && named.contains(&it.to_string())).collect();
-    let mut seen = HashSet::new();
-    let keys: HashSet<_> = group.keys.iter().collect();
-    let has_same_keys = |it: Address<'a>| {
-        context.index.collection(it).is_some_and(|it| keys == it.entries.iter().map(|entry| &entry.key).collect())
-    };
-    parents.retain(|&parent| seen.insert(parent) && parent.kind.is_repeatable() && has_same_keys(parent));
-    parents
+/// The `wholes`, and those `parts` that lie outside them.
+fn outermost(wholes: Vec<(FileName, Edit)>, mut parts: Vec<(FileName, Edit)>) -> Vec<(FileName, Edit)> {
+    let mut by_file = std::collections::HashMap::<_, Edits>::new();
+    wholes.iter().for_each(|(file, edit)| by_file.entry(file).or_default().extend([edit.clone()]));
+    parts.retain(|(file, edit)| by_file.get(file).is_none_or(|wholes| wholes.has_room_for(edit.span)));
+    [wholes, parts].concat()
 }
 
 /// A data block is deferred only by what it names itself. And a local does not wait for
@@ -140,93 +135,4 @@ fn may_use_local(block: Address, rows: &[Row]) -> bool {
     };
     block.kind != Kind::Data
         && !(rows.iter().any(|row| row.block.body.value("depends_on").is_some()) && rows.iter().any(reads_the_world))
-}
-
-struct Writer<'w, 'a> {
-    context: &'w Context<'a>,
-    group: &'w Group<'w, 'a>,
-    rows: &'w [Row<'w>],
-    style: Style<'w>,
-}
-
-struct Written {
-    text: String,
-    /// Without the comments above.
-    lines: usize,
-    local: Option<String>,
-}
-
-impl<'a> Writer<'_, 'a> {
-    fn write(&self, name: &str, parents: &[Address<'a>], local: Option<String>, placement: &Placement) -> Written {
-        let (table, members, rows) = (&self.group.table, self.group.members, self.rows);
-        let (first, indent) = (&members[0].declaration, self.style.indent);
-        let opening = Remarks::new(rows.iter().map(|row| (row.key, row.file.opening_comments(row.block))), rows.len());
-        let head = |row: &Row<'_>| {
-            comments(&row.file.gap_inside(row.block, 0).lines)
-                .into_iter()
-                .filter(|it| heads_body(*it))
-                .map(|it| it.span)
-                .collect::<Vec<_>>()
-        };
-        let head = Remarks::new(
-            rows.iter().map(|row| (row.key, head(row).into_iter().map(|span| row.file.comment(span)).collect())),
-            rows.len(),
-        );
-        let instances =
-            members.iter().zip(&placement.own).flat_map(|(member, own)| {
-                member.instances.iter().enumerate().map(move |(at, instance)| {
-                    [if at == 0 { own.as_slice() } else { &[] }, &instance.comments].concat()
-                })
-            });
-        let row_comments: Vec<_> =
-            instances.enumerate().map(|(at, comments)| [comments, opening.own_texts(at)].concat()).collect();
-
-        let guard = members[0].guard();
-        let chain = match parents {
-            [parent]
-                if parent.kind == Kind::Resource
-                    && table.columns.is_empty()
-                    && row_comments.iter().all(Vec::is_empty) =>
-            {
-                let theirs = self.context.index.collection(*parent).and_then(|it| it.guard);
-                (theirs.map(|it| it.fingerprint()) == guard.map(|it| it.fingerprint())).then(|| parent.to_string())
-            }
-            _ => None,
-        };
-        let collection =
-            chain.clone().unwrap_or_else(|| collection::write(self.group.keys, &row_comments, &table.columns, guard));
-        let local = local.filter(|_| line_breaks(&collection) + 1 > INLINE_LINES);
-        let laid_out = |name: &str, value: &str| {
-            let code = format!("{name} = {value}\n");
-            if self.group.is_sketch { code } else { aligned(&self.style.indented(&code, 1)) }
-        };
-        let for_each = laid_out("for_each", &local.as_ref().map_or(collection.clone(), |name| format!("local.{name}")));
-        let locals =
-            local.as_ref().map_or_else(String::new, |name| format!("locals {{\n{}}}\n\n", laid_out(name, &collection)));
-
-        let fields = collection::field_names(&table.columns);
-        let column =
-            |at: usize| if fields.len() == 1 { "each.value".to_owned() } else { format!("each.value.{}", fields[at]) };
-        let parent =
-            |it: &str| if chain.as_deref() == Some(it) { "each.value".to_owned() } else { format!("{it}[each.key]") };
-        let body = collection::fill(&table.body, column, parent);
-        let lines =
-            |comments: &[String], margin: &str| comments.iter().map(|it| format!("{margin}{it}\n")).collect::<String>();
-        let beside = |comments: &[String]| comments.iter().map(|it| format!(" {it}")).collect::<String>();
-        let block = format!(
-            "{} {{{}\n{}{for_each}{}{body}}}{}",
-            edit::header_named(first, name),
-            beside(&opening.staying()),
-            lines(&[opening.other_suppressions(), head.staying(), head.other_suppressions()].concat(), indent),
-            if body.is_empty() { "" } else { "\n" },
-            beside(&placement.trailing),
-        );
-        let lines_now = line_breaks(&locals) + line_breaks(&block) + 1;
-        if self.group.is_sketch {
-            return Written { text: block, lines: lines_now, local };
-        }
-        let block = self.style.as_tidy_as(&first.file.text()[first.block.span], &block);
-        let text = format!("{}{locals}{}{block}", lines(&placement.heading, ""), lines(&placement.suppressions, ""));
-        Written { text: self.style.end_lines(&text), lines: lines_now, local }
-    }
 }

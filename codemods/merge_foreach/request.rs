@@ -1,12 +1,15 @@
 //! Turns the addresses and globs that the user named into groups.
 
+use std::collections::HashSet;
+
+use super::batch::Batch;
 use super::candidates::family;
-use super::group::Planner;
-use super::member::Member;
+use super::group::{Planner, Request};
 use super::render::Merge;
-use super::{MergeForeach, Selection};
+use super::{MergeForeach, Selection, followers};
 use crate::edit::{Code, Finding, Pattern};
 use crate::model::{Address, Declaration, Index, Kind};
+use crate::syntax::FileName;
 
 pub(super) fn has(options: &MergeForeach, index: &Index, named: &Pattern) -> bool {
     !declared(index, named).is_empty() || !merged_into(options, index, named).is_empty()
@@ -82,7 +85,7 @@ impl<'a> Planner<'_, 'a> {
             is_done |= !earlier.is_empty();
             blocks.extend(earlier.into_iter().chain(declared(index, pattern).into_iter().filter(is_taken)));
         }
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         blocks.retain(|block| seen.insert(block.address));
         (blocks, is_done)
     }
@@ -99,13 +102,52 @@ impl<'a> Planner<'_, 'a> {
             return Err(Finding::at(Code::KEYS_MISMATCH, first.file, first.span, message)
                 .help("give one key for each member, in the same order"));
         }
-        let requested: Vec<_> = blocks.iter().map(|block| &block.file.name).collect();
-        let members = blocks.iter().enumerate().map(|(at, block)| {
-            Ok(Member { asked_key: keys.get(at).cloned(), ..Member::new(self.context, block, &requested)? })
-        });
-        let members = members.collect::<Result<Vec<_>, Finding>>()?;
-        let mut in_source_order: Vec<_> = members.iter().collect();
-        in_source_order.sort_by_key(|member| (&member.declaration.file.name, member.declaration.position));
-        self.merge(&in_source_order)
+        let mut in_source_order = blocks.to_vec();
+        in_source_order.sort_by_key(|block| (&block.file.name, block.position));
+        let usual = self.request(&in_source_order);
+        let request = Request {
+            name: usual.name.clone().or(self.options.name.clone()),
+            member_keys: blocks.iter().map(|block| block.address).zip(keys.iter().cloned()).collect(),
+            files: files(blocks),
+            ..usual
+        };
+        self.draft(&in_source_order, &Batch::default(), &request).expect("nothing waits for an empty batch")
     }
+
+    /// Each merge with all its followers. One that cannot follow declines the request.
+    pub fn with_all_followers(&self, merges: Vec<Merge<'a>>, findings: &mut Vec<Finding>) -> Vec<Batch<'a>> {
+        let named: HashSet<_> = merges.iter().flat_map(Merge::addresses).collect();
+        let mut batches = self.batches(merges);
+        for batch in &mut batches {
+            let is_open = |block: &Declaration<'a>| !named.contains(&block.address) && self.may_choose(block);
+            let groups =
+                batch.merges.iter().flat_map(|merge| followers::of(self.context.index, &merge.members, is_open));
+            for group in groups.collect::<Vec<_>>() {
+                if batch.has(group[0].address) {
+                    continue;
+                }
+                let request = Request { files: files(&group), ..self.request(&group) };
+                let declined =
+                    match self.draft(&group, batch, &request).map(|merge| merge.map(|merge| batch.add(merge))) {
+                        Some(Ok(true)) => continue,
+                        Some(Err(declined)) => declined,
+                        Some(Ok(false)) | None => {
+                            let message =
+                                format!("{} can be merged only after the blocks that it follows", group[0].address);
+                            Finding::at(Code::NOT_SIBLINGS, group[0].file, group[0].span, message)
+                                .help("name it in a second run")
+                        }
+                    };
+                findings.push(Finding { help: format!("{}; or drop --with-followers", declined.help), ..declined });
+                return Vec::new();
+            }
+        }
+        batches
+    }
+}
+
+fn files<'a>(blocks: &[Declaration<'a>]) -> Vec<&'a FileName> {
+    let mut files: Vec<_> = blocks.iter().map(|block| &block.file.name).collect();
+    files.dedup();
+    files
 }

@@ -114,20 +114,30 @@ pub(super) fn read<'a>(context: &Context<'a>, member: &Member<'a>, instance: &In
             deferring(context, member, !conditions.is_empty()),
         );
     }
-    add(
-        Code::INHERITED_CREATE_BEFORE_DESTROY,
-        "the `create_before_destroy` that they inherit",
-        None,
-        inherited(context, address),
-    );
+    // A data block is never replaced. Whether it passes the setting on to a resource, the prover finds.
+    if address.kind != Kind::Data {
+        add(
+            Code::INHERITED_CREATE_BEFORE_DESTROY,
+            "the `create_before_destroy` that they inherit",
+            None,
+            inherited(context, address),
+        );
+    }
     add(Code::SUPPRESSION_DIFFERS, "their linter suppressions", None, suppressions(member, row));
     settings
 }
 
-pub(super) fn compare(first: &Member, other: &Member) -> Result<(), Finding> {
+/// Blocks that the user named may each have a condition of their own.
+pub(super) fn compare(first: &Member, other: &Member, is_named: bool) -> Result<(), Finding> {
+    let may_differ = |setting: &Setting| {
+        is_named && setting.code == Code::COUNT_DIFFERS && first.guard().is_some() && other.guard().is_some()
+    };
     let subject = format!("{} and {}", first.declaration.address, other.declaration.address);
-    let Some((ours, theirs)) =
-        first.settings.iter().zip(&other.settings).find(|(ours, theirs)| ours.value != theirs.value)
+    let Some((ours, theirs)) = first
+        .settings
+        .iter()
+        .zip(&other.settings)
+        .find(|(ours, theirs)| ours.value != theirs.value && !may_differ(ours))
     else {
         return Ok(());
     };
@@ -158,6 +168,7 @@ fn finding(member: &Member, setting: &Setting, subject: &str) -> Finding {
         Code::SUPPRESSION_DIFFERS => {
             ("; merged, each would cover all of them", "put the same suppressions on all, or leave the odd one out")
         }
+        Code::COUNT_DIFFERS => ("", "if each has a condition, name them with --members; else leave the odd one out"),
         Code::TOFU_TWIN => ("", "move the blocks to one file first"),
         _ => (", which cannot vary by instance", ALIKE),
     };

@@ -4,7 +4,7 @@ use super::comments::Remarks;
 use super::member::Member;
 use crate::edit::markers;
 use crate::model::{Declaration, Repetition};
-use crate::syntax::Comment;
+use crate::syntax::{Comment, File};
 use crate::text::{Span, line_end, line_start};
 
 pub(super) struct Surround<'a> {
@@ -27,19 +27,12 @@ pub(super) struct Placement {
 }
 
 impl<'a> Surround<'a> {
-    /// `follows_member` says that the block above is a member too, so that a paragraph between
-    /// the two is about this one.
-    pub fn new(block: &Declaration<'a>, follows_member: bool) -> Self {
+    /// With `takes_heading`, the comments above belong to the block even across blank lines.
+    fn new(block: &Declaration<'a>, takes_heading: bool) -> Self {
         let (text, gap) = (block.file.text(), block.file.gap_before(block.position));
-        let divides = |comment: &Comment| {
-            markers::is_banner(*comment) || markers::is_region_tag(*comment) || markers::is_about_file(*comment)
-        };
-        let is_plain = !gap.comments().any(|comment| divides(&comment));
-        let mut above = if follows_member && is_plain {
-            gap.comments().collect()
-        } else {
-            gap.paragraphs().pop().unwrap_or_default()
-        };
+        let mut above =
+            if takes_heading { gap.comments().collect() } else { gap.paragraphs().pop().unwrap_or_default() };
+        let divides = |comment: &Comment| is_fixed(*comment) || (markers::is_banner(*comment) && !takes_heading);
         let last_divider =
             above.iter().rposition(|comment| divides(comment) && markers::suppression(*comment).is_none());
         above.drain(..last_divider.map_or(0, |at| at + 1));
@@ -49,6 +42,59 @@ impl<'a> Surround<'a> {
         let end = line_end(text, trailing.last().map_or(block.block.span.end, |comment| comment.span.end));
         Surround { lines: Span::new(start, end), above, trailing }
     }
+
+    /// One for each member. A heading goes with a member if nothing else would be left under it.
+    /// `leaves` says whether the item at a position of a file goes away too.
+    pub fn all(members: &[&Member<'a>], leaves: impl Fn(&File, usize) -> bool) -> Vec<Self> {
+        let heads_only_this = |block: &Declaration| {
+            let (file, gap) = (block.file, block.file.gap_before(block.position));
+            let ends_section = |position: usize| {
+                position == file.body.items.len()
+                    || (has_heading(file, position) && !has_banner(file, block.position))
+                    || has_banner(file, position)
+            };
+            let next = (block.position + 1..).find(|&position| ends_section(position) || !leaves(file, position));
+            has_heading(file, block.position)
+                && !gap.comments().any(|comment| is_fixed(comment) || is_code(comment))
+                && next.is_some_and(ends_section)
+        };
+        let follows_member = |block: &Declaration| {
+            let is_odd = |comment| is_fixed(comment) || is_code(comment) || markers::is_banner(comment);
+            block.position > 0
+                && leaves(block.file, block.position - 1)
+                && !block.file.gap_before(block.position).comments().any(is_odd)
+        };
+        let blocks = members.iter().map(|member| &member.declaration);
+        let mut takes: Vec<_> = blocks
+            .map(|block| has_heading(block.file, block.position) && (follows_member(block) || heads_only_this(block)))
+            .collect();
+        // The first member's heading is about them all, unless each has its own.
+        let first = &members[0].declaration;
+        let is_one_paragraph =
+            first.file.gap_before(first.position).paragraphs().iter().filter(|lines| !lines.is_empty()).count() == 1;
+        takes[0] = takes.iter().all(|&takes| takes) && is_one_paragraph;
+        members.iter().zip(takes).map(|(member, takes)| Surround::new(&member.declaration, takes)).collect()
+    }
+}
+
+/// Whether comments stand above the item that are set off from it, by a blank line or a rule.
+fn has_heading(file: &File, position: usize) -> bool {
+    file.gap_before(position).paragraphs().len() > 1 || has_banner(file, position)
+}
+
+pub(super) fn has_banner(file: &File, position: usize) -> bool {
+    file.gap_before(position).comments().any(markers::is_banner)
+}
+
+/// A comment that means something only where it stands.
+fn is_fixed(comment: Comment) -> bool {
+    markers::is_region_tag(comment) || markers::is_about_file(comment)
+}
+
+/// The first line of a block that was commented out.
+pub(super) fn is_code(comment: Comment) -> bool {
+    let words = comment.words().trim_start();
+    ["resource \"", "data \"", "module \""].iter().any(|keyword| words.starts_with(keyword))
 }
 
 pub(super) fn place<'a>(

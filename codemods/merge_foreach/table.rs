@@ -7,7 +7,9 @@ use super::collection::Column;
 use super::comments::Remarks;
 use super::member::Row;
 use super::values::Freedom;
+use super::words;
 use crate::edit::{Code, Finding, layout::Style, markers};
+use crate::model::IMPURE_FUNCTIONS;
 use crate::syntax::{Comment, Item, Line};
 use crate::text::{line_end, line_start};
 
@@ -19,6 +21,8 @@ pub(super) struct Table {
     /// The top-level arguments that use `each`.
     pub varying: Vec<String>,
     pub shape: Shape,
+    /// The last column that has each list of values.
+    by_values: HashMap<Vec<String>, usize>,
 }
 
 pub(super) enum Piece {
@@ -40,7 +44,7 @@ pub(super) struct Shape {
     /// The arguments that some members lack.
     pub optional: usize,
     pub has_dynamic_blocks: bool,
-    pub has_long_values: bool,
+
     pub joins_depends_on: bool,
 }
 
@@ -126,6 +130,34 @@ impl Table {
         };
         builder.body(rows, Zone { freedom: Freedom::Any, code: Code::NESTED_BLOCK_DIFFERS, kind: ZoneKind::Member })?;
         Ok(builder.table)
+    }
+
+    /// The place of the column. One with the same values serves, unless they agree by chance.
+    pub fn share_column(&mut self, column: Column) -> usize {
+        let values: Vec<_> = column.cells.iter().map(|cell| cell.text.clone()).collect();
+        let is_impure = |value: &String| IMPURE_FUNCTIONS.iter().any(|function| value.contains(function));
+        let is_bare = |value: &String| {
+            let value = value.trim_matches('"');
+            ["true", "false", "null"].contains(&value) || value.parse::<f64>().is_ok()
+        };
+        if let Some(&position) = self.by_values.get(&values).filter(|_| !values.iter().any(is_impure)) {
+            let earlier = &mut self.columns[position];
+            let shared: Vec<_> = words::split(&earlier.name)
+                .filter(|word| words::split(&column.name).any(|other| other.eq_ignore_ascii_case(word)))
+                .collect();
+            if !shared.is_empty() || !values.iter().all(is_bare) {
+                if !shared.is_empty() {
+                    earlier.name = shared.join("_");
+                }
+                for (cell, more) in earlier.cells.iter_mut().zip(column.cells) {
+                    cell.add_comments(more.above, more.trailing);
+                }
+                return position;
+            }
+        }
+        self.by_values.insert(values, self.columns.len());
+        self.columns.push(column);
+        self.columns.len() - 1
     }
 }
 

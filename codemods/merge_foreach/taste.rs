@@ -1,54 +1,149 @@
 //! Whether a reviewer would welcome a merge that nobody asked for.
 
-use super::member::Member;
-use super::table::Shape;
+use std::collections::HashMap;
+
+use super::render::Merge;
+use super::table::Table;
+use super::{neighbours, words};
 use crate::edit::markers;
-use crate::model::{Declaration, Kind};
+use crate::model::{Declaration, Index, Kind};
+use crate::syntax::{Expr, ExprKind, File};
 use crate::text::{Span, line_breaks};
 
-/// What a glance can tell: plain resources, each with as many items.
-pub(super) fn may_be_welcome(run: &[&Declaration]) -> bool {
-    let size = |block: &Declaration| {
-        block.block.body.items.iter().filter(|it| !["provider", "lifecycle", "depends_on"].contains(&it.name())).count()
-    };
-    let is_plain = |block: &Declaration| {
-        block.address.kind == Kind::Resource && block.value("count").or(block.value("for_each")).is_none()
-    };
-    run.iter().all(|block| is_plain(block) && size(block) == size(run[0]))
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Prospect {
+    /// The merge would not even be shorter.
+    None,
+    Suggestion,
+    Welcome,
 }
 
-/// `members` are a whole run of adjacent blocks.
-pub(super) fn is_welcome(members: &[&Member], shape: Shape) -> bool {
-    let blocks: Vec<_> = members.iter().map(|member| &member.declaration).collect();
-    let (first, last, file) = (blocks[0], blocks[blocks.len() - 1], blocks[0].file);
-    let is_regular =
-        shape.optional == 0 && !shape.has_dynamic_blocks && !shape.has_long_values && !shape.joins_depends_on;
-    let between = (first.position + 1..=last.position)
-        .flat_map(|position| file.gap_before(position).comments().collect::<Vec<_>>());
-    let is_divided = between.into_iter().any(|comment| markers::is_banner(comment) || markers::is_region_tag(comment))
-        || file.comments(Span::new(first.span.start, last.block.span.end)).any(markers::is_region_tag);
+/// What a draft shows of the values that vary.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Values {
+    pub columns: usize,
+    /// Whether one spans lines, and whether one such is more than a short list.
+    pub has_lists: bool,
+    pub has_documents: bool,
+    /// Whether they only spell the members' names.
+    pub echo_names: bool,
+    /// Whether some say `ingress` and others `egress`.
+    pub has_both_directions: bool,
+}
 
-    let is_mostly_shared = shape.varying * 2 <= shape.arguments;
-    let is_long = |member: &&Member| line_breaks(&file.text()[member.declaration.block.span]) + 1 >= 12;
-    let is_repetitive = match members.len() {
-        2 => is_mostly_shared && shape.varying <= 2 && members.iter().all(is_long),
-        _ => is_mostly_shared || shape.varying <= 1,
+impl Values {
+    pub fn of(table: &Table, names: &[&str]) -> Self {
+        let cells = || table.columns.iter().flat_map(|column| &column.cells);
+        let is_short_list = |text: &str| {
+            text.starts_with('[')
+                && text.lines().filter(|line| !line.trim_start().starts_with('#')).count() <= 7
+                && !text.contains(" = ")
+        };
+        let says = |directions: [&str; 2]| {
+            cells().any(|cell| directions.iter().any(|direction| cell.text.eq_ignore_ascii_case(direction)))
+        };
+        Values {
+            columns: table.columns.len(),
+            has_lists: cells().any(|cell| cell.text.contains('\n')),
+            has_documents: cells().any(|cell| cell.text.contains('\n') && !is_short_list(&cell.text)),
+            echo_names: table.columns.iter().all(|column| {
+                column
+                    .cells
+                    .iter()
+                    .zip(names)
+                    .all(|(cell, name)| cell.text.starts_with('"') && words::resembles(&cell.text, name))
+            }),
+            has_both_directions: says(["\"ingress\"", "\"inbound\""]) && says(["\"egress\"", "\"outbound\""]),
+        }
+    }
+}
+
+/// The best that a draft could show, from a look at which arguments the blocks have.
+pub(super) fn at_a_glance(group: &[Declaration]) -> Prospect {
+    let mut counts = HashMap::<_, usize>::new();
+    group.iter().flat_map(neighbours::item_names).for_each(|name| *counts.entry(name).or_default() += 1);
+    counts.retain(|name, _| !["provider", "lifecycle", "depends_on"].contains(name));
+    let optional = counts.values().filter(|&&count| count < group.len()).count();
+    let is_pair = group.len() == 2;
+    let is_odd = counts.contains_key("for_each") || (is_pair && group[0].address.kind != Kind::Resource);
+    match optional {
+        _ if optional > (counts.len() / 2).max(1) && !counts.contains_key("for_each") => Prospect::None,
+        _ if is_odd || optional > usize::from(!is_pair) => Prospect::Suggestion,
+        _ => Prospect::Welcome,
+    }
+}
+
+/// For siblings that stand together.
+pub(super) fn of_group(merge: &Merge) -> Prospect {
+    let (blocks, shape, values) = (&merge.members, merge.shape, merge.values);
+    let names: Vec<_> = blocks.iter().map(|block| block.address.name).collect();
+    let share_a_word = [false, true].iter().any(|&from_end| !words::common(&names, from_end).is_empty());
+    let is_one_kind = shape.varying < shape.arguments || share_a_word || values.echo_names;
+    let is_series = is_numbered(&names) && values.columns <= 2 && saves(merge, 5);
+    let is_mostly_shared = is_series || values.columns <= 1 || values.columns <= shape.arguments.div_ceil(2);
+    let is_worth_it = match blocks.len() {
+        2 => {
+            let is_long = |block: &Declaration| line_breaks(&block.file.text()[block.block.span]) + 1 >= 12;
+            let is_slight = values.columns == 0 || is_series;
+            saves(merge, 5) && (is_slight || (values.columns <= 2 && blocks.iter().all(is_long)))
+        }
+        // A call needs a new `init`, and a lookup is read where it is used.
+        _ if blocks[0].address.kind != Kind::Resource || values.has_lists => saves(merge, 3),
+        _ => values.columns <= 1 || saves(merge, 5),
     };
-    let differs_only_by_name = shape.varying == 0 && shape.keyed > 0;
-    may_be_welcome(&blocks)
-        && is_regular
-        && !is_divided
-        && (is_repetitive || differs_only_by_name || is_numbered(members))
+    let is_welcome = is_one_kind && is_mostly_shared && is_worth_it;
+    if is_welcome { of_follower(merge) } else { of_follower(merge).min(Prospect::Suggestion) }
+}
+
+/// For a group whose parents are merged, which is reason enough if the result is a plain table.
+pub(super) fn of_follower(merge: &Merge) -> Prospect {
+    let (blocks, shape, values) = (&merge.members, merge.shape, merge.values);
+    let (first, last) = (&blocks[0], &blocks[blocks.len() - 1]);
+    let is_quoted = first.file.comments(Span::new(first.span.start, last.block.span.end)).any(markers::is_region_tag);
+    let is_regular = shape.optional <= usize::from(blocks.len() > 2)
+        && !(shape.has_dynamic_blocks || shape.joins_depends_on || values.has_documents || values.has_both_directions);
+    // Under a condition, a map needs a `for` that is harder to read than the blocks.
+    let is_plain = blocks.iter().all(|block| block.value("for_each").is_none())
+        && (merge.result.guards.is_empty() || values.columns == 0);
+    let (before, after) = merge.rewrite.summary.lines;
+    match is_regular && is_plain && !is_quoted && values.columns <= shape.arguments.div_ceil(2).max(2) {
+        true if after < with_gaps(merge) => Prospect::Welcome,
+        _ if after < before => Prospect::Suggestion,
+        _ => Prospect::None,
+    }
+}
+
+/// The lines of the members, and of the blank lines between them.
+fn with_gaps(merge: &Merge) -> usize {
+    merge.rewrite.summary.lines.0 + merge.members.len() - 1
+}
+
+/// Whether at least one line in `share` goes.
+fn saves(merge: &Merge, share: usize) -> bool {
+    with_gaps(merge).saturating_sub(merge.rewrite.summary.lines.1) * share >= with_gaps(merge)
+}
+
+/// Terraform 0.11 put every reference in a string, and knew neither `for_each` nor `moved`.
+pub(super) fn is_legacy(index: &Index) -> bool {
+    let values = || {
+        index
+            .module
+            .blocks()
+            .flat_map(|(file, block)| block.body.attributes().map(move |argument| (file, &argument.value)))
+    };
+    let is_wrapped = |(file, value): &(&File, &Expr)| !std::ptr::eq(value.unwrapped(file.text()), value.bare());
+    !values().any(|(_, value)| matches!(value.kind, ExprKind::Traversal(..) | ExprKind::Call { .. }))
+        && values().filter(is_wrapped).nth(2).is_some()
 }
 
 /// `image1` and `image2`, or `web_a` and `web_b`.
-fn is_numbered(members: &[&Member]) -> bool {
+fn is_numbered(names: &[&str]) -> bool {
     fn stem(name: &str) -> Option<&str> {
         let unnumbered = name.trim_end_matches(|c: char| c.is_ascii_digit());
         let unlettered =
             || name.rsplit_once(['_', '-']).filter(|(_, letter)| letter.chars().count() == 1).map(|(stem, _)| stem);
         if unnumbered.len() < name.len() { Some(unnumbered) } else { unlettered() }
     }
-    let mut stems = members.iter().map(|member| stem(member.declaration.address.name));
+    let mut stems = names.iter().map(|name| stem(name));
     stems.next().flatten().is_some_and(|first| stems.all(|other| other == Some(first)))
 }

@@ -1,9 +1,12 @@
 //! Finds the places where one argument's values differ, and what can stand in each.
 
+use std::collections::HashSet;
+
 use super::member::Row;
+use super::parts;
 use crate::edit::is_plain_template;
-use crate::syntax::{Expr, ExprKind, Part, Step, quote};
-use crate::text::Span;
+use crate::syntax::{Expr, ExprKind, Part};
+use crate::text::{Span, line_breaks};
 
 /// What may move from a place in the body into `for_each`, which every plan evaluates.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +34,9 @@ pub(super) enum Fill<'r> {
     /// `parent[each.key]`, given by the parent's address.
     Parent(String),
     /// Each row's own value moves into the collection.
-    Column { name: String, values: Vec<&'r Expr>, entries: Option<Vec<(&'r Expr, usize)>> },
+    Column { name: String, values: Vec<Span>, entries: Option<Vec<(&'r Expr, usize)>> },
+    /// As a column, for some words in the text of a string.
+    Words { name: String, values: Vec<Span> },
 }
 
 #[derive(Clone, Copy)]
@@ -50,15 +55,15 @@ struct Place<'n> {
     is_whole: bool,
     /// Whether it is evaluated whenever the argument is.
     is_certain: bool,
-    /// The last resort, where a whole value cannot move.
-    lifts_any_constant: bool,
 }
+
+/// A part of a value moves alone only if this many characters then stay in the body.
+const WORTH_SHARING: usize = 12;
 
 impl<'r> Comparison<'_, 'r> {
     /// `None` if the values differ in a way that nothing can stand in for.
     pub fn holes(&self, name: &str, values: &[&'r Expr]) -> Option<Vec<Hole<'r>>> {
-        let place = Place { name, is_whole: true, is_certain: true, lifts_any_constant: false };
-        self.search(values, place).or_else(|| self.search(values, Place { lifts_any_constant: true, ..place }))
+        self.search(values, Place { name, is_whole: true, is_certain: true })
     }
 
     pub fn may_lift(&self, values: &[&Expr]) -> bool {
@@ -81,19 +86,37 @@ impl<'r> Comparison<'_, 'r> {
         if self.all_equal(values, Expr::fingerprint) {
             return Some(Vec::new());
         }
-        let is_movable = (place.is_whole && place.is_certain)
-            || (place.lifts_any_constant && values.iter().all(|it| it.is_constant()));
+        // Out of its brackets, an expression would end at its first line break.
+        let stands_alone = |(row, value): (&Row, &&Expr)| {
+            matches!(value.kind, ExprKind::Tuple(_) | ExprKind::Object(_)) || !row.text()[value.span].contains('\n')
+        };
+        let is_movable = (place.is_certain || values.iter().all(|value| value.is_constant()))
+            && (place.is_whole || self.rows.iter().zip(values).all(stands_alone));
         let inner = self.inside(values, place).filter(|_| self.freedom != Freedom::Nothing);
         if !is_movable || !self.may_lift(values) {
             return inner;
         }
-        // A call that is mostly holes reads worse than the whole call in the collection.
-        let is_readable = |holes: &Vec<Hole>| {
-            let columns = holes.iter().filter(|hole| matches!(hole.fill, Fill::Column { .. })).count();
-            matches!(values[0].kind, ExprKind::Object(_)) || columns <= (count_entries(values[0]) / 2).max(1)
-        };
-        let column = Fill::Column { name: place.name.to_owned(), values: values.to_vec(), entries: None };
-        inner.filter(is_readable).or(Some(vec![Hole { span: values[0].span, fill: column }]))
+        let spans = values.iter().map(|value| value.span).collect();
+        let column = Fill::Column { name: place.name.to_owned(), values: spans, entries: None };
+        inner
+            .filter(|holes| self.is_readable(values[0], holes))
+            .or(Some(vec![Hole { span: values[0].span, fill: column }]))
+    }
+
+    /// A value that is mostly holes reads worse than the whole value in the collection.
+    fn is_readable(&self, value: &Expr, holes: &[Hole]) -> bool {
+        let lifted = holes.iter().filter_map(|hole| match &hole.fill {
+            Fill::Column { values, .. } | Fill::Words { values, .. } => Some(values),
+            Fill::Key(_) | Fill::Parent(_) => None,
+        });
+        let columns: HashSet<Vec<_>> = lifted
+            .clone()
+            .map(|spans| self.rows.iter().zip(spans).map(|(row, span)| &row.text()[*span]).collect())
+            .collect();
+        let kept = value.span.len() - lifted.map(|spans| spans[0].len()).sum::<usize>();
+        let (entries, lines) = (count_entries(value), line_breaks(&self.rows[0].text()[value.span]));
+        let room = if kept >= WORTH_SHARING || entries + lines > 0 { (entries / 2).max(lines / 4).max(1) } else { 0 };
+        matches!(value.kind, ExprKind::Object(_)) || columns.len() <= room
     }
 
     fn all_equal(&self, values: &[&Expr], describe: fn(&Expr, &str) -> String) -> bool {
@@ -120,20 +143,16 @@ impl<'r> Comparison<'_, 'r> {
         }
         let children: Vec<_> = values.iter().map(|value| value.children()).collect();
         let column = |position: usize| children.iter().map(|row| row[position]).collect::<Vec<_>>();
-        let inner = Place { is_whole: false, is_certain, ..place };
         let mut holes = Vec::new();
         for position in 0..children[0].len() {
-            holes.extend(self.search(&column(position), inner)?);
+            let name = parts::field(first, position, text, place.name);
+            holes.extend(self.search(&column(position), Place { name: &name, is_whole: false, is_certain })?);
         }
-        if let (Some((root, [Step::Attribute(name), Step::Index(key, step), ..])), Some(hole)) =
-            (first.as_path(text), holes.first_mut())
+        if let (Some((parent, key, step)), Some(hole)) = (parts::instance(first, text), holes.first_mut())
             && matches!(&hole.fill, Fill::Key(code) if hole.span == key.span && code == "each.key")
             && self.rows[0].file.comments_in(first.span).is_empty()
         {
-            *hole = Hole {
-                span: Span::new(first.span.start, step.end),
-                fill: Fill::Parent(format!("{root}.{}", &text[*name])),
-            };
+            *hole = Hole { span: Span::new(first.span.start, step.end), fill: Fill::Parent(parent) };
         }
         Some(holes)
     }
@@ -185,51 +204,38 @@ impl<'r> Comparison<'_, 'r> {
             let column = templates.iter().map(|parts| &parts[position]);
             let Part::Text(span) = first else {
                 let inner = column.map(|part| if let Part::Interpolation(expr, _) = part { Some(expr) } else { None });
-                let is_certain = place.is_certain && is_quoted && templates[0].len() == 1;
+                let inner: Vec<_> = inner.collect::<Option<_>>()?;
+                let name = parts::attribute(inner[0], self.rows[0].text()).filter(|_| templates[0].len() > 1);
                 holes.extend(
-                    self.search(&inner.collect::<Option<Vec<_>>>()?, Place { is_whole: false, is_certain, ..place })?,
+                    self.search(
+                        &inner,
+                        Place { name: name.as_deref().unwrap_or(place.name), is_whole: false, ..place },
+                    )?,
                 );
                 continue;
             };
-            let texts = column
-                .zip(self.rows)
-                .map(|(part, row)| if let Part::Text(span) = part { Some(&row.text()[*span]) } else { None });
-            let texts: Vec<_> = texts.collect::<Option<_>>()?;
-            if texts.iter().any(|text| *text != texts[0]) {
-                holes.push(match self.around_keys(&texts)?.as_slice() {
-                    ["", ""] if templates[0].len() == 1 => {
-                        Hole { span: values[0].span, fill: Fill::Key("each.key".to_owned()) }
-                    }
-                    pieces => Hole { span: *span, fill: Fill::Key(pieces.join("${each.key}")) },
-                });
+            let spans = column.map(|part| if let Part::Text(span) = part { Some(*span) } else { None });
+            let spans: Vec<_> = spans.collect::<Option<_>>()?;
+            let texts: Vec<_> = self.rows.iter().zip(&spans).map(|(row, span)| &row.text()[*span]).collect();
+            if texts.iter().all(|text| *text == texts[0]) {
+                continue;
             }
+            let is_literal = templates[0].len() == 1;
+            holes.push(match parts::around_keys(self.rows, &texts).as_deref() {
+                Some(["", ""]) if is_literal => Hole { span: values[0].span, fill: Fill::Key("each.key".to_owned()) },
+                Some(pieces) => Hole { span: *span, fill: Fill::Key(pieces.join("${each.key}")) },
+                // People search for a literal, so it stays whole.
+                None if is_literal || self.freedom < Freedom::Constants => return None,
+                None => {
+                    let (before, after) = parts::around_words(&texts)?;
+                    let values: Vec<_> =
+                        spans.iter().map(|span| Span::new(span.start + before, span.end - after)).collect();
+                    Hole { span: values[0], fill: Fill::Words { name: place.name.to_owned(), values } }
+                }
+            });
         }
         Some(holes)
     }
-
-    /// The pieces that, joined by each row's key, give each row's text.
-    fn around_keys<'t>(&self, texts: &[&'t str]) -> Option<Vec<&'t str>> {
-        let pairs = || self.rows.iter().map(|row| row.key).zip(texts);
-        let is_plain =
-            |key: &str| !key.is_empty() && quote(key).len() == key.len() + 2 && !key.contains(['$', '%', '{']);
-        // One row's key may also be a word that all rows have, so a second row gets a try.
-        let mut candidates = pairs().take(2).map(|(key, text)| split_at_word(text, key));
-        candidates.find(|pieces| pairs().all(|(key, text)| is_plain(key) && pieces.join(key) == **text))
-    }
-}
-
-fn split_at_word<'t>(text: &'t str, word: &str) -> Vec<&'t str> {
-    let (mut pieces, mut start) = (Vec::new(), 0);
-    for (at, _) in text.match_indices(word) {
-        // After `$`, `%` or `\`, an interpolation would turn into an escape.
-        let joins_left = text[..at].ends_with(|c: char| c.is_alphanumeric() || "$%\\".contains(c));
-        if !joins_left && !text[at + word.len()..].starts_with(char::is_alphanumeric) {
-            pieces.push(&text[start..at]);
-            start = at + word.len();
-        }
-    }
-    pieces.push(&text[start..]);
-    pieces
 }
 
 fn count_entries(value: &Expr) -> usize {

@@ -110,8 +110,7 @@ impl SelectByVar {
             return Err(format!("{} has instances of its own", repeated.address));
         }
         let selection = merge_foreach::Selection::Members(vec![self.members.clone()]);
-        let plan =
-            MergeForeach { selection, name: None, keys: Vec::new(), short_keys: false, moved_file: None }.plan(context);
+        let plan = MergeForeach { selection, ..MergeForeach::default() }.plan(context);
         match plan.findings.iter().find(|it| it.code.role == Role::Declined) {
             Some(declined) => Err(declined.message.clone()),
             None if plan.rewrites.is_empty() => Err("they are in different blocks".to_owned()),

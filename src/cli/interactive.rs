@@ -1,6 +1,6 @@
 //! `-i`: shows each rewrite and asks, in the manner of `git add -p`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -10,10 +10,13 @@ use anstyle::{AnsiColor, Style};
 
 use super::Error;
 use super::options::Options;
+use crate::edit::{Naming, Summary};
+
 use crate::engine::Proposal;
 use crate::engine::{Answer, Change};
 use crate::report::figures::Figures;
 use crate::report::{Masking, View, capitalized, diff, inert};
+use crate::syntax::{is_identifier, normalized};
 use crate::workspace::paths::shown;
 
 const QUESTION: Style = AnsiColor::Blue.on_default().bold();
@@ -23,6 +26,7 @@ n - do not make this rewrite
 a - make this rewrite and all later ones in this module
 d - make neither this rewrite nor any later one in this module
 q - quit, and keep the rewrites accepted so far
+e - edit the name and the keys of a merge, and see it again
 ? - print this help
 Nothing is written until the end, so Ctrl-C leaves every file as it is.
 ";
@@ -41,6 +45,8 @@ struct Memory {
     /// Later rewrites build on these, and so does what is sensitive in them.
     accepted: Vec<Change>,
     has_quit: bool,
+    /// What the user has just typed, until the rewrite is offered again.
+    edited: Option<Naming>,
 }
 
 impl<'a> Prompt<'a> {
@@ -56,20 +62,26 @@ impl<'a> Prompt<'a> {
         let own = proposal.changes.iter().filter(|change| change.path == proposal.origin);
         let edit: String = own.map(|change| diff::unified(change, &change.repository)).collect();
         let key = (proposal.origin.clone(), edit + &proposal.summary.action);
-        let known = memory.by_rewrite.get(&key).or(memory.by_module.get(proposal.folder)).copied();
+        let known = memory.by_rewrite.get(&key).or(memory.by_module.get(proposal.folder)).cloned();
         let answer = known.or(memory.has_quit.then_some(Answer::Stop)).unwrap_or_else(|| {
             // A terminal that has gone away can accept nothing more.
-            let letter = self.converse(proposal, &memory.accepted).unwrap_or('q');
-            let answer = match letter {
-                'y' | 'a' => Answer::Accept,
-                'n' => Answer::Refuse,
+            let edited = memory.edited.take();
+            let (letter, naming) = self.converse(proposal, &memory.accepted, edited).unwrap_or(('q', None));
+            memory.edited.clone_from(&naming);
+            let answer = match (letter, naming) {
+                (_, Some(naming)) => Answer::Rename(naming),
+                ('y' | 'a', _) => Answer::Accept,
+                ('n', _) => Answer::Refuse,
                 _ => Answer::Stop,
             };
-            memory.by_module.extend(matches!(letter, 'a' | 'd').then(|| (proposal.folder.to_owned(), answer)));
+            memory.by_module.extend(matches!(letter, 'a' | 'd').then(|| (proposal.folder.to_owned(), answer.clone())));
             memory.has_quit = letter == 'q';
             answer
         });
-        memory.by_rewrite.insert(key, answer);
+        if matches!(answer, Answer::Rename(_)) {
+            return answer;
+        }
+        memory.by_rewrite.insert(key, answer.clone());
         memory.accepted.extend(proposal.changes.iter().filter(|_| answer == Answer::Accept).cloned());
         answer
     }
@@ -82,20 +94,27 @@ impl<'a> Prompt<'a> {
         self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn converse(&self, proposal: &Proposal, accepted: &[Change]) -> io::Result<char> {
-        let mut terminal = AutoStream::new(io::stderr(), self.color);
+    /// The letter that the user typed, and after an `e` what the user wants instead.
+    fn converse(
+        &self,
+        proposal: &Proposal,
+        accepted: &[Change],
+        edited: Option<Naming>,
+    ) -> io::Result<(char, Option<Naming>)> {
+        let (mut terminal, naming) = (AutoStream::new(io::stderr(), self.color), proposal.summary.naming.as_ref());
         terminal.write_all(self.picture(proposal, accepted).as_bytes())?;
+        if let Some((asked, _)) = edited.zip(naming).filter(|(asked, given)| asked.name != given.name) {
+            writeln!(terminal, "The name {} is taken.", asked.name)?;
+        }
+        let letters = if naming.is_some() { "y,n,a,d,q,e,?" } else { "y,n,a,d,q,?" };
         loop {
-            write!(terminal, "{QUESTION}Make this rewrite [y,n,a,d,q,?]?{QUESTION:#} ")?;
-            let mut line = String::new();
-            if io::stdin().read_line(&mut line)? == 0 {
-                line.push('q');
-            }
-            match line.trim().to_lowercase().as_str() {
-                word @ ("y" | "yes" | "n" | "no" | "a" | "d" | "q" | "quit") => {
+            let line = read(&mut terminal, &format!("Make this rewrite [{letters}]?"))?;
+            match (line.to_lowercase().as_str(), naming) {
+                (word @ ("y" | "yes" | "n" | "no" | "a" | "d" | "q" | "quit"), _) => {
                     writeln!(terminal)?;
-                    return Ok(char::from(word.as_bytes()[0]));
+                    return Ok((char::from(word.as_bytes()[0]), None));
                 }
+                ("e" | "edit", Some(naming)) => return Ok(('e', Some(edit(&mut terminal, naming)?))),
                 _ => terminal.write_all(HELP.as_bytes())?,
             }
         }
@@ -110,7 +129,46 @@ impl<'a> Prompt<'a> {
         });
         let notes = findings.iter().map(|it| format!("note[{}]: {}\n", it.code.name, inert(&it.message)));
         let module = Some(shown(folder, self.view.current)).filter(|it| it != ".").map(|it| format!(" in {it}"));
-        let title = Figures::of(summary).after(&(capitalized(&summary.action) + &module.unwrap_or_default()));
-        diffs.chain(notes).chain([inert(&title) + "\n"]).collect()
+        let module = module.unwrap_or_default();
+        let title =
+            |summary: &Summary| inert(&Figures::of(summary).after(&(capitalized(&summary.action) + &module))) + "\n";
+        diffs
+            .chain(notes)
+            .chain([title(summary)])
+            .chain(summary.followers.iter().map(|(_, follower)| title(follower)))
+            .collect()
     }
+}
+
+/// Asks for a name and for keys. An empty line keeps what is there.
+fn edit(terminal: &mut impl Write, old: &Naming) -> io::Result<Naming> {
+    let name = loop {
+        match read(terminal, &format!("Name [{}]:", old.name))? {
+            typed if typed.is_empty() => break old.name.clone(),
+            typed if is_identifier(&typed) => break typed,
+            _ => writeln!(terminal, "A name has letters, digits, `_` and `-`, and no digit first.")?,
+        }
+    };
+    let keys = loop {
+        let typed = read(terminal, &format!("Keys [{}]:", inert(&old.keys.join(","))))?;
+        let keys: Vec<_> = typed.split(',').map(|key| normalized(key.trim().to_owned())).collect();
+        let distinct = keys.iter().filter(|key| !key.is_empty()).collect::<HashSet<_>>().len();
+        match typed.as_str() {
+            "" => break old.keys.clone(),
+            _ if keys.len() == old.keys.len() && distinct == keys.len() => break keys,
+            _ => writeln!(terminal, "Give {} different keys, with commas between them.", old.keys.len())?,
+        }
+    };
+    writeln!(terminal)?;
+    Ok(Naming { name, keys })
+}
+
+fn read(terminal: &mut impl Write, question: &str) -> io::Result<String> {
+    write!(terminal, "{QUESTION}{question}{QUESTION:#} ")?;
+    let mut line = String::new();
+    if io::stdin().read_line(&mut line)? == 0 {
+        writeln!(terminal)?;
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    Ok(line.trim().to_owned())
 }

@@ -1,6 +1,6 @@
 //! What the user lets a codemod choose and change in one module.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Pattern;
 use crate::model::Address;
@@ -15,10 +15,19 @@ pub(crate) struct Environment<'a> {
     pub only: &'a [Pattern],
     /// The addresses of the blocks whose rewrite the user or the prover has said no to.
     pub refused: BTreeSet<String>,
+    /// What the user has typed at a prompt, by the address of the rewrite's first block.
+    pub namings: BTreeMap<String, Naming>,
     pub allows_unsafe: bool,
     pub excludes: &'a dyn Fn(&FileName) -> bool,
     /// Whether a symbolic link ties the file to a place where the same edit would not be right.
     pub shares: &'a dyn Fn(&FileName) -> bool,
+}
+
+/// The name of a block with `for_each`, and its keys in order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Naming {
+    pub name: String,
+    pub keys: Vec<String>,
 }
 
 impl Environment<'_> {

@@ -30,11 +30,11 @@ pub(crate) use blocks::{delete_lines, header_named, last_line_end, remove_item, 
 pub(crate) use context::Context;
 pub(crate) use cycles::{Cycles, Route};
 pub(crate) use description::{Arguments, Built, Description, Group, Invocation, Purpose};
-pub(crate) use environment::Environment;
+pub(crate) use environment::{Environment, Naming};
 pub(crate) use finding::{CODES, Code, Draft, Finding, Place, Role, codes, command};
 pub(crate) use instances::{check_in_sight, edit_readers, runs_at_destroy};
 pub(crate) use locals::{hold, is_private, remove_locals};
-pub(crate) use moved::{Move, check_movable, check_none_removed_inside, is_free_for};
+pub(crate) use moved::{Move, check_movable, check_none_removed_inside, is_free_for, is_free_for_all};
 pub(crate) use pattern::Pattern;
 pub(crate) use picks::{Pick, unsplatted};
 pub(crate) use removal::{Removal, starts_line};
@@ -196,4 +196,11 @@ pub(crate) struct Summary {
     pub lines: (usize, usize),
     /// Whether it changes behaviour on purpose, so that only the rest of the module is proven the same.
     pub is_repair: bool,
+    /// The name and the keys of the resulting block, if the user may choose others.
+    pub naming: Option<Naming>,
+    /// A sentence on what another option would give.
+    pub hint: Option<String>,
+    /// What the same edits do to the blocks that follow these, each with its origin. Once the
+    /// rewrite is made, they are listed beside it.
+    pub followers: Vec<((FileName, Span), Summary)>,
 }

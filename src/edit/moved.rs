@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Code, Context, Finding, last_line_end};
 use crate::model::{Address, Declaration, Kind, Requirement, Statement, Surroundings, Target};
-use crate::syntax::{File, FileName};
+use crate::syntax::{Block, File, FileName};
 use crate::text::{Edit, Span};
 
 #[derive(Clone, Debug)]
@@ -53,13 +53,28 @@ pub(crate) fn check_none_removed_inside(context: &Context, call: Address) -> Res
 
 /// Whether `moved` may lead to the block at `address`: the name is free, or the object had it once.
 pub(crate) fn is_free_for(context: &Context, address: Address, moved: &Move) -> bool {
-    let Some(undone) = History::new(context).undone_by(moved) else { return !context.is_taken(address) };
-    let leaves = |statement: &Statement| statement.from.as_ref().and_then(Target::local) == Some(address);
-    !context.is_in_use(address)
-        && context.index.statements.iter().filter(|it| leaves(it)).all(|it| std::ptr::eq(it, undone))
+    is_free_for_all(context, address, std::slice::from_ref(moved))
 }
 
-/// Appends the moves of a block to the file that is asked for, else to the module's `moved.tf`,
+/// As [`is_free_for`], for the instances of one block: all that ever left the address comes back.
+pub(crate) fn is_free_for_all(context: &Context, address: Address, moves: &[Move]) -> bool {
+    let history = History::new(context);
+    let undone: HashSet<_> =
+        moves.iter().filter_map(|moved| history.undone_by(moved)).map(std::ptr::from_ref).collect();
+    if undone.is_empty() {
+        return !context.is_taken(address);
+    }
+    let leaves = |statement: &&Statement| statement.from.as_ref().and_then(Target::local) == Some(address);
+    !context.is_in_use(address)
+        && context
+            .index
+            .statements
+            .iter()
+            .filter(leaves)
+            .all(|statement| undone.contains(&std::ptr::from_ref(statement)))
+}
+
+/// Appends the moves of a block to the file that is asked for, else to the module's file of moves,
 /// else to the block's own. A new file is never made unasked, because `git commit -a` would leave
 /// it out, and a rewrite without its moves destroys infrastructure.
 ///
@@ -189,7 +204,13 @@ fn moved_file(context: &Context, block: &Declaration, asked: Option<&FileName>) 
     if let Some(name) = asked {
         return check(name, &[name]).map(|()| name.clone());
     }
-    let is_usual = |name: &&FileName| name.stem() == "moved" && check(name, &[]).is_ok();
-    let name = module.files().map(|file| &file.name).find(is_usual).unwrap_or(&home.name);
+    let holds_only_moves = |file: &File| {
+        let is_history = |block: &Block| ["moved", "removed", "import"].contains(&block.kind.as_str());
+        file.body.blocks().all(is_history) && file.body.blocks_of("moved").next().is_some()
+    };
+    let is_usual = |file: &&File| (file.name.stem() == "moved" || holds_only_moves(file)) && !file.name.is_override();
+    let usual = module.files().filter(is_usual).map(|file| &file.name).filter(|name| check(name, &[]).is_ok());
+    // Of files named by date or by number, the last is the current one.
+    let name = usual.max_by_key(|name| name.stem() == "moved").unwrap_or(&home.name);
     check(name, &[&home.name]).map(|()| name.clone())
 }

@@ -1,10 +1,11 @@
 //! Points the references to a block at the places where its instances are going.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::{Code, Context, Finding, Move, foreign_tests, object_key};
 use crate::model::{Address, Guard, Key, Reference, Repetition, Usage};
-use crate::syntax::{FileName, Step, quote};
+use crate::syntax::{FileName, Step, is_identifier, quote};
 use crate::text::{Edit, Span};
 
 /// Where each instance of one block goes. A block that keeps its instances together under a new
@@ -97,10 +98,32 @@ impl<'a> Relocation<'a> {
         }
     }
 
+    /// `values(T.a)[*].id` as a list that names each instance, in the order of the keys.
+    fn as_list(&self, reference: &Reference) -> Option<Edit> {
+        let (text, span) = (reference.file.text(), reference.span);
+        let start =
+            text[..span.start].strip_suffix("values(").filter(|before| before.ends_with([' ', '(', '=']))?.len();
+        let rest = text[span.end..].strip_prefix(")[*]")?;
+        let (names, after) =
+            rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && !"._-".contains(c)).unwrap_or(rest.len()));
+        let is_whole = names.split('.').skip(1).all(is_identifier)
+            && !names.starts_with('-')
+            && !after.trim_start().starts_with(['[', '.', '/', '#']);
+        let keyed = self.instances.iter().map(|(key, to)| match key {
+            Some(Key::Text(key)) => Some((key, format!("{}{to}{names}", prefix(reference)))),
+            _ => None,
+        });
+        let items: Vec<_> = keyed.collect::<Option<BTreeMap<_, _>>>()?.into_values().collect();
+        is_whole.then(|| Edit::new(Span::new(start, text.len() - after.len()), format!("[{}]", items.join(", "))))
+    }
+
     /// An object with the block's old keys, for a reference that reads all of its instances.
     pub fn as_object(&self, reference: &Reference, guard: Option<Guard>) -> Result<Vec<Edit>, Finding> {
         check_is_value(reference)?;
         let (prefix, first, text) = (prefix(reference), &self.instances[0].1.name, reference.file.text());
+        if let Some(list) = self.as_list(reference).filter(|_| guard.is_none()) {
+            return Ok(vec![list]);
+        }
         let keys = self.instances.iter().filter_map(|(key, _)| match key {
             Some(Key::Text(key)) => Some(key.as_str()),
             _ => None,

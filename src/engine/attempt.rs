@@ -73,6 +73,7 @@ impl Task<'_> {
             chosen: target.chosen.as_deref(),
             only: &step.only,
             refused: BTreeSet::new(),
+            namings: Default::default(),
             allows_unsafe: step.allows_unsafe,
             excludes: &excludes,
             shares: &|name| self.shares(name),

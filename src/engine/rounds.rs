@@ -8,7 +8,7 @@ use super::history::{History, Located, Location};
 use super::judge::Judge;
 pub(crate) use super::judge::World;
 use crate::edit::upkeep::{self, Readdressing};
-use crate::edit::{self, Codemod, Context, Environment, Finding, Plan, Rewrite, Role, Summary};
+use crate::edit::{self, Codemod, Context, Environment, Finding, Naming, Plan, Rewrite, Role, Summary};
 use crate::eval::{Evaluator, Settings};
 use crate::model::{Address, Exception, Model, Shell};
 use crate::syntax::{File, FileName};
@@ -48,9 +48,11 @@ pub(crate) struct Offer<'a> {
     pub changes: Vec<ProvenChange>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Answer {
     Accept,
+    /// Offer it again with this name and these keys.
+    Rename(Naming),
     Refuse,
     /// Keep what was accepted, and offer no more.
     Stop,
@@ -91,6 +93,7 @@ pub(crate) fn run(
         match next {
             Next::Build(after) => world = after,
             Next::Avoid(addresses) => environment.refused.extend(addresses),
+            Next::Rename(block, naming) => drop(environment.namings.insert(block, naming)),
             Next::End => {
                 let Rounds { history: History { files, findings, .. }, rewrites, .. } = rounds;
                 return Ok(Outcome { changes: changes(&files), rewrites, findings, reads });
@@ -104,6 +107,8 @@ enum Next {
     Build(World),
     /// Plan again without the blocks at these addresses.
     Avoid(Vec<String>),
+    /// Plan again, with another name and other keys for the rewrite that starts with this block.
+    Rename(String, Naming),
     End,
 }
 
@@ -151,7 +156,7 @@ impl Rounds<'_> {
         };
         for rewrite in &applied.rewrites {
             let location = self.history.locate(model, &rewrite.origin.0, rewrite.origin.1);
-            let summary = Summary {
+            let mut summary = Summary {
                 is_repair: rewrite.exceptions.iter().any(Exception::changes_behaviour),
                 ..rewrite.summary.clone()
             };
@@ -161,11 +166,19 @@ impl Rounds<'_> {
                 findings: &rewrite.findings,
                 changes: changes(applied.files.iter().map(|(name, states)| (name, states))),
             };
-            if let Some(answer @ (Answer::Refuse | Answer::Stop)) = self.review.map(|review| review(offer())) {
-                self.is_stopped = answer == Answer::Stop;
-                return Ok(Next::Avoid(self.refuse(rewrite)));
+            match self.review.map_or(Answer::Accept, |review| review(offer())) {
+                Answer::Accept => {}
+                Answer::Rename(naming) => return Ok(Next::Rename(summary.chosen.swap_remove(0), naming)),
+                answer @ (Answer::Refuse | Answer::Stop) => {
+                    self.is_stopped = answer == Answer::Stop;
+                    return Ok(Next::Avoid(self.refuse(rewrite)));
+                }
             }
+            let followers = std::mem::take(&mut summary.followers);
             self.rewrites.push((location, summary));
+            for ((file, span), summary) in followers {
+                self.rewrites.push((self.history.locate(model, &file, span), summary));
+            }
             self.history.report(model, rewrite.findings.iter().cloned());
         }
         self.history.add(applied);
@@ -220,7 +233,8 @@ impl Rounds<'_> {
     /// Gives the addresses that later rounds should leave alone.
     fn refuse(&mut self, rewrite: &Rewrite) -> Vec<String> {
         self.refused.insert(self.identify(rewrite));
-        rewrite.summary.chosen.clone()
+        let followers = rewrite.summary.followers.iter().flat_map(|(_, follower)| &follower.chosen);
+        rewrite.summary.chosen.iter().chain(followers).cloned().collect()
     }
 
     fn identify(&self, Rewrite { origin: (file, span), summary, .. }: &Rewrite) -> (FileName, Span, String) {

@@ -117,6 +117,8 @@ impl Terminal<'_> {
             None => (format!("Changed {files}"), "Next: read the diff, and check it with `terraform plan`.".to_owned()),
         };
         let total = figures.after(&format!("{BOLD}{done}{BOLD:#} in {}", count(folders.len(), "module")));
+        let hint = changed.iter().flat_map(|report| &report.rewrites).find_map(|(_, summary)| summary.hint.as_deref());
+        let total = total + &hint.map_or_else(String::new, |hint| format!("\n{}", inert(hint)));
         let cautions: BTreeSet<_> = changed.iter().filter_map(|it| it.caution).filter(|_| !self.was_asked).collect();
         (total + "\n", cautions.into_iter().chain([next.as_str()]).map(|line| format!("{line}\n")).collect())
     }

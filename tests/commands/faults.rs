@@ -25,8 +25,9 @@ fn block(kind: &str, name: &str) -> String {
     format!("resource \"{kind}\" \"{name}\" {{\n  input = \"{}\"\n}}\n", name.repeat(40))
 }
 
+/// Two blocks that are merged unasked.
 fn pair() -> String {
-    block("thing", "node1") + &block("thing", "node2")
+    block("thing", "node1") + &block("thing", "node1").replacen("node1", "node2", 1)
 }
 
 /// Each file holds one group's first member and the next group's second, so that no order of

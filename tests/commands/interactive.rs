@@ -20,7 +20,7 @@ fn without_a_terminal_it_is_an_error() {
 mod on_a_terminal {
     use super::*;
 
-    const QUESTION: &str = "[y,n,a,d,q,?]?";
+    const QUESTION: &str = "[y,n,a,d,q,e,?]?";
 
     /// Gives one answer to each question, and returns all that was shown.
     fn converse(sandbox: &Sandbox, line: &str, answers: &[&str]) -> String {
@@ -54,6 +54,19 @@ mod on_a_terminal {
             );
             assert_eq!(shown.contains("Nothing was changed"), same_as.is_empty());
             assert_eq!(shown.contains("q - quit"), answers[0] == "what");
+        }
+    }
+
+    #[test]
+    fn the_name_and_the_keys_can_be_edited() {
+        let code = siblings("app") + "\nlocals {}\n\nresource \"terraform_data\" \"taken\" {}\n";
+        let (asked, told) = (Sandbox::with(&[("main.tf", &code)]), Sandbox::with(&[("main.tf", &code)]));
+        // The lines after an `e` answer the questions for the name and the keys.
+        let shown = converse(&asked, "merge-foreach", &["e\n9\ntaken\nx,x,y\nx,y,z", "e\nweb\n", "y"]);
+        assert_eq!(told.run("merge-foreach --members terraform_data.app_* --name web --keys x,y,z").exit, 0);
+        assert_eq!(asked.tree(), told.tree(), "{shown}");
+        for complaint in ["no digit first", "Give 3 different keys", "The name taken is taken"] {
+            assert!(shown.contains(complaint), "{shown}");
         }
     }
 

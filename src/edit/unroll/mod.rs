@@ -31,7 +31,13 @@ pub(crate) fn unroll_entry<'a>(
         Some(parent) => Value::Written(format!("{parent}[{}]", quote(&entry.key))),
         None => Value::Code(collection.file, entry.value),
     };
-    let code = unroll(context, block, ("for_each", guard), vec![("each", "key", key), ("each", "value", value)])?;
+    let code = unroll(
+        context,
+        block,
+        ("for_each", guard),
+        vec![("each", "key", key), ("each", "value", value)],
+        Edits::default(),
+    )?;
     let comments = collection.file.comments(collection.region(position)).filter(|_| collection.parent.is_none());
     Ok(Unrolled { comments: unsaid(comments, &code), code })
 }
@@ -44,9 +50,14 @@ pub(crate) fn unsaid<'a>(comments: impl Iterator<Item = Comment<'a>>, code: &str
 }
 
 /// The one instance of a block that is not repeated, or has `count = C ? 1 : 0`.
-pub(crate) fn unroll_one<'a>(context: &Context<'a>, block: &Declaration<'a>) -> Result<Unrolled, Finding> {
+/// The `edits` of its text are made too.
+pub(crate) fn unroll_one<'a>(
+    context: &Context<'a>,
+    block: &Declaration<'a>,
+    edits: Edits,
+) -> Result<Unrolled, Finding> {
     let index = block.value("count").map(|_| ("count", "index", Value::Written("0".to_owned())));
-    let code = unroll(context, block, ("count", None), Vec::from_iter(index))?;
+    let code = unroll(context, block, ("count", None), Vec::from_iter(index), edits)?;
     Ok(Unrolled { comments: Vec::new(), code })
 }
 
@@ -55,17 +66,12 @@ fn unroll<'a>(
     declaration: &Declaration<'a>,
     (repeater, guard): (&str, Option<Guard>),
     bindings: Vec<Binding<'a>>,
+    mut edits: Edits,
 ) -> Result<String, Finding> {
+    edits.extend(own_names(context, declaration)?.iter().cloned());
     let (file, block) = (declaration.file, declaration.block);
     let null_is_omitted = block.kind != "module";
-    let mut unroller = Unroller {
-        file,
-        bindings,
-        bound: Vec::new(),
-        edits: own_names(context, declaration)?,
-        impure: Vec::new(),
-        unwritable: None,
-    };
+    let mut unroller = Unroller { file, bindings, bound: Vec::new(), edits, impure: Vec::new(), unwritable: None };
     let mut gone = Vec::new();
     for (position, item) in block.body.items.iter().enumerate() {
         match (item, guard) {

@@ -68,6 +68,7 @@ impl Comparison<'_> {
             chosen: None,
             only: &[],
             refused: BTreeSet::new(),
+            namings: Default::default(),
             allows_unsafe: false,
             excludes: &|name| self.request.excludes.cover(&path(name), [self.request.current, folder, self.repository]),
             shares: &|name| workspace.is_link(&path(name)) || workspace.sharers(&path(name)).len() > 1,

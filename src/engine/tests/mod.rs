@@ -82,6 +82,7 @@ impl Campaign {
             chosen: None,
             only: &step.only,
             refused: BTreeSet::new(),
+            namings: Default::default(),
             allows_unsafe: step.allows_unsafe,
             excludes: never,
             shares: never,

@@ -1,0 +1,131 @@
+//! Finds the siblings that stand together: side by side, or each with its own followers.
+
+use std::collections::{HashMap, HashSet};
+
+use super::candidates::{Family, family, family_of};
+use super::{surround, words};
+use crate::model::{Declaration, Index};
+use crate::syntax::{FileName, Item, Module};
+
+/// How far apart the members of an interleaved family may stand, in blocks.
+const PERIODS: std::ops::RangeInclusive<usize> = 2..=8;
+
+/// Whether some file has two siblings side by side, or three at equal distances.
+pub(super) fn are_in(module: &Module) -> bool {
+    module.files().any(|file| {
+        let families: Vec<_> = file.body.blocks().map(|block| family_of(file, block)).collect();
+        let recurs = |at: usize, step: usize| families[at].is_some() && families.get(at + step) == Some(&families[at]);
+        let is_woven = |at, period| recurs(at, period) && recurs(at + period, period) && recurs(at + 1, period);
+        (0..families.len()).any(|at| recurs(at, 1) || PERIODS.into_iter().any(|period| is_woven(at, period)))
+    })
+}
+
+/// The siblings with nothing between them, not even a banner. `blocks` are in source order.
+pub(super) fn runs<'b, 'a>(blocks: &'b [Declaration<'a>]) -> impl Iterator<Item = &'b [Declaration<'a>]> {
+    let is_next = |above: &Declaration, below: &Declaration| {
+        std::ptr::eq(above.file, below.file)
+            && above.position + 1 == below.position
+            && family(above) == family(below)
+            && !surround::has_banner(below.file, below.position)
+    };
+    blocks.chunk_by(is_next).filter(|run| run.len() > 1)
+}
+
+/// The stretches of a run whose names start alike, and unlike all its others: `ingress_*`, `egress_*`.
+pub(super) fn by_name<'a>(run: &[Declaration<'a>]) -> Vec<Vec<Declaration<'a>>> {
+    let names: Vec<_> = run.iter().map(|block| block.address.name).collect();
+    let shared = words::common(&names, false).len();
+    let word = |block: &Declaration<'a>| words::split(&block.address.name[shared..]).next();
+    let mut counts = HashMap::<_, usize>::new();
+    run.iter().for_each(|block| *counts.entry(word(block)).or_default() += 1);
+    let is_whole =
+        |part: &&[Declaration<'a>]| (2..run.len()).contains(&part.len()) && counts[&word(&part[0])] == part.len();
+    run.chunk_by(|above, below| word(above) == word(below)).filter(is_whole).map(<[_]>::to_vec).collect()
+}
+
+/// Three or more siblings at equal distances, with nothing between them but their own followers.
+pub(super) fn interleaved<'a>(index: &Index<'a>, blocks: &[Declaration<'a>]) -> Vec<Vec<Declaration<'a>>> {
+    // Whether the blocks up to the next sibling all read one of the two, directly or not.
+    let leads_to = |at: usize, period: usize| {
+        let Some([first, between @ .., last]) = blocks.get(at..=at + period) else { return false };
+        if !std::ptr::eq(first.file, last.file)
+            || first.position + period != last.position
+            || family(first) != family(last)
+            || [first, last].iter().any(|block| block.value("for_each").is_some())
+        {
+            return false;
+        }
+        let mut kin = HashSet::from([first.address, last.address]);
+        for block in between.iter().chain(between.iter().rev()) {
+            if index.references_from(block.address).iter().any(|reference| kin.contains(&reference.target)) {
+                kin.insert(block.address);
+            }
+        }
+        kin.len() == period + 1
+            && !index.references_from(last.address).iter().any(|reference| kin.contains(&reference.target))
+    };
+    let (mut families, mut at) = (Vec::new(), 0);
+    while at < blocks.len() {
+        let period = PERIODS.into_iter().find(|&period| leads_to(at, period) && leads_to(at + period, period));
+        let next = |&member: &usize| period.filter(|&period| leads_to(member, period)).map(|period| member + period);
+        let members: Vec<_> = std::iter::successors(Some(at), next).collect();
+        at = members[members.len() - 1] + 1;
+        families.extend(period.map(|_| members.into_iter().map(|member| blocks[member]).collect()));
+    }
+    families
+}
+
+/// The blocks of each file by type and by the names of their arguments.
+pub(super) struct LookAlikes<'a>(HashMap<Outline<'a>, Vec<Declaration<'a>>>);
+
+type Outline<'a> = (&'a FileName, Option<Family<'a>>, Vec<&'a str>);
+
+impl<'a> LookAlikes<'a> {
+    pub fn new(blocks: impl Iterator<Item = Declaration<'a>>) -> Self {
+        let mut alike = HashMap::<_, Vec<_>>::new();
+        blocks.for_each(|block| alike.entry(outline(&block)).or_default().push(block));
+        LookAlikes(alike)
+    }
+
+    /// Whether the file has another block that would fit the group's table, and whose name does
+    /// not set it apart.
+    pub fn leave_one_out(&self, group: &[Declaration<'a>]) -> bool {
+        let names: Vec<_> = group.iter().map(|block| block.address.name).collect();
+        let [start, end] = [false, true].map(|from_end| words::common(&names, from_end));
+        let members: HashSet<_> = names.iter().collect();
+        let first = &group[0];
+        let agrees = |other: &Declaration<'a>, name: &str| {
+            let written = |block: &Declaration<'a>| block.value(name).map(|value| &block.file.text()[value.span]);
+            written(other) == written(first)
+        };
+        let arguments = first.block.body.attributes().map(|argument| argument.name.as_str());
+        let shared: Vec<_> = arguments.filter(|name| group.iter().all(|block| agrees(block, name))).collect();
+        self.0.get(&outline(first)).into_iter().flatten().any(|other| {
+            let name = other.address.name;
+            name.starts_with(start)
+                && name.ends_with(end)
+                && !members.contains(&name)
+                && shared.iter().all(|name| agrees(other, name))
+        })
+    }
+}
+
+fn outline<'a>(block: &Declaration<'a>) -> Outline<'a> {
+    (&block.file.name, family(block), item_names(block))
+}
+
+/// The names of a block's arguments and nested blocks, in order and each once.
+pub(super) fn item_names<'a>(block: &Declaration<'a>) -> Vec<&'a str> {
+    let mut names: Vec<_> = block.block.body.items.iter().map(Item::name).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+/// Whether only blocks that `belong` stand between the members, and no banner.
+pub(super) fn stand_together(group: &[Declaration], belong: impl Fn(&Declaration, usize) -> bool) -> bool {
+    let (first, last) = (&group[0], &group[group.len() - 1]);
+    group.iter().all(|block| std::ptr::eq(block.file, first.file))
+        && (first.position + 1..=last.position)
+            .all(|position| belong(first, position) && !surround::has_banner(first.file, position))
+}

@@ -1,0 +1,206 @@
+//! Merges the families that a reviewer would welcome, and suggests the others that get shorter.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+
+use super::batch::Batch;
+use super::group::Planner;
+use super::neighbours::LookAlikes;
+use super::render::Merge;
+use super::taste::{self, Prospect};
+use super::{NAME, followers, neighbours};
+use crate::edit::{Code, Finding, command};
+use crate::model::{Address, Declaration};
+
+struct Candidate<'a> {
+    blocks: Vec<Declaration<'a>>,
+    /// Its followers stand between its members, so that all merge or none.
+    is_interleaved: bool,
+}
+
+#[derive(Default)]
+struct Choice<'a> {
+    batches: Vec<Batch<'a>>,
+    merged: HashSet<Address<'a>>,
+    /// The members of the candidates that may still be merged.
+    hopeful: HashSet<Address<'a>>,
+    look_alikes: OnceCell<LookAlikes<'a>>,
+    /// What is said if this turns out to be the last round.
+    rest: Vec<Leftover<'a>>,
+}
+
+/// A run that is not merged, with its draft if one was made.
+type Leftover<'a> = (Vec<Declaration<'a>>, Option<Result<Merge<'a>, Finding>>);
+
+impl<'a> Planner<'_, 'a> {
+    pub fn unasked(&self, findings: &mut Vec<Finding>) -> Vec<Batch<'a>> {
+        let (index, blocks, mut choice) = (self.context.index, self.blocks(), Choice::default());
+        let interleaved = neighbours::interleaved(index, &blocks)
+            .into_iter()
+            .filter(|family| family.iter().all(|block| self.may_choose(block)));
+        let runs = neighbours::runs(&blocks)
+            .map(|run| run.iter().filter(|block| self.may_choose(block)).copied().collect::<Vec<_>>());
+        let mut candidates: Vec<_> = interleaved.map(|blocks| Candidate { blocks, is_interleaved: true }).collect();
+        candidates.extend(runs.filter(|run| run.len() > 1).map(|blocks| Candidate { blocks, is_interleaved: false }));
+        candidates.sort_by_key(|candidate| {
+            (&candidate.blocks[0].file.name, candidate.blocks[0].position, !candidate.is_interleaved)
+        });
+        let groups: Vec<_> = candidates.iter().map(|candidate| candidate.blocks.clone()).collect();
+        let best = if taste::is_legacy(index) { Prospect::Suggestion } else { Prospect::Welcome };
+        let glances: Vec<_> = groups.iter().map(|group| taste::at_a_glance(group).min(best)).collect();
+        let hopeful = groups.iter().zip(&glances).filter(|(_, glance)| **glance == Prospect::Welcome);
+        choice.hopeful = hopeful.flat_map(|(group, _)| group).map(|block| block.address).collect();
+        for (at, _) in followers::parents_first(index, &groups, |_, _| true) {
+            let candidate = &candidates[at];
+            if !self.choose(candidate, glances[at], &mut choice) && !candidate.is_interleaved {
+                for blocks in neighbours::by_name(&candidate.blocks) {
+                    let glance = taste::at_a_glance(&blocks).min(best);
+                    self.choose(&Candidate { blocks, is_interleaved: false }, glance, &mut choice);
+                }
+            }
+        }
+        // Only the findings of the last round count.
+        if choice.batches.is_empty() {
+            findings.extend(self.explain(choice.rest));
+        }
+        choice.batches
+    }
+
+    /// Says whether the candidate is settled, so that its parts need no look.
+    fn choose(&self, candidate: &Candidate<'a>, glance: Prospect, choice: &mut Choice<'a>) -> bool {
+        let blocks = &candidate.blocks;
+        if blocks.iter().any(|block| choice.merged.contains(&block.address)) {
+            return true;
+        }
+        let request = self.request(blocks);
+        let draft = (glance == Prospect::Welcome).then(|| self.draft(blocks, &Batch::default(), &request)).flatten();
+        // What the user has just renamed was welcome under its first name.
+        let is_welcome = |merge: &Merge| {
+            request.is_edited
+                || (taste::of_group(merge) == Prospect::Welcome
+                    && !choice
+                        .look_alikes
+                        .get_or_init(|| {
+                            LookAlikes::new(self.blocks().into_iter().filter(|block| self.context.is_candidate(block)))
+                        })
+                        .leave_one_out(blocks))
+        };
+        let draft = match draft {
+            Some(Ok(merge)) if is_welcome(&merge) => {
+                let batch = self.with_followers(merge, choice);
+                let merged = batch.merges.iter().flat_map(|merge| &merge.members);
+                let places: HashSet<_> = merged.clone().map(|block| (&block.file.name, block.position)).collect();
+                if !candidate.is_interleaved
+                    || neighbours::stand_together(blocks, |block, position| {
+                        places.contains(&(&block.file.name, position))
+                    })
+                {
+                    choice.merged.extend(merged.map(|block| block.address));
+                    choice.batches.push(batch);
+                    return true;
+                }
+                None
+            }
+            draft => draft,
+        };
+        blocks.iter().for_each(|block| _ = choice.hopeful.remove(&block.address));
+        if glance > Prospect::None && !candidate.is_interleaved {
+            choice.rest.push((blocks.clone(), draft));
+        }
+        false
+    }
+
+    /// Takes along the followers that stand together and make a plain table.
+    fn with_followers(&self, merge: Merge<'a>, choice: &Choice<'a>) -> Batch<'a> {
+        let index = self.context.index;
+        let groups = followers::of(index, &merge.members, |block| {
+            self.may_choose(block) && !choice.merged.contains(&block.address)
+        });
+        let kin = groups.iter().flatten().chain(&merge.members);
+        let places: HashSet<_> = kin.map(|block| (&block.file.name, block.position)).collect();
+        let mut batch = Batch::of(merge);
+        for group in groups {
+            let read =
+                |block: &Declaration<'a>| index.references_from(block.address).iter().map(|reference| reference.target);
+            let has_parent = read(&group[0]).any(|target| batch.has(target));
+            // Once its other parent is merged too, it can read both by its key.
+            let waits = read(&group[0]).any(|target| {
+                choice.hopeful.contains(&target) && !batch.has(target) && !read(&group[1]).any(|other| other == target)
+            });
+            let is_together =
+                neighbours::stand_together(&group, |block, position| places.contains(&(&block.file.name, position)));
+            if has_parent
+                && !waits
+                && is_together
+                && taste::at_a_glance(&group) > Prospect::None
+                && let Some(Ok(merge)) = self.draft(&group, &batch, &self.request(&group))
+                && taste::of_follower(&merge) == Prospect::Welcome
+            {
+                batch.add(merge);
+            }
+        }
+        batch
+    }
+
+    /// A decline or a suggestion for each run, and none for its parts if the whole has one.
+    fn explain(&self, mut rest: Vec<Leftover<'a>>) -> Vec<Finding> {
+        rest.sort_by_key(|(blocks, _)| (&blocks[0].file.name, blocks[0].position));
+        let (mut findings, mut told, mut suggested) = (Vec::new(), HashSet::new(), Batch::default());
+        for (blocks, draft) in rest {
+            if told.contains(&blocks[0].address) {
+                continue;
+            }
+            // Each suggestion has a name of its own, so that any of them can follow any other.
+            let is_current =
+                |draft: &Result<Merge, Finding>| !draft.as_ref().is_ok_and(|merge| suggested.clashes_with(merge));
+            match draft.filter(is_current).or_else(|| self.draft(&blocks, &suggested, &self.request(&blocks))) {
+                Some(Ok(merge)) if merge.rewrite.summary.lines.1 < merge.rewrite.summary.lines.0 => {
+                    findings.push(self.suggest(&merge));
+                    suggested.reserve(&merge);
+                }
+                Some(Err(declined)) => findings.push(declined),
+                _ => continue,
+            }
+            told.extend(blocks.iter().map(|block| block.address));
+        }
+        findings
+    }
+
+    fn suggest(&self, merge: &Merge<'a>) -> Finding {
+        let (summary, first, options) = (&merge.rewrite.summary, &merge.members[0], self.options);
+        let message = format!(
+            "{} blocks could become {}, {} -> {} lines",
+            summary.blocks.0, summary.subject, summary.lines.0, summary.lines.1
+        );
+        let members = self.glob(&merge.addresses()).unwrap_or_else(|| summary.chosen.join(","));
+        let mut arguments =
+            vec![NAME, &self.context.environment.path, "--members", &members, "--name", merge.result.name()];
+        arguments.extend(options.tidy.then_some("--tidy"));
+        arguments.extend(options.short_keys.then_some("--short-keys"));
+        arguments.extend(options.moved_file.iter().flat_map(|file| ["--moved-file", file.as_str()]));
+        let saving = summary.lines.0 as isize - summary.lines.1 as isize;
+        Finding {
+            weight: saving,
+            ..Finding::at(Code::SUGGESTION, first.file, first.span, message).help(command(&arguments))
+        }
+    }
+
+    /// A glob for a long list of members, if it matches nothing else.
+    fn glob(&self, members: &[Address]) -> Option<String> {
+        let first = members[0].to_string();
+        let shared = |member: &Address| {
+            member.to_string().chars().zip(first.chars()).take_while(|(left, right)| left == right).count()
+        };
+        let start: String =
+            first.chars().take(members.iter().map(shared).min().filter(|_| members.len() >= 4)?).collect();
+        let index = self.context.index;
+        let earlier = index.statements.iter().filter_map(|it| it.from.as_ref()?.local());
+        let matches = index
+            .declarations
+            .iter()
+            .map(|it| it.address)
+            .chain(earlier)
+            .filter(|it| it.type_name == members[0].type_name && it.to_string().starts_with(&start));
+        (matches.count() == members.len()).then(|| format!("{start}*"))
+    }
+}

@@ -1,0 +1,75 @@
+//! Takes names apart into words.
+
+pub(super) const SEPARATORS: [char; 2] = ['_', '-'];
+/// A name neither starts nor ends with one of these.
+pub(super) const DANGLING: [&str; 11] = ["to", "from", "for", "and", "of", "on", "in", "at", "by", "with", "via"];
+
+/// The words of a name, as byte ranges. A trailing number is a word of its own.
+pub(super) fn ranges(name: &str) -> Vec<(usize, usize)> {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    // In `ipv4`, `v2` and `s3` the number is part of the word.
+    let is_one_word = stem.rsplit(SEPARATORS).next().is_some_and(|word| word.len() == 1 || word == "ipv");
+    let stem = if is_one_word { name } else { stem };
+    let mut start = 0;
+    let words = stem.split(SEPARATORS).map(|word| {
+        start += word.len() + 1;
+        (start - word.len() - 1, start - 1)
+    });
+    words.chain([(stem.len(), name.len())]).filter(|(start, end)| start < end).collect()
+}
+
+/// The words between separators.
+pub(super) fn split(name: &str) -> impl DoubleEndedIterator<Item = &str> {
+    name.split(SEPARATORS).filter(|word| !word.is_empty())
+}
+
+/// The words that all names start with, or end with, as the first name writes them.
+pub(super) fn common<'n>(names: &[&'n str], from_end: bool) -> &'n str {
+    let ordered = |name: &'n str| {
+        let mut words = ranges(name);
+        if from_end {
+            words.reverse();
+        }
+        words.into_iter().map(move |(start, end)| if from_end { &name[start..] } else { &name[..end] })
+    };
+    let shared =
+        |name: &&'n str| ordered(name).zip(ordered(names[0])).take_while(|(left, right)| left == right).count();
+    let last = names.iter().map(shared).min().and_then(|count| count.checked_sub(1));
+    last.and_then(|last| ordered(names[0]).nth(last)).unwrap_or_default()
+}
+
+/// Only the letters and digits, in lower case, so that `web_app` and `"WebApp"` compare equal.
+pub(super) fn squashed(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// Whether a value spells a word of the name, or the name one of the value.
+pub(super) fn resembles(value: &str, name: &str) -> bool {
+    let spells = |whole: &str, parts: &str| {
+        let whole = squashed(whole);
+        parts.split(|c: char| !c.is_alphanumeric()).any(|word| word.len() >= 3 && whole.contains(&squashed(word)))
+    };
+    squashed(value) == squashed(name) || spells(value, name) || spells(name, value)
+}
+
+pub(super) fn plural(thing: &str) -> String {
+    let ends = |endings: &[&str]| endings.iter().any(|ending| thing.ends_with(ending));
+    match thing.strip_suffix('y') {
+        Some(stem) if !ends(&["ay", "ey", "oy"]) => format!("{stem}ies"),
+        _ if ends(&["ss", "us", "as", "x", "ch", "sh"]) => format!("{thing}es"),
+        _ if ends(&["s", "data"]) || thing.ends_with(|c: char| c.is_ascii_digit()) => thing.to_owned(),
+        _ => format!("{thing}s"),
+    }
+}
+
+pub(super) fn singular(things: &str) -> String {
+    let stems = [("ies", "y"), ("sses", "ss"), ("xes", "x"), ("ss", "ss"), ("s", "")];
+    let stem = stems.iter().find_map(|(ending, rest)| Some(format!("{}{rest}", things.strip_suffix(ending)?)));
+    stem.filter(|stem| !stem.is_empty()).unwrap_or_else(|| things.to_owned())
+}
+
+/// What a type makes: `subnet` for `aws_subnet`, `namespace` for `kubernetes_namespace_v1`.
+pub(super) fn noun(type_name: &str) -> &str {
+    let is_version = |word: &&str| word.strip_prefix('v').is_some_and(|rest| rest.parse::<u8>().is_ok());
+    split(type_name).rfind(|word| !is_version(word)).unwrap_or(type_name)
+}

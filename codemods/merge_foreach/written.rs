@@ -1,0 +1,119 @@
+//! The text of the merged block, and of the local above it.
+
+use super::collection::{self, Entry};
+use super::comments::Remarks;
+use super::group::Group;
+use super::member::Row;
+use super::surround::Placement;
+use super::table::{comments, heads_body};
+use crate::edit;
+use crate::edit::layout::{Style, aligned};
+use crate::model::Kind;
+use crate::text::line_breaks;
+
+/// A longer collection goes into a local, so that the body stays in sight of its header.
+const INLINE_LINES: usize = 20;
+
+pub(super) struct Written<'a> {
+    /// The name of the local that holds the collection.
+    pub local: Option<String>,
+    collection: String,
+    heading: String,
+    suppressions: String,
+    /// The block, before and after its `for_each`.
+    halves: [String; 2],
+    style: Style<'a>,
+    first_member: &'a str,
+}
+
+impl<'a> Written<'a> {
+    /// `local` is the name for one, should it help.
+    pub fn new(group: &Group<'_, 'a>, style: Style<'a>, local: Option<String>, placement: &Placement) -> Self {
+        let (table, members, rows) = (&group.table, group.members, &group.rows);
+        let first = &members[0].declaration;
+        let opening = Remarks::new(rows.iter().map(|row| (row.key, row.file.opening_comments(row.block))), rows.len());
+        let head = Remarks::new(rows.iter().map(|row| (row.key, head_comments(row))), rows.len());
+        let instances = members.iter().zip(&placement.own).flat_map(|(member, own)| {
+            member.instances.iter().enumerate().map(move |(at, instance)| {
+                ([if at == 0 { own.as_slice() } else { &[] }, &instance.comments].concat(), member.guard())
+            })
+        });
+        let entries = instances.zip(group.keys).enumerate().map(|(row, ((comments, guard), key))| Entry {
+            row,
+            key,
+            comments: [comments, opening.own_texts(row)].concat(),
+            guard,
+        });
+        let entries: Vec<_> = entries.collect();
+
+        // All that is inside a module call would come before a block that iterates over it.
+        let is_bare = table.columns.is_empty() && entries.iter().all(|entry| entry.comments.is_empty());
+        let chain = group.parents.first().filter(|parent| {
+            is_bare
+                && parent.kind() != Some(Kind::Module)
+                && parent.guards.len() <= 1
+                && parent.guards == group.guards()
+        });
+        let collection =
+            chain.map_or_else(|| collection::write(&entries, &table.columns), |parent| parent.address.clone());
+        let fields = collection::field_names(&table.columns);
+        let column =
+            |at: usize| if fields.len() == 1 { "each.value".to_owned() } else { format!("each.value.{}", fields[at]) };
+        let parent = |address: &str| match chain {
+            Some(parent) if parent.address == address && group.parents.len() == 1 => "each.value".to_owned(),
+            _ => format!("{address}[each.key]"),
+        };
+        let body = collection::fill(&table.body, column, parent);
+        let lines = |comments: &[String], margin: &str| {
+            comments.iter().map(|comment| format!("{margin}{comment}\n")).collect::<String>()
+        };
+        let beside = |comments: &[String]| comments.iter().map(|comment| format!(" {comment}")).collect::<String>();
+        let top = format!(
+            "{} {{{}\n{}",
+            edit::header_named(first, &group.name),
+            beside(&opening.staying()),
+            lines(&[opening.other_suppressions(), head.staying(), head.other_suppressions()].concat(), style.indent),
+        );
+        let bottom = format!("{}{body}}}{}", if body.is_empty() { "" } else { "\n" }, beside(&placement.trailing));
+        Written {
+            local: local.filter(|_| line_breaks(&collection) + 1 > INLINE_LINES),
+            collection,
+            heading: lines(&placement.heading, ""),
+            suppressions: lines(&placement.suppressions, ""),
+            halves: [top, bottom],
+            style,
+            first_member: &first.file.text()[first.block.span],
+        }
+    }
+
+    pub fn lines(&self) -> usize {
+        line_breaks(&self.assemble(|code| code, |block| block)) + 1
+    }
+
+    pub fn text(&self) -> String {
+        let style = &self.style;
+        style.end_lines(
+            &self.assemble(
+                |code| aligned(&style.indented(&code, 1)),
+                |block| style.as_tidy_as(self.first_member, &block),
+            ),
+        )
+    }
+
+    fn assemble(&self, lay_argument: impl Fn(String) -> String, lay_block: impl Fn(String) -> String) -> String {
+        let argument = |name: &str, value: &str| lay_argument(format!("{name} = {value}\n"));
+        let (locals, for_each) = match &self.local {
+            Some(name) => (
+                format!("locals {{\n{}}}\n\n", argument(name, &self.collection)),
+                argument("for_each", &format!("local.{name}")),
+            ),
+            None => (String::new(), argument("for_each", &self.collection)),
+        };
+        let [top, bottom] = &self.halves;
+        format!("{}{locals}{}{}", self.heading, self.suppressions, lay_block(format!("{top}{for_each}{bottom}")))
+    }
+}
+
+fn head_comments<'r>(row: &Row<'r>) -> Vec<crate::syntax::Comment<'r>> {
+    comments(&row.file.gap_inside(row.block, 0).lines).into_iter().filter(|comment| heads_body(*comment)).collect()
+}
