@@ -4,10 +4,12 @@
 mod count_to_foreach;
 mod diagnose;
 mod env_to_tfvars;
+mod extract_module;
 mod fix_container_definitions;
 mod inline;
 mod jsonencode;
 mod merge_foreach;
+mod move_blocks;
 mod rename;
 mod select_by_var;
 mod split_foreach;

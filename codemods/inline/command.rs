@@ -1,6 +1,7 @@
 //! The description and the arguments of `inline`.
 
 use super::{CODES, Inline, NAME};
+use crate::edit::arguments::MovedFile;
 use crate::edit::{self, Built, Description, Group, Invocation, Pattern, Purpose};
 use crate::model::{Address, Kind};
 
@@ -16,19 +17,25 @@ inventory::submit! {
         .one_path()
 }
 
-/// Replace a local, or a variable that nobody sets, by its value
+/// Replace a local, a variable that nobody sets, or a call of a local module by its contents
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  tf-mod inline local.prefix\n  tf-mod inline var.port modules/web")]
+#[command(
+    after_help = "Examples:\n  tf-mod inline local.prefix\n  tf-mod inline var.port modules/web\n  tf-mod inline module.net"
+)]
 struct Arguments {
-    /// What to inline, such as local.prefix or var.port
+    /// What to inline, such as local.prefix, var.port or module.net
     address: Pattern,
+    #[command(flatten)]
+    moved_file: MovedFile,
 }
 
 impl edit::Arguments for Arguments {
     fn build(self, _: &Invocation) -> Built {
         match Address::parse(self.address.as_str()).map(|address| address.kind).filter(|_| self.address.is_exact()) {
-            Some(Kind::Local | Kind::Variable) => Ok(Box::new(Inline { address: self.address })),
-            _ => Err("inline takes one local.NAME or var.NAME, with no wildcard".to_owned()),
+            Some(Kind::Local | Kind::Variable | Kind::Module) => {
+                Ok(Box::new(Inline { address: self.address, moved_file: self.moved_file.name }))
+            }
+            _ => Err("inline takes one local.NAME, var.NAME or module.NAME, with no wildcard".to_owned()),
         }
     }
 }

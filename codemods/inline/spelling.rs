@@ -59,7 +59,7 @@ fn parse<'a>(context: &Context<'a>, code: &str) -> Option<Spelling<'a>> {
     Some(Spelling { file, expr: file.expression()? })
 }
 
-fn converter(kind: &Type) -> Option<&'static str> {
+pub(super) fn converter(kind: &Type) -> Option<&'static str> {
     Some(match kind {
         Type::String => "tostring",
         Type::Number => "tonumber",
@@ -72,14 +72,14 @@ fn converter(kind: &Type) -> Option<&'static str> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Typing {
+pub(super) enum Typing {
     /// Lists, maps and nulls are written with no call around them.
     Loose,
     Exact,
 }
 
 /// `None` unless all of the value is known.
-fn literal(value: &Value, typing: Typing) -> Option<String> {
+pub(super) fn literal(value: &Value, typing: Typing) -> Option<String> {
     let bare = match value.op() {
         Op::Null(_) => "null".to_owned(),
         Op::Bool(truth) => return Some(truth.to_string()),

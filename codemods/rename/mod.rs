@@ -25,10 +25,6 @@ pub(crate) struct Rename {
     pub moved_file: Option<FileName>,
 }
 
-/// A module call takes arguments of these names itself.
-const RESERVED: [&str; 8] =
-    ["source", "version", "providers", "count", "for_each", "lifecycle", "depends_on", "locals"];
-
 impl Codemod for Rename {
     fn name(&self) -> &'static str {
         NAME
@@ -124,7 +120,7 @@ impl Rename {
                 format!("{} and {} are not of one type", moved.from, self.new),
                 "change only the last name",
             )
-        } else if !is_identifier(new.name) || (new.kind == Kind::Variable && RESERVED.contains(&new.name)) {
+        } else if !is_identifier(new.name) || new.is_reserved() {
             decline(
                 Code::INVALID_NAME,
                 format!("`{}` cannot be a name here", new.name),

@@ -54,6 +54,7 @@ pub(super) fn drop_unused(context: &Context, request: &Request) -> Option<Rewrit
     let &(file, block) = mentions.iter().min_by_key(|(_, block)| !is_configuration(block))?;
     let what = if is_configuration(block) { "configuration" } else { "requirement" };
     Some(Rewrite {
+        doubt: None,
         edits: removal(file, block),
         stored_edits: Vec::new(),
         exceptions: vec![Exception::Provider(PROVIDER.to_owned())],

@@ -50,3 +50,14 @@ pub(crate) fn variables_file(path: &PathBuf) -> Result<PathBuf, String> {
         _ => Err(fail("the name must end in .tfvars or .tfvars.json".to_owned())),
     }
 }
+
+impl Members {
+    /// Those of an option that may be repeated.
+    pub fn all(lists: Vec<Members>) -> Result<Vec<Pattern>, String> {
+        let patterns: Vec<_> = lists.into_iter().flat_map(|list| list.0).collect();
+        if patterns.is_empty() || patterns.iter().any(|pattern| pattern.as_str().is_empty()) {
+            return Err("--members takes addresses or globs with a comma between them".to_owned());
+        }
+        Ok(patterns)
+    }
+}

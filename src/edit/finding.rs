@@ -90,6 +90,7 @@ pub(crate) use codes;
 
 codes! {
     Declined:
+        CANNOT_CROSS = "cannot-cross",
         COMPUTED_ADDRESS = "computed-address",
         DEFERRAL_DIFFERS = "deferral-differs",
         HAS_FOR_EACH = "has-for-each",

@@ -3,15 +3,18 @@
 mod apply;
 pub(crate) mod arguments;
 mod blocks;
+pub(crate) mod boundary;
 mod context;
 mod cycles;
 mod description;
 pub(crate) mod documents;
 mod environment;
+mod extend;
 mod finding;
 pub(crate) mod foreign_tests;
 mod instances;
 pub(crate) mod layout;
+mod lift;
 mod locals;
 pub(crate) mod markers;
 mod moved;
@@ -31,8 +34,10 @@ pub(crate) use context::Context;
 pub(crate) use cycles::{Cycles, Route};
 pub(crate) use description::{Arguments, Built, Description, Group, Invocation, Purpose};
 pub(crate) use environment::{Environment, Naming};
+pub(crate) use extend::{Extension, append};
 pub(crate) use finding::{CODES, Code, Draft, Finding, Place, Role, codes, command};
 pub(crate) use instances::{check_in_sight, edit_readers, runs_at_destroy};
+pub(crate) use lift::{Cargo, header, join_locals};
 pub(crate) use locals::{hold, is_private, remove_locals};
 pub(crate) use moved::{Move, check_movable, check_none_removed_inside, is_free_for, is_free_for_all};
 pub(crate) use pattern::Pattern;
@@ -143,6 +148,9 @@ pub(crate) struct Rewrite {
     /// The first block that it changes, as a span of the stored text.
     pub origin: (FileName, Span),
     pub summary: Summary,
+    /// Why the codemod itself is not sure that every value stays. If the prover finds that one may
+    /// not, this is the reason for declining, and no bug.
+    pub doubt: Option<Finding>,
     /// Reported if the rewrite is made.
     pub findings: Vec<Finding>,
 }
@@ -157,6 +165,7 @@ impl Rewrite {
             exceptions: Vec::new(),
             origin,
             summary,
+            doubt: None,
             findings: Vec::new(),
         }
     }

@@ -120,8 +120,8 @@ pub(super) struct Ends {
 impl Ends {
     pub fn new(statements: &[Statement]) -> Self {
         let statements = || statements.iter().enumerate().filter(|(_, it)| it.block.kind != "import");
-        let from = statements().filter_map(|(at, it)| Some((it.from.as_ref()?.written()?, at))).collect();
-        Ends { from, to: statements().filter_map(|(at, it)| Some((it.to.as_ref()?.written()?, at))).collect() }
+        let from = statements().filter_map(|(at, it)| Some((it.from.as_ref()?.to_string(), at))).collect();
+        Ends { from, to: statements().filter_map(|(at, it)| Some((it.to.as_ref()?.to_string(), at))).collect() }
     }
 }
 
@@ -138,7 +138,7 @@ impl<'h, 'a> History<'h, 'a> {
     /// The block that once took the object away from where it is going now.
     fn undone_by(&self, moved: &Move) -> Option<&'h Statement<'a>> {
         let earlier = &self.statements[*self.ends.from.get(&moved.to)?];
-        let destination = |from: &str| self.statements[*self.ends.from.get(from)?].to.as_ref()?.written();
+        let destination = |from: &str| self.statements[*self.ends.from.get(from)?].to.as_ref().map(Target::to_string);
         let next = |at: &String| {
             destination(at).or_else(|| {
                 at.split_once('[').and_then(|(block, key)| {
@@ -157,7 +157,7 @@ impl<'h, 'a> History<'h, 'a> {
         earlier: &Statement,
         moved: &Move,
     ) -> Result<Vec<(FileName, Edit)>, Finding> {
-        let onward = earlier.to.as_ref().and_then(Target::written).unwrap_or_default();
+        let onward = earlier.to.as_ref().map(Target::to_string).unwrap_or_default();
         let incoming = self.ends.to.get(&moved.to).map(|&at| (&self.statements[at], "to", &onward));
         let ends = [(earlier, "from", &moved.from), (earlier, "to", &moved.to)].into_iter().chain(incoming);
         let edits = ends.filter_map(|(statement, end, address)| {

@@ -199,7 +199,7 @@ impl Objection {
     /// A hazard as the reason why a rewrite is declined. A bug is none, and fails with its own.
     pub fn into_finding(self, rewrite: &Rewrite) -> Result<Finding, String> {
         match self {
-            Objection::Bug(reason) => Err(reason),
+            Objection::Bug(reason) => rewrite.doubt.clone().ok_or(reason),
             Objection::Hazard { code, message, help } => Ok(Finding::here(
                 code,
                 rewrite.origin.clone(),

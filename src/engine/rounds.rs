@@ -207,6 +207,7 @@ impl Rounds<'_> {
         let origin = (name.clone(), Span::default());
         let rewrite = Rewrite {
             origin,
+            doubt: None,
             stored_edits,
             edits: Vec::new(),
             exceptions: Vec::new(),

@@ -116,6 +116,10 @@ impl Value {
                 Some(self.in_each_branch(|branch| branch.index(key)))
             }
             Op::Loop(_) => self.index_of_loop(key),
+            // `T.a[k].id` is `T.a[*].id[k]`.
+            Op::Index if key.as_text().is_some() && self.resource_type().is_some() => {
+                parts[0].with_each(|instance| instance.index(key)).map(|all| all.index(&parts[1]))
+            }
             _ => match (self.kind(), key.as_text()) {
                 (Type::Object(fields), Some(name)) if fields.iter().all(|field| field.name != name) => {
                     Some(Value::absent())
@@ -130,11 +134,29 @@ impl Value {
                 .is_some_and(|(kind, name)| providers::is_string_attribute(kind, name));
             let kind = match self.op() {
                 _ if is_string => Type::String,
+                Op::Tuple | Op::Object(_) | Op::Gather(_) if self.holds_only_string_attributes() => Type::String,
                 Op::Tuple | Op::Object(_) => Type::Unknown,
                 _ => self.kind().at(key),
             };
             Value::node(Op::Index, operands(), kind)
         })
+    }
+
+    /// A block's instances, with something else in the place of each.
+    fn with_each(&self, replace: impl Fn(&Value) -> Value) -> Option<Value> {
+        let step = match self.op() {
+            Op::Tuple | Op::Object(_) => 1,
+            Op::Gather(Gathering::Tuple | Gathering::Object) => 3,
+            _ => return None,
+        };
+        let part = |(at, part): (usize, &Value)| if at % step == step - 1 { replace(part) } else { part.clone() };
+        Some(self.with_parts(self.parts().iter().enumerate().map(part).collect()))
+    }
+
+    fn holds_only_string_attributes(&self) -> bool {
+        let step = if matches!(self.op(), Op::Gather(Gathering::Tuple | Gathering::Object)) { 3 } else { 1 };
+        let is_string = |part: &Value| *part.op() == Op::Index && part.kind() == Type::String;
+        !self.parts().is_empty() && self.parts().iter().skip(step - 1).step_by(step).all(is_string)
     }
 
     /// The type of the resource or data source that this is, if only as one of a block's instances.

@@ -35,7 +35,7 @@ impl<'a> Instance<'a> {
             let (value, is_pending, callee) = Default::default();
             Instance { frame, declaration, key, when, collection, binding, value, is_pending, callee }
         };
-        let (always, depth) = (Value::bool(true), frame.calls.len());
+        let (always, depth) = (Value::bool(true), frame.open_keys());
         if let Some(count) = frame.setting(declaration.address, "count") {
             let (count, binding) =
                 (count.unmarked().convert(&Type::Number), |index| Some(("count", Value::object([("index", index)]))));
@@ -109,7 +109,7 @@ impl<'a> Instance<'a> {
     }
 
     fn element(&self) -> Option<Value> {
-        Some(self.collection.as_ref()?.element(self.frame.calls.len()))
+        Some(self.collection.as_ref()?.element(self.frame.open_keys()))
     }
 
     /// A term that no other object in the state has.
@@ -275,13 +275,19 @@ impl<'a> Instance<'a> {
 }
 
 impl<'a> Frame<'a> {
+    /// How many keys around it stand for any. A call with known keys adds none, so that a block's
+    /// elements are the same on either side of such a call.
+    fn open_keys(&self) -> usize {
+        self.call.map_or(self.calls.len(), |call| call.frame.open_keys() + usize::from(call.collection.is_some()))
+    }
+
     /// All instances of a block as one value, as a reference to the block sees them.
     pub(super) fn collect(&'a self, address: Address<'a>, value: &dyn Fn(&'a Instance<'a>) -> Value) -> Value {
         let gathering = if self.argument(address, "count").is_some() { Gathering::Tuple } else { Gathering::Object };
         match self.instances(address) {
             [only] if only.key.is_none() => value(only),
             [all @ Instance { collection: Some(collection), .. }] => {
-                let element = collection.element(self.calls.len());
+                let element = collection.element(self.open_keys());
                 let key = collection.key_and_value(&collection.bound()).0;
                 Value::looped(gathering, collection.clone(), &[Value::bool(true), key, value(all).for_every(&element)])
             }

@@ -69,6 +69,13 @@ impl<'a> Address<'a> {
         Address::provider(self.type_name.split('_').next().unwrap_or_default())
     }
 
+    /// Whether it is a variable with a name that a module call keeps for itself.
+    pub fn is_reserved(self) -> bool {
+        const NAMES: [&str; 9] =
+            ["source", "version", "provider", "providers", "count", "for_each", "lifecycle", "depends_on", "locals"];
+        self.kind == Kind::Variable && NAMES.contains(&self.name)
+    }
+
     /// What a top-level block declares, if it declares one thing.
     pub fn of_block(block: &'a Block, text: &'a str) -> Option<Self> {
         let typed = |kind| Some(Address { kind, type_name: block.label(0)?, name: block.label(1)? });

@@ -77,11 +77,49 @@ pub(crate) fn only_computes(data_type: &str) -> bool {
     TYPES.contains(&data_type) || data_type.starts_with("ignition_")
 }
 
-/// Whether an attribute is a string in every resource of the type's provider that has it.
+/// Whether an attribute is a string in every resource of the type's provider that has it. For AWS
+/// and Azure, the exceptions are those in the schemas of releases 6.46 and 4.74.
 pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool {
-    let is_cloud = ["aws_", "azurerm_", "google_"].iter().any(|prefix| resource_type.starts_with(prefix));
-    let is_name = matches!(attribute, "account_id" | "arn" | "bucket" | "id" | "name") || attribute.ends_with("_arn");
-    (is_cloud && is_name) || (attribute == "id" && matches!(resource_type, "terraform_data" | "null_resource"))
+    const OTHERWISE: [&str; 16] = [
+        "accept_role_session_name",
+        "add_column_name",
+        "api_key_secret_arn",
+        "application_version_id",
+        "client_certificate_common_name",
+        "client_secret_arn",
+        "container_registry_login_server_url",
+        "default_version_id",
+        "invoked_via_function_url",
+        "linked_database_id",
+        "revocation_id",
+        "transaction_id",
+        "version_id",
+        "virtual_hub_id",
+        "vlan_id",
+        "virtual_network_id",
+    ];
+    let ends_in = |words: &[&str]| words.contains(&attribute.rsplit('_').next().unwrap_or_default());
+    let is_usual =
+        ends_in(&["arn", "fqdn", "hostname", "id", "name", "suffix", "uri", "url"]) && !OTHERWISE.contains(&attribute);
+    match resource_type.split('_').next().unwrap_or_default() {
+        "aws" if matches!(resource_type, "aws_identitystore_user" | "aws_ssmincidents_replication_set") => {
+            ends_in(&["arn", "id"])
+        }
+        "aws" => {
+            is_usual || matches!(attribute, "bucket" | "cidr_block" | "json" | "partition" | "region" | "secret_string")
+        }
+        "azurerm" => is_usual || attribute == "location",
+        "google" => matches!(
+            attribute,
+            "account_id" | "bucket" | "email" | "id" | "name" | "project" | "project_id" | "self_link"
+        ),
+        "random" => matches!(
+            (resource_type, attribute),
+            (_, "id" | "hex") | ("random_password" | "random_string" | "random_uuid", "result")
+        ),
+        "tls" => ends_in(&["openssh", "pem"]),
+        _ => attribute == "id" && matches!(resource_type, "terraform_data" | "null_resource"),
+    }
 }
 
 /// Whether the name of an attribute suggests that its provider marks it as sensitive.
@@ -92,4 +130,10 @@ pub(crate) fn looks_secret(resource_type: &str, attribute: &str) -> bool {
         ["password", "private_key", "secret", "token", "_access_key"].iter().any(|word| attribute.contains(word));
     let is_name = ["arn", "id", "name"].iter().any(|end| attribute.ends_with(end));
     (is_stored || is_secret) && !is_name
+}
+
+/// Whether the provider converts each argument of the type to a fixed type, so that it cannot tell
+/// a tuple from a list, or one `null` from another. No schema of these two has an open type.
+pub(crate) fn has_fixed_types(resource_type: &str) -> bool {
+    resource_type.starts_with("aws_") || resource_type.starts_with("azurerm_")
 }

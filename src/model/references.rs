@@ -150,7 +150,11 @@ impl<'a, 'f> Walk<'a, 'f> {
             ("module", "providers") | ("resource" | "data" | "ephemeral" | "action" | "import", "provider") => {
                 return self.provider_keys(&attribute.value);
             }
-            ("variable", "type") | ("lifecycle", "ignore_changes") | ("run", "providers") | ("list", "provider") => {
+            ("variable", "type")
+            | ("required_providers", _)
+            | ("lifecycle", "ignore_changes")
+            | ("run", "providers")
+            | ("list", "provider") => {
                 return;
             }
             ("resource" | "data" | "ephemeral" | "module" | "output", "depends_on")

@@ -19,6 +19,8 @@ pub(super) enum Json<'j> {
 
 pub(super) struct Comparison<'j> {
     json: Json<'j>,
+    /// Whether a schema converts the values, and the types of their collections and nulls with them.
+    pub has_fixed_types: bool,
     cases: Cell<usize>,
     steps: Cell<usize>,
     /// Set once the answer rests on what is written into JSON text being no JSON itself.
@@ -42,13 +44,21 @@ struct Place<'n> {
     /// Whether a failure here is a failure of the plan, rather than something that `try` catches.
     is_strict: bool,
     is_json: bool,
+    /// Whether nothing but a provider's schema sees the type of the value.
+    is_converted: bool,
 }
 
 type Compared = Result<(), Mismatch>;
 
 impl<'j> Comparison<'j> {
     pub fn new(json: Json<'j>) -> Self {
-        Comparison { json, cases: Cell::new(0), steps: Cell::new(0), has_filled_json: Cell::new(false) }
+        Comparison {
+            json,
+            has_fixed_types: false,
+            cases: Cell::new(0),
+            steps: Cell::new(0),
+            has_filled_json: Cell::new(false),
+        }
     }
 
     pub fn exact() -> Self {
@@ -60,7 +70,12 @@ impl<'j> Comparison<'j> {
         if old == new {
             return Ok(());
         }
-        let place = Place { path: "", is_strict: true, is_json: matches!(self.json, Json::Anywhere) };
+        let place = Place {
+            path: "",
+            is_strict: true,
+            is_converted: self.has_fixed_types,
+            is_json: matches!(self.json, Json::Anywhere),
+        };
         let given =
             |value: &Value| when.conjuncts().iter().fold(value.clone(), |value, fact| assuming(&value, fact, true));
         self.compare(&given(old), &given(new), place)
@@ -77,6 +92,15 @@ impl<'j> Comparison<'j> {
         match (old.op(), new.op()) {
             (Op::Body(_), Op::Body(_)) => return self.bodies(old, new, place),
             (ours, theirs) if old.is_listed() && ours == theirs && old.parts().len() == new.parts().len() => {
+                return self.elements(old, new, place);
+            }
+            (Op::Null(_), Op::Null(_)) if place.is_converted => return Ok(()),
+            (Op::Tuple, Op::List(_))
+            | (Op::List(_), Op::Tuple)
+            | (Op::Object(_), Op::Map(..))
+            | (Op::Map(..), Op::Object(_))
+                if place.is_converted && old.names() == new.names() && old.parts().len() == new.parts().len() =>
+            {
                 return self.elements(old, new, place);
             }
             _ => {}
@@ -122,7 +146,12 @@ impl<'j> Comparison<'j> {
         let is_strict = place.is_strict && old.as_call("try").or(old.as_call("can")).is_none();
         let is_json =
             place.is_json && (matches!(self.json, Json::Anywhere) || matches!(old.op(), Op::Pick | Op::Sensitive));
-        let place = Place { is_strict, is_json, path: "(an operand)" };
+        let place = Place {
+            is_strict,
+            is_json,
+            is_converted: place.is_converted && matches!(old.op(), Op::Sensitive),
+            path: "(an operand)",
+        };
         old.op() == new.op()
             && *old.op() != Op::Digest
             && old.parts().len() == new.parts().len()
@@ -142,7 +171,7 @@ impl<'j> Comparison<'j> {
 
     fn same_json(&self, old: &Value, new: &Value) -> bool {
         let (Some(ours), Some(theirs)) = (meaning(&old.revealed()), meaning(&new.revealed())) else { return false };
-        let place = Place { path: "(JSON)", is_strict: true, is_json: false };
+        let place = Place { path: "(JSON)", is_converted: false, is_strict: true, is_json: false };
         let is_same = old.is_sensitive() == new.is_sensitive() && self.compare(&ours, &theirs, place).is_ok();
         self.has_filled_json.set(self.has_filled_json.get() || (is_same && !ours.is_known()));
         is_same

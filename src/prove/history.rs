@@ -95,11 +95,15 @@ impl<'a> Pass<'_, 'a> {
             }
         }
         let moves = self.old.evaluator.settings.moves.as_ref().expect("the old side follows the moves");
+        let is_renamed = |inner: &Target<'a>| {
+            let call = inner.call_at(0);
+            all.iter().any(|(_, from, _)| from.block() == call.block()) || moves.follow(inner.clone()) != *inner
+        };
         for (statement, from, _) in &removed {
             let site = || self.site(statement.file, statement.block.header());
             if new.has(from, true) && !old.has(from, true) {
                 self.report(from, None, site(), Cause::Broken(Fault::MovedStillExists));
-            } else if !from.calls.is_empty() && old.has_call_to(from) && !new.has_call_to(from) {
+            } else if !from.calls.is_empty() && old.has_call_to(from) && !new.has_call_to(from) && is_renamed(from) {
                 // It does not follow its call to a new name, and then protects nothing.
                 self.report(from, None, site(), Cause::History);
             }

@@ -6,6 +6,7 @@ use super::equality::assuming;
 use super::pass::{Pass, Side};
 use super::{Cause, Fault};
 use crate::eval::{Frame, Value};
+use crate::model::Usage;
 use crate::model::{Address, Declaration, Index, Kind};
 use crate::syntax::{Block, ExprKind, File};
 use crate::text::Span;
@@ -137,7 +138,10 @@ fn unknown_names<'a>(caller: &'a Index<'a>, call: &Declaration<'a>, callee: &Fra
     let inputs = inputs
         .map(|input| (Fault::UnknownInput, format!("`{}` of {}", input.name, call.address), call.file, input.span));
     let is_repeated = call.value("count").or(call.value("for_each")).is_some();
-    let reads = caller.references_to(call.address).iter().filter(|read| read.key().is_some() == is_repeated);
+    let reads = caller
+        .references_to(call.address)
+        .iter()
+        .filter(|read| read.key().is_some() == is_repeated && matches!(read.usage, Usage::Value | Usage::Dependency));
     let outputs = reads.filter_map(|read| Some((read, read.output().filter(|name| lacks(Kind::Output, name))?)));
     inputs
         .chain(

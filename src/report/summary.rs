@@ -7,10 +7,14 @@ use super::figures::Figures;
 use super::terminal::{BOLD, Terminal, more};
 use super::{count, inert, table};
 use crate::edit::{Role, command};
+use crate::engine::Change;
 use crate::engine::{Delivery, Report, Run};
+use crate::syntax::FileKind;
+use crate::workspace::paths;
 
 /// Without `-v`, a longer list is cut short.
 const REWRITES_SHOWN: usize = 12;
+const NEW_FILES_SHOWN: usize = 4;
 
 impl Terminal<'_> {
     pub(super) fn changes(&self, run: &Run) -> String {
@@ -120,7 +124,26 @@ impl Terminal<'_> {
         let hint = changed.iter().flat_map(|report| &report.rewrites).find_map(|(_, summary)| summary.hint.as_deref());
         let total = total + &hint.map_or_else(String::new, |hint| format!("\n{}", inert(hint)));
         let cautions: BTreeSet<_> = changed.iter().filter_map(|it| it.caution).filter(|_| !self.was_asked).collect();
-        (total + "\n", cautions.into_iter().chain([next.as_str()]).map(|line| format!("{line}\n")).collect())
+        let is_new =
+            |change: &&Change| change.before.is_none() && paths::name(&change.path).kind() == FileKind::Configuration;
+        let is_in_place = !self.view.is_dry_run && deliveries == 0;
+        let new_files: Vec<_> =
+            run.changes.iter().filter(is_new).filter(|_| is_in_place).map(|change| self.path(&change.path)).collect();
+        let git_add = (!new_files.is_empty()).then(|| {
+            let named =
+                if new_files.len() <= NEW_FILES_SHOWN { new_files.join(", ") } else { count(new_files.len(), "file") };
+            format!("Remember to `git add` what is new: {named}.")
+        });
+        (
+            total + "\n",
+            git_add
+                .as_deref()
+                .into_iter()
+                .chain(cautions)
+                .chain([next.as_str()])
+                .map(|line| format!("{line}\n"))
+                .collect(),
+        )
     }
 }
 

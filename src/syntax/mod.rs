@@ -23,7 +23,7 @@ mod tree;
 mod view;
 mod visit;
 
-pub(crate) use comments::{Comment, Line};
+pub(crate) use comments::{Comment, Gap, Line};
 pub(crate) use expr::{Directive, Expr, ExprKind, For, Part, Step};
 pub(crate) use file::File;
 pub(crate) use module::{Importer, Module, Readers};

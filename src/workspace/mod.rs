@@ -188,6 +188,16 @@ impl Workspace {
         self.base.store.is_link(path)
     }
 
+    /// Whether no file lies at the path or below it.
+    pub fn is_vacant(&self, path: &Path) -> bool {
+        let is_edited = |layer: &Arc<Layer>| {
+            layer.texts.range(path.to_owned()..).next().is_some_and(|(next, _)| next.starts_with(path))
+        };
+        !self.layers.iter().any(is_edited)
+            && path.ancestors().all(|part| self.read(part).is_err())
+            && self.base.store.walk(path, Ignored::Include).is_empty()
+    }
+
     /// The innermost repository that holds the path.
     pub fn repository<'p>(&self, path: &'p Path) -> Option<&'p Path> {
         path.ancestors().find(|folder| self.base.surveys.contains_key(*folder))

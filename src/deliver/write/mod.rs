@@ -13,7 +13,7 @@ use super::lock::Locker;
 use crate::engine::{Change, Run};
 use crate::workspace::{self, Failure};
 use journal::Journal;
-use staging::{put, stage};
+use staging::{NewFolders, put, stage};
 
 /// A unit that fails stops no other. It leaves the run, and its failure takes its place.
 pub(crate) fn write(run: &mut Run) {
@@ -34,6 +34,7 @@ fn write_unit(mut changes: Vec<&Change>, locker: &mut Locker) -> Result<(), Fail
     };
     let paths: Vec<_> = changes.iter().map(|change| change.path.as_path()).collect();
     let _lock = locker.files(&paths)?;
+    let new_folders = NewFolders::make(&paths).map_err(|error| fail(changes[changes.len() - 1], error))?;
     let journal = Journal::of(&paths);
     journal.check_is_new()?;
     staging::remove_leftovers(paths.iter().copied().chain(journal.files()));
@@ -56,6 +57,7 @@ fn write_unit(mut changes: Vec<&Change>, locker: &mut Locker) -> Result<(), Fail
             });
         }
     }
+    new_folders.keep();
     journal.end().map_err(|error| Failure::io(&changes[0].path, "finish writing", &error).help("run again"))
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
@@ -65,5 +65,33 @@ pub(super) fn remove_leftovers<'p>(files: impl Iterator<Item = &'p Path>) {
         if name.rfind(MARK).is_some_and(|at| prefixes.contains(&path.with_file_name(&name[..at + MARK.len()]))) {
             let _ = fs::remove_file(path);
         }
+    }
+}
+
+/// The folders that were made for new files, outermost first. They go again unless they are kept.
+#[must_use]
+pub(super) struct NewFolders(Vec<PathBuf>);
+
+impl NewFolders {
+    pub fn make(files: &[&Path]) -> io::Result<Self> {
+        let missing = files.iter().flat_map(|file| file.ancestors().skip(1).take_while(|folder| !folder.exists()));
+        let mut made = NewFolders(Vec::new());
+        for folder in missing.collect::<BTreeSet<_>>() {
+            fs::create_dir(folder)?;
+            made.0.push(folder.to_owned());
+            #[cfg(unix)]
+            keep_owner(&fs::File::open(folder)?, Path::new(""), folder.parent().unwrap_or(folder))?;
+        }
+        Ok(made)
+    }
+
+    pub fn keep(mut self) {
+        self.0.clear();
+    }
+}
+
+impl Drop for NewFolders {
+    fn drop(&mut self) {
+        self.0.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
     }
 }

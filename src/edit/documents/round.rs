@@ -42,6 +42,7 @@ pub(crate) fn rewrite_of(
 ) -> Rewrite {
     let address = chosen.address.to_string();
     Rewrite {
+        doubt: None,
         edits,
         stored_edits: Vec::new(),
         exceptions,

@@ -128,6 +128,7 @@ fn replayed(applied: &Applied, mutant: Option<(&FileName, &str)>) -> Rewrite {
         (name.clone(), Edit::new(Span::new(0, old.len()), text))
     });
     Rewrite {
+        doubt: None,
         edits: Vec::new(),
         stored_edits: stored_edits.collect(),
         exceptions: applied.rewrites[0].exceptions.clone(),

@@ -110,6 +110,9 @@ impl<'a> Flat<'a> {
             }
             let is_input = is_call && !WHOLE_CALL.contains(&reference.argument);
             let from = if is_input { self.id(module, address, Port::Input(reference.argument)) } else { start };
+            let from = self
+                .imported(module, reference)
+                .map_or(from, |(callee, resource)| self.id(callee, resource, Port::Whole));
             self.join(from, self.target(module, reference));
         }
         if is_call {
@@ -139,6 +142,22 @@ impl<'a> Flat<'a> {
             let done = self.id(outer, call, Port::Whole);
             self.edges[done].push(whole);
         }
+    }
+
+    /// Only its target waits for what an `import` block reads. `None` if that lies in a closed call.
+    fn imported(&self, module: usize, reference: &Reference<'a>) -> Option<(usize, Address<'a>)> {
+        let is_inward = reference.argument == "import" && reference.owner?.kind == Kind::Module;
+        let statements = if is_inward { &self.modules[module].frame.index.statements[..] } else { &[] };
+        let place = (&reference.file.name, reference.span.start);
+        let before =
+            statements.partition_point(|statement| (&statement.file.name, statement.block.span.start) <= place);
+        let to =
+            statements[..before].last().filter(|import| import.block.span.contains(reference.span))?.to.as_ref()?;
+        let callee = to
+            .calls
+            .iter()
+            .try_fold(module, |caller, call| self.callee(caller, Address::untyped(Kind::Module, call.name)))?;
+        Some((callee, to.address))
     }
 
     fn join_provider(&mut self, user: Id, mut module: usize, mut provider: Address<'a>) {

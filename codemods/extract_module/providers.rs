@@ -1,0 +1,87 @@
+//! The providers of a new module: what its call passes, and what it requires.
+
+use std::collections::BTreeSet;
+
+use crate::edit::Context;
+use crate::edit::boundary::{provider_name, providers_argument};
+use crate::model::{Address, Declaration, Kind, Requirement};
+use crate::syntax::{ExprKind, Readers, quote};
+
+pub(super) struct Providers<'a> {
+    /// Each configuration as the new module calls it, and as its caller does. Empty if all are inherited.
+    passed: Vec<(Address<'a>, Address<'a>)>,
+    required: BTreeSet<&'a str>,
+}
+
+impl<'a> Providers<'a> {
+    pub fn new(context: &Context<'a>, blocks: &[Declaration<'a>]) -> Self {
+        let inherits = |block: &&Declaration| block.address.kind == Kind::Module && block.value("providers").is_none();
+        let used_by = |block: &Declaration<'a>| context.index.providers_of(block).into_iter().map(|(_, outer)| outer);
+        let mut used: BTreeSet<_> = blocks.iter().filter(|block| !inherits(block)).flat_map(used_by).collect();
+        used.remove(&Address::provider("terraform"));
+        let has_alias = used.iter().any(|provider| !provider.name.is_empty());
+        // A `providers` map ends inheritance, so it lists the default configurations too.
+        used.extend(blocks.iter().filter(|block| has_alias && inherits(block)).flat_map(used_by));
+        let is_alone = |provider: Address| {
+            !blocks.iter().any(|block| inherits(&block))
+                && used.iter().all(|other| other.type_name != provider.type_name || *other == provider)
+        };
+        let inner = |outer: Address<'a>| if is_alone(outer) { Address { name: "", ..outer } } else { outer };
+        let passed = used.iter().filter(|_| has_alias).map(|&outer| (inner(outer), outer)).collect();
+
+        let mut required: BTreeSet<_> = used.iter().map(|provider| provider.type_name).collect();
+        for block in blocks {
+            block.visit(&mut |place| {
+                if let ExprKind::Call { name, .. } = &place.expr.kind {
+                    required.extend(name.strip_prefix("provider::").and_then(|rest| rest.split("::").next()));
+                }
+                true
+            });
+        }
+        Providers { passed, required }
+    }
+
+    /// From the caller's name to the new module's.
+    pub fn renamed(&self) -> Vec<(Address<'a>, Address<'a>)> {
+        self.passed.iter().map(|&(inner, outer)| (outer, inner)).collect()
+    }
+
+    pub fn argument(&self) -> Option<String> {
+        (!self.passed.is_empty()).then(|| providers_argument(self.passed.iter().copied()))
+    }
+
+    /// The `terraform` block, not indented. Nothing in it is inherited, so the caller's is repeated.
+    pub fn settings(&self, context: &Context<'a>) -> Option<String> {
+        let module = context.index.module;
+        let requirements = Requirement::all(module);
+        let release = requirements.iter().find(|requirement| {
+            module.readers(&requirement.file.name) == Readers::Both && !requirement.file.name.is_override()
+        });
+        let release = release.map(|requirement| {
+            format!("required_version = {}", &requirement.file.text()[requirement.attribute.value.span])
+        });
+        let entries: String = self.required.iter().map(|name| self.entry(context, name)).collect();
+        let required = (!entries.is_empty()).then(|| format!("required_providers {{\n{entries}}}"));
+        let parts: Vec<_> = release.into_iter().chain(required).collect();
+        (!parts.is_empty()).then(|| format!("terraform {{\n{}\n}}", parts.join("\n\n")))
+    }
+
+    fn entry(&self, context: &Context<'a>, name: &str) -> String {
+        let all: Vec<_> = context.index.required_providers().filter(|required| required.name() == name).collect();
+        let usual =
+            if name == "terraform" { "terraform.io/builtin/terraform".to_owned() } else { format!("hashicorp/{name}") };
+        let source = all.iter().find_map(|required| required.source()).unwrap_or(usual);
+        // Where an override or a `.tofu` file says otherwise, the caller's constraint alone decides.
+        let versions: BTreeSet<_> = all.iter().map(|required| required.version()).collect();
+        let version = versions.first().cloned().flatten().filter(|_| versions.len() == 1);
+        let inner = self.passed.iter().map(|(inner, _)| *inner);
+        let aliases: Vec<_> =
+            inner.filter(|inner| inner.type_name == name && !inner.name.is_empty()).map(provider_name).collect();
+        let lines = [
+            Some(format!("source = {}\n", quote(&source))),
+            version.map(|version| format!("version = {}\n", quote(&version))),
+            (!aliases.is_empty()).then(|| format!("configuration_aliases = [{}]\n", aliases.join(", "))),
+        ];
+        format!("{name} = {{\n{}}}\n", lines.into_iter().flatten().collect::<String>())
+    }
+}

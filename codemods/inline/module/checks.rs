@@ -1,0 +1,88 @@
+//! What a module can do and its blocks alone cannot.
+
+use super::Inlining;
+use crate::edit::{Code, Finding, foreign_tests};
+use crate::model::{Kind, Usage};
+use crate::syntax::{FileKind, Readers};
+
+impl Inlining<'_, '_> {
+    pub(super) fn check(&self) -> Result<(), Finding> {
+        let (context, call) = (self.context, self.call.address);
+        self.check_files()?;
+        self.check_conditions()?;
+        if let Some(provider) = self
+            .callee
+            .declared(Kind::Provider)
+            .find(|provider| provider.block.body.items.iter().any(|item| item.name() != "alias"))
+        {
+            let message = format!("{call} configures a provider of its own, which would then serve its caller too");
+            return Err(Finding::at(Code::CANNOT_CROSS, provider.file, provider.span, message)
+                .help("configure the provider in the caller, and pass it in"));
+        }
+        foreign_tests::check(context, call)?;
+        for read in context.index.references_to(call) {
+            if read.file.name.kind() != FileKind::Configuration && read.usage != Usage::Value {
+                return Err(Finding::at(
+                    Code::TEST_FILE,
+                    read.file,
+                    read.span,
+                    format!("a test names {call}, which would be gone"),
+                )
+                .help("take the address out of the test, run again, and put the new one in"));
+            } else if !read.file.is_native() {
+                return Err(Finding::at(Code::JSON_FILE, read.file, read.span, format!("a JSON file reads {call}"))
+                    .help("convert the file to native syntax"));
+            }
+            context.check_editable(read.file, read.span, &[&self.call.file.name])?;
+        }
+        Ok(())
+    }
+
+    /// Its blocks are copied as text into one file.
+    fn check_files(&self) -> Result<(), Finding> {
+        for (file, block) in self.callee.module.blocks().filter(|(_, block)| block.kind != "terraform") {
+            let (code, fault, help) = match () {
+                () if file.name.is_override() => {
+                    (Code::OVERRIDDEN_BLOCK, "an override file", "fold the overrides into their blocks first")
+                }
+                () if self.callee.module.readers(&file.name) != Readers::Both => (
+                    Code::TOFU_TWIN,
+                    "a file that only one of Terraform and OpenTofu reads",
+                    "move its blocks to a file that both read",
+                ),
+                () if !file.is_native() => (Code::JSON_FILE, "a file in JSON", "convert the file to native syntax"),
+                () if block.kind == "import" => (
+                    Code::CANNOT_CROSS,
+                    "an `import` block, which only a root module obeys",
+                    "delete it, or move it to the root module",
+                ),
+                () => continue,
+            };
+            return Err(
+                Finding::at(code, file, block.header(), format!("{} has {fault}", self.call.address)).help(help)
+            );
+        }
+        Ok(())
+    }
+
+    /// A validation or a precondition goes with its block, so it must hold whatever the inputs are.
+    fn check_conditions(&self) -> Result<(), Finding> {
+        for owner in self.callee.declared(Kind::Variable).chain(self.callee.declared(Kind::Output)) {
+            let holds = |condition| self.frame.evaluate(owner.file, condition).unmarked().is_true();
+            if let Some(rule) = owner
+                .block
+                .body
+                .blocks()
+                .find(|rule| rule.body.value("condition").is_some_and(|condition| !holds(condition)))
+            {
+                let message = format!(
+                    "this `{}` of {} would be lost, and the code does not show that it always holds",
+                    rule.kind, owner.address
+                );
+                return Err(Finding::at(Code::LOST_CONDITION, owner.file, rule.header(), message)
+                    .help("make it a `precondition` of a resource that uses the value, or delete it"));
+            }
+        }
+        Ok(())
+    }
+}

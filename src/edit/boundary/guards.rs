@@ -1,0 +1,85 @@
+//! Whether a place in a file is evaluated in every plan. An input or an output always is, so only
+//! such a place may hand it a lookup that can fail.
+
+use foldhash::HashSet;
+
+use crate::syntax::{Block, Expr, ExprKind, File, Item, Part, Slot};
+use crate::text::Span;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Evaluated {
+    Always,
+    Sometimes,
+    /// Inside `try` or `can`, where a failure means something.
+    Tried,
+}
+
+/// The lists are in order and hold no span within another.
+#[derive(Default)]
+pub(super) struct Guards {
+    conditional: Vec<Span>,
+    tried: Vec<Span>,
+    /// The expressions that a template turns into text.
+    interpolated: HashSet<Span>,
+}
+
+impl Guards {
+    pub fn of(file: &File) -> Self {
+        let mut guards = Guards::default();
+        for block in file.body.blocks() {
+            guards.add_items(block);
+            block.visit(file.text(), &mut Vec::new(), &mut |place| {
+                if let Slot::Interpolation(Expr { kind: ExprKind::Template(parts), .. }) = place.slot {
+                    guards.interpolated.extend((parts.len() > 1).then_some(place.expr.span));
+                }
+                match &place.expr.kind {
+                    ExprKind::Call { name, .. } if name == "try" || name == "can" => guards.tried.push(place.expr.span),
+                    ExprKind::Operation { operator: "?" | "&&" | "||", operands } => {
+                        guards.conditional.extend(operands[1..].iter().map(|operand| operand.span));
+                    }
+                    ExprKind::For(each) => guards.conditional.extend(each.scoped().map(|part| part.span)),
+                    ExprKind::Template(parts) if parts.iter().any(|part| matches!(part, Part::Directive(_))) => {
+                        guards.conditional.push(place.expr.span);
+                    }
+                    _ => {}
+                }
+                true
+            });
+        }
+        for spans in [&mut guards.conditional, &mut guards.tried] {
+            spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
+            spans.dedup_by(|inner, outer| outer.contains(*inner));
+        }
+        guards
+    }
+
+    fn add_items(&mut self, block: &Block) {
+        let repeats = |item: &Item| {
+            block.kind != "locals"
+                && matches!(item, Item::Attribute(argument) if matches!(argument.name.as_str(), "count" | "for_each"))
+        };
+        let is_late = matches!(block.kind.as_str(), "check" | "connection" | "lifecycle" | "provisioner" | "run");
+        if is_late || block.body.items.iter().any(repeats) {
+            self.conditional.extend(block.body.items.iter().filter(|item| !repeats(item)).map(Item::span));
+        } else {
+            block.body.blocks().for_each(|nested| self.add_items(nested));
+        }
+    }
+
+    pub fn is_interpolated(&self, expr: Span) -> bool {
+        self.interpolated.contains(&expr)
+    }
+
+    pub fn at(&self, place: Span) -> Evaluated {
+        let covers = |spans: &[Span]| {
+            spans[..spans.partition_point(|span| span.start <= place.start)]
+                .last()
+                .is_some_and(|span| span.contains(place))
+        };
+        match () {
+            () if covers(&self.tried) => Evaluated::Tried,
+            () if covers(&self.conditional) => Evaluated::Sometimes,
+            () => Evaluated::Always,
+        }
+    }
+}

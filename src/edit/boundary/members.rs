@@ -1,0 +1,180 @@
+//! Which blocks go into a called module: those that the user names, and what only they read.
+
+use foldhash::HashSet;
+
+use super::Receiver;
+use crate::edit::{Code, Context, Finding, Move, Pattern, check_none_removed_inside, foreign_tests};
+use crate::eval::Frame;
+use crate::model::{Address, Declaration, Index, Key, Kind, Reference, Target, providers};
+use crate::text::Span;
+
+pub(crate) struct Members<'a> {
+    /// The first block that the user named.
+    pub first: Declaration<'a>,
+    pub named: Vec<Declaration<'a>>,
+    /// With the locals and data sources that go along, in the order in which they will stand.
+    pub all: Vec<Declaration<'a>>,
+    addresses: HashSet<Address<'a>>,
+}
+
+/// The declarations that the patterns name, in source order. A wildcard takes in only the kinds
+/// that pass `is_usual`, unless the pattern spells the kind out.
+pub(crate) fn select<'a>(
+    context: &Context<'a>,
+    patterns: &[Pattern],
+    is_usual: fn(Kind) -> bool,
+) -> Vec<Declaration<'a>> {
+    let is_named = |block: &&Declaration<'a>| {
+        let is_taken = |pattern: &Pattern| {
+            let spells_kind = || pattern.as_str().split('.').next() == block.address.to_string().split('.').next();
+            pattern.is_exact() || ((is_usual(block.address.kind) || spells_kind()) && !context.is_ignored(block))
+        };
+        patterns.iter().any(|pattern| pattern.matches(block.address) && is_taken(pattern))
+            && context.index.is_first(block)
+            && context.environment.is_chosen(&block.file.name)
+            && context.environment.is_wanted(block.address)
+    };
+    context.index.declarations.iter().filter(is_named).copied().collect()
+}
+
+/// Whether the module has what the pattern names, or shows that it went into the call.
+pub(crate) fn has_or_gave(index: &Index, pattern: &Pattern, call: &str) -> bool {
+    let went_in = |from: &Target, to: &Target| {
+        from.local().is_some_and(|from| pattern.matches(from))
+            && to.calls.first().is_some_and(|first| first.name == call)
+    };
+    let has_call = index.declared(Kind::Module).any(|declared| declared.address.name == call);
+    let leaves_no_move = ["data.", "ephemeral.", "local."].iter().any(|kind| pattern.as_str().starts_with(kind));
+    pattern.is_declared(index)
+        || (has_call && leaves_no_move)
+        || index
+            .statements
+            .iter()
+            .any(|moved| moved.from.as_ref().zip(moved.to.as_ref()).is_some_and(|(from, to)| went_in(from, to)))
+}
+
+/// Declines a block that cannot be lifted out of its file by itself.
+pub(crate) fn check_liftable<'a>(context: &Context<'a>, block: &Declaration<'a>) -> Result<(), Finding> {
+    if block.file.body.items[block.position].span() != block.block.span {
+        let message = format!("{} belongs to a `check` block", block.address);
+        return Err(Finding::at(Code::CANNOT_CROSS, block.file, block.span, message).help("leave it out"));
+    }
+    context.check_replaceable(block, &[&block.file.name])
+}
+
+/// Where a declaration says `path.module`.
+pub(crate) fn module_paths(block: &Declaration) -> Vec<Span> {
+    let (text, mut found) = (block.file.text(), Vec::new());
+    block.visit(&mut |place| {
+        found.extend(
+            (place.expr.is_path(text, "path", "module") && !place.bound.contains(&"path")).then_some(place.expr.span),
+        );
+        true
+    });
+    found
+}
+
+impl<'a> Members<'a> {
+    /// `named` is not empty.
+    pub fn new(context: &Context<'a>, named: Vec<Declaration<'a>>, receiver: &Receiver<'a>) -> Result<Self, Finding> {
+        named.iter().try_for_each(|block| check_member(context, block, receiver))?;
+        let first = *named.iter().find(|block| block.address.kind.has_state()).unwrap_or(&named[0]);
+        let addresses = named.iter().map(|block| block.address).collect();
+        let mut members = Members { first, all: named.clone(), named, addresses };
+        let mut next = 0;
+        while let Some(&reader) = members.all.get(next) {
+            next += 1;
+            for read in context.index.references_from(reader.address) {
+                if let [block] = context.index.declarations_of(read.target)
+                    && !members.has(block.address)
+                    && members.goes_along(context, block, receiver)
+                {
+                    members.addresses.insert(block.address);
+                    members.all.push(*block);
+                }
+            }
+        }
+        let files: HashSet<_> = members.named.iter().map(|block| &block.file.name).collect();
+        members.all.sort_by_key(|block| (files.contains(&block.file.name), &block.file.name, block.span));
+        Ok(members)
+    }
+
+    pub fn has(&self, address: Address<'a>) -> bool {
+        self.addresses.contains(&address)
+    }
+
+    /// Whether the reference leaves with its block. An `import` block stays where it is.
+    pub(super) fn holds(&self, reference: &Reference<'a>) -> bool {
+        reference.argument != "import" && reference.owner.is_some_and(|owner| self.has(owner))
+    }
+
+    fn goes_along(&self, context: &Context<'a>, block: &Declaration<'a>, receiver: &Receiver<'a>) -> bool {
+        let (address, reads) = (block.address, context.index.references_from(block.address));
+        // Such a block would need more passed in than its own value is.
+        let is_rooted = || {
+            let waits = address.kind == Kind::Data && !providers::only_computes(address.type_name);
+            let is_awaited =
+                |read: &Reference| read.argument == "depends_on" || (waits && read.target.kind == Kind::Resource);
+            let is_keyed_provider =
+                block.value("provider").is_some_and(|provider| block.file.text()[provider.span].contains('['));
+            is_keyed_provider || reads.iter().any(is_awaited) || !module_paths(block).is_empty()
+        };
+        matches!(address.kind, Kind::Local | Kind::Data)
+            && context.index.references_to(address).iter().rev().all(|read| self.holds(read))
+            && (reads.iter().any(|read| self.has(read.target)) || !is_rooted())
+            && context.check_editable(block.file, block.span, &[]).is_ok()
+            && check_member(context, block, receiver).is_ok()
+    }
+
+    /// The members' way into the call.
+    pub(super) fn moves(&self, context: &Context<'a>, call: &str) -> Vec<Move> {
+        let stored = self.all.iter().map(|block| block.address).filter(|address| address.kind.has_state());
+        let ends = stored.flat_map(|address| {
+            keys_to_move(context.evaluator.home(), address).into_iter().map(move |key| Target {
+                calls: Vec::new(),
+                address,
+                key,
+            })
+        });
+        ends.map(|end| Move { from: end.to_string(), to: format!("module.{call}.{end}") }).collect()
+    }
+}
+
+fn check_member<'a>(context: &Context<'a>, block: &Declaration<'a>, receiver: &Receiver<'a>) -> Result<(), Finding> {
+    let address = block.address;
+    let decline =
+        |code, message: String, help: &str| Err(Finding::at(code, block.file, block.span, message).help(help));
+    if matches!(address.kind, Kind::Variable | Kind::Output | Kind::Provider | Kind::Action) {
+        let message = format!("{address} cannot go into a called module");
+        return decline(
+            Code::CANNOT_CROSS,
+            message,
+            "leave it out; the variables, outputs and providers that the other blocks need are written for them",
+        );
+    }
+    if let Some((_, callee)) = receiver.existing
+        && (!callee.declarations_of(address).is_empty() || callee.statements_about(address).next().is_some())
+    {
+        let message = format!("module.{} has or once had its own {address}", receiver.name);
+        return decline(Code::NAME_TAKEN, message, "give the block another name with `tf-mod rename` first");
+    }
+    if context.index.module.readers(&block.file.name) != crate::syntax::Readers::Both {
+        let message = format!("only one of Terraform and OpenTofu reads {}", block.file.name);
+        return decline(Code::TOFU_TWIN, message, "move the block to a file that both read");
+    }
+    check_liftable(context, block)?;
+    check_none_removed_inside(context, address)?;
+    foreign_tests::check(context, address)
+}
+
+/// One move with no key carries every instance. After `a` has moved to `a[0]`, a second move from
+/// `a` would be ambiguous, and one for each key is not.
+pub(crate) fn keys_to_move<'a>(module: &'a Frame<'a>, address: Address<'a>) -> Vec<Option<Key>> {
+    let whole = Target { calls: Vec::new(), address, key: None };
+    let has_moved = module.index.statements_about(address).any(|moved| moved.from.as_ref() == Some(&whole));
+    let instances = if has_moved { module.instances(address) } else { &[] };
+    match instances.is_empty() || instances.iter().any(|instance| instance.key == Some(Key::Any)) {
+        true => vec![None],
+        false => instances.iter().map(|instance| instance.key.clone()).collect(),
+    }
+}

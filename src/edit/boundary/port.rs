@@ -1,0 +1,215 @@
+//! The narrowest value that can cross a module's boundary for a reference.
+
+use foldhash::{HashMap, HashSet};
+
+use super::guards::{Evaluated, Guards};
+use crate::edit::Context;
+use crate::model::{Address, Key, Kind, Reference, Repetition, Usage, providers};
+use crate::syntax::{Expr, Step};
+use crate::text::{Edit, Span};
+
+/// An input or an output.
+#[derive(Clone)]
+pub(super) struct Port<'a> {
+    /// Its value, in the words of the side that has it.
+    pub code: String,
+    /// `None` for `path.module`.
+    pub source: Option<Address<'a>>,
+    /// The instance keys and attributes that it takes of the source.
+    pub steps: Vec<String>,
+    /// Whether it holds something for each instance.
+    pub is_plural: bool,
+    /// Whether only `depends_on` names it.
+    pub is_wait: bool,
+    /// What all its readers make of it, so that its variable may do so for them.
+    pub read_as: Option<ReadAs>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ReadAs {
+    Text,
+    /// The `tags` of a resource whose schema makes a map of them.
+    Tags,
+}
+
+/// A reference, and the port that serves it.
+pub(super) struct Reading<'a> {
+    pub port: Port<'a>,
+    /// What the port's name takes the place of.
+    replaced: Span,
+    /// The attribute after a key, which the port has taken of each instance already.
+    dropped: Option<Span>,
+}
+
+impl<'a> Port<'a> {
+    pub fn whole(source: Address<'a>, is_plural: bool) -> Self {
+        Port {
+            code: source.to_string(),
+            source: Some(source),
+            steps: Vec::new(),
+            is_plural,
+            is_wait: false,
+            read_as: None,
+        }
+    }
+}
+
+impl<'a> Reading<'a> {
+    pub fn of(port: Port<'a>, replaced: Span) -> Self {
+        Reading { port, replaced, dropped: None }
+    }
+
+    pub fn edits(&self, name: &str) -> impl Iterator<Item = Edit> + use<> {
+        [Edit::new(self.replaced, name)].into_iter().chain(self.dropped.map(|span| Edit::new(span, "")))
+    }
+}
+
+/// The references that need a port. One in a key that another's port has looked up needs none.
+pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) -> Vec<(Reference<'a>, Reading<'a>)> {
+    let (mut references, mut guards) = (references.to_vec(), HashMap::default());
+    references.sort_by_key(|read| (&read.file.name, read.span));
+    references.iter().for_each(|read| _ = guards.entry(&read.file.name).or_insert_with(|| Guards::of(read.file)));
+    let evaluated = |read: &Reference| guards[&read.file.name].at(read.span);
+    let named = references.iter().filter(|read| matches!(read.target.kind, Kind::Variable | Kind::Local));
+    let beside: HashSet<_> = named.map(|read| (&read.file.name, read.span.start)).collect();
+    let fixed = |read: &Reference<'a>| fixed_steps(context, read, &|start| beside.contains(&(&read.file.name, start)));
+    let always = references.iter().filter(|read| evaluated(read) == Evaluated::Always && read.usage == Usage::Value);
+    let sure: HashSet<_> = always.map(|read| taking(read, fixed(read)).port.code).collect();
+    let outright = |read: &Reference<'a>| {
+        let has_attribute = fixed(read) > usize::from(is_repeated(context, read.target));
+        let is_plain = has_attribute && read.usage == Usage::Value && read.file.comments_in(read.whole()).is_empty();
+        is_plain.then(|| taking(read, fixed(read))).filter(|reading| sure.contains(&reading.port.code))
+    };
+    // A local that is needed whole serves all its readers.
+    let locals = references.iter().filter(|read| read.target.kind == Kind::Local && outright(read).is_none());
+    let needed_whole: HashSet<_> = locals.map(|read| read.target).collect();
+    let reading = |read: &Reference<'a>| {
+        let is_repeated = is_repeated(context, read.target);
+        let whole = || Reading::of(Port::whole(read.target, is_repeated), read.span);
+        let has_attribute = read.tail.get(usize::from(is_repeated)).is_some_and(|step| step.as_attribute().is_some());
+        match outright(read) {
+            _ if read.usage == Usage::Dependency => wait(read, is_repeated),
+            _ if read.target.kind == Kind::Variable || needed_whole.contains(&read.target) => whole(),
+            Some(reading) => reading,
+            None if !read.file.comments_in(read.whole()).is_empty() => whole(),
+            None if has_attribute && !is_repeated => taking(read, 1),
+            None if has_attribute && always_exists(context, read) => taking(read, 2),
+            None => across_instances(context, read, evaluated(read)).unwrap_or_else(whole),
+        }
+    };
+    let mut all: Vec<_> = references.iter().map(|read| (*read, reading(read))).collect();
+    all.dedup_by(|(inner, _), (outer, reading)| {
+        inner.file.name == outer.file.name && reading.replaced.contains(inner.span)
+    });
+    for (read, reading) in &mut all {
+        let owner =
+            read.owner.filter(|owner| owner.kind == Kind::Resource && providers::has_fixed_types(owner.type_name));
+        let tags = owner.and_then(|owner| context.index.argument(owner, "tags"));
+        reading.port.read_as = match guards[&read.file.name].is_interpolated(reading.replaced) {
+            true => Some(ReadAs::Text),
+            false => tags.filter(|(_, tags)| tags.span == reading.replaced).map(|_| ReadAs::Tags),
+        };
+    }
+    all
+}
+
+fn is_repeated<'a>(context: &Context<'a>, address: Address<'a>) -> bool {
+    ["count", "for_each"]
+        .iter()
+        .any(|name| address.kind != Kind::Local && context.index.setting(address, name).is_some())
+}
+
+/// How many of the steps the side that has the target can take by itself. `is_beside` says whether
+/// the name at an offset belongs to that side too. A trailing key picks from the port.
+fn fixed_steps<'a>(context: &Context<'a>, read: &Reference<'a>, is_beside: &dyn Fn(usize) -> bool) -> usize {
+    let text = read.file.text();
+    let is_named = |key: &Expr| {
+        let is_plain =
+            key.as_path(text).is_some_and(|(_, steps)| steps.iter().all(|step| step.as_attribute().is_some()));
+        is_plain && (is_beside(key.span.start) || key.is_path(text, "terraform", "workspace"))
+    };
+    let is_fixed = |step: &&Step| {
+        step.as_attribute().is_some() || Key::of_step(step, text).is_some() || step.as_index().is_some_and(is_named)
+    };
+    let fixed = &read.tail[..read.tail.iter().take_while(is_fixed).count()];
+    let starts_well = read.target.kind == Kind::Local
+        || is_repeated(context, read.target)
+        || fixed.first().is_some_and(|step| step.as_attribute().is_some());
+    fixed.iter().rposition(|step| step.as_attribute().is_some()).filter(|_| starts_well).map_or(0, |last| last + 1)
+}
+
+fn always_exists<'a>(context: &Context<'a>, read: &Reference<'a>) -> bool {
+    let (instances, key) = (context.evaluator.home().instances(read.target), read.key());
+    key.is_some()
+        && instances.binary_search_by(|instance| instance.key.cmp(&key)).is_ok_and(|at| instances[at].when.is_true())
+}
+
+/// The reference up to and with its first steps.
+fn taking<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
+    let (text, mut port, mut end) = (read.file.text(), Port::whole(read.target, false), read.span.end);
+    for step in &read.tail[..count] {
+        end = step.span().end;
+        match (step.as_attribute(), Key::of_step(step, text)) {
+            (Some(name), _) => {
+                port.code.extend([".", &text[name]]);
+                port.steps.push(text[name].to_owned());
+            }
+            (None, Some(key)) => {
+                port.code += &key.to_string();
+                port.steps.extend(match key {
+                    Key::Text(key) => Some(key),
+                    Key::Number(number) => (number > 0).then(|| number.to_string()),
+                    Key::Any => None,
+                });
+            }
+            (None, None) => port.code += &text[step.span()],
+        }
+    }
+    Reading::of(port, Span::new(read.span.start, end))
+}
+
+/// `depends_on` waits for a whole block, whichever instance it names, or for one output of a call.
+fn wait<'a>(read: &Reference<'a>, is_repeated: bool) -> Reading<'a> {
+    let names_output = read.target.kind == Kind::Module && !is_repeated && read.output().is_some();
+    let port = if names_output { taking(read, 1).port } else { Port::whole(read.target, is_repeated) };
+    let inside_quotes = read.quoted.map(|string| Span::new(string.start + 1, string.end - 1));
+    Reading::of(Port { is_wait: true, ..port }, inside_quotes.unwrap_or(read.whole()))
+}
+
+/// For `T.a[KEY].id` or `T.a[*].id`, that attribute of every instance.
+fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: Evaluated) -> Option<Reading<'a>> {
+    let ([key, Step::Attribute(name), rest @ ..], source) = (read.tail, read.target) else { return None };
+    let (attribute, declaration) = (&read.file.text()[*name], context.index.declarations_of(source).first()?);
+    let is_keyed = context.index.setting(source, "for_each").is_some();
+    let is_computed = !key.is_splat() && read.key().is_none();
+    // Only the provider knows whether the attribute exists, and `try` may be what finds out.
+    if (is_computed && evaluated == Evaluated::Tried)
+        || (key.is_splat() && is_keyed)
+        || !(key.is_splat() || is_repeated(context, source))
+    {
+        return None;
+    }
+    let all = match is_keyed {
+        true => format!("{{ for key, instance in {source} : key => instance.{attribute} }}"),
+        false => format!("{source}[*].{attribute}"),
+    };
+    let port = Port { code: all, steps: vec![attribute.to_owned()], ..Port::whole(source, true) };
+    let through_attribute = Span::new(read.span.start, name.end);
+    let is_optional = matches!(context.index.repetition(declaration), Repetition::Guarded(_));
+    // In place of a failure `one` gives a null, whose type only a schema makes irrelevant.
+    let has_schema =
+        read.owner.is_some_and(|owner| owner.kind == Kind::Resource && providers::has_fixed_types(owner.type_name));
+    if is_optional && has_schema && read.key() == Some(Key::Number(0)) && evaluated != Evaluated::Tried {
+        return Some(Reading::of(
+            Port { code: format!("one({})", port.code), is_plural: false, ..port },
+            through_attribute,
+        ));
+    }
+    // After `.*` a bracket picks from the list; after `[*]` it indexes each element.
+    let is_legacy = matches!(key, Step::Other(splat, _) if splat == ".*");
+    let ends_splat = key.is_splat() && rest.first().is_none_or(|next| is_legacy && next.as_index().is_some());
+    Some(match ends_splat {
+        true => Reading::of(port, through_attribute),
+        false => Reading { port, replaced: read.span, dropped: Some(Span::new(key.span().end, name.end)) },
+    })
+}

@@ -1,0 +1,125 @@
+//! All that crosses a boundary in one direction: the inputs, or the outputs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+
+use super::port::{Port, Reading, readings};
+use super::{Receiver, evaluate, names};
+use crate::edit::Context;
+use crate::model::{Address, Kind, Reference, Usage, providers};
+use crate::syntax::{File, FileName};
+use crate::text::{Edit, Span};
+
+#[derive(Default)]
+pub(super) struct Side<'a> {
+    ports: Vec<Port<'a>>,
+    by_code: HashMap<String, usize>,
+    /// Each with the port that serves it.
+    readings: Vec<(&'a File, Reading<'a>, usize)>,
+    /// A data source waits for a resource that it names, and through a port only if it says so.
+    waits: BTreeMap<(Address<'a>, Address<'a>), Option<usize>>,
+}
+
+pub(super) struct Named<'a> {
+    side: Side<'a>,
+    /// For each port, its name and whether the receiver has it already.
+    names: Vec<(String, bool)>,
+    prefix: String,
+}
+
+impl<'a> Side<'a> {
+    pub fn new(context: &Context<'a>, references: &[Reference<'a>]) -> Self {
+        let (mut side, mut carriers) = (Side::default(), HashMap::default());
+        let mut all = readings(context, references);
+        all.sort_by_key(|(read, _)| read.usage == Usage::Dependency);
+        for (read, reading) in all {
+            // Any attribute of a resource brings the wait for it along. An output does not for its call.
+            let carrier =
+                carriers.get(&read.target).filter(|_| reading.port.is_wait && read.target.kind != Kind::Module);
+            let port = carrier.copied().unwrap_or_else(|| side.add(&reading.port));
+            carriers.entry(read.target).or_insert(port);
+            if !reading.port.is_wait && side.ports[port].read_as != reading.port.read_as {
+                side.ports[port].read_as = None;
+            }
+            side.readings.push((read.file, reading, port));
+            let looks_at_world =
+                |owner: &Address| owner.kind == Kind::Data && !providers::only_computes(owner.type_name);
+            if let Some(reader) = read.owner.filter(|owner| looks_at_world(owner) && read.target.kind == Kind::Resource)
+            {
+                side.waits.insert((reader, read.target), (read.usage == Usage::Value).then_some(port));
+            }
+        }
+        side
+    }
+
+    fn add(&mut self, port: &Port<'a>) -> usize {
+        *self.by_code.entry(port.code.clone()).or_insert_with(|| {
+            self.ports.push(port.clone());
+            self.ports.len() - 1
+        })
+    }
+
+    pub fn add_module_path(&mut self, file: &'a File, span: Span) {
+        let port = Port {
+            code: "path.module".to_owned(),
+            source: None,
+            steps: Vec::new(),
+            is_plural: false,
+            is_wait: false,
+            read_as: None,
+        };
+        let at = self.add(&port);
+        self.readings.push((file, Reading::of(port, span), at));
+    }
+
+    /// `kind` says whether the ports are variables or outputs.
+    pub fn named(self, context: &Context<'a>, receiver: &Receiver<'a>, kind: Kind) -> Named<'a> {
+        let declared = receiver.existing.iter().flat_map(|(_, callee)| callee.declared(kind));
+        let taken: BTreeSet<_> = declared.map(|declared| declared.address.name.to_owned()).collect();
+        let (prefix, implied) = match kind {
+            Kind::Variable => ("var.".to_owned(), ""),
+            _ => (format!("module.{}.", receiver.name), receiver.name.as_str()),
+        };
+        let name = |(port, fresh): (&Port, String)| match passed_already(context, receiver, port)
+            .filter(|_| kind == Kind::Variable)
+        {
+            Some(variable) => (variable.to_owned(), true),
+            None => (fresh, false),
+        };
+        let names = self.ports.iter().zip(names::choose(&self.ports, taken, implied)).map(name).collect();
+        Named { side: self, names, prefix }
+    }
+}
+
+/// The receiver's variable that the call gives this very value, if it arrives unconverted.
+fn passed_already<'a>(context: &Context<'a>, receiver: &Receiver<'a>, port: &Port) -> Option<&'a str> {
+    let (call, _) = receiver.existing?;
+    let (text, callee) = (call.file.text(), context.evaluator.home().instances(call.address).first()?.callee()?);
+    let mut same = call.inputs().filter(|input| text[input.value.unwrapped(text).span] == port.code);
+    let arrives = |name: &'a str| callee.value(Address::untyped(Kind::Variable, name)) == evaluate(context, &port.code);
+    same.find(|input| arrives(&input.name)).map(|input| input.name.as_str())
+}
+
+impl<'a> Named<'a> {
+    fn reference(&self, port: usize) -> String {
+        format!("{}{}", self.prefix, self.names[port].0)
+    }
+
+    pub fn edits(&self) -> impl Iterator<Item = (FileName, Edit)> {
+        self.side.readings.iter().flat_map(|(file, reading, port)| {
+            reading.edits(&self.reference(*port)).map(|edit| (file.name.clone(), edit))
+        })
+    }
+
+    /// Each data source with an item that its `depends_on` needs.
+    pub fn waits(&self) -> impl Iterator<Item = (Address<'a>, String)> {
+        self.side.waits.iter().filter_map(|((reader, _), port)| Some((*reader, self.reference((*port)?))))
+    }
+
+    /// The ports that must be declared, by name.
+    pub fn fresh(&self) -> impl Iterator<Item = (&str, &Port<'a>)> {
+        let all = self.names.iter().zip(&self.side.ports).filter(|((_, exists), _)| !exists);
+        all.map(|((name, _), port)| (name.as_str(), port)).collect::<BTreeMap<_, _>>().into_iter()
+    }
+}

@@ -1,0 +1,205 @@
+//! Takes declarations out of their files, with the comments that belong to them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::markers::{is_about_file, is_banner, is_region_tag};
+use super::{delete_lines, last_line_end};
+use crate::model::{Declaration, Kind};
+use crate::syntax::{Comment, File, FileName, Gap, Item};
+use crate::text::{Edit, Edits, Span, line_end, line_start};
+
+/// The top-level items and the single locals that leave their files.
+#[derive(Default)]
+pub(crate) struct Cargo<'a> {
+    /// In the order in which their code is to be written.
+    files: Vec<Leaving<'a>>,
+}
+
+struct Leaving<'a> {
+    file: &'a File,
+    items: BTreeSet<usize>,
+    /// The starts of the locals that leave each `locals` block.
+    locals: BTreeMap<usize, BTreeSet<usize>>,
+}
+
+pub(crate) struct Lifted<'a> {
+    /// With no line ending after its last line.
+    pub code: String,
+    /// What closes the gaps, and the given edits that lie outside the code.
+    pub edits: Vec<(FileName, Edit)>,
+    /// Those of the files that have nothing left.
+    orphaned_headers: Vec<&'a str>,
+}
+
+impl<'a> Lifted<'a> {
+    /// The licence headers that would be gone unless they went into this file with the code.
+    pub fn headers_lost_to(&self, file: Option<&File>) -> Vec<&'a str> {
+        let mut lost = self.orphaned_headers.clone();
+        lost.retain(|header| file.is_none_or(|file| !file.text().contains(header)));
+        lost.dedup();
+        lost
+    }
+}
+
+/// An item or a comment, and whether it leaves.
+type Piece = (Span, bool);
+
+impl<'a> Cargo<'a> {
+    pub fn of(declarations: &[Declaration<'a>]) -> Self {
+        let mut cargo = Cargo::default();
+        for declaration in declarations {
+            if declaration.address.kind != Kind::Local {
+                cargo.add(declaration.file, declaration.position);
+                continue;
+            }
+            let leaving = cargo.leaving(declaration.file);
+            let locals = leaving.locals.entry(declaration.position).or_default();
+            locals.insert(declaration.span.start);
+            if locals.len() == declaration.block.body.items.len() {
+                leaving.locals.remove(&declaration.position);
+                leaving.items.insert(declaration.position);
+            }
+        }
+        cargo
+    }
+
+    /// Adds the top-level item at `position`.
+    pub fn add(&mut self, file: &'a File, position: usize) {
+        self.leaving(file).items.insert(position);
+    }
+
+    fn leaving(&mut self, file: &'a File) -> &mut Leaving<'a> {
+        let at = self.files.iter().rposition(|leaving| leaving.file.name == file.name).unwrap_or_else(|| {
+            self.files.push(Leaving { file, items: BTreeSet::new(), locals: BTreeMap::new() });
+            self.files.len() - 1
+        });
+        &mut self.files[at]
+    }
+
+    /// The code has the `changes` made that lie within it. `stand_in` is written where its block stood.
+    pub fn lift(&self, changes: Vec<(FileName, Edit)>, stand_in: Option<(&Declaration, &str)>) -> Lifted<'a> {
+        let mut orphaned_headers = Vec::new();
+        let mut by_file = BTreeMap::<_, Edits>::new();
+        changes.into_iter().for_each(|(name, edit)| by_file.entry(name).or_default().extend([edit]));
+        let (mut blocks, mut locals, mut edits) = (Vec::new(), Vec::new(), Vec::new());
+        for leaving in &self.files {
+            let (file, text) = (leaving.file, leaving.file.text());
+            let (changes, mut cuts) = (by_file.remove(&file.name).unwrap_or_default(), Edits::default());
+            let stand_in = stand_in.filter(|(block, _)| block.file.name == file.name);
+            let (pieces, header) = (leaving.pieces(), header(file));
+            for run in runs(&pieces) {
+                blocks.push(changes.apply_within(text, run));
+                cuts.add(match stand_in.filter(|(block, _)| run.contains(block.span)) {
+                    Some((_, code)) => Edit::new(run, code),
+                    None => delete_lines(text, to_line_end(text, run), false),
+                });
+            }
+            // A licence is no reason to keep a file that has nothing else left.
+            let is_left = |&(span, goes): &Piece| !goes && !header.is_some_and(|header| header.contains(span));
+            if stand_in.is_none() && !pieces.iter().any(is_left) {
+                orphaned_headers.extend(header.map(|header| &text[header]));
+                cuts = Edits::from_iter([Edit::new(Span::new(pieces[0].0.start, last_line_end(text, text.len())), "")]);
+            }
+            for (&position, starts) in &leaving.locals {
+                let Some(block) = file.body.items[position].as_block() else { continue };
+                let goes = |at: usize| block.body.items.get(at).is_some_and(|item| starts.contains(&item.span().start));
+                for run in runs(&attach(&block.body.items, &|at| file.gap_inside(block, at), &goes)) {
+                    locals.push(changes.apply_within(text, Span::new(line_start(text, run.start), run.end)));
+                    let next = text.len() - text[run.end..].trim_start().len();
+                    cuts.add(match text[block.inside.start..run.start].trim().is_empty() {
+                        true => Edit::new(Span::new(run.start, next), ""),
+                        false => delete_lines(text, to_line_end(text, run), next == block.inside.end),
+                    });
+                }
+            }
+            cuts.extend(changes.iter().cloned());
+            edits.extend(cuts.iter().map(|edit| (file.name.clone(), edit.clone())));
+        }
+        for (name, changes) in by_file {
+            edits.extend(changes.iter().map(|edit| (name.clone(), edit.clone())));
+        }
+        let locals = (!locals.is_empty()).then(|| format!("locals {{\n{}\n}}", join_locals(&locals)));
+        Lifted { code: locals.into_iter().chain(blocks).collect::<Vec<_>>().join("\n\n"), edits, orphaned_headers }
+    }
+
+    /// The distinct licence headers of the files, for a new file to start with.
+    pub fn headers(&self) -> Vec<&'a str> {
+        let mut seen = BTreeSet::new();
+        let all = self.files.iter().filter_map(|leaving| Some(&leaving.file.text()[header(leaving.file)?]));
+        all.filter(|header| seen.insert(*header)).collect()
+    }
+}
+
+impl Leaving<'_> {
+    fn pieces(&self) -> Vec<Piece> {
+        let (file, items) = (self.file, &self.file.body.items);
+        let mut pieces = attach(items, &|at| file.gap_before(at), &|at| self.items.contains(&at));
+        // Documentation quotes what lies between two region tags, so they leave together or not at all.
+        let (mut open, header) = (BTreeMap::new(), header(file));
+        for at in 0..pieces.len() {
+            let span = pieces[at].0;
+            if header.is_some_and(|header| header.contains(span)) {
+                pieces[at].1 = false;
+            } else if file.comments_in(span) == [span] && is_region_tag(file.comment(span)) {
+                pieces[at].1 = false;
+                let region = file.comment(span).words().rsplit(' ').next();
+                if let Some(start) = open.insert(region, at) {
+                    let between = |offset: usize| items.partition_point(|item| item.span().start < offset);
+                    let mut quoted = between(pieces[start].0.start)..between(span.start);
+                    let goes = !quoted.is_empty() && quoted.all(|position| self.items.contains(&position));
+                    (pieces[start].1, pieces[at].1) = (goes, goes);
+                }
+            }
+        }
+        pieces
+    }
+}
+
+/// The comments at the top of a file that are about the file itself.
+pub(crate) fn header(file: &File) -> Option<Span> {
+    let paragraphs = file.gap_before(0).paragraphs();
+    let last = paragraphs.iter().rfind(|paragraph| paragraph.iter().copied().any(is_about_file))?.last()?;
+    Some(Span::new(paragraphs[0].first()?.span.start, last.span.end))
+}
+
+/// A comment that touches an item goes with it. A heading goes only with all that it heads.
+fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usize) -> bool) -> Vec<Piece> {
+    let (mut pieces, mut section_goes) = (Vec::new(), true);
+    for at in (0..=items.len()).rev() {
+        let gap = gap(at);
+        let mut paragraphs = gap.paragraphs();
+        let own = paragraphs.pop_if(|last| at < items.len() && !last.iter().copied().any(is_banner));
+        let mut add = |comments: &[Comment], goes| pieces.extend(comments.iter().map(|comment| (comment.span, goes)));
+        section_goes &= if at < items.len() { goes(at) } else { (0..at).all(goes) };
+        add(&own.unwrap_or_default(), goes(at));
+        add(&gap.trailing, at > 0 && goes(at - 1));
+        add(&paragraphs.concat(), section_goes);
+        section_goes |= at == items.len() || paragraphs.iter().any(|paragraph| !paragraph.is_empty());
+        pieces.extend(items.get(at).map(|item| (item.span(), goes(at))));
+    }
+    pieces.sort();
+    pieces
+}
+
+fn runs(pieces: &[Piece]) -> Vec<Span> {
+    let runs = pieces.chunk_by(|above, below| above.1 == below.1).filter(|run| run[0].1);
+    runs.map(|run| Span::new(run[0].0.start, run[run.len() - 1].0.end)).collect()
+}
+
+/// With the blanks that may follow it.
+fn to_line_end(text: &str, span: Span) -> Span {
+    let end = line_end(text, span.end);
+    if text[span.end..end].trim().is_empty() { Span::new(span.start, end) } else { span }
+}
+
+/// Short definitions stand together, and a blank line sets off a long one.
+pub(crate) fn join_locals(definitions: &[String]) -> String {
+    let mut joined = String::new();
+    for (at, definition) in definitions.iter().enumerate() {
+        if at > 0 {
+            joined += if definition.contains('\n') || definitions[at - 1].contains('\n') { "\n\n" } else { "\n" };
+        }
+        joined += definition;
+    }
+    joined
+}
