@@ -15,7 +15,9 @@ pub mod fuzzing;
 #[cfg(test)]
 #[path = "../tests/harness/mod.rs"]
 mod harness;
+mod lsp;
 mod model;
+mod offer;
 mod plan_file;
 mod prove;
 mod report;

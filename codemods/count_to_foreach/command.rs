@@ -6,6 +6,8 @@ use super::{CODES, CountToForeach, NAME};
 use crate::edit::arguments::{MovedFile, variables_file};
 use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
 use crate::model::State;
+use crate::model::{Declaration, Guard};
+use crate::offer::{Cursor, Offer};
 use crate::syntax::is_identifier;
 
 inventory::submit! {
@@ -17,6 +19,7 @@ inventory::submit! {
             reason: "Instances now go by key, so removing one item of a list no longer shifts those after it.",
             effect: None,
         })
+        .offers(offers)
 }
 
 /// Turn `count` over a list or map into `for_each`, with `moved` blocks
@@ -50,4 +53,14 @@ impl edit::Arguments for Arguments {
             moved_file: self.moved_file.name,
         }))
     }
+}
+
+/// A condition makes a block optional, and gives no keys.
+fn offers(cursor: &Cursor) -> Vec<Offer> {
+    let is_counted = |block: &&Declaration| {
+        block.address.kind.is_repeatable()
+            && block.value("count").is_some_and(|count| Guard::of_count(block.file, count).is_none())
+    };
+    let block = cursor.declaration().filter(is_counted);
+    Vec::from_iter(block.map(|block| Offer::only(block, format!("Turn the count of {} into for_each", block.address))))
 }

@@ -3,6 +3,8 @@
 use super::{CODES, MergeForeach, NAME, Selection};
 use crate::edit::arguments::{Members, MovedFile, identifier, members};
 use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
+use crate::model::{Address, Declaration, Kind};
+use crate::offer::{Cursor, Offer, OfferKind};
 
 inventory::submit! {
     Description::new::<Arguments>(NAME, Group::Repetition, include_str!("README.md"))
@@ -13,6 +15,7 @@ inventory::submit! {
             reason: "Blocks that repeated each other now share one definition, so their common settings change in one place.",
             effect: None,
         })
+        .offers(offers)
 }
 
 /// Merge sibling blocks into one `for_each` block, with `moved` blocks
@@ -69,4 +72,31 @@ impl edit::Arguments for Arguments {
             moved_file: moved_file.name,
         }))
     }
+}
+
+/// The selected blocks, or else the siblings next to the one at the cursor, and all in the module.
+fn offers(cursor: &Cursor) -> Vec<Offer> {
+    let selected: Vec<_> = cursor.declarations().collect();
+    let Some(&first) = selected.first().filter(|block| block.address.kind.is_repeatable()) else { return Vec::new() };
+    let is_sibling = |block: &Declaration| {
+        Address { name: first.address.name, ..block.address } == first.address
+            && (block.address.kind != Kind::Module || block.source() == first.source())
+    };
+    let all = &cursor.index().declarations;
+    let mut runs =
+        all.chunk_by(|left, right| left.file.name == right.file.name && is_sibling(left) && is_sibling(right));
+    let run = runs.find(|run| run.iter().any(|block| std::ptr::eq(block, first))).unwrap_or_default();
+    let groups = match selected.len() {
+        1 => vec![("these", run.iter().collect()), ("all", all.iter().collect())],
+        _ => vec![("these", selected)],
+    };
+    let mut offers = Vec::from_iter(groups.into_iter().filter_map(|(which, blocks): (_, Vec<&Declaration>)| {
+        let members = blocks.into_iter().filter(|block| is_sibling(block) && cursor.index().is_first(block));
+        let members: Vec<_> = members.map(|block| block.address.to_string()).collect();
+        let kind = members.first().filter(|_| members.len() > 1)?.rsplit_once('.')?.0;
+        let title = format!("Merge {which} {} {kind} blocks with for_each", members.len());
+        Some(Offer::new(OfferKind::Rewrite, title, &["--members", &members.join(",")]))
+    }));
+    offers.dedup_by(|later, earlier| later.arguments == earlier.arguments);
+    offers
 }

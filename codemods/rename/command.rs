@@ -4,6 +4,10 @@ use super::{CODES, NAME, Rename};
 use crate::edit::Pattern;
 use crate::edit::arguments::MovedFile;
 use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
+use crate::model::{Address, Index, Kind};
+use crate::offer::{Cursor, Renamable};
+use crate::syntax::{Attribute, Body, FileKind, Step};
+use crate::text::Span;
 
 inventory::submit! {
     Description::new::<Arguments>(NAME, Group::Structure, include_str!("README.md"))
@@ -14,6 +18,7 @@ inventory::submit! {
             reason: "The references follow the new name.",
             effect: None,
         })
+        .renames(renamable)
 }
 
 /// Rename a resource, data source, module call, variable, local or output
@@ -36,5 +41,44 @@ impl edit::Arguments for Arguments {
             return Err("rename takes one address, with no wildcard and no instance key".to_owned());
         }
         Ok(Box::new(Rename { old: self.old, new: self.new, moved_file: self.moved_file.name }))
+    }
+}
+
+/// A declaration or a reference, an assignment in a variables file, or an input or an output of a
+/// local module as its caller spells it.
+fn renamable(cursor: &Cursor) -> Option<Renamable> {
+    let (home, text) = (cursor.index(), cursor.file.text());
+    let declared_in = |index: &Index, address: Address, name: Span| {
+        let is_declared =
+            address.kind != Kind::Provider && index.declarations.iter().any(|declared| declared.address == address);
+        is_declared.then(|| Renamable {
+            name,
+            folder: index.module.folder.clone(),
+            arguments: vec![address.to_string()],
+        })
+    };
+    let named = |index: &Index, kind, name: Span| declared_in(index, Address::untyped(kind, &text[name]), name);
+    let callee = |call| {
+        let is_local = home.setting(call, "source")?.source().is_some_and(|source| source.starts_with('.'));
+        cursor.model.called(&home.setting(call, "source").filter(|_| is_local)?)
+    };
+    let assigned = |body: &Body| body.attributes().map(Attribute::name_span).find(|name| name.contains(cursor.span));
+    let input = || {
+        let call = cursor.declaration().filter(|block| block.address.kind == Kind::Module)?;
+        named(callee(call.address)?, Kind::Variable, assigned(&call.block.body)?)
+    };
+    let output = || {
+        let reads =
+            home.references().filter(|read| read.target.kind == Kind::Module && read.file.name == cursor.file.name);
+        let mut outputs = reads.filter_map(|read| Some((read.target, read.tail.iter().find_map(Step::as_attribute)?)));
+        let (call, name) = outputs.find(|(_, name)| name.contains(cursor.span))?;
+        named(callee(call)?, Kind::Output, name)
+    };
+    match cursor.symbol() {
+        Some((address, name)) => declared_in(home, address, name),
+        None if cursor.file.name.kind() == FileKind::Variables => {
+            named(home, Kind::Variable, assigned(&cursor.file.body)?)
+        }
+        None => input().or_else(output),
     }
 }

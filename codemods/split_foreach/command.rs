@@ -3,6 +3,7 @@
 use super::{CODES, NAME, SplitForeach};
 use crate::edit::arguments::MovedFile;
 use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
+use crate::offer::{Cursor, Offer};
 
 inventory::submit! {
     Description::new::<Arguments>(NAME, Group::Repetition, include_str!("README.md"))
@@ -13,6 +14,7 @@ inventory::submit! {
             reason: "Instances with a block of their own can change alone.",
             effect: None,
         })
+        .offers(offers)
 }
 
 /// Turn the instances of a `for_each` block into blocks of their own
@@ -33,4 +35,12 @@ impl edit::Arguments for Arguments {
         }
         Ok(Box::new(SplitForeach { named: invocation.named(), keys: self.keys, moved_file: self.moved_file.name }))
     }
+}
+
+fn offers(cursor: &Cursor) -> Vec<Offer> {
+    let block =
+        cursor.declaration().filter(|block| block.address.kind.is_repeatable() && block.value("for_each").is_some());
+    Vec::from_iter(
+        block.map(|block| Offer::only(block, format!("Split {} into one block for each key", block.address))),
+    )
 }

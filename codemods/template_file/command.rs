@@ -3,6 +3,7 @@
 use super::{CODES, NAME, TemplateFile};
 use crate::edit::documents::Request;
 use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
+use crate::offer::{Cursor, Offer};
 
 inventory::submit! {
     Description::new::<Arguments>(NAME, Group::Repairs, include_str!("README.md"))
@@ -13,6 +14,7 @@ inventory::submit! {
             reason: "The template provider is archived, and Terraform renders templates itself.",
             effect: None,
         })
+        .offers(offers)
 }
 
 /// Replace `template_file` data sources with `templatefile()`
@@ -25,4 +27,9 @@ impl edit::Arguments for Arguments {
     fn build(self, invocation: &Invocation) -> Built {
         Ok(Box::new(TemplateFile(Request { named: invocation.named() })))
     }
+}
+
+fn offers(cursor: &Cursor) -> Vec<Offer> {
+    let block = cursor.declaration().filter(|block| block.address.type_name == "template_file");
+    Vec::from_iter(block.map(|block| Offer::only(block, format!("Replace {} with templatefile()", block.address))))
 }

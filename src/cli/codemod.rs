@@ -1,11 +1,12 @@
 //! The command of each codemod, made from its description.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Subcommand, value_parser};
 
 use super::options::{Options, Paths};
-use super::{Error, Job, configuration};
+use super::{Error, Exit, Job, configuration};
 use crate::edit::{Description, Invocation};
 use crate::engine::{Excludes, Step};
 use crate::model::{Address, Shell};
@@ -19,16 +20,20 @@ pub(super) struct CodemodCommand {
 }
 
 impl CodemodCommand {
-    /// As [`CodemodCommand::job`], with the defaults of the nearest `tf-mod.toml` added to the process's arguments.
-    pub fn job_with_defaults(self, shell: Shell) -> Result<Job, Error> {
-        let (current, paths) = (dunce::canonicalize(".")?, self.paths());
-        let file = configuration::nearest(&current, &paths).filter(|_| !self.matches.get_flag(NO_DEFAULTS));
+    pub fn run(self) -> Result<Exit, Error> {
+        let (line, shell) = (std::env::args_os().skip(1).collect(), Shell::new(std::env::vars_os()));
+        super::rewrite::run(&self.job_with_defaults(&dunce::canonicalize(".")?, line, shell)?)
+    }
+
+    /// As [`CodemodCommand::job`], with the defaults of the nearest `tf-mod.toml` added to the `line` that made it.
+    pub fn job_with_defaults(self, current: &Path, line: Vec<OsString>, shell: Shell) -> Result<Job, Error> {
+        let file = configuration::nearest(current, &self.paths()).filter(|_| !self.matches.get_flag(NO_DEFAULTS));
         let defaults = file
             .as_ref()
-            .map(|file| configuration::defaults(file, &shown(file, &current), self.description.name))
+            .map(|file| configuration::defaults(file, &shown(file, current), self.description.name))
             .transpose()?;
         let Some(defaults) = defaults.filter(|flags| !flags.is_empty()) else { return self.job(shell) };
-        let line = configuration::with_defaults(std::env::args_os().skip(1).collect(), &defaults);
+        let line = configuration::with_defaults(line, &defaults);
         let matches =
             command(self.description).try_get_matches_from(line).map_err(|error| Error::Usage(error.to_string()))?;
         let mut job = CodemodCommand { matches, ..self }.job(shell)?;

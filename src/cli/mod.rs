@@ -5,6 +5,7 @@ mod configuration;
 mod explain;
 mod help;
 mod interactive;
+mod lsp;
 mod manual;
 mod options;
 mod progress;
@@ -18,7 +19,6 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::model::Shell;
 use crate::report::inert;
 use codemod::CodemodCommand;
 
@@ -39,6 +39,7 @@ enum Command {
     Prove(prove::Arguments),
     Verify(verify::Arguments),
     Explain(explain::Arguments),
+    Lsp(lsp::Arguments),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -76,12 +77,11 @@ enum Error {
 pub fn main() -> ExitCode {
     let matches = help::grouped(Arguments::command()).get_matches();
     let result = match Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
-        Command::Codemod(command) => {
-            command.job_with_defaults(Shell::new(std::env::vars_os())).and_then(|job| rewrite::run(&job))
-        }
+        Command::Codemod(command) => command.run(),
         Command::Run(arguments) => arguments.job().and_then(|job| rewrite::run(&job)),
         Command::Prove(arguments) => arguments.run(),
         Command::Verify(arguments) => arguments.run(),
+        Command::Lsp(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),
         Command::Man(arguments) => arguments.run(),
         Command::Explain(arguments) => arguments.run(),
@@ -100,7 +100,10 @@ pub fn main() -> ExitCode {
 
 /// The step and the paths of a command line, if it runs one codemod.
 #[cfg(test)]
-pub(crate) fn step_of(line: Vec<String>, shell: Shell) -> Option<(crate::engine::Step, Vec<std::path::PathBuf>)> {
+pub(crate) fn step_of(
+    line: Vec<String>,
+    shell: crate::model::Shell,
+) -> Option<(crate::engine::Step, Vec<std::path::PathBuf>)> {
     let arguments = Arguments::try_parse_from(["tf-mod".to_owned()].into_iter().chain(line)).ok()?;
     let Command::Codemod(command) = arguments.command else { return None };
     let mut job = command.job(shell).ok()?;

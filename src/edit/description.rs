@@ -1,9 +1,10 @@
-//! All that the command line, `tf-mod.toml`, `explain` and the reports know of a codemod.
+//! All that the command line, `tf-mod.toml`, `explain`, the reports and an editor know of a codemod.
 
 use clap::{ArgMatches, Command};
 
 use super::{Code, Codemod, Pattern};
 use crate::model::Shell;
+use crate::offer::{Cursor, Offer, Renamable};
 
 /// Each codemod hands one to `inventory::submit!`.
 pub(crate) struct Description {
@@ -20,6 +21,10 @@ pub(crate) struct Description {
     /// Adds the codemod's own arguments and help to its command.
     pub arguments: fn(Command) -> Command,
     pub build: fn(&ArgMatches, &Invocation) -> Built,
+    /// The code actions that an editor lists. It asks at every move of the cursor, so this only glances.
+    pub offers: fn(&Cursor) -> Vec<Offer>,
+    /// What an editor's own "rename" would change.
+    pub renamable: fn(&Cursor) -> Option<Renamable>,
 }
 
 inventory::collect!(Description);
@@ -75,6 +80,8 @@ impl Description {
             findings: "",
             purpose: None,
             takes_one_path: false,
+            offers: |_| Vec::new(),
+            renamable: |_| None,
             arguments: Own::augment_args,
             build: |matches, invocation| {
                 Own::from_arg_matches(matches).map_err(|error| error.to_string())?.build(invocation)
@@ -88,6 +95,14 @@ impl Description {
 
     pub const fn purpose(self, purpose: Purpose) -> Self {
         Description { purpose: Some(purpose), ..self }
+    }
+
+    pub const fn offers(self, offers: fn(&Cursor) -> Vec<Offer>) -> Self {
+        Description { offers, ..self }
+    }
+
+    pub const fn renames(self, renamable: fn(&Cursor) -> Option<Renamable>) -> Self {
+        Description { renamable, ..self }
     }
 
     pub const fn one_path(self) -> Self {

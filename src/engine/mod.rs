@@ -25,7 +25,7 @@ use std::sync::Arc;
 
 use crate::edit::{Codemod, Finding, Pattern, Role, Summary};
 use crate::model::Shell;
-use crate::workspace::Failure;
+use crate::workspace::{Disk, Failure, Workspace};
 
 /// One codemod, and what it may choose.
 pub(crate) struct Step {
@@ -145,8 +145,24 @@ pub(crate) fn plan(steps: &[Step], paths: &[PathBuf], current: &Path, audience: 
     let targets = discover::targets(paths, current, &mut run.failures);
     run.modules = targets.len();
     targets.iter().for_each(|target| *run.repositories.entry(target.repository.clone()).or_default() += 1);
-    let mut scheduler = schedule::Scheduler::new(current, &targets, steps.len(), audience);
+    let workspace = Workspace::new(Disk, run.repositories.keys().map(|root| root.to_path_buf()));
+    let mut scheduler = schedule::Scheduler::new(workspace, current, &targets, steps.len(), audience);
     steps.iter().for_each(|step| scheduler.run(step, &mut run));
+    scheduler.finish(&mut run);
+    run
+}
+
+/// Plans one step for one module and none below it, as if the command were typed in its folder.
+pub(crate) fn plan_module(step: &Step, workspace: &Workspace, folder: &Path, repository: &Path) -> Run {
+    let targets = [discover::Target {
+        folder: folder.to_owned(),
+        root: folder.into(),
+        repository: repository.into(),
+        chosen: None,
+    }];
+    let (mut run, audience) = (Run::default(), Audience { progress: &|_, _| (), review: None });
+    let mut scheduler = schedule::Scheduler::new(workspace.clone(), folder, &targets, 1, audience);
+    scheduler.run(step, &mut run);
     scheduler.finish(&mut run);
     run
 }

@@ -18,7 +18,7 @@ use super::{Audience, Change, Run, Step, mentions};
 use crate::edit::Pattern;
 use crate::model::{Index, Neighbours};
 use crate::syntax::FileKind;
-use crate::workspace::{Disk, Workspace};
+use crate::workspace::Workspace;
 
 pub(super) struct Scheduler<'a> {
     current: &'a Path,
@@ -36,9 +36,13 @@ pub(super) struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    pub fn new(current: &'a Path, targets: &'a [Target], steps: usize, audience: Audience<'a>) -> Self {
-        let repositories: BTreeSet<_> = targets.iter().map(|target| &*target.repository).collect();
-        let workspace = Workspace::new(Disk, repositories.into_iter().map(Path::to_owned));
+    pub fn new(
+        workspace: Workspace,
+        current: &'a Path,
+        targets: &'a [Target],
+        steps: usize,
+        audience: Audience<'a>,
+    ) -> Self {
         let (changes, touched, units, planned) = Default::default();
         Scheduler { current, targets, workspace, changes, touched, units, audience, steps, planned }
     }

@@ -2,20 +2,22 @@
 
 use crate::harness;
 /// Each layer, and those that it may import.
-const LAYERS: [(&str, &str); 13] = [
+const LAYERS: [(&str, &str); 15] = [
     ("src/text", ""),
     ("src/syntax", "text"),
     ("src/workspace", "text syntax"),
     ("src/model", "text syntax workspace"),
     ("src/eval", "text syntax workspace model"),
     ("src/prove", "text syntax workspace model eval"),
-    ("src/edit", "text syntax workspace model eval"),
-    ("codemods", "text syntax workspace model eval edit"),
+    ("src/offer", "text syntax model"),
+    ("src/edit", "text syntax workspace model offer eval"),
+    ("codemods", "text syntax workspace model offer eval edit"),
     ("src/engine", "text syntax workspace model eval prove edit"),
     ("src/deliver", "text syntax workspace edit engine"),
     ("src/plan_file", "text"),
     ("src/report", "text syntax workspace model prove edit engine deliver plan_file"),
-    ("src/cli", "text syntax workspace model prove edit engine deliver plan_file report"),
+    ("src/lsp", "text syntax workspace model offer edit engine report"),
+    ("src/cli", "text syntax workspace model prove edit engine deliver plan_file report lsp"),
 ];
 
 #[test]

@@ -10,6 +10,7 @@ mod configuration;
 mod faults;
 mod interactive;
 mod layers;
+mod lsp;
 mod properties;
 mod reports;
 mod repositories;

@@ -6,11 +6,12 @@ mod checkout;
 mod harness;
 
 mod fixtures;
+mod neovim;
 mod plans;
 mod pre_commit;
 mod verify;
 
 fn main() -> std::process::ExitCode {
-    let trials = [fixtures::trials(), plans::trials(), pre_commit::trials(), verify::trials()];
+    let trials = [fixtures::trials(), neovim::trials(), plans::trials(), pre_commit::trials(), verify::trials()];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -3,6 +3,9 @@
 
 mod fix;
 mod touched;
+mod unsaved;
+
+pub(crate) use unsaved::of_unsaved;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

@@ -1,0 +1,88 @@
+//! What a codemod offers to do at a place in an editor.
+
+use std::path::PathBuf;
+
+use crate::model::{Address, Declaration, Index, Model};
+use crate::syntax::File;
+use crate::text::Span;
+
+/// The cursor or the selection, in a file of the model's home module.
+pub(crate) struct Cursor<'a> {
+    pub model: &'a Model<'a>,
+    pub file: &'a File,
+    pub span: Span,
+}
+
+/// A request that is worth trying. Only running it shows whether it is safe.
+pub(crate) struct Offer {
+    pub title: String,
+    pub kind: OfferKind,
+    /// What follows the codemod's name on its command line, in the module's folder.
+    pub arguments: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum OfferKind {
+    Rewrite,
+}
+
+/// A name under the cursor that a codemod can change.
+pub(crate) struct Renamable {
+    pub name: Span,
+    /// The module that declares it.
+    pub folder: PathBuf,
+    /// As an [`Offer`]'s, but for the new name, which goes last.
+    pub arguments: Vec<String>,
+}
+
+impl Offer {
+    pub fn new(kind: OfferKind, title: String, arguments: &[&str]) -> Offer {
+        Offer { title, kind, arguments: arguments.iter().map(|&argument| argument.to_owned()).collect() }
+    }
+
+    /// A rewrite of one block, which is named with `--only`.
+    pub fn only(block: &Declaration, title: String) -> Offer {
+        Offer::new(OfferKind::Rewrite, title, &["--only", &block.address.to_string()])
+    }
+}
+
+impl<'a> Cursor<'a> {
+    pub fn index(&self) -> &'a Index<'a> {
+        self.model.home()
+    }
+
+    /// The blocks and locals that the cursor stands in or the selection reaches into, in order.
+    pub fn declarations(&self) -> impl Iterator<Item = &'a Declaration<'a>> {
+        let is_reached =
+            |extent: Span| extent.contains(self.span) || (extent.start < self.span.end && self.span.start < extent.end);
+        self.index()
+            .declarations
+            .iter()
+            .filter(move |declared| declared.file.name == self.file.name && is_reached(declared.extent()))
+    }
+
+    /// The block or local that holds all of the selection.
+    pub fn declaration(&self) -> Option<&'a Declaration<'a>> {
+        let mut reached = self.declarations();
+        reached.next().filter(|_| reached.next().is_none())
+    }
+
+    /// What the reference or the block header under the cursor names, and its last name there.
+    pub fn symbol(&self) -> Option<(Address<'a>, Span)> {
+        let is_here = |file: &File, span: Span| file.name == self.file.name && span.contains(self.span);
+        let reference = self.index().references().find(|reference| is_here(reference.file, reference.span));
+        let declared = self.declaration().map(|declared| (declared, name_span(declared)));
+        let declared = declared.filter(|(declared, name)| Span::new(declared.span.start, name.end).contains(self.span));
+        let symbol = reference.map(|reference| (reference.target, reference.name));
+        let symbol = symbol.or(declared.map(|(declared, name)| (declared.address, name)));
+        symbol.filter(|(address, _)| !self.index().declarations_of(*address).is_empty())
+    }
+}
+
+/// A declaration's last name, inside its quotes.
+fn name_span(block: &Declaration) -> Span {
+    match block.block.labels.last() {
+        Some(label) => label.inside(block.file.text()),
+        None => Span::new(block.span.start, block.span.start + block.address.name.len()),
+    }
+}
