@@ -1,6 +1,7 @@
 //! The codemods. Each has a folder with its source, its arguments and the pages that
 //! `tf-mod explain` prints, and submits a `Description` of itself.
 
+mod add_count;
 mod count_to_foreach;
 mod diagnose;
 mod env_to_tfvars;
@@ -10,6 +11,8 @@ mod inline;
 mod jsonencode;
 mod merge_foreach;
 mod move_blocks;
+mod rekey;
+mod remove_count;
 mod rename;
 mod select_by_var;
 mod split_foreach;

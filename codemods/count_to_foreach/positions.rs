@@ -105,6 +105,9 @@ impl<'p, 'a> Positions<'p, 'a> {
             );
             Finding::at(Code::STILL_POSITIONAL, file, span, message).help(help)
         });
-        (self.table.get().map(|table| table.declare(self.context, first)), pinned.into_iter().chain(shifting).collect())
+        (
+            Table::declare(&Vec::from_iter(self.table.get()), self.context, first),
+            pinned.into_iter().chain(shifting).collect(),
+        )
     }
 }

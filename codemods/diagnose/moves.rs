@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 use super::{Examiner, Findings};
 use crate::edit::{Code, Finding};
 use crate::model::{Address, Declaration, Index, Key, Kind, Statement, Target};
+use crate::syntax::quote;
 
 struct Move<'a> {
     statement: &'a Statement<'a>,
@@ -129,7 +130,7 @@ impl<'a> Examiner<'_, 'a> {
                 }
                 (Some("for_each"), Some(Key::Text(key))) => {
                     let meant = self.meant_key(stage, key, ends)?;
-                    let message = format!("{address} has no key {}, {EFFECT}", Key::Text(key.clone()));
+                    let message = format!("{address} has no key {}, {EFFECT}", quote(key));
                     return Some(moved.finding(
                         Code::MOVED_TO_NOWHERE,
                         "to",

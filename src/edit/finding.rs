@@ -116,6 +116,7 @@ codes! {
         UNPROVEN = "unproven";
     Caveat:
         ALLOWS_OLD_TERRAFORM = "allows-old-terraform",
+        ASSUMED_VALUES = "assumed-values",
         ASSUMPTION = "assumption",
         OLD_ADDRESS = "old-address";
 }

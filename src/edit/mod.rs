@@ -1,7 +1,9 @@
 //! What codemods are made of. Knows no particular codemod, and touches no file.
 
+mod ancestry;
 mod apply;
 pub(crate) mod arguments;
+mod block_request;
 mod blocks;
 pub(crate) mod boundary;
 mod context;
@@ -12,6 +14,7 @@ mod environment;
 mod extend;
 mod finding;
 pub(crate) mod foreign_tests;
+mod insertion;
 mod instances;
 pub(crate) mod layout;
 mod lift;
@@ -28,7 +31,9 @@ mod unroll;
 pub(crate) mod upkeep;
 pub(crate) mod variables;
 
+pub(crate) use ancestry::Ancestry;
 pub(crate) use apply::{Applied, apply};
+pub(crate) use block_request::{BlockRequest, Doubt, assumed_values};
 pub(crate) use blocks::{delete_lines, header_named, last_line_end, remove_item, remove_items};
 pub(crate) use context::Context;
 pub(crate) use cycles::{Cycles, Route};
@@ -43,7 +48,7 @@ pub(crate) use moved::{Move, check_movable, check_none_removed_inside, is_free_f
 pub(crate) use pattern::Pattern;
 pub(crate) use picks::{Pick, unsplatted};
 pub(crate) use removal::{Removal, starts_line};
-pub(crate) use retarget::{Destination, Relocation, check_is_value, prefix, splat_of};
+pub(crate) use retarget::{Destination, Relocation, check_is_value, object_in_place_of, prefix, splat_of};
 pub(crate) use splice::{fitted, inlined, is_plain_template, object_key};
 pub(crate) use tables::Table;
 pub(crate) use unroll::{Unrolled, own_names, unroll_entry, unroll_one, unsaid};

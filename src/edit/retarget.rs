@@ -120,7 +120,7 @@ impl<'a> Relocation<'a> {
     /// An object with the block's old keys, for a reference that reads all of its instances.
     pub fn as_object(&self, reference: &Reference, guard: Option<Guard>) -> Result<Vec<Edit>, Finding> {
         check_is_value(reference)?;
-        let (prefix, first, text) = (prefix(reference), &self.instances[0].1.name, reference.file.text());
+        let (prefix, first) = (prefix(reference), &self.instances[0].1.name);
         if let Some(list) = self.as_list(reference).filter(|_| guard.is_none()) {
             return Ok(vec![list]);
         }
@@ -140,9 +140,7 @@ impl<'a> Relocation<'a> {
             }
             None => object,
         };
-        // `terraform fmt` would part these braces from those of a `${ }`.
-        let touches_brace = text[..reference.span.start].ends_with("${") || text[reference.span.end..].starts_with('}');
-        Ok(vec![Edit::new(reference.span, if touches_brace { format!("({code})") } else { code })])
+        Ok(vec![object_in_place_of(reference, code)])
     }
 }
 
@@ -165,6 +163,14 @@ pub(super) fn edit_references<'a>(
         }
     }
     Ok(edits)
+}
+
+/// Puts code that stands in braces in the place of an address.
+pub(crate) fn object_in_place_of(reference: &Reference, code: String) -> Edit {
+    let text = reference.file.text();
+    // `terraform fmt` would part these braces from those of a `${ }`.
+    let touches_brace = text[..reference.span.start].ends_with("${") || text[reference.span.end..].starts_with('}');
+    Edit::new(reference.span, if touches_brace { format!("({code})") } else { code })
 }
 
 /// For `T.a[*].x.y`, its span and `.x.y`. For any other reference, the address and nothing.

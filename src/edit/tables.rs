@@ -4,7 +4,7 @@ use super::layout::aligned;
 use super::{Context, object_key};
 use crate::model::{Address, Declaration, Kind};
 use crate::syntax::FileName;
-use crate::text::{Edit, Span, content_start, line_end};
+use crate::text::Edit;
 
 pub(crate) struct Table {
     name: String,
@@ -30,19 +30,14 @@ impl Table {
         format!("local.{}", self.name)
     }
 
-    /// Puts it above the block and its comments, unless those may be the header of the file.
-    pub fn declare(&self, context: &Context, block: &Declaration) -> (FileName, Edit) {
-        let (file, style) = (block.file, context.style(block.file));
-        let lines = self.entries.iter().map(|(key, value)| format!("{} = {value}\n", object_key(key)));
-        let code = format!("locals {{\n{} = {{\n{}}}\n}}", self.name, lines.collect::<String>());
-        let code = aligned(&style.indented(&code, 0));
-        let comment = file.gap_before(block.position).paragraphs().pop().and_then(|above| above.first().copied());
-        let (at, code) = match comment.map(|comment| comment.span.start) {
-            Some(start) if start == content_start(file.text()) => {
-                (line_end(file.text(), block.block.span.end), format!("\n\n{code}"))
-            }
-            start => (start.unwrap_or(file.body.items[block.position].span().start), format!("{code}\n\n")),
-        };
-        (file.name.clone(), Edit::new(Span::empty(at), style.end_lines(&code)))
+    /// One `locals` block for all the tables, if there are any.
+    pub fn declare(tables: &[&Table], context: &Context, block: &Declaration) -> Option<(FileName, Edit)> {
+        let definitions = tables.iter().map(|table| {
+            let lines = table.entries.iter().map(|(key, value)| format!("{} = {value}\n", object_key(key)));
+            format!("{} = {{\n{}}}\n", table.name, lines.collect::<String>())
+        });
+        let code = format!("locals {{\n{}}}", definitions.collect::<String>());
+        (!tables.is_empty())
+            .then(|| context.insert_above(block, &aligned(&context.style(block.file).indented(&code, 0))))
     }
 }
