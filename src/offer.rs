@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::model::{Address, Declaration, Index, Model};
+use crate::model::{Address, Declaration, Index, Kind, Model};
 use crate::syntax::File;
 use crate::text::Span;
 
@@ -24,6 +24,8 @@ pub(crate) struct Offer {
 #[derive(Clone, Copy)]
 pub(crate) enum OfferKind {
     Rewrite,
+    Extract,
+    Inline,
 }
 
 /// A name under the cursor that a codemod can change.
@@ -65,6 +67,19 @@ impl<'a> Cursor<'a> {
     pub fn declaration(&self) -> Option<&'a Declaration<'a>> {
         let mut reached = self.declarations();
         reached.next().filter(|_| reached.next().is_none())
+    }
+
+    /// The name itself, or with the first number that no other declaration of the kind has.
+    pub fn free_name(&self, kind: Kind, name: &str) -> String {
+        let mut names = [name.to_owned()].into_iter().chain((2..).map(|number| format!("{name}_{number}")));
+        let is_free = |name: &String| self.index().declared(kind).all(|declared| declared.address.name != name);
+        names.find(is_free).expect("the numbers have no end")
+    }
+
+    /// The module behind a call, unless it is a download.
+    pub fn local_callee(&self, call: Address<'a>) -> Option<&'a Index<'a>> {
+        let setting = self.index().setting(call, "source")?;
+        setting.source().filter(|source| source.starts_with('.')).and_then(|_| self.model.called(&setting))
     }
 
     /// What the reference or the block header under the cursor names, and its last name there.

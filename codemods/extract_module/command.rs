@@ -3,6 +3,8 @@
 use super::{CODES, ExtractModule, NAME};
 use crate::edit::arguments::{Members, MovedFile, identifier, members};
 use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
+use crate::model::Kind;
+use crate::offer::{Cursor, Offer, OfferKind};
 
 inventory::submit! {
     Description::new::<Arguments>(NAME, Group::Structure, include_str!("README.md"))
@@ -14,6 +16,7 @@ inventory::submit! {
             reason: "The blocks now form a module, with inputs and outputs for what they share with the rest.",
             effect: None,
         })
+        .offers(offers)
 }
 
 /// Move blocks into a new local module, with its variables, outputs and `moved` blocks
@@ -52,4 +55,19 @@ impl edit::Arguments for Arguments {
             moved_file: self.moved_file.name,
         }))
     }
+}
+
+/// The module is named for the first block.
+fn offers(cursor: &Cursor) -> Vec<Offer> {
+    let blocks: Vec<_> =
+        cursor.declarations().map(|block| block.address).filter(|address| address.kind.is_repeatable()).collect();
+    let Some(first) = blocks.first() else { return Vec::new() };
+    let (name, members) =
+        (cursor.free_name(Kind::Module, first.name), Vec::from_iter(blocks.iter().map(ToString::to_string)));
+    let what = if let [only] = &members[..] { only.clone() } else { format!("these {} blocks", members.len()) };
+    vec![Offer::new(
+        OfferKind::Extract,
+        format!("Extract {what} into module.{name}"),
+        &[&name, "--members", &members.join(",")],
+    )]
 }

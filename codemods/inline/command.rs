@@ -4,6 +4,7 @@ use super::{CODES, Inline, NAME};
 use crate::edit::arguments::MovedFile;
 use crate::edit::{self, Built, Description, Group, Invocation, Pattern, Purpose};
 use crate::model::{Address, Kind};
+use crate::offer::{Cursor, Offer, OfferKind};
 
 inventory::submit! {
     Description::new::<Arguments>(NAME, Group::Structure, include_str!("README.md"))
@@ -15,6 +16,7 @@ inventory::submit! {
             effect: None,
         })
         .one_path()
+        .offers(offers)
 }
 
 /// Replace a local, a variable that nobody sets, or a call of a local module by its contents
@@ -38,4 +40,16 @@ impl edit::Arguments for Arguments {
             _ => Err("inline takes one local.NAME, var.NAME or module.NAME, with no wildcard".to_owned()),
         }
     }
+}
+
+fn offers<'a>(cursor: &Cursor<'a>) -> Vec<Offer> {
+    let has_contents = |address: &Address<'a>| match address.kind {
+        Kind::Variable => cursor.index().argument(*address, "default").is_some(),
+        Kind::Module => cursor.local_callee(*address).is_some(),
+        kind => kind == Kind::Local,
+    };
+    let address = cursor.symbol().map(|(address, _)| address).filter(has_contents);
+    Vec::from_iter(
+        address.map(|address| Offer::new(OfferKind::Inline, format!("Inline {address}"), &[&address.to_string()])),
+    )
 }

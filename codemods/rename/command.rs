@@ -58,21 +58,17 @@ fn renamable(cursor: &Cursor) -> Option<Renamable> {
         })
     };
     let named = |index: &Index, kind, name: Span| declared_in(index, Address::untyped(kind, &text[name]), name);
-    let callee = |call| {
-        let is_local = home.setting(call, "source")?.source().is_some_and(|source| source.starts_with('.'));
-        cursor.model.called(&home.setting(call, "source").filter(|_| is_local)?)
-    };
     let assigned = |body: &Body| body.attributes().map(Attribute::name_span).find(|name| name.contains(cursor.span));
     let input = || {
         let call = cursor.declaration().filter(|block| block.address.kind == Kind::Module)?;
-        named(callee(call.address)?, Kind::Variable, assigned(&call.block.body)?)
+        named(cursor.local_callee(call.address)?, Kind::Variable, assigned(&call.block.body)?)
     };
     let output = || {
         let reads =
             home.references().filter(|read| read.target.kind == Kind::Module && read.file.name == cursor.file.name);
         let mut outputs = reads.filter_map(|read| Some((read.target, read.tail.iter().find_map(Step::as_attribute)?)));
         let (call, name) = outputs.find(|(_, name)| name.contains(cursor.span))?;
-        named(callee(call)?, Kind::Output, name)
+        named(cursor.local_callee(call)?, Kind::Output, name)
     };
     match cursor.symbol() {
         Some((address, name)) => declared_in(home, address, name),

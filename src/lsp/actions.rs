@@ -79,6 +79,8 @@ fn offers(cursor: &Cursor) -> Vec<Value> {
         (description.offers)(cursor).into_iter().map(|offer| {
             let kind = match offer.kind {
                 OfferKind::Rewrite => REWRITE,
+                OfferKind::Extract => EXTRACT,
+                OfferKind::Inline => INLINE,
             };
             let task = Task::Codemod([vec![description.name.to_owned()], offer.arguments].concat());
             let command = Command { folder: cursor.model.folder().to_owned(), task };

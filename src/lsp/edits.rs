@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use similar::{Algorithm, DiffTag};
 
 use super::Answer;
-use super::position::Lines;
+use super::position::{Lines, Range};
 use super::session::Session;
 use crate::engine::Change;
 use crate::text::{Span, content_start};
@@ -24,9 +24,9 @@ pub(super) fn workspace_edit(Session { client, buffers, .. }: &Session, changes:
         }
         let [before, after] = [before, after].map(|text| text.as_deref().unwrap_or_default());
         let lines = Lines::new(before, client.encoding);
+        let range = |old| if before.is_empty() { Range::FIRST_LINE } else { lines.range(old) };
         let edits = differences(before, after).into_iter();
-        let edits =
-            Value::from_iter(edits.map(|(old, new)| json!({ "range": lines.range(old), "newText": after[new] })));
+        let edits = Value::from_iter(edits.map(|(old, new)| json!({ "range": range(old), "newText": after[new] })));
         operations
             .push(json!({ "textDocument": { "uri": document.uri, "version": document.version }, "edits": edits }));
         by_uri.insert(document.uri, edits);
@@ -36,6 +36,10 @@ pub(super) fn workspace_edit(Session { client, buffers, .. }: &Session, changes:
 
 /// Each stretch of the old text that changes, with the stretch of the new text that replaces it.
 fn differences(before: &str, after: &str) -> Vec<(Span, Span)> {
+    // No edit may start after the last line, where Neovim would add a blank one.
+    let shared_ending =
+        ["\r\n", "\n"].into_iter().find_map(|ending| before.strip_suffix(ending).zip(after.strip_suffix(ending)));
+    let (before, after) = shared_ending.unwrap_or((before, after));
     let [(old, old_starts), (new, new_starts)] = [before, after].map(|text| {
         let lines: Vec<_> = text[content_start(text)..].split_inclusive('\n').collect();
         let mut starts = vec![content_start(text)];

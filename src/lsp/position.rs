@@ -34,6 +34,12 @@ pub(super) struct Lines<'t> {
     encoding: Encoding,
 }
 
+impl Range {
+    /// An empty buffer still has one line, which new text must replace.
+    pub const FIRST_LINE: Range =
+        Range { start: Position { line: 0, character: 0 }, end: Position { line: 1, character: 0 } };
+}
+
 impl Encoding {
     fn width(self, text: &str) -> usize {
         match self {

@@ -132,8 +132,12 @@ impl<'s> Editor<'s> {
             let mut text = if change["kind"] == "create" { String::new() } else { self.text(&path) };
             for edit in change["edits"].as_array().into_iter().flatten().rev() {
                 let offsets = || (0..=text.len()).rev().filter(|&offset| text.is_char_boundary(offset));
-                let [start, end] = ["start", "end"]
-                    .map(|side| offsets().find(|&at| self.position(&text, at) == edit["range"][side]).unwrap());
+                let [start, end] = ["start", "end"].map(|side| {
+                    offsets()
+                        .find(|&at| self.position(&text, at) == edit["range"][side])
+                        .or(text.is_empty().then_some(0))
+                        .unwrap()
+                });
                 text.replace_range(start..end, edit["newText"].as_str().unwrap());
             }
             self.type_in(&path, &text);
@@ -250,6 +254,13 @@ fn each_action_gives_what_its_command_does() {
             "split-foreach --only terraform_data.job",
         ),
         (counted, "count", "Turn the count of terraform_data.job into for_each", "count-to-foreach"),
+        (counted, "names", "Inline local.names", "inline local.names"),
+        (
+            &three,
+            "}\n\nresource",
+            "Extract these 2 blocks into module.app_a",
+            "extract-module app_a --members terraform_data.app_a,terraform_data.app_b",
+        ),
     ];
     for (code, words, title, line) in cases {
         let sandbox = Sandbox::with(&[("main.tf", "")]);

@@ -5,10 +5,10 @@ use std::path::Path;
 use libtest_mimic::{Completion, Trial};
 
 use crate::checkout::{self, Checkout, siblings};
-use crate::harness::{self, Sandbox};
+use crate::harness::{self, Sandbox, Tree};
 
 /// Each of these is one Ex command, as a user would type it or wait for it.
-const SESSION: [&str; 12] = [
+const SESSION: [&str; 16] = [
     "edit main.tf",
     "lua assert(vim.wait(60000, function() return #vim.lsp.get_clients({ bufnr = 0 }) > 0 end))",
     "$read ../typed.txt",
@@ -18,7 +18,11 @@ const SESSION: [&str; 12] = [
     "call search('app_b')",
     "lua vim.lsp.buf.code_action({ apply = true, filter = function(action) return vim.startswith(action.title, 'Merge these') end })",
     "lua assert(vim.wait(60000, function() return vim.fn.search('for_each', 'n') > 0 end))",
-    "write ../buffer.txt",
+    "call cursor(1, 1)",
+    "lua vim.lsp.buf.code_action({ apply = true, filter = function(action) return vim.endswith(action.title, 'module.api') end })",
+    "lua assert(vim.wait(60000, function() return vim.fn.search('^module', 'n') > 0 end))",
+    "call writefile(readfile('main.tf'), '../unsaved.txt')",
+    "wall",
     "lua vim.lsp.get_clients()[1]:stop()",
     "qall!",
 ];
@@ -54,11 +58,16 @@ fn renames_and_merges_in_an_unsaved_buffer() {
     neovim.args(["--headless", "-n", "-u", "../init.lua", "-S", "../session.vim", "-c", "cquit"]);
     let output = harness::output(neovim.current_dir(sandbox.path().join("infra")));
     assert!(output.exit == 0 && !output.stderr.contains("rror"), "{}", output.stderr);
-    assert_eq!(repository.git("status --short"), "", "the server wrote a file");
+    assert_eq!(sandbox.read("unsaved.txt"), saved, "the server wrote a file");
 
-    repository.write("main.tf", &format!("{saved}{typed}"));
-    for line in ["rename terraform_data.web api", "merge-foreach --members terraform_data.app_*"] {
-        assert_eq!(sandbox.run(line).exit, 0);
+    let by_hand = Sandbox::with(&[("main.tf", &format!("{saved}{typed}"))]);
+    for line in [
+        "rename terraform_data.web api",
+        "merge-foreach --members terraform_data.app_*",
+        "extract-module api --members terraform_data.api",
+    ] {
+        assert_eq!(by_hand.run(line).exit, 0);
     }
-    assert_eq!(sandbox.read("buffer.txt"), sandbox.read("infra/main.tf"));
+    let readable = |files: Tree| Vec::from_iter(files.into_iter().map(|(path, text)| (path, String::from_utf8(text))));
+    assert_eq!(readable(repository.files()), readable(by_hand.tree()));
 }
