@@ -1,6 +1,6 @@
-//! Gets a real plan from Terraform or OpenTofu, and reads what it would do. No value is ever read.
+//! Gets a real plan from Terraform or OpenTofu, and reads what it would do. No value leaves this file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -8,16 +8,37 @@ use std::{fs, io};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::text::BOM;
 
 /// What a plan would do.
 pub(crate) struct Plan {
     pub moves: Vec<(String, String)>,
-    /// Each address to which more than a move happens, and what that is.
-    pub others: Vec<(String, String)>,
+    pub others: Vec<Other>,
+    /// How many changes are left out, since an earlier plan had them too.
+    pub discounted: usize,
     /// Whether the engine says that it left part of the configuration out.
     pub is_partial: bool,
+}
+
+/// More than a move happens to an address.
+pub(crate) struct Other {
+    pub address: String,
+    pub action: String,
+    /// The names of the attributes that change.
+    pub attributes: Vec<String>,
+    /// Equal for the same change to the same object, wherever that is moved.
+    identity: (String, u128),
+}
+
+impl Plan {
+    /// Leaves out the changes that were pending before the rewrite, with the very same values.
+    pub fn discount(&mut self, baseline: &Plan) {
+        let pending: HashSet<_> = baseline.others.iter().map(|other| (&other.identity, &other.action)).collect();
+        self.discounted =
+            self.others.extract_if(.., |other| pending.contains(&(&other.identity, &other.action))).count();
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -170,7 +191,20 @@ struct Resource {
 #[derive(Deserialize)]
 struct Effect {
     actions: Vec<String>,
-    importing: Option<IgnoredAny>,
+    importing: Option<Value>,
+    #[serde(flatten)]
+    values: Values,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Values {
+    before: Value,
+    after: Value,
+    after_unknown: Value,
+    before_sensitive: Value,
+    after_sensitive: Value,
+    replace_paths: Value,
 }
 
 #[derive(Deserialize)]
@@ -204,14 +238,27 @@ fn parse(json: &[u8]) -> Result<Plan, Error> {
     }
     let resources = || document.resource_changes.iter().filter(|it| !it.is_in_every_plan());
     let moves = resources().filter_map(|it| Some((it.previous_address.clone()?, it.address.clone())));
-    let changed = resources().filter_map(|it| Some((it.address.clone(), it.change.action()?)));
+    let changed = resources().filter_map(|resource| {
+        let other =
+            resource.change.other(&resource.address, resource.previous_address.as_ref(), resource.change.action()?);
+        Some(Other { attributes: resource.change.values.attributes(), ..other })
+    });
+    let outputs = document.output_changes.iter();
     let outputs =
-        document.output_changes.iter().filter_map(|(name, it)| Some((format!("output.{name}"), it.action()?)));
-    let deferred = document.deferred_changes.iter().map(|it| (it.resource_change.address.clone(), "defer".to_owned()));
-    let invoked = document.action_invocations.iter().map(|it| (it.address.clone(), "invoke".to_owned()));
+        outputs.filter_map(|(name, change)| Some(change.other(&format!("output.{name}"), None, change.action()?)));
+    let deferred = document.deferred_changes.iter().map(|Deferred { resource_change: resource }| {
+        resource.change.other(&resource.address, resource.previous_address.as_ref(), "defer".to_owned())
+    });
+    let invoked = document.action_invocations.iter().map(|Invocation { address }| Other {
+        address: address.clone(),
+        action: "invoke".to_owned(),
+        attributes: Vec::new(),
+        identity: (address.clone(), 0),
+    });
     Ok(Plan {
         moves: moves.filter(|(from, to)| from != to).collect(),
         others: changed.chain(outputs).chain(deferred).chain(invoked).collect(),
+        discounted: 0,
         is_partial: document.complete == Some(false),
     })
 }
@@ -231,7 +278,33 @@ impl Resource {
     }
 }
 
+impl Values {
+    /// Only those at the top, since the keys of a map are values too.
+    fn attributes(&self) -> Vec<String> {
+        let (Some(before), Some(after)) = (self.before.as_object(), self.after.as_object()) else { return Vec::new() };
+        let names: BTreeSet<_> = before.keys().chain(after.keys()).collect();
+        let forces = |name: &str| self.replace_paths.as_array().into_iter().flatten().any(|path| path[0] == name);
+        let differs = |name: &str| {
+            self.before[name] != self.after[name]
+                || (self.before_sensitive[name] == true) != (self.after_sensitive[name] == true)
+        };
+        let changed = names.into_iter().filter(|name| differs(name) || forces(name));
+        // What the provider will compute anew is seldom the cause.
+        let (computed, given): (Vec<_>, Vec<_>) =
+            changed.partition(|name| self.after_unknown[name] == true && !forces(name));
+        if given.is_empty() { computed } else { given }.into_iter().cloned().collect()
+    }
+}
+
 impl Effect {
+    fn other(&self, address: &str, previous: Option<&String>, action: String) -> Other {
+        let Values { before, after, after_unknown, after_sensitive, .. } = &self.values;
+        let values = serde_json::json!([before, after, after_unknown, after_sensitive, self.importing]).to_string();
+        let identity =
+            (previous.map_or(address, String::as_str).to_owned(), xxhash_rust::xxh3::xxh3_128(values.as_bytes()));
+        Other { address: address.to_owned(), action, attributes: Vec::new(), identity }
+    }
+
     fn action(&self) -> Option<String> {
         let import = self.importing.is_some().then_some("import");
         let words = self.actions.iter().map(String::as_str).filter(|action| *action != "no-op");

@@ -31,6 +31,9 @@ pub(super) struct Arguments {
     /// Judge this saved plan or its JSON instead of planning; `-` is JSON on stdin
     #[arg(long, value_name = "FILE", conflicts_with = "plan_arguments")]
     plan: Option<PathBuf>,
+    /// Let the changes pass that this plan of the old code has too; a saved plan or its JSON
+    #[arg(long, value_name = "PLAN")]
+    baseline: Option<PathBuf>,
     /// The program to run [default: terraform or tofu, from PATH]
     #[arg(long, value_name = "PROGRAM")]
     engine: Option<PathBuf>,
@@ -61,10 +64,12 @@ impl Arguments {
             check_flags(Shell::words(&line), &format!(", which {name} holds"))?;
         }
         let engine = Engine { folder: &self.folder, program: self.engine.as_deref() };
-        let plan = match &self.plan {
+        let baseline = self.baseline.as_ref().map(|file| engine.read(file)).transpose()?;
+        let mut plan = match &self.plan {
             Some(file) => engine.read(file)?,
             None => engine.plan(&self.plan_arguments)?,
         };
+        baseline.iter().for_each(|baseline| plan.discount(baseline));
         let report = verdict::report(&plan, options::verbosity(self.quiet, self.verbose));
         AutoStream::new(io::stderr(), options::color(self.color)).write_all(report.as_bytes())?;
         Ok(if plan.others.is_empty() { Exit::Finished } else { Exit::Found })

@@ -28,6 +28,7 @@ pub fn trials() -> Vec<Trial> {
                 return Ok(Completion::ignored_with(format!("{engine} is not on PATH")));
             }
             a_merge_passes_until_a_move_is_lost(engine);
+            only_the_very_change_of_the_baseline_passes(engine);
             Ok(Completion::Completed)
         })
     }));
@@ -74,6 +75,21 @@ fn a_merge_passes_until_a_move_is_lost(engine: &str) {
     assert_says(&verify(&format!("-- {token}")), 1, named);
     run(&format!("plan -out=saved {token}"));
     assert_says(&verify("--plan net/saved"), 1, "  create  terraform_data.app[\"app_a\"]\n");
+}
+
+fn only_the_very_change_of_the_baseline_passes(engine: &str) {
+    let sandbox = Sandbox::with(&[("main.tf", &checkout::siblings("app"))]);
+    let run = |line: &str| assert_eq!(harness::output(sandbox.command(engine).args(line.split(' '))).exit, 0);
+    let edit = |old: &str, new: &str| sandbox.write("main.tf", sandbox.read("main.tf").replace(old, new));
+    let verify = |flags: &str| sandbox.run(&format!("verify --engine {engine} {flags}"));
+    run("apply -auto-approve");
+    edit("app-a", SECRET);
+    run("plan -out=pending");
+    assert_eq!(sandbox.run("rename terraform_data.app_a first").exit, 0);
+    assert_says(&verify(""), 1, "  update  terraform_data.first (input)\n");
+    assert_says(&verify("--baseline pending"), 0, "1 change that the baseline has too");
+    edit(SECRET, "another");
+    assert_says(&verify("--baseline pending"), 1, "  update  terraform_data.first (input)\n");
 }
 
 fn all_but_moves_is_named() {
