@@ -26,3 +26,12 @@
   files: \.(tf|tofu|tfvars)(\.json)?$
   pass_filenames: false
   require_serial: true
+
+- id: tf-mod-moved
+  name: tf-mod prove --missing-moves
+  description: Stop a rename that lacks its moved block, and let other changes through.
+  entry: tf-mod prove --missing-moves --tracked
+  language: rust
+  files: \.(tf|tofu|tfvars)(\.json)?$
+  pass_filenames: false
+  require_serial: true

@@ -1,6 +1,7 @@
 //! Times tf-mod beside its peers, each as a whole process: `cargo bench -- [FOLDER]`.
 //!
 //! `terraform` and `ast-grep` come from PATH. With no folder, only the scaling is measured.
+//! `cargo bench -- --prove REPOSITORY FILE` times `prove`, with a local added to that file of a copy.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -18,6 +19,7 @@ fn main() {
     let arguments: Vec<_> = env::args().skip(1).filter(|it| it != "--bench").collect();
     match &arguments[..] {
         [flag] if flag == "--read" => return read(),
+        [flag, repository, file] if flag == "--prove" => return prove(Path::new(repository), Path::new(file)),
         [folder] => compare(Path::new(folder)),
         _ => {}
     }
@@ -39,6 +41,30 @@ fn compare(folder: &Path) {
     for ((name, ..), (seconds, bytes)) in peers.iter().zip(measures) {
         println!("| {name} | {seconds:.2} | {:.1} | {} |", seconds / measures[0].0, bytes >> 20);
     }
+}
+
+fn prove(repository: &Path, file: &Path) {
+    let (copy, tenth) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let mut clone = Command::new("git");
+    assert!(clone.args(["clone", "--quiet"]).arg(repository).arg(copy.path()).status().unwrap().success());
+    let all = ignore::WalkBuilder::new(copy.path()).sort_by_file_path(Path::cmp).build().flatten();
+    let code = all.filter(|entry| entry.path().extension().is_some_and(|extension| extension == "tf"));
+    for (number, entry) in code.step_by(10).enumerate() {
+        fs::copy(entry.path(), tenth.path().join(format!("{number}.tf"))).unwrap();
+    }
+    // Git compares the content of every file that is as young as its index.
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    command("git".as_ref(), &["status"], copy.path()).status().unwrap();
+    let file = copy.path().join(file);
+    fs::write(&file, fs::read_to_string(&file).unwrap() + "\nlocals {\n  added = 1\n}\n").unwrap();
+    let verdict = Command::new(TF_MOD).arg("prove").current_dir(copy.path()).output().unwrap();
+    assert!(verdict.stdout.starts_with(b"same"), "{verdict:?}");
+    let [(ours, _), (theirs, _)] = time([
+        command(TF_MOD.as_ref(), &["prove"], copy.path()),
+        command("terraform".as_ref(), &["fmt", "-check", "-recursive"], tenth.path()),
+    ]);
+    println!("| Command | Seconds |\n|---|---|\n| tf-mod prove, one changed module | {ours:.2} |");
+    println!("| terraform fmt -check -recursive, every tenth file | {theirs:.2} |");
 }
 
 fn scale(what: &str, blocks: impl Fn(usize) -> String) {

@@ -11,7 +11,7 @@ use super::{Error, Exit, options, rewrite};
 use crate::engine::review::{self, Mode, OldCode, Request, Reviews};
 use crate::engine::{Excludes, Run};
 use crate::model::Shell;
-use crate::prove::Verdict;
+
 use crate::report::terminal::Terminal;
 use crate::report::{Masking, View, review as report};
 use crate::workspace::Untracked;
@@ -83,9 +83,7 @@ impl Arguments {
     fn run_in_pool(&self) -> Result<Exit, Error> {
         let current = dunce::canonicalize(".")?;
         let mut reviews = review::review(&self.request(&current)?);
-        if self.missing_moves {
-            keep_missing_moves(&mut reviews);
-        }
+
         let view = View { current: &current, is_dry_run: self.dry_run, is_diagnosis: false, withholds_contents: false };
         // Files are overwritten only once their diff is out.
         if self.format == Format::Text {
@@ -131,6 +129,7 @@ impl Arguments {
                 ..Shell::new(std::env::vars_os())
             },
             excludes: Excludes::new(&self.exclude)?,
+            seeks_only_moves: self.missing_moves,
             mode: match (self.fix, self.dry_run) {
                 (false, _) => Mode::Judge,
                 (true, true) => Mode::PlanFix,
@@ -164,13 +163,4 @@ impl Arguments {
             _ => io::stdout().write_all(text.as_bytes()),
         }
     }
-}
-
-fn keep_missing_moves(reviews: &mut Reviews) {
-    reviews.is_partial = true;
-    reviews.modules.retain(|_, review| {
-        let Verdict::Differs(differences) = &mut review.verdict else { return false };
-        differences.retain(report::lacks_move);
-        !differences.is_empty()
-    });
 }

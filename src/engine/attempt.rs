@@ -141,7 +141,7 @@ impl Task<'_> {
 }
 
 /// A panic stops no other module, and fails the run like any other error.
-fn contained<T>(folder: &Path, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+pub(super) fn contained<T>(folder: &Path, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
     // Planning writes nothing, so there is no half-done work to leave behind.
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
         let reason = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());

@@ -120,6 +120,12 @@ impl Value {
             Op::Index if key.as_text().is_some() && self.resource_type().is_some() => {
                 parts[0].with_each(|instance| instance.index(key)).map(|all| all.index(&parts[1]))
             }
+            Op::Index
+                if parts[0].is_table()
+                    && key.as_text().is_some_and(|name| parts[0].parts().iter().all(|row| row.get(name).is_some())) =>
+            {
+                Some(parts[0].with_parts(parts[0].parts().iter().map(|row| row.index(key)).collect()).index(&parts[1]))
+            }
             _ => match (self.kind(), key.as_text()) {
                 (Type::Object(fields), Some(name)) if fields.iter().all(|field| field.name != name) => {
                     Some(Value::absent())
@@ -157,6 +163,14 @@ impl Value {
         let step = if matches!(self.op(), Op::Gather(Gathering::Tuple | Gathering::Object)) { 3 } else { 1 };
         let is_string = |part: &Value| *part.op() == Op::Index && part.kind() == Type::String;
         !self.parts().is_empty() && self.parts().iter().skip(step - 1).step_by(step).all(is_string)
+    }
+
+    /// Whether it is a small object of objects, as the settings of each environment are. A lookup in
+    /// one of them then turns only on the column that it reads.
+    fn is_table(&self) -> bool {
+        matches!(self.op(), Op::Object(_))
+            && (1..=32).contains(&self.parts().len())
+            && self.parts().iter().all(|row| matches!(row.op(), Op::Object(_)))
     }
 
     /// The type of the resource or data source that this is, if only as one of a block's instances.

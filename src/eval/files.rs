@@ -11,9 +11,19 @@ use crate::workspace::paths;
 /// Stands for the path of a module, given from the home module, where the root is not known.
 const MODULE_PATH: &str = "path of module";
 
+/// Stands for the version that one workspace has of a file.
+const CHANGED: &str = "changed file";
+
 /// In a spelled path, the folder of the home module and a part that is not known.
 pub(crate) const HOME: char = '\u{1}';
 pub(crate) const UNKNOWN: char = '\u{2}';
+
+impl Value {
+    /// The file's name, if this stands for one version of a file that has changed.
+    pub fn as_changed_file(&self) -> Option<&str> {
+        self.as_call(CHANGED)?.first()?.as_text()
+    }
+}
 
 impl<'a> Frame<'a> {
     pub(super) fn path(&self, name: &str) -> Value {
@@ -100,15 +110,22 @@ impl Scope<'_> {
             let kind = paths::name(changed).kind();
             let mut places = located.iter().chain(real.iter());
             match (function, &pattern) {
-                ("fileset", _) if kind != FileKind::Template && !settings.is_by_hand => false,
+                _ if located.is_none()
+                    && !settings.nearby.map_or(kind == FileKind::Template, |near| near.contains(*changed)) =>
+                {
+                    false
+                }
+                ("fileset", _) if kind != FileKind::Template && settings.nearby.is_none() => false,
                 ("fileset", Some(pattern)) if located.is_some() => places.any(|folder| {
                     folder.starts_with(changed) || (changed.starts_with(folder) && pattern.is_match(changed))
                 }),
                 ("fileset", pattern) => {
-                    kind != FileKind::Configuration && pattern.as_ref().is_none_or(|pattern| pattern.is_match(changed))
+                    kind != FileKind::Configuration
+                        && (located.is_some() || !paths::is_documentation(changed))
+                        && pattern.as_ref().is_none_or(|pattern| pattern.is_match(changed))
                 }
                 _ if located.is_some() => places.any(|place| place.starts_with(changed)),
-                _ if kind == FileKind::Configuration || (kind != FileKind::Template && !settings.is_by_hand) => false,
+
                 _ => match ending.rsplit('/').next().unwrap_or_default() {
                     "" => kind != FileKind::Variables && !paths::is_documentation(changed),
                     ending => changed.to_string_lossy().ends_with(ending),
@@ -116,17 +133,24 @@ impl Scope<'_> {
             }
         };
         let is_test = matches!(self.role, Role::Test);
-        let has_changed = !is_test && settings.changed.iter().filter(may_be_meant).any(|changed| !is_excepted(changed));
+        let changed =
+            settings.changed.iter().filter(|_| !is_test).filter(may_be_meant).find(|changed| !is_excepted(changed));
         let is_read = |path: &&PathBuf| {
-            function == "file" && !is_test && (settings.reads_files || has_changed) && !is_excepted(path)
+            function == "file" && !is_test && (settings.reads_files || changed.is_some()) && !is_excepted(path)
         };
         if let Some(text) = located.as_ref().filter(is_read).and_then(|path| model.workspace.read(path).ok()) {
             return Value::text(&text);
         }
         let place = located.map_or_else(|| path.clone(), |located| Value::text(model.name_of(&located).as_str()));
         // No other workspace gives this term.
-        let version = has_changed
-            .then(|| Value::symbol(&format!("(a file that changed, as in workspace {:p})", model.workspace)));
+        let version = changed.map(|changed| {
+            let workspace = Value::symbol(&format!("{:p}", model.workspace));
+            Value::node(
+                Op::Call(CHANGED.into()),
+                vec![Value::text(model.name_of(changed).as_str()), workspace],
+                Type::Unknown,
+            )
+        });
         Value::call(function, [place].into_iter().chain(more.iter().cloned()).chain(version).collect())
     }
 }

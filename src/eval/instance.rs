@@ -312,7 +312,12 @@ fn counted(count: &Value) -> Option<Vec<Value>> {
     let at = |side: &[Value], position: usize| side.get(position).cloned().unwrap_or_else(|| Value::bool(false));
     Some(
         (0..yes.len().max(no.len()))
-            .map(|position| Value::pick(condition, &at(&yes, position), &at(&no, position)))
+            .map(|position| match (at(&yes, position), at(&no, position)) {
+                // As a conjunction, each of its conditions is a fact about the instance.
+                (yes, no) if no.is_false() && !yes.is_known() => condition.and(&yes),
+                (yes, no) if yes.is_false() && !no.is_known() => condition.not().and(&no),
+                (yes, no) => Value::pick(condition, &yes, &no),
+            })
             .collect(),
     )
 }

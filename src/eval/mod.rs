@@ -71,8 +71,9 @@ pub(crate) struct Settings<'a> {
     pub reads_files: bool,
     /// The files that are not the same in another workspace, with which this one is compared.
     pub changed: &'a [PathBuf],
-    /// Whether any of those may be read as a file. A codemod changes code as code.
-    pub is_by_hand: bool,
+    /// For a change by hand, those of them that a path may name where the code does not spell it out.
+    /// Otherwise that is every template.
+    pub nearby: Option<&'a BTreeSet<PathBuf>>,
     /// Gives each instance the address that it will have.
     pub moves: Option<Moves<'a>>,
     pub exceptions: Exceptions<'a>,
@@ -102,7 +103,7 @@ impl Default for Settings<'_> {
             opened: None,
             reads_files: true,
             changed: &[],
-            is_by_hand: false,
+            nearby: None,
             moves: None,
             exceptions: Exceptions { folder: Path::new(""), all: &[] },
             keeps_log: false,

@@ -21,6 +21,38 @@ impl fmt::Display for Value {
     }
 }
 
+impl Value {
+    /// Both as they are shown, but for long ones from where they begin to differ.
+    pub fn contrasted(&self, other: &Value) -> [String; 2] {
+        const LEAD: usize = 30;
+        let [ours, theirs] = [self, other].map(Value::to_string);
+        let is_cut = |text: &str| text.ends_with("...");
+        if !is_cut(&ours) && !is_cut(&theirs) {
+            return [ours, theirs];
+        } else if let Some((ours, theirs)) = self.as_text().zip(other.as_text()) {
+            let skipped = ours
+                .chars()
+                .zip(theirs.chars())
+                .take_while(|(ours, theirs)| ours == theirs)
+                .count()
+                .saturating_sub(LEAD);
+            let rest = |text: &str| Value::text(&text.chars().skip(skipped).collect::<String>());
+            return [ours, theirs].map(|text| format!("{}{}", if skipped > 0 { "..." } else { "" }, rest(text)));
+        }
+        let is_alike =
+            self.op() == other.op() && self.parts().len() == other.parts().len() && *self.op() != Op::Sensitive;
+        match self.parts().iter().zip(other.parts()).find(|(ours, theirs)| is_alike && ours != theirs) {
+            Some((ours, theirs)) if ours.is_sensitive() || theirs.is_sensitive() => {
+                [ours, theirs].map(|part| part.sensitive().to_string())
+            }
+            Some((ours, theirs)) => ours
+                .contrasted(theirs)
+                .map(|part| if part.starts_with("...") { part } else { format!("... {part} ...") }),
+            None => [ours, theirs],
+        }
+    }
+}
+
 impl fmt::Debug for Value {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         fmt::Display::fmt(self, out)
@@ -45,6 +77,7 @@ fn write(value: &Value, out: &mut String) -> fmt::Result {
         Op::Read(kind) => write!(out, "data.{kind}").and(row(out, "(", &parts[1..], ", ", ")")),
         Op::Element(_) => out.write_str("each"),
         Op::Bound(_) => out.write_str("item"),
+        Op::Call(_) if value.as_changed_file().is_some() => out.write_str("(changed)"),
         Op::Call(name) => out.write_str(name).and(row(out, "(", parts, ", ", ")")),
         Op::Operator("!") => row(out, "!", parts, "", ""),
         Op::Operator(operator) => row(out, "(", parts, &format!(" {operator} "), ")"),

@@ -240,7 +240,13 @@ impl<'a> Users<'a> {
                 }
             };
             let mut names = file.body.attributes().map(|assignment| assignment.name.as_str());
-            let is_unclaimed = |name: &str| home.is_none_or(|home| !model.neighbours.declares_variable(home, name));
+            // Modules that share the declaration through a link share its values too.
+            let is_shared = |name: &str| {
+                let declared = index.variable(name).map(|variable| model.locate(variable.file.name.as_str().as_ref()));
+                declared.is_some_and(|path| workspace.is_link(&path) && workspace.resolve(&path).parent() == home)
+            };
+            let is_unclaimed =
+                |name: &str| home.is_none_or(|home| !model.neighbours.declares_variable(home, name)) || is_shared(name);
             match name.precedence().filter(|_| path.parent() == Some(folder)) {
                 Some((rank, _)) => ranked.push((rank, Setter::of_file(file))),
                 None if is_ours => found.others.push((Setter::of_file(file), true)),

@@ -191,6 +191,14 @@ impl Mismatch {
     }
 
     pub fn cause(&self) -> Cause {
+        let mut changed_file = None;
+        self.new.walk(&mut |part| {
+            changed_file = changed_file.take().or_else(|| part.as_changed_file().map(str::to_owned));
+            changed_file.is_none()
+        });
+        if let Some(file) = changed_file {
+            return Cause::ChangedFile(file);
+        }
         let (old, new) = (self.old.revealed(), self.new.revealed());
         let is_settled = |value: &Value| {
             let base = if *value.op() == Op::Index && value.parts()[1].is_known() { &value.parts()[0] } else { value };
@@ -199,13 +207,18 @@ impl Mismatch {
         // An attribute may well hold what its resource was given.
         let are_alike = matches!(old.op(), Op::Index) == matches!(new.op(), Op::Index);
         let is_hidden = self.old.is_sensitive() || self.new.is_sensitive();
-        let shown = |value: &Value| if is_hidden { value.sensitive().to_string() } else { value.to_string() };
+        let shown =
+            || if is_hidden { [&old, &new].map(|value| value.sensitive().to_string()) } else { old.contrasted(&new) };
         match () {
             () if is_hidden && Comparison::exact().equal(&old, &new, &Value::bool(true)).is_ok() => Cause::Sensitivity,
             () if self.is_direct && are_alike && is_settled(&old) && is_settled(&new) => {
-                Cause::Value { old: shown(&old), new: shown(&new) }
+                let [old, new] = shown();
+                Cause::Value { old, new }
             }
-            () => Cause::Expression { old: shown(&old), new: shown(&new) },
+            () => {
+                let [old, new] = shown();
+                Cause::Expression { old, new }
+            }
         }
     }
 }

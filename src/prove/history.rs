@@ -118,6 +118,21 @@ impl<'a> Pass<'_, 'a> {
         }
     }
 
+    /// Whether a `removed` block keeps the object, or a call around it, from being destroyed.
+    pub fn is_forgotten(&self, target: &Target<'a>) -> bool {
+        let keeps = |statement: &Statement| {
+            let mut settings =
+                statement.block.body.blocks_of("lifecycle").filter_map(|lifecycle| lifecycle.body.value("destroy"));
+            settings.any(|destroy| destroy.keyword(statement.file.text()) == "false")
+        };
+        let mut removed =
+            self.new.frames.iter().filter(|_| !self.has_enough()).flat_map(|frame| statements(frame, "removed"));
+        removed.any(|(statement, from, _)| {
+            let mut around = (0..target.calls.len()).map(|depth| target.call_at(depth)).chain([target.clone()]);
+            keeps(statement) && around.any(|part| part.block() == from.block())
+        })
+    }
+
     /// A move into or out of a call that is not looked into cannot be followed.
     fn open_on_the_way(&self, end: &Target<'a>) {
         for side in [&self.old, &self.new].into_iter().filter(|_| !end.calls.is_empty()) {

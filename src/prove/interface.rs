@@ -92,7 +92,10 @@ impl<'a> Pass<'_, 'a> {
                 );
             }
         };
-        if let Some(default) = old.setting(was, "default") {
+        let is_retyped = !old_type.meets(&new_type) && old_type != new_type;
+        let is_told_as_type =
+            |default: &Value| is_retyped && new.setting(now.address, "default").as_ref() == Some(default);
+        if let Some(default) = old.setting(was, "default").filter(|default| !is_told_as_type(default)) {
             expect(
                 "default",
                 Some(default.convert(&old_type)),
@@ -103,7 +106,7 @@ impl<'a> Pass<'_, 'a> {
             let of = |frame: &'a Frame<'a>, address| Some(frame.setting(address, flag).unwrap_or(Value::bool(usual)));
             expect(flag, of(old, was), of(new, now.address));
         }
-        if !old_type.meets(&new_type) && old_type != new_type {
+        if is_retyped {
             let written = |frame: &Frame<'a>, address| {
                 frame.argument(address, "type").map_or("any".to_owned(), |(file, kind)| {
                     file.without_comments(kind.span).split_whitespace().collect::<Vec<_>>().join(" ")
@@ -224,7 +227,17 @@ impl<'a> Pass<'_, 'a> {
 
     /// Validations, preconditions of outputs and assertions, wherever in the tree of modules they are.
     fn compare_conditions(&self) {
-        let [old, new] = [&self.old, &self.new].map(|side| self.conditions(side));
+        let [mut old, mut new] = [&self.old, &self.new].map(|side| self.conditions(side));
+        if self.prover.touched.is_some() {
+            let [gone, added] = [[&self.old, &self.new], [&self.new, &self.old]].map(own_validations);
+            // A variable that is renamed keeps its validations under the new name.
+            for (conditions, ours, theirs) in [(&mut old, &gone, &added), (&mut new, &added, &gone)] {
+                let is_renamed = |owner: &str| {
+                    ours.iter().any(|(name, rules)| name == owner && theirs.iter().any(|(_, other)| other == rules))
+                };
+                conditions.retain(|(_, owner, ..)| !is_renamed(owner));
+            }
+        }
         let always = Value::bool(true);
         for (ours, theirs, is_new) in [(&old, &new, false), (&new, &old, true)] {
             let known: HashSet<_> = theirs.iter().map(|(condition, ..)| condition).collect();
@@ -312,4 +325,20 @@ impl<'a> Pass<'_, 'a> {
             );
         }
     }
+}
+
+/// The variables that only the first side has, each with its validations in terms of any one input.
+fn own_validations<'a>([side, other]: [&Side<'a>; 2]) -> Vec<(String, Value)> {
+    let own =
+        of_kind(side.root(), Kind::Variable).filter(|variable| other.root().declaration(variable.address).is_none());
+    let validations = own.map(|variable| {
+        let inputs = Inputs::from_iter([(variable.address.name, Value::symbol("var.(renamed)"))]);
+        let frame = side.evaluator.root(side.root().index, inputs);
+        let conditions = variable.block.body.blocks().filter_map(|block| block.body.value("condition"));
+        (
+            variable.address.to_string(),
+            Value::tuple(conditions.map(|condition| frame.evaluate(variable.file, condition))),
+        )
+    });
+    validations.collect()
 }

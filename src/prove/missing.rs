@@ -9,7 +9,7 @@ use super::pass::{Depth, Inputs, Pass};
 use super::review::MissingMove;
 use super::{Cause, Difference, Prover};
 use crate::eval::{Instance, Value};
-use crate::model::{Key, Site, Target, Way};
+use crate::model::{Key, Kind, Site, Target, Way};
 use crate::syntax::Readers;
 
 /// An object that reads a renamed one is found a round later than that one.
@@ -24,6 +24,8 @@ struct Pairing<'a> {
     moves: BTreeMap<Target<'a>, (Target<'a>, Option<Site>)>,
     /// Old instances that equal several new ones, or the same one as another does.
     doubts: Vec<Difference>,
+    /// Old instances that equal none, beside the one new instance of their type.
+    hints: Vec<Difference>,
     /// The old instances at the addresses that the written moves give them, and the new ones.
     old: BTreeSet<Target<'a>>,
     new: BTreeSet<Target<'a>>,
@@ -50,22 +52,33 @@ impl<'a> Prover<'a> {
             missing.push(MissingMove { from, to, block: is_writable.then(|| block.to_string()) });
         }
         differences.append(&mut pairing.doubts);
+        differences.append(&mut pairing.hints);
         (missing, differences)
     }
 
     /// Calls are paired whole before they are looked into, so that one move does for all in them.
     fn pairing(&self, depth: &Depth, inputs: &[Inputs<'a>; 2]) -> Pairing<'a> {
         let (mut pairing, mut depth) = (Pairing::default(), Depth { reads_files: true, ..depth.clone() });
-        let written = self.supposed.borrow().len();
+        let (written, mut seen) = (self.supposed.borrow().len(), BTreeSet::new());
         for _ in 0..MAX_ROUNDS {
             let pass = Pass::new(self, &depth, inputs.clone());
-            let (_, gone, made) = pass.match_addresses();
-            let is_new = |old: &&&Instance<'a>| !self.supposed.borrow().iter().any(|(_, to)| *to == old.destination());
-            pairing.old.extend(pass.old.instances.iter().filter(is_new).map(|old| old.destination()));
+            let (kept, gone, made) = pass.match_addresses();
+            pairing
+                .old
+                .extend(pass.old.instances.iter().filter(|old| seen.insert(old.target())).map(|old| old.destination()));
             pairing.new.extend(pass.new.instances.iter().map(|new| new.target()));
-            pairing.has_unknown_keys = gone.iter().chain(&made).any(|instance| instance.target().has_unknown_key());
-            let pairs;
-            (pairs, pairing.doubts) = pass.pair_equals(&gone, &made);
+            let types =
+                |all: &[&Instance<'a>]| BTreeSet::from_iter(all.iter().map(|instance| instance.address().type_name));
+            let shared = &types(&gone) & &types(&made);
+            let mut candidates =
+                gone.iter().chain(&made).filter(|instance| shared.contains(instance.address().type_name));
+            pairing.has_unknown_keys = candidates.any(|instance| instance.target().has_unknown_key())
+                || kept.iter().any(|(old, new)| old.collections() != new.collections());
+            let mut pairs = pass.pair_opened_calls(&kept, &gone, &made);
+            if pairs.is_empty() {
+                (pairs, pairing.doubts) = pass.pair_equals(&gone, &made);
+                pairing.hints = pass.successors(&gone, &made);
+            }
             for (old, new) in &pairs {
                 self.supposed.borrow_mut().push((old.destination(), new.target()));
                 pairing.moves.insert(old.destination(), (new.target(), pass.site_in(&new.declaration, None)));
@@ -153,6 +166,47 @@ impl<'a> Pass<'_, 'a> {
         (pairs, doubts)
     }
 
+    /// Calls that are looked into, and of whose objects none has found its place.
+    fn pair_opened_calls(
+        &self,
+        kept: &[Pair<'a>],
+        gone: &[&'a Instance<'a>],
+        made: &[&'a Instance<'a>],
+    ) -> Vec<Pair<'a>> {
+        let around = |instance: &'a Instance<'a>| std::iter::successors(instance.frame.call, |call| call.frame.call);
+        let whole = |lost: &[&'a Instance<'a>], side: usize| -> Vec<_> {
+            let kept = kept.iter().flat_map(|&(old, new)| around([old, new][side]));
+            let mut seen: BTreeSet<_> = kept.map(|call| call.target()).collect();
+            let others: BTreeSet<_> =
+                [&self.new, &self.old][side].instances.iter().map(|other| other.destination()).collect();
+            let outermost = lost
+                .iter()
+                .filter_map(|&lost| around(lost).filter(|call| !others.contains(&call.destination())).last());
+            outermost.filter(|call| seen.insert(call.target())).collect()
+        };
+        self.pair_equals(&whole(gone, 0), &whole(made, 1)).0
+    }
+
+    fn successors(&self, gone: &[&'a Instance<'a>], made: &[&'a Instance<'a>]) -> Vec<Difference> {
+        let mut by_type = BTreeMap::<_, [Vec<_>; 2]>::new();
+        for (side, instance) in gone.iter().map(|old| (0, old)).chain(made.iter().map(|new| (1, new))) {
+            by_type.entry(instance.address().type_name).or_default()[side].push(instance);
+        }
+        let only = by_type
+            .values()
+            .filter_map(|[old, new]| if let ([old], [new]) = (&old[..], &new[..]) { Some((old, new)) } else { None });
+        let certain = only.filter(|(old, new)| old.condition().is_true() && new.condition().is_true());
+        let hints = certain.filter(|(old, new)| !self.is_forgotten(&old.target()) && !self.are_equal(old, new)).map(
+            |(old, new)| Difference {
+                address: old.target().to_string(),
+                argument: None,
+                site: self.site_in(&new.declaration, None),
+                cause: Cause::Succeeded { by: new.target().to_string() },
+            },
+        );
+        hints.collect()
+    }
+
     fn are_equal(&self, old: &'a Instance<'a>, new: &'a Instance<'a>) -> bool {
         self.compare_pair(old, new, &mut Default::default());
         self.found.take().differences.is_empty()
@@ -163,8 +217,10 @@ impl<'a> Pairing<'a> {
     /// The moves as they are written: one for a whole call or block, where all in it go the same way.
     fn condensed(&self) -> BTreeMap<Target<'a>, (Target<'a>, Option<Site>)> {
         let mut destinations = HashMap::<_, BTreeSet<_>>::default();
-        let is_stored =
-            |old: &&Target<'a>| self.moves.contains_key(old) || old.address.kind == crate::model::Kind::Resource;
+        let is_stored = |old: &&Target<'a>| {
+            let is_carried = (0..old.calls.len()).any(|depth| self.moves.contains_key(&old.call_at(depth)));
+            !is_carried && (self.moves.contains_key(old) || old.address.kind == Kind::Resource)
+        };
         for old in self.old.iter().filter(is_stored) {
             let to = self.moves.get(old).map(|(to, _)| to);
             for (whole, rest) in enclosures(old) {

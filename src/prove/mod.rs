@@ -24,11 +24,11 @@ mod verdict;
 
 pub(crate) use comments::lost_comment;
 pub(crate) use outside::steering_files;
-pub(crate) use review::{Review, review};
+pub(crate) use review::{Review, Touched, review};
 pub(crate) use verdict::{Assumption, Cause, Difference, Fault, Proof, Verdict};
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use typed_arena::Arena;
@@ -67,11 +67,7 @@ pub(crate) fn prove(question: &Question) -> (Verdict, Reads) {
     with_prover(question, None, |prover| prover.judge_for_each_engine())
 }
 
-fn with_prover<T>(
-    question: &Question,
-    touched: Option<&BTreeSet<PathBuf>>,
-    work: impl FnOnce(&Prover) -> T,
-) -> (T, Reads) {
+fn with_prover<T>(question: &Question, touched: Option<&Touched>, work: impl FnOnce(&Prover) -> T) -> (T, Reads) {
     let [before, after] = [question.before, question.after]
         .map(|state| Model::new(state.workspace, state.neighbours, question.shell, state.module));
     let (evaluators, (supposed, last_moves)) = (Arena::new(), Default::default());
@@ -95,7 +91,7 @@ struct Prover<'a> {
     after: &'a Model<'a>,
     evaluators: &'a Arena<Evaluator<'a>>,
     /// For a change by hand, which may be to any file, the modules that it reaches.
-    touched: Option<&'a BTreeSet<PathBuf>>,
+    touched: Option<&'a Touched>,
     /// Moves that count as if the new code had them.
     supposed: RefCell<Vec<(Target<'a>, Target<'a>)>>,
     /// Those of the latest pass, whatever its verdict.
@@ -176,11 +172,16 @@ impl<'a> Prover<'a> {
     fn changed_callees(&self) -> BTreeSet<PathBuf> {
         let (home, changed) = (self.after.folder(), self.question.changed);
         if let Some(touched) = self.touched {
-            let mut readers = Vec::new();
-            if self.other_changes().next().is_some() {
+            let (mut readers, mut callees) = (Vec::new(), BTreeMap::new());
+            if self.nearby_files().is_some_and(|files| !files.is_empty()) {
                 self.add_readers_of_files(home, &mut BTreeSet::new(), &mut readers);
             }
-            return self.callees_among(touched).into_iter().chain(readers).collect();
+            self.reaches(home, touched, &mut callees);
+            return callees
+                .into_iter()
+                .filter_map(|(folder, is_reached)| is_reached.then_some(folder))
+                .chain(readers)
+                .collect();
         }
         let of_kind = |kind| changed.iter().filter(move |path| name(path).kind() == kind);
         let sharers = of_kind(FileKind::Configuration)

@@ -178,7 +178,11 @@ impl<'a> Pass<'_, 'a> {
         for (side, instances, cause) in [(&self.old, gone, Cause::Destroyed), (&self.new, made, Cause::Created)] {
             for instance in instances {
                 let is_certain = !is_any_open_ended && instance.condition().is_true();
-                let cause = if is_certain { cause.clone() } else { Cause::Instances };
+                let cause = match cause {
+                    _ if !is_certain => Cause::Instances,
+                    Cause::Destroyed if self.is_forgotten(&instance.target()) => Cause::Forgotten,
+                    _ => cause.clone(),
+                };
                 self.report(instance.target(), None, self.site_in(&instance.declaration, None), cause);
                 self.open_later(side, instance);
             }

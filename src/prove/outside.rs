@@ -84,9 +84,9 @@ impl<'a> Pass<'_, 'a> {
         let (Side { evaluator, instances, .. }, Some(touched)) = (&self.new, self.prover.touched) else { return };
         for call in instances.iter().filter(|call| call.address().kind == Kind::Module && !call.is_opened()) {
             let is_unread = match evaluator.model.called_folder(call.frame.index, &call.call()) {
-                Some(folder) => touched.contains(&folder),
+                Some(folder) => touched.contains_key(&folder),
                 None => {
-                    call.call().source().is_none() && touched.iter().any(|folder| folder != evaluator.model.folder())
+                    call.call().source().is_none() && touched.keys().any(|folder| folder != evaluator.model.folder())
                 }
             };
             if is_unread {

@@ -63,7 +63,7 @@ impl<'a> Prover<'a> {
                 opened,
                 reads_files,
                 changed,
-                is_by_hand: self.touched.is_some(),
+                nearby: self.nearby_files(),
                 moves,
                 exceptions,
                 keeps_log: true,

@@ -102,7 +102,12 @@ impl<'a> Pass<'_, 'a> {
             false => {
                 let way =
                     model.workspace.repository(path).and_then(|root| path.strip_prefix(root).ok()).unwrap_or(path);
-                has_ending(way) && (!ending.is_empty() || (start.is_empty() && !paths::is_documentation(path)))
+                self.prover.nearby_files().is_some_and(|near| near.contains(*path))
+                    && has_ending(way)
+                    && (!ending.is_empty()
+                        || (start.is_empty()
+                            && !paths::is_documentation(path)
+                            && paths::name(path).kind() != FileKind::Variables))
             }
         };
         // The code itself matters only to what packs a whole folder.

@@ -1,10 +1,10 @@
 //! Judges a change that anyone may have made, and says more of it than a codemod needs to hear.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{Difference, Prover, Question, Verdict};
-use crate::model::Kind;
+use crate::model::{Kind, deeply};
 use crate::workspace::Failure;
 
 pub(crate) struct Review {
@@ -22,8 +22,11 @@ pub(crate) struct MissingMove {
     pub block: Option<String>,
 }
 
-/// `touched` are the modules that the change may reach, themselves or through their callees.
-pub(crate) fn review(question: &Question, touched: &BTreeSet<PathBuf>) -> Result<Review, Failure> {
+/// The modules that a change may reach, themselves or through their callees. With each are the
+/// changed files near it, which are those that a path may name where the code does not spell it out.
+pub(crate) type Touched = BTreeMap<PathBuf, BTreeSet<PathBuf>>;
+
+pub(crate) fn review(question: &Question, touched: &Touched) -> Result<Review, Failure> {
     let (review, reads) = super::with_prover(question, Some(touched), |prover| {
         let verdict = prover.judge_for_each_engine();
         let moves = match &verdict {
@@ -44,23 +47,28 @@ pub(crate) fn review(question: &Question, touched: &BTreeSet<PathBuf>) -> Result
     reads.failure.map_or(Ok(review), Err)
 }
 
-impl Prover<'_> {
-    /// Those of the `touched` modules that a call leads to, on either side.
-    pub(super) fn callees_among(&self, touched: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
-        let mut found = BTreeSet::new();
-        let mut pending = vec![self.after.folder().to_owned()];
-        let called = |folder: &Path| -> Vec<_> {
-            let indexes = [self.before, self.after].into_iter().filter_map(|model| Some((model, model.index(folder)?)));
-            let calls = indexes.flat_map(|(model, index)| {
-                index.declared(Kind::Module).filter_map(move |call| model.called_folder(index, call))
-            });
-            calls.collect()
-        };
-        while let Some(folder) = pending.pop() {
-            pending.extend(
-                called(&folder).into_iter().filter(|callee| touched.contains(callee) && found.insert(callee.clone())),
-            );
+impl<'a> Prover<'a> {
+    /// Whether the module is touched, or calls one that is. `callees` gains each that lies below it.
+    pub(super) fn reaches(&self, folder: &Path, touched: &Touched, callees: &mut BTreeMap<PathBuf, bool>) -> bool {
+        let indexes = [self.before, self.after].into_iter().filter_map(|model| Some((model, model.index(folder)?)));
+        let called = indexes.flat_map(|(model, index)| {
+            index.declared(Kind::Module).filter_map(move |call| model.called_folder(index, call))
+        });
+        let mut is_reached = touched.contains_key(folder);
+        for callee in called {
+            if !callees.contains_key(&callee) {
+                callees.insert(callee.clone(), false);
+                let is_touched = deeply(|| self.reaches(&callee, touched, callees));
+                callees.insert(callee.clone(), is_touched);
+            }
+            is_reached |= callees[&callee];
         }
-        found
+        is_reached
+    }
+
+    /// `None` unless the change is one by hand.
+    pub(super) fn nearby_files(&self) -> Option<&'a BTreeSet<PathBuf>> {
+        static NONE: BTreeSet<PathBuf> = BTreeSet::new();
+        self.touched.map(|touched| touched.get(self.after.folder()).unwrap_or(&NONE))
     }
 }

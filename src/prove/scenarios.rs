@@ -31,6 +31,7 @@ impl<'a> Prover<'a> {
     /// `in_general` is what stands against the module's being the same for all inputs.
     pub(super) fn for_known_values(&self, depth: &Depth, in_general: Vec<Difference>) -> Verdict {
         let (runs, is_complete) = self.runs(depth);
+        let mut doubts = HashSet::default();
         let (mut proof, mut labels, mut is_proven) = (Proof::default(), Vec::new(), is_complete);
         for [old, new] in &runs {
             let pass = |depth: &Depth| Pass::new(self, depth, [old.frame.inputs.clone(), new.frame.inputs.clone()]);
@@ -49,25 +50,61 @@ impl<'a> Prover<'a> {
                 Verdict::Same(more) => proof.add(more),
                 Verdict::Differs(differences) => {
                     return Verdict::Differs(
-                        differences.into_iter().map(|difference| without_values(difference, old, new)).collect(),
+                        differences
+                            .into_iter()
+                            .map(|difference| self.retold(difference, [old, new], &in_general))
+                            .collect(),
                     );
                 }
                 Verdict::Unknown(differences)
                     if differences.iter().any(|difference| !difference.cause.is_about_values()) =>
                 {
                     return Verdict::Unknown(
-                        differences.into_iter().map(|difference| without_values(difference, old, new)).collect(),
+                        differences
+                            .into_iter()
+                            .map(|difference| self.retold(difference, [old, new], &in_general))
+                            .collect(),
                     );
                 }
-                Verdict::Unknown(_) => is_proven = false,
+                Verdict::Unknown(differences) => {
+                    doubts.extend(differences.iter().map(subject));
+                    is_proven = false;
+                }
             }
             labels.push(old.label.clone());
         }
         if !is_proven || labels.is_empty() {
+            // What every run has settled would only hide the rest.
+            let left: Vec<_> =
+                in_general.iter().filter(|difference| doubts.contains(&subject(difference))).cloned().collect();
+            if is_complete && self.touched.is_some() && !left.is_empty() {
+                return Verdict::of(left);
+            }
             return Verdict::of(in_general);
         }
         proof.assume(Assumption::KnownValues(labels));
         Verdict::Same(proof)
+    }
+
+    /// A difference that a run shows, in the terms of the code if it is there for all inputs too.
+    fn retold(&self, difference: Difference, [old, new]: [&Scenario; 2], in_general: &[Difference]) -> Difference {
+        let told = without_values(difference.clone(), old, new);
+        if told.cause == difference.cause || self.touched.is_none() {
+            return told;
+        }
+        let is_about_it =
+            |general: &&Difference| subject(general) == subject(&difference) && general.argument.is_some();
+        let general =
+            in_general.iter().filter(is_about_it).max_by_key(|general| general.argument == difference.argument);
+        let cause = match (general.map(|general| general.cause.clone()), &difference.cause) {
+            (Some(Cause::Expression { old: was, new }), Cause::Value { .. }) => {
+                Cause::ValueInRun { old: was, new, run: old.label.clone() }
+            }
+            (Some(cause @ (Cause::Value { .. } | Cause::Expression { .. })), _) => cause,
+            // The way into the argument may be made of given keys.
+            _ => return Difference { argument: subject(&difference).1, ..told },
+        };
+        Difference { argument: general.and_then(|general| general.argument.clone()), cause, ..told }
     }
 
     /// Finds a run whose values break what a proof for all inputs had to assume of them.
@@ -121,6 +158,12 @@ impl Pass<'_, '_> {
             cause: Cause::Instances,
         })
     }
+}
+
+/// The block without its keys, and the argument without the way into it.
+fn subject(difference: &Difference) -> (String, Option<String>) {
+    let block = difference.address.split('[').map(|piece| piece.rsplit(']').next().unwrap_or_default()).collect();
+    (block, difference.argument.as_ref().and_then(|way| way.split(['.', '[']).next()).map(str::to_owned))
 }
 
 fn about_run(difference: Difference, run: &Scenario) -> Difference {

@@ -5,10 +5,10 @@ use foldhash::HashSet;
 use super::equality::assuming;
 use super::pass::{Pass, Side};
 use super::{Cause, Fault};
-use crate::eval::{Frame, Value};
+use crate::eval::{Frame, Op, Value};
 use crate::model::Usage;
 use crate::model::{Address, Declaration, Index, Kind};
-use crate::syntax::{Block, ExprKind, File};
+use crate::syntax::{Block, ExprKind, File, Readers};
 use crate::text::Span;
 
 /// A fault that the code shows without any value, and the address or name that it is about.
@@ -45,6 +45,7 @@ impl<'a> Pass<'_, 'a> {
                 .duplicate()
                 .map(|(_, again)| (Fault::DuplicateAddress, again.address.to_string(), again.file, again.span)),
         );
+        flaws.extend(misplaced(frame));
         let mut dangling: Vec<_> = index
             .references()
             .filter(|read| frame.declaration(read.target).is_none() && frame.reads(read.file))
@@ -69,8 +70,26 @@ impl<'a> Pass<'_, 'a> {
                     .into_iter()
                     .for_each(|_| add(Fault::RepeatedCallWithProvider, declared.address.to_string(), declared.span));
             }
-            if let Some(callee) = frame.instances_of_call(declared.address).iter().find_map(|call| call.callee()) {
-                flaws.extend(unknown_names(index, &declared, callee));
+            let is_exposed = declared.address.kind == Kind::Output
+                && frame.call.is_none()
+                && frame.runs_at_home()
+                && *frame.value(declared.address).op() == Op::Sensitive
+                && !frame.has_flag(declared.address, "sensitive");
+            if is_exposed && self.prover.touched.is_some() {
+                add(Fault::ExposedSecret, declared.address.to_string(), declared.span);
+            }
+            let (model, opened) =
+                (side.evaluator.model, frame.instances_of_call(declared.address).iter().find_map(|call| call.callee()));
+            // A codemod names only what it has seen, and a person may mistype.
+            let closed = || {
+                model.index(
+                    &model
+                        .called_folder(index, &declared)
+                        .filter(|_| self.prover.touched.is_some() && declared.address.kind == Kind::Module)?,
+                )
+            };
+            if let Some(callee) = opened.map(|callee| callee.index).or_else(closed) {
+                flaws.extend(unknown_names(index, &declared, callee, side.evaluator.settings.engine));
             }
         }
         flaws
@@ -131,9 +150,44 @@ impl<'a> Pass<'_, 'a> {
     }
 }
 
+/// What no engine takes at the top of a file, and the settings that a module may have only once.
+fn misplaced<'a>(frame: &'a Frame<'a>) -> Vec<Flaw<'a>> {
+    const BLOCKS: &str =
+        "action check data ephemeral import locals module moved output provider removed resource terraform variable";
+    let (mut flaws, mut seen) = (Vec::new(), HashSet::default());
+    for file in frame.index.module.files().filter(|file| frame.reads(file)) {
+        for item in &file.body.items {
+            let Some(block) = item.as_block().filter(|block| BLOCKS.split(' ').any(|kind| block.kind == kind)) else {
+                flaws.push((Fault::UnknownBlock, format!("`{}`", item.name()), file, item.span()));
+                continue;
+            };
+            let names: Vec<_> = match block.kind.as_str() {
+                _ if file.name.is_override() => Vec::new(),
+                "provider" => Vec::from_iter(Address::of_block(block, file.text()).map(|address| address.to_string())),
+                "terraform" => {
+                    let single = block
+                        .body
+                        .blocks()
+                        .filter(|inner| matches!(inner.kind.as_str(), "backend" | "cloud" | "required_providers"));
+                    single.map(|inner| format!("`{}`", inner.kind)).collect()
+                }
+                _ => Vec::new(),
+            };
+            let repeated = names.into_iter().filter(|name| !seen.insert(name.clone()));
+            flaws.extend(repeated.map(|name| (Fault::DuplicateAddress, name, file, block.header())));
+        }
+    }
+    flaws
+}
+
 /// The inputs that a call passes and the outputs that its caller reads, which its module lacks.
-fn unknown_names<'a>(caller: &'a Index<'a>, call: &Declaration<'a>, callee: &Frame<'a>) -> Vec<Flaw<'a>> {
-    let lacks = |kind, name| callee.declaration(Address::untyped(kind, name)).is_none();
+fn unknown_names<'a>(
+    caller: &'a Index<'a>,
+    call: &Declaration<'a>,
+    callee: &Index<'a>,
+    engine: Readers,
+) -> Vec<Flaw<'a>> {
+    let lacks = |kind, name| callee.layers(Address::untyped(kind, name), Some(engine)).next().is_none();
     let inputs = call.inputs().filter(|input| lacks(Kind::Variable, &input.name));
     let inputs = inputs
         .map(|input| (Fault::UnknownInput, format!("`{}` of {}", input.name, call.address), call.file, input.span));

@@ -50,6 +50,10 @@ pub(crate) enum Cause {
         candidates: Vec<String>,
         is_only_pairing: bool,
     },
+    /// It is gone, and the one new object of its type is not equal to it.
+    Succeeded {
+        by: String,
+    },
     /// An argument may be a path to this file, which has changed.
     ChangedFile(String),
     /// A file of Terragrunt or of a Stack has changed in more than its inputs.
@@ -77,6 +81,14 @@ pub(crate) enum Cause {
     KnownValue {
         run: String,
     },
+    /// Two expressions differ, and so do their values in this run.
+    ValueInRun {
+        old: String,
+        new: String,
+        run: String,
+    },
+    /// It is gone, and a `removed` block keeps it from being destroyed.
+    Forgotten,
     /// This run gives a variable another value.
     Given {
         run: String,
@@ -123,6 +135,8 @@ pub(crate) enum Fault {
     DuplicateAddress,
     AlwaysFails,
     UnknownInput,
+    UnknownBlock,
+    ExposedSecret,
     AmbiguousMove,
     MovedStillExists,
     ConstantCondition,
@@ -199,6 +213,7 @@ impl Cause {
         matches!(
             self,
             Cause::Destroyed
+                | Cause::Forgotten
                 | Cause::Created
                 | Cause::Instances
                 | Cause::Value { .. }
@@ -218,6 +233,10 @@ impl fmt::Display for Difference {
             self.argument.as_ref().map_or_else(|| address.clone(), |argument| format!("`{argument}` of {address}"));
         match &self.cause {
             Cause::Destroyed => write!(out, "{address} would be destroyed"),
+            Cause::Forgotten => write!(out, "{address} would be removed from the state"),
+            Cause::ValueInRun { old, new, run } => {
+                write!(out, "{subject} changes from {old} to {new}, which differ with the values of {run}")
+            }
             Cause::Created => write!(out, "{address} would be created"),
             Cause::Recreated { candidates, is_only_pairing } => {
                 write!(out, "{address} would be destroyed and created again as {}", candidates.join(" or "))?;
@@ -227,6 +246,10 @@ impl fmt::Display for Difference {
                     ": write the `moved` block that you mean"
                 })
             }
+            Cause::Succeeded { by } => write!(
+                out,
+                "{address} would be destroyed; if it is now {by}, which is not equal to it, add a `moved` block"
+            ),
             Cause::ChangedFile(file) => write!(out, "{subject} may lead to {file}, which has changed"),
             Cause::Orchestration => write!(out, "{address} has changed, and it decides how a module is run"),
             Cause::UnreadCallee => {
@@ -280,6 +303,8 @@ impl Fault {
             Fault::DuplicateAddress => "is declared twice",
             Fault::AlwaysFails => "cannot be evaluated",
             Fault::UnknownInput => "is no variable of the called module",
+            Fault::UnknownBlock => "cannot stand at the top of a file",
+            Fault::ExposedSecret => "has a sensitive value, and is not marked as sensitive",
             Fault::AmbiguousMove => "has two `moved` blocks that disagree",
             Fault::MovedStillExists => "is moved or removed, and still declared",
             Fault::ConstantCondition => "would have a condition that refers to nothing, which the engines reject",
@@ -301,9 +326,7 @@ impl fmt::Display for Assumption {
         match self {
             Assumption::KnownValues(runs) => {
                 let rest = runs.len().checked_sub(8).filter(|rest| *rest > 0).map(|rest| format!("; and {rest} more"));
-                let runs = runs[..runs.len().min(8)]
-                    .join("; ")
-                    .replace("its own run", "its defaults and automatic variables files");
+                let runs = runs[..runs.len().min(8)].join("; ").replace("its own run", "a run with no `-var-file`");
                 write!(out, "the module gets only the values in the repository: {runs}{}", rest.unwrap_or_default())
             }
             Assumption::PlainTextInJson => {

@@ -12,6 +12,7 @@ mod interactive;
 mod layers;
 mod lsp;
 mod properties;
+mod prove;
 mod reports;
 mod repositories;
 mod secrets;

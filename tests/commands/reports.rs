@@ -40,14 +40,7 @@ fn sarif_follows_its_schema_and_its_fix_is_the_rewrite() {
     let sandbox = eventful();
     let before = sandbox.tree();
     let report = parsed(&sandbox, "merge-foreach --format sarif --moved-file moved.tf");
-    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
-    compiler.enable_format_assertions();
-    compiler
-        .add_resource("urn:sarif", serde_json::from_str(include_str!("../sarif/sarif-schema-2.1.0.json")).unwrap())
-        .unwrap();
-    let schema = compiler.compile("urn:sarif", &mut schemas).unwrap();
-    schemas.validate(&report, schema).unwrap_or_else(|error| panic!("{error:#}"));
-    assert!(schemas.validate(&json!({ "version": "2.1.0", "runs": [{}] }), schema).is_err());
+    assert_is_sarif(&report);
 
     let run = &report["runs"][0];
     assert_eq!(run["invocations"][0]["executionSuccessful"], false);
@@ -150,4 +143,15 @@ fn every_command_has_an_example_a_man_page_and_a_completion() {
         let help = sandbox.tf_mod(&[command, "--help"]).stdout;
         assert!(help.contains("Example") && script.contains(command), "{command}");
     }
+}
+
+pub fn assert_is_sarif(report: &Value) {
+    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+    compiler.enable_format_assertions();
+    compiler
+        .add_resource("urn:sarif", serde_json::from_str(include_str!("../sarif/sarif-schema-2.1.0.json")).unwrap())
+        .unwrap();
+    let schema = compiler.compile("urn:sarif", &mut schemas).unwrap();
+    schemas.validate(report, schema).unwrap_or_else(|error| panic!("{error:#}"));
+    assert!(schemas.validate(&json!({ "version": "2.1.0", "runs": [{}] }), schema).is_err());
 }

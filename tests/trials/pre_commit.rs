@@ -31,6 +31,7 @@ fn the_hooks_check_and_rewrite() {
         "hooks": [
             { "id": "tf-mod-merge-foreach", "language": "system", "args": ["--check"] },
             { "id": "tf-mod", "language": "system" },
+            { "id": "tf-mod-moved", "language": "system" },
         ],
     }] });
     infra.write(".pre-commit-config.yaml", &configuration.to_string());
@@ -50,4 +51,9 @@ fn the_hooks_check_and_rewrite() {
     run("tf-mod", 1, "files were modified by this hook");
     run("tf-mod", 0, "Passed");
     run("tf-mod-merge-foreach", 0, "Passed");
+    run("tf-mod-moved", 0, "Passed");
+    infra.write("net/main.tf", &checkout::siblings("app").replace("north", "south"));
+    run("tf-mod-moved", 0, "Passed");
+    infra.write("net/main.tf", &checkout::siblings("app").replace("app_a", "first"));
+    run("tf-mod-moved", 1, "terraform_data.app_a would be destroyed and created again as terraform_data.first");
 }

@@ -12,12 +12,13 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::attempt::contained;
 use super::{Change, Excludes};
 use crate::model::{Exceptions, Neighbours, Shell};
-use crate::prove::{self, Cause, Difference, Question, Review, State, Verdict};
+use crate::prove::{self, Cause, Difference, Question, Review, State, Touched, Verdict};
 use crate::syntax::{FileKind, Module};
 use crate::workspace::git::Git;
-use crate::workspace::{Earlier, Failure, Untracked, Workspace, paths};
+use crate::workspace::{Earlier, Failure, Survey, Untracked, Workspace, paths};
 
 pub(crate) struct Request<'a> {
     /// Folders, with their links resolved.
@@ -27,6 +28,7 @@ pub(crate) struct Request<'a> {
     pub shell: Shell,
     pub excludes: Excludes,
     pub mode: Mode,
+    pub seeks_only_moves: bool,
 }
 
 pub(crate) enum OldCode<'a> {
@@ -64,8 +66,9 @@ struct Comparison<'a> {
     sides: [Side; 2],
     /// In order.
     changed: Vec<PathBuf>,
-    /// The modules that the change may reach, themselves or through their callees.
-    touched: BTreeSet<PathBuf>,
+    touched: Touched,
+    /// The repository, and the folders in it that a walk of it would pass by.
+    roots: BTreeSet<PathBuf>,
 }
 
 struct Side {
@@ -86,6 +89,14 @@ pub(crate) fn review(request: &Request) -> Reviews {
             Ok(comparison) => comparison.review(&paths, &mut reviews),
             Err(failure) => reviews.failures.push(failure),
         }
+    }
+    if request.seeks_only_moves {
+        reviews.is_partial = true;
+        reviews.modules.retain(|_, review| {
+            let Verdict::Differs(differences) = &mut review.verdict else { return false };
+            differences.retain(|difference| matches!(difference.cause, Cause::Recreated { .. }));
+            !differences.is_empty()
+        });
     }
     reviews.changes.sort_by(|left, right| left.path.cmp(&right.path));
     reviews
@@ -114,9 +125,26 @@ impl<'a> Comparison<'a> {
         };
         request.shell.chosen_files.iter().for_each(|file| old.adopt(file));
         let changed = old.changes(&new);
-        let sides = [old, new].map(|store| Side::new(Workspace::new(store, [repository.to_owned()])));
+        // A second copy may show that a module has changed which lies beside the folder.
+        let repository =
+            repository.ancestors().find(|top| changed.iter().all(|path| path.starts_with(top))).unwrap_or(repository);
+        let code = changed
+            .iter()
+            .filter(|path| paths::name(path).kind() == FileKind::Configuration)
+            .filter_map(|path| path.parent());
+        let folders = code
+            .chain(paths.iter().copied())
+            .flat_map(|folder| folder.ancestors().take_while(|above| *above != repository));
+        let is_passed_by = |folder: &&Path| paths::name(folder).as_str().starts_with('.') || Git::at(folder).is_some();
+        let roots: BTreeSet<_> = BTreeSet::from_iter(folders)
+            .into_iter()
+            .filter(is_passed_by)
+            .chain([repository])
+            .map(Path::to_owned)
+            .collect();
+        let sides = [old, new].map(|store| Side::new(Workspace::new(store, roots.clone())));
         sides.par_iter().for_each(|side| side.workspace.surveys(repository).for_each(drop));
-        Ok(Comparison { request, repository, sides, changed, touched: BTreeSet::new() })
+        Ok(Comparison { request, repository, sides, changed, touched: Touched::new(), roots })
     }
 
     fn review(mut self, paths: &[&Path], reviews: &mut Reviews) {
@@ -154,7 +182,10 @@ impl<'a> Comparison<'a> {
     }
 
     fn judge_all(&self, folders: &BTreeSet<PathBuf>) -> BTreeMap<PathBuf, Result<Review, Failure>> {
-        folders.par_iter().map(|folder| (folder.clone(), self.judge(folder, &self.sides[1]))).collect()
+        folders
+            .par_iter()
+            .map(|folder| (folder.clone(), contained(folder, || self.judge(folder, &self.sides[1]))))
+            .collect()
     }
 
     fn judge(&self, folder: &Path, after: &Side) -> Result<Review, Failure> {
@@ -170,7 +201,8 @@ impl<'a> Comparison<'a> {
             changed: &self.changed,
             shell: &self.request.shell,
             exceptions: Exceptions { folder, all: &[] },
-            may_assume_values: true,
+            // Known values take time, and make no difference to a missing move.
+            may_assume_values: !self.request.seeks_only_moves,
             is_strict: false,
         };
         prove::review(&question, &self.touched)
@@ -180,9 +212,13 @@ impl<'a> Comparison<'a> {
         self.sides.iter().any(|side| side.has_module(folder))
     }
 
+    fn surveys<'s>(&'s self, side: &'s Side) -> impl Iterator<Item = &'s Survey> {
+        self.roots.iter().filter_map(|root| side.workspace.surveys(root).next())
+    }
+
     /// Those of both sides, some of them twice.
     fn all_modules(&self) -> impl Iterator<Item = &PathBuf> {
-        self.sides.iter().flat_map(|side| side.workspace.surveys(self.repository)).flat_map(|survey| &survey.modules)
+        self.sides.iter().flat_map(|side| self.surveys(side)).flat_map(|survey| &survey.modules)
     }
 }
 

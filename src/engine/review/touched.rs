@@ -7,7 +7,7 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 
 use super::{Comparison, Side, is_unit};
-use crate::prove;
+use crate::prove::{self, Touched};
 use crate::syntax::FileKind;
 use crate::workspace::paths;
 
@@ -19,11 +19,21 @@ impl Comparison<'_> {
         let others: Vec<_> = others.cloned().collect();
         let mut seeds: Vec<_> = self.sides.iter().flat_map(|side| self.holders(side)).collect();
         seeds.extend(self.readers(&others));
-        self.touched = self.with_callers(seeds);
+        let mut own = Touched::new();
+        for (folder, file) in seeds {
+            own.entry(folder).or_default().extend(others.binary_search(file).is_ok().then(|| file.clone()));
+        }
+        let mut touched = Touched::new();
+        for (folder, files) in own {
+            self.with_callers(vec![folder])
+                .into_iter()
+                .for_each(|caller| touched.entry(caller).or_default().extend(files.iter().cloned()));
+        }
+        self.touched = touched;
 
         let steered = self.steered(&others);
         let known: BTreeSet<_> = self.all_modules().collect();
-        let reached = self.touched.iter().chain(steered.iter().map(|(folder, _)| folder));
+        let reached = self.touched.keys().chain(steered.iter().map(|(folder, _)| folder));
         let mut pending: Vec<_> =
             reached.filter(|folder| is_asked(folder) && known.contains(folder)).cloned().collect();
         let mut chosen: BTreeSet<_> =
@@ -53,44 +63,62 @@ impl Comparison<'_> {
         )
     }
 
-    /// The modules that hold a changed file, at any depth or through a link.
-    fn holders(&self, side: &Side) -> Vec<PathBuf> {
-        let Some(survey) = side.workspace.surveys(self.repository).next() else { return Vec::new() };
-        let mut holders = Vec::new();
+    /// The modules that hold a changed file, at any depth or through a link, each with that file.
+    fn holders(&self, side: &Side) -> Vec<(PathBuf, &PathBuf)> {
+        let (surveys, mut all) = (Vec::from_iter(self.surveys(side)), Vec::new());
+        let is_module = |folder: &&Path| surveys.iter().any(|survey| survey.modules.contains(*folder));
         for path in &self.changed {
-            let links = path.ancestors().filter_map(|target| survey.links.get(target)).flatten();
+            let mut holders = Vec::new();
+            let links = path
+                .ancestors()
+                .flat_map(|target| surveys.iter().filter_map(|survey| survey.links.get(target)))
+                .flatten();
             for place in links.chain([path]) {
                 match paths::name(place).kind() {
                     FileKind::Configuration => holders.extend(place.parent().map(Path::to_owned)),
-                    FileKind::Test | FileKind::Mock | FileKind::Query | FileKind::Variables => {}
-                    _ => holders.extend(
-                        place.ancestors().filter(|folder| survey.modules.contains(*folder)).map(Path::to_owned),
-                    ),
+                    FileKind::Test | FileKind::Mock | FileKind::Query => {}
+                    _ => holders.extend(place.ancestors().filter(is_module).map(Path::to_owned)),
                 }
             }
             // The `source` of a call now leads elsewhere.
             if side.workspace.is_link(path) && paths::name(path).kind() != FileKind::Configuration {
                 let target = side.workspace.resolve(path);
-                holders.extend(survey.modules.iter().filter(|folder| folder.starts_with(&target)).cloned());
+                holders.extend(self.all_modules().filter(|folder| folder.starts_with(&target)).cloned());
             }
+            all.extend(holders.into_iter().map(|holder| (holder, path)));
         }
-        holders
+        all
     }
 
-    /// The modules whose code has the name of one of the files, or a path out of its folder to one.
-    fn readers(&self, files: &[PathBuf]) -> Vec<PathBuf> {
+    /// The modules whose code or values have the name of one of the files, or a path out of their
+    /// folder to one, each with that file.
+    fn readers<'f>(&self, files: &'f [PathBuf]) -> Vec<(PathBuf, &'f PathBuf)> {
         let names = AhoCorasick::new(files.iter().map(|file| format!("{}\"", paths::name(file))));
         let (Ok(names), false) = (names, files.is_empty()) else { return Vec::new() };
         let workspace = &self.sides[1].workspace;
-        let around: BTreeSet<_> = files.iter().flat_map(|file| file.ancestors()).collect();
-        let reads = |folder: &&PathBuf| {
+        let values = workspace.variable_files(self.repository);
+        let read_by = |folder: &PathBuf| {
             let code = workspace.list(folder, FileKind::Configuration).unwrap_or_default();
-            code.iter().filter_map(|name| workspace.read(&folder.join(name.as_str())).ok()).any(|text| {
-                names.is_match(&*text)
-                    || paths::outward(&text).any(|way| around.contains(&*paths::cleaned(&folder.join(way))))
-            })
+            let own_values = values.range(folder.clone()..).take_while(|path| path.starts_with(folder)).cloned();
+            let mut found = BTreeSet::new();
+            for text in code
+                .iter()
+                .map(|name| folder.join(name.as_str()))
+                .chain(own_values)
+                .filter_map(|path| workspace.read(&path).ok())
+            {
+                found.extend(names.find_overlapping_iter(&*text).map(|name| &files[name.pattern().as_usize()]));
+                for place in paths::outward(&text).map(|way| paths::cleaned(&folder.join(way))) {
+                    found.extend(
+                        files[files.partition_point(|file| *file < place)..]
+                            .iter()
+                            .take_while(|file| file.starts_with(&place)),
+                    );
+                }
+            }
+            found.into_iter().map(|file| (folder.clone(), file)).collect::<Vec<_>>()
         };
-        self.all_modules().collect::<BTreeSet<_>>().into_par_iter().filter(reads).cloned().collect()
+        self.all_modules().collect::<BTreeSet<_>>().into_par_iter().flat_map_iter(read_by).collect()
     }
 
     pub(super) fn with_callers(&self, mut pending: Vec<PathBuf>) -> BTreeSet<PathBuf> {
@@ -105,7 +133,7 @@ impl Comparison<'_> {
 
     /// The modules to which some of the files give values or settings, each with those files.
     fn steered(&self, files: &[PathBuf]) -> Vec<(PathBuf, BTreeSet<PathBuf>)> {
-        let mut surveys = self.sides.iter().flat_map(|side| side.workspace.surveys(self.repository));
+        let mut surveys = self.sides.iter().flat_map(|side| self.surveys(side));
         let has_units = surveys.any(|survey| survey.orchestration.iter().any(|file| is_unit(file)));
         let may_steer = |file: &PathBuf| {
             has_units || matches!(paths::name(file).kind(), FileKind::Variables | FileKind::Orchestration)

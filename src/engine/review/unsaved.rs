@@ -22,6 +22,7 @@ pub(crate) fn of_unsaved<'t>(
         shell: Shell::default(),
         excludes: Excludes::default(),
         mode,
+        seeks_only_moves: false,
     };
     let mut reviews = Reviews::default();
     match Comparison::new(&request, paths::git_root(folder).unwrap_or(folder), &[folder]) {
@@ -51,7 +52,7 @@ impl Comparison<'_> {
         if !edited.iter().any(|changed| changed == folder) {
             return;
         }
-        self.touched = self.with_callers(edited);
+        self.touched = self.with_callers(edited).into_iter().map(|folder| (folder, Default::default())).collect();
         let judged = self.judge_all(&[folder.to_owned()].into());
         if self.request.mode != Mode::Judge {
             self.fix(&judged, reviews);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Earlier, Entry};
+use super::{Earlier, Entry, is_working_file};
 use crate::syntax::FileKind;
 use crate::workspace::{Disk, Failure, Ignored, Store, disk, paths};
 
@@ -17,6 +17,11 @@ impl Earlier {
         let original = original.ok_or_else(|| {
             Failure::new(copy, "there are no Terraform files here").help("--before takes a copy of the old code")
         })?;
+        if original.starts_with(copy) {
+            return Err(
+                Failure::new(copy, "this folder holds the new code").help("--before takes a copy of the old code")
+            );
+        }
         let (mut entries, mut seen) = (BTreeMap::new(), BTreeSet::new());
         let mut pending = vec![(copy.to_owned(), original.to_owned())];
         while let Some((old, new)) = pending.pop() {
@@ -29,7 +34,8 @@ impl Earlier {
             for way in compared(&old, &new).into_iter().filter(|way| !new.join(way).starts_with(copy)) {
                 // What the code reaches beyond the copy may have an old version beside it.
                 for outward in outward_paths(&old.join(&way)) {
-                    let [old, new] = [&old, &new].map(|top| paths::real(&top.join(&way).with_file_name(&outward)));
+                    let [old, new] =
+                        [&old, &new].map(|top| paths::real(&top.join(&way).with_file_name("").join(&outward)));
                     let is_apart = !old.starts_with(copy) && !original.starts_with(&old) && !copy.starts_with(&new);
                     pending.extend((is_apart && old.exists()).then_some((old, new)));
                 }
@@ -51,7 +57,7 @@ fn is_configuration(path: &Path) -> bool {
 fn files(folder: &Path) -> BTreeSet<PathBuf> {
     let all = Disk.walk(folder, Ignored::Include).into_iter();
     let ways = all.filter_map(|(path, _)| Some(path.strip_prefix(folder).ok()?.to_owned()));
-    ways.filter(|way| !paths::name(way).as_str().contains(".tfstate")).collect()
+    ways.filter(|way| !is_working_file(way)).collect()
 }
 
 /// A file that git ignores counts only if both folders have it.
@@ -69,6 +75,9 @@ fn compared(old: &Path, new: &Path) -> BTreeSet<PathBuf> {
 }
 
 fn outward_paths(file: &Path) -> Vec<String> {
+    if let Ok(target) = std::fs::read_link(file) {
+        return vec![target.to_string_lossy().into_owned()];
+    }
     let text = is_configuration(file).then(|| disk::read(file).ok()).flatten().unwrap_or_default();
     paths::outward(&text).map(str::to_owned).collect()
 }

@@ -96,6 +96,12 @@ impl Earlier {
     }
 }
 
+/// Whether the engines keep the file for themselves, so that it is no part of a change.
+fn is_working_file(way: &Path) -> bool {
+    paths::name(way).as_str().contains(".tfstate")
+        || !way.iter().all(|name| disk::is_walked(&name.to_string_lossy(), Ignored::Include))
+}
+
 impl Store for Earlier {
     fn list(&self, folder: &Path) -> Result<Vec<FileName>, Failure> {
         let folder = self.resolve(folder);
@@ -115,6 +121,10 @@ impl Store for Earlier {
     fn read(&self, path: &Path) -> Result<Arc<str>, Failure> {
         let real = self.resolve(path);
         match self.entries.get(&real) {
+            // What `init` has downloaded is of one version, and would pass for both.
+            None if real.ends_with(".terraform/modules/modules.json") => {
+                Err(Failure::new(path, "this file is left aside"))
+            }
             None => disk::read(&real),
             Some(Entry::File(bytes)) => disk::decode(path, bytes.to_vec()),
             Some(_) => Err(Failure::new(path, "the earlier version of this file cannot be read")),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::{Earlier, Entry};
+use super::{Earlier, Entry, is_working_file};
 use crate::workspace::git::Git;
 use crate::workspace::{Disk, Failure, Ignored, Store};
 
@@ -103,7 +103,9 @@ fn objects(git: Git, base: Option<&str>, strays: &mut Vec<PathBuf>) -> Result<BT
         } else if let ["u", _, _, _, mode, _, _, _, id, _, name] = line.splitn(11, ' ').collect::<Vec<_>>()[..] {
             objects.insert(name.to_owned(), object(mode, id));
         // A name that ends in a slash is a repository of its own.
-        } else if let Some(name) = line.strip_prefix("? ").filter(|name| !name.ends_with('/')) {
+        } else if let Some(name) =
+            line.strip_prefix("? ").filter(|name| !name.ends_with('/') && !is_working_file(name.as_ref()))
+        {
             strays.push(git.root.join(name));
             objects.entry(name.to_owned()).or_insert(object(NO_FILE, ""));
         }
