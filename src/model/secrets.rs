@@ -7,12 +7,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use memchr::memmem;
 use serde::de::IgnoredAny;
 
 use super::{Address, Index, Kind, deeply, source};
 use crate::syntax::{Body, Expr, ExprKind, File, FileKind, FileName, Item, Module, Part};
 use crate::text::Span;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, paths};
 
 /// The arguments of these say where a value is kept, and are not the value.
 const FETCHING_FUNCTIONS: [&str; 5] = ["file", "filebase64", "sops_decrypt_file", "read_terragrunt_config", "run_cmd"];
@@ -28,8 +29,9 @@ pub(crate) struct ModuleSecrets {
     pub declared: BTreeSet<String>,
     /// The variables whose values must not be shown.
     pub variables: BTreeSet<String>,
-    /// Spans of the stored text.
-    pub values: HashMap<FileName, Vec<Span>>,
+    values: HashMap<FileName, Vec<Span>>,
+    /// Whether some secret comes from a local.
+    has_locals: bool,
 }
 
 impl Secrets {
@@ -42,6 +44,12 @@ impl Secrets {
         self.beneath(folder, &[])
     }
 
+    /// The spans of the stored text of a configuration file.
+    pub fn in_configuration(&self, path: &Path) -> Vec<Span> {
+        let module = self.of_module(path.parent().unwrap_or(path));
+        module.values.get(&paths::name(path)).cloned().unwrap_or_default()
+    }
+
     fn beneath(&self, folder: &Path, callers: &[&Path]) -> Arc<ModuleSecrets> {
         let modules = || self.modules.lock().unwrap_or_else(PoisonError::into_inner);
         let known = modules().get(folder).cloned();
@@ -52,13 +60,29 @@ impl Secrets {
         })
     }
 
+    /// Most files have no part in a secret, so each is parsed only once its text suggests one.
     fn find(&self, folder: &Path, callers: &[&Path]) -> ModuleSecrets {
         let mut module = Module::new(folder);
         let names = self.workspace.list(folder, FileKind::Configuration).unwrap_or_default();
-        let files = names.into_iter().flat_map(|name| self.workspace.parse(&folder.join(name.as_str()), name));
-        files.for_each(|file| module.put(file));
-        let index = Index::new(&module);
-        let mut search = Search::new(&index);
+        let read = |name: FileName| Some((self.workspace.read(&folder.join(name.as_str())).ok()?, name));
+        let mut unparsed: Vec<_> = names.into_iter().filter_map(read).collect();
+        let mut next: Vec<_> =
+            unparsed.extract_if(.., |(text, name)| name.is_json() || may_lead_to_secret(text)).collect();
+        loop {
+            let files = next.into_iter().flat_map(|(_, name)| self.workspace.parse(&folder.join(name.as_str()), name));
+            files.for_each(|file| module.put(file));
+            let found = self.find_in(&Index::new(&module), callers);
+            next = unparsed.extract_if(.., |(text, _)| found.has_locals && text.contains("locals")).collect();
+            if next.is_empty() {
+                return found;
+            }
+        }
+    }
+
+    fn find_in<'a>(&self, index: &'a Index<'a>, callers: &[&Path]) -> ModuleSecrets {
+        let folder = &index.module.folder;
+
+        let mut search = Search::new(index);
         for declaration in &index.declarations {
             let (address, file) = (declaration.address, declaration.file);
             match address.kind {
@@ -99,6 +123,17 @@ impl Secrets {
         });
         search.finish().values.into_values().flatten().chain(retired).collect()
     }
+}
+
+/// Whether the text may mark a value, declare a variable or call a module.
+fn may_lead_to_secret(text: &str) -> bool {
+    let has_keyword = |keyword: &str| {
+        let mut places = memmem::find_iter(text.as_bytes(), keyword);
+        places.any(|at| text[at + keyword.len()..].starts_with([' ', '\t', '"', '/']))
+    };
+    ["sensitive", "ephemeral"].iter().any(|mark| text.contains(mark))
+        || has_keyword("variable")
+        || has_keyword("module")
 }
 
 /// `assigns` says whether the body's own arguments are named for variables.
@@ -186,7 +221,8 @@ impl<'a> Search<'a> {
             self.pending.extend(parts.into_iter().map(|part| (file, part)));
         }
         let variables = self.followed.iter().filter(|address| address.kind == Kind::Variable);
-        ModuleSecrets { variables: variables.map(|address| address.name.to_owned()).collect(), ..found }
+        let has_locals = self.followed.iter().any(|address| address.kind == Kind::Local);
+        ModuleSecrets { variables: variables.map(|address| address.name.to_owned()).collect(), has_locals, ..found }
     }
 }
 

@@ -46,6 +46,10 @@ impl Masking {
     /// The file's old and new text as they may be shown. Each has as many lines as the real one.
     pub fn texts<'c>(&self, change: &'c Change) -> [Cow<'c, str>; 2] {
         [(&self.before, &change.before), (&self.after, &change.after)].map(|(state, text)| match text {
+            // It parses, or it would not have been changed.
+            Some(text) if paths::name(&change.path).kind() == FileKind::Configuration => {
+                masked(text, state.in_configuration(&change.path))
+            }
             Some(text) => {
                 masked(text, self.values(state, &change.path).unwrap_or_else(|| vec![Span::new(0, text.len())]))
             }
@@ -81,10 +85,10 @@ impl Masking {
             return Some(Vec::new());
         }
         let file = state.workspace.parse(path, name.clone()).ok()?;
-        let module = state.of_module(folder);
         if name.kind() == FileKind::Configuration {
-            return Some(module.values.get(&name).cloned().unwrap_or_default());
+            return Some(state.in_configuration(path));
         }
+        let module = state.of_module(folder);
         // A file that is not loaded unasked may be meant for any module.
         let is_secret = |variable: &str| match name.precedence().is_some() && module.declared.contains(variable) {
             true => module.variables.contains(variable),

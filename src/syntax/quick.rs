@@ -16,16 +16,23 @@ const OPERATORS: [&[&str]; 6] =
 
 /// `tokens` hold no comments.
 pub(super) fn parse(text: &str, tokens: &[Token]) -> Option<Body> {
-    let mut parser = Parser { text, tokens, skips_newlines: false, depth: 0 };
+    let mut parser = Parser { text, tokens, ..Parser::default() };
     parser.body().filter(|_| parser.tokens.is_empty())
 }
 
+#[derive(Default)]
 struct Parser<'a> {
     text: &'a str,
     /// Those not yet read.
     tokens: &'a [Token],
     skips_newlines: bool,
     depth: usize,
+    // Each list grows at the end of one of these, and is then split off with no room to spare.
+    items: Vec<Item>,
+    elements: Vec<Expr>,
+    entries: Vec<(Expr, Expr)>,
+    steps: Vec<Step>,
+    parts: Vec<Part>,
 }
 
 impl<'a> Parser<'a> {
@@ -77,14 +84,15 @@ impl<'a> Parser<'a> {
     }
 
     fn body(&mut self) -> Option<Body> {
-        let mut items = Vec::new();
+        let first = self.items.len();
         self.skip_newlines();
         while !self.is_closing() {
-            items.push(self.item()?);
+            let item = self.item()?;
+            self.items.push(item);
             (self.tokens.is_empty() || self.take(Kind::Newline).is_some()).then_some(())?;
             self.skip_newlines();
         }
-        Some(Body { items }).filter(|body| !repeats_a_name(body))
+        Some(Body { items: self.items.split_off(first) }).filter(|body| !repeats_a_name(body))
     }
 
     fn item(&mut self) -> Option<Item> {
@@ -98,6 +106,7 @@ impl<'a> Parser<'a> {
         while let Some(open) = self.take(Kind::Quote) {
             let text = self.take(Kind::Text).map_or("", |span| &self.text[span]);
             let close = self.take(Kind::Quote).filter(|_| !text.contains(['\\', '$', '%']))?;
+            labels.reserve_exact(2 - labels.len().min(2));
             labels.push(Label { text: text.into(), span: Span::new(open.start, close.end) });
         }
         let open = self.take_exactly(Kind::Open, "{")?;
@@ -189,9 +198,9 @@ impl<'a> Parser<'a> {
     }
 
     fn traversal(&mut self, base: Expr) -> Option<Expr> {
-        let mut steps = Vec::new();
-        while steps.len() < MAX_DEPTH {
-            steps.push(if let Some(dot) = self.symbol(".") {
+        let first = self.steps.len();
+        while self.steps.len() - first < MAX_DEPTH {
+            let step = if let Some(dot) = self.symbol(".") {
                 let star = self.symbol("*").map(|star| Step::Other(".*".to_owned(), Span::new(dot.start, star.end)));
                 star.or_else(|| self.word().map(Step::Attribute)).filter(|step| step.span().end > dot.end)?
             } else if let Some(open) = self.take_exactly(Kind::Open, "[") {
@@ -201,25 +210,27 @@ impl<'a> Parser<'a> {
                 let span = Span::new(open.start, close.end);
                 key.map_or_else(|| Step::Other("[*]".to_owned(), span), |key| Step::Index(Box::new(key), span))
             } else {
-                let Some(last) = steps.last().map(Step::span) else { return Some(base) };
+                let Some(last) = self.steps[first..].last().map(Step::span) else { return Some(base) };
                 return Some(Expr {
                     span: Span::new(base.span.start, last.end),
-                    kind: ExprKind::Traversal(Box::new(base), steps),
+                    kind: ExprKind::Traversal(Box::new(base), self.steps.split_off(first)),
                 });
-            });
+            };
+            self.steps.push(step);
         }
         None
     }
 
     fn list(&mut self) -> Option<Vec<Expr>> {
-        let mut items = Vec::new();
+        let first = self.elements.len();
         while !self.is_closing() {
-            items.push(self.expr()?);
+            let element = self.expr()?;
+            self.elements.push(element);
             if self.symbol(",").is_none() {
                 break;
             }
         }
-        Some(items)
+        Some(self.elements.split_off(first))
     }
 
     fn call(&mut self, name: &str) -> Option<ExprKind> {
@@ -229,7 +240,7 @@ impl<'a> Parser<'a> {
 
     fn object(&mut self) -> Option<ExprKind> {
         self.skips_newlines = false;
-        let mut entries = Vec::new();
+        let first = self.entries.len();
         while !self.is_closing() {
             let mut key = self.deeper(Self::term)?;
             if matches!(key.kind, ExprKind::Variable | ExprKind::Literal)
@@ -238,11 +249,12 @@ impl<'a> Parser<'a> {
                 key.kind = ExprKind::Key;
             }
             self.symbol("=").or_else(|| self.symbol(":"))?;
-            entries.push((key, self.expr()?));
+            let value = self.expr()?;
+            self.entries.push((key, value));
             (self.symbol(",").is_some() || self.take(Kind::Newline).is_some() || self.is_closing()).then_some(())?;
             self.skip_newlines();
         }
-        Some(ExprKind::Object(entries))
+        Some(ExprKind::Object(self.entries.split_off(first)))
     }
 
     fn for_expr(&mut self, makes_object: bool) -> Option<ExprKind> {
@@ -259,18 +271,19 @@ impl<'a> Parser<'a> {
 
     /// Directives and `~` are left to hcl-edit.
     fn template(&mut self, closer: Kind) -> Option<(ExprKind, Span)> {
-        let mut parts = Vec::with_capacity(1);
+        let first = self.parts.len();
         loop {
             if let Some(close) = self.take(closer) {
-                return Some((ExprKind::Template(parts), close));
+                return Some((ExprKind::Template(self.parts.split_off(first)), close));
             }
-            match (self.take(Kind::Text), parts.last_mut()) {
+            match (self.take(Kind::Text), self.parts[first..].last_mut()) {
                 (Some(text), _) if closer == Kind::Quote && !has_plain_escapes(&self.text[text]) => return None,
                 (Some(text), Some(Part::Text(earlier))) => earlier.end = text.end,
-                (Some(text), _) => parts.push(Part::Text(text)),
+                (Some(text), _) => self.parts.push(Part::Text(text)),
                 (None, _) => {
                     self.take_exactly(Kind::Open, "${")?;
-                    parts.push(Part::Interpolation(self.bracketed(true, Self::expr)?.0, [false, false]));
+                    let (inner, _) = self.bracketed(true, Self::expr)?;
+                    self.parts.push(Part::Interpolation(inner, [false, false]));
                 }
             }
         }

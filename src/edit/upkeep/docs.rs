@@ -37,8 +37,8 @@ pub(super) fn edits(text: &str, index: &Index, change: &Readdressing) -> Vec<Edi
             rows.push(Row { address: address_in(line, prefix), text: line.to_owned() });
             span.end += line.len();
         } else {
-            let new = updated(std::mem::take(&mut rows), index, change);
-            edits.extend((new != text[span]).then(|| Edit::new(span, new)));
+            let new = (!rows.is_empty()).then(|| updated(std::mem::take(&mut rows), index, change));
+            edits.extend(new.filter(|new| *new != text[span]).map(|new| Edit::new(span, new)));
             span = Span::empty(span.end + line.len());
         }
     }
