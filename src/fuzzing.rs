@@ -70,6 +70,8 @@ fn rewrite(line: &[&str], workspace: &Workspace) -> Workspace {
     };
     let (path, refused, never) = (".".to_owned(), Default::default(), &|_: &FileName| false);
     let environment = Environment {
+        rewritten: Default::default(),
+        is_named: &|_| true,
         path,
         chosen: None,
         only: &[],

@@ -3,7 +3,7 @@
 use super::comments;
 use crate::edit::variables::rewrite_of;
 use crate::edit::{self, Code, Context, Finding, Removal, Rewrite, fitted, inlined};
-use crate::model::{Address, Declaration, Reference, Usage};
+use crate::model::{Address, Declaration, Kind, Reference, Usage};
 use crate::syntax::{Attribute, Body, Expr, ExprKind, File, FileKind, Item, Slot, Step, Visit};
 use crate::text::{Edit, Span, line_start};
 
@@ -13,6 +13,8 @@ pub(super) struct Reader<'a> {
     pub argument: &'a Attribute,
     pub owner: Option<Address<'a>>,
     pub uses: Vec<Use<'a>>,
+    /// Whether the value makes nothing wait, so that a reference to one entry needs no other.
+    is_inert: bool,
 }
 
 pub(super) struct Use<'a> {
@@ -40,6 +42,10 @@ pub(super) fn of<'a>(context: &Context<'a>, declared: &Declaration<'a>) -> Resul
         .retain(|reference| reference.file.name != declared.file.name || !declared.extent().contains(reference.span));
     references.sort_by_key(|reference| (&reference.file.name, reference.span));
     references.iter().try_for_each(|reference| check(context, declared, reference))?;
+    // A called module's variable may bring a wait along from its caller.
+    let waits = |read: &Address| read.kind != Kind::Local && (read.kind != Kind::Variable || !context.is_root());
+    let is_inert =
+        !context.index.graph.upstream([address], |_| false).iter().any(|read| *read != address && waits(read));
     let (mut readers, mut rest) = (Vec::new(), &references[..]);
     while let Some(&Reference { file, span, owner, .. }) = rest.first() {
         let mut bound = Vec::new();
@@ -54,7 +60,7 @@ pub(super) fn of<'a>(context: &Context<'a>, declared: &Declaration<'a>) -> Resul
             }
             true
         });
-        readers.push(Reader { file, argument, owner, uses });
+        readers.push(Reader { file, argument, owner, uses, is_inert });
         rest = &rest[own.len()..];
     }
     Ok(readers)
@@ -106,7 +112,7 @@ impl<'a> Reader<'a> {
 
     fn edit(&self, context: &Context<'a>, place: &Use<'a>, spelling: Spelling<'a>) -> Edit {
         let (text, Use { reference, expr, slot, ends_at_line_break, .. }) = (self.file.text(), place);
-        let (value, taken) = spelling.part(reference);
+        let (value, taken) = if self.is_inert { spelling.part(reference) } else { (spelling.expr, 0) };
         let mut code = spelling.file.text()[value.span].to_owned();
         if code.contains('\n') && self.file.is_native() {
             let (style, line) = (context.style(self.file), &text[line_start(text, expr.span.start)..]);
@@ -127,11 +133,10 @@ impl<'a> Reader<'a> {
 }
 
 impl<'a> Spelling<'a> {
-    /// The part of a constant list or object that the reference picks, and how many steps that takes.
+    /// The part of a list or object that the reference picks, and how many steps that takes.
     fn part(self, reference: &Reference) -> (&'a Expr, usize) {
         let (ours, theirs) = (self.file.text(), reference.file.text());
-        let may_pick = self.expr.is_constant()
-            && self.file.comments_in(self.expr.span).is_empty()
+        let may_pick = self.file.comments_in(self.expr.span).is_empty()
             && reference.file.comments_in(reference.whole()).is_empty();
         let pick = |value: &'a Expr, step: &Step| match &value.kind {
             ExprKind::Tuple(items) => items.get(theirs[step.as_index()?.span].parse::<usize>().ok()?),

@@ -2,12 +2,15 @@
 
 use super::readers;
 use super::spelling::Spellings;
+use crate::edit::variables::{Interface, Setting};
 use crate::edit::{Code, Context, Finding, Plan, Rewrite};
 use crate::model::{Declaration, Exception};
+use crate::workspace::Channel;
 
 pub(super) fn plan<'a>(context: &Context<'a>, variable: &Declaration<'a>) -> Plan {
-    let mut plan = Plan::of(context, [inline(context, variable)]);
-    if let Some(reason) = doubt(context, variable)
+    let interface = Interface::new(context);
+    let mut plan = Plan::of(context, [check_unset(&interface, variable).and_then(|()| inline(context, variable))]);
+    if let Some(reason) = doubt(&interface, variable.address.name)
         && let Some(rewrite) = plan.rewrites.pop()
     {
         plan.add_unsafe(context, rewrite, &format!("{} may be set elsewhere: {reason}", variable.address));
@@ -21,7 +24,7 @@ fn inline<'a>(context: &Context<'a>, variable: &Declaration<'a>) -> Result<Rewri
         Err(Finding::at(Code::NO_PLAIN_DEFAULT, file, variable.span, format!("{address} {reason}")).help(help))
     };
     context.check_replaceable(variable, &[&file.name])?;
-    check_unset(context, variable)?;
+
     let Some(default) = variable.value("default") else {
         return decline("has no default, so whoever runs the module sets it", "give it a default first");
     };
@@ -43,31 +46,18 @@ fn inline<'a>(context: &Context<'a>, variable: &Declaration<'a>) -> Result<Rewri
     Ok(rewrite)
 }
 
-/// The finding names the place and does not show the line, which may hold a secret.
-fn check_unset<'a>(context: &Context<'a>, variable: &Declaration<'a>) -> Result<(), Finding> {
-    let (name, shell) = (variable.address.name, context.model.shell);
-    let in_files = context.model.users(context.index).setters().find_map(|(_, setter)| {
-        let assignment =
-            setter.assignments().into_iter().find(|assignment| &setter.file.text()[assignment.name] == name)?;
-        Some(format!("{}:{}", setter.file.name, setter.file.excerpt(assignment.name).line))
-    });
-    let is_in_shell = context.is_root() && (shell.variables.contains_key(name) || shell.arguments.contains_key(name));
-    let Some(place) = in_files.or(is_in_shell.then(|| "this shell".to_owned())) else { return Ok(()) };
+fn check_unset(interface: &Interface, variable: &Declaration) -> Result<(), Finding> {
+    let name = variable.address.name;
+    let in_shell = || interface.in_shell(name).map(|_| "this shell".to_owned());
+    let Some(place) = interface.settings(name).first().map(Setting::place).or_else(in_shell) else { return Ok(()) };
     let message = format!("{place} sets {}, so it does not always have its default", variable.address);
     Err(Finding::at(Code::VARIABLE_IS_SET, variable.file, variable.span, message)
         .help("take that setting away first, if the default will do there"))
 }
 
 /// Why something that cannot be seen may set it.
-fn doubt<'a>(context: &Context<'a>, variable: &Declaration<'a>) -> Option<String> {
-    let (model, users) = (context.model, context.model.users(context.index));
-    let computed = || {
-        let (_, setter) = users.setters().find(|(_, setter)| setter.hides_any())?;
-        Some(format!("{} computes its inputs", setter.file.name))
-    };
-    let scripted = || {
-        let (_, site) = model.script_settings(variable.address.name).next().filter(|_| context.is_root())?;
-        Some(format!("{}:{} seems to set it", model.name_of(&site.path), site.excerpt.line))
-    };
-    users.gap().map(str::to_owned).or_else(computed).or_else(scripted)
+fn doubt(interface: &Interface, name: &str) -> Option<String> {
+    let computed = || interface.computed_inputs().map(|(_, file)| format!("{} computes its inputs", file.name));
+    let scripted = || interface.in_script(name, &Channel::ALL).map(|place| format!("{place} seems to set it"));
+    interface.gap().map(str::to_owned).or_else(computed).or_else(scripted)
 }

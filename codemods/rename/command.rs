@@ -1,7 +1,10 @@
 //! The description and the arguments of `rename`.
 
-use super::{CODES, NAME, Rename};
-use crate::edit::Pattern;
+use std::path::PathBuf;
+
+use super::listed::{Listed, Request};
+use super::snake_case::SnakeCase;
+use super::{CODES, NAME};
 use crate::edit::arguments::MovedFile;
 use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
 use crate::model::{Address, Index, Kind};
@@ -24,23 +27,41 @@ inventory::submit! {
 /// Rename a resource, data source, module call, variable, local or output
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  tf-mod rename aws_instance.web aws_instance.frontend\n  tf-mod rename var.taglist var.tags modules/fleet"
+    override_usage = "tf-mod rename [OPTIONS] <OLD> <NEW> [PATH]...\n       tf-mod rename [OPTIONS] --map <FILE> [PATH]...\n       tf-mod rename [OPTIONS] --snake-case [PATH]...",
+    after_help = "Examples:\n  tf-mod rename aws_instance.web aws_instance.frontend\n  tf-mod rename var.taglist var.tags modules/fleet\n  tf-mod rename --map renames.txt\n  tf-mod rename --snake-case"
 )]
 struct Arguments {
     /// The address now, such as aws_instance.web, module.db, var.size, local.tags or output.id
-    old: Pattern,
+    #[arg(required_unless_present_any = ["map", "snake_case"])]
+    old: Option<String>,
     /// The new address, or just its last name
-    new: String,
+    #[arg(required_unless_present_any = ["map", "snake_case"])]
+    new: Option<String>,
+    /// Make all the renames in this file at once; each line has OLD NEW
+    #[arg(long, value_name = "FILE", conflicts_with = "snake_case")]
+    map: Option<PathBuf>,
+    /// Rename everything whose name has a capital or a `-` to snake_case
+    #[arg(long)]
+    snake_case: bool,
     #[command(flatten)]
     moved_file: MovedFile,
 }
 
 impl edit::Arguments for Arguments {
     fn build(self, _: &Invocation) -> Built {
-        if !self.old.is_exact() {
-            return Err("rename takes one address, with no wildcard and no instance key".to_owned());
-        }
-        Ok(Box::new(Rename { old: self.old, new: self.new, moved_file: self.moved_file.name }))
+        let moved_file = self.moved_file.name;
+        Ok(match (self.map, self.old.zip(self.new)) {
+            (Some(map), _) => Box::new(Listed { requests: Request::all_in(&map)?, moved_file }),
+            (None, Some((old, new))) if !self.snake_case => {
+                Box::new(Listed { requests: vec![Request::new(&old, &new)?], moved_file })
+            }
+            (None, _) => Box::new(SnakeCase { moved_file }),
+        })
+    }
+
+    fn paths(self) -> Vec<PathBuf> {
+        let words = self.old.into_iter().chain(self.new);
+        words.filter(|_| self.map.is_some() || self.snake_case).map(PathBuf::from).collect()
     }
 }
 

@@ -1,94 +1,76 @@
 //! Gives a resource, data source, module call, variable, local or output a new name.
 
 mod command;
+mod listed;
 mod outputs;
+mod snake_case;
 mod variables;
 
-use crate::edit::{
-    self, Code, Codemod, Context, Destination, Finding, Move, Pattern, Plan, Relocation, Rewrite, Summary,
-};
-use crate::model::{Address, Declaration, Exception, Index, Key, Kind, Target};
+use std::cell::OnceCell;
+
+use crate::edit::variables::Interface;
+use crate::edit::{self, Code, Context, Destination, Finding, Move, Relocation, Rewrite, Summary};
+use crate::model::{Address, Declaration, Exception, Index, Key, Kind, OutputReads, Target};
 use crate::syntax::{FileName, is_identifier};
 use crate::text::{Edit, Span};
 
 pub(crate) const NAME: &str = "rename";
 
 crate::edit::codes! {
-    Declined: TYPE_CHANGE = "type-change", UNSEEN_SETTER = "unseen-setter", WHOLE_MODULE_READ = "whole-module-read";
+    Declined:
+        TYPE_CHANGE = "type-change",
+        UNSEEN_SETTER = "unseen-setter",
+        UNSURE_READER = "unsure-reader",
+        WHOLE_MODULE_READ = "whole-module-read";
     Caveat: OUTSIDE_USERS = "outside-users";
 }
 
-pub(crate) struct Rename {
-    pub old: Pattern,
-    /// An address, or just its last name.
-    pub new: String,
-    pub moved_file: Option<FileName>,
+/// Renames blocks of one module, and looks for its users once for all of them.
+struct Renamer<'a, 'c> {
+    context: &'c Context<'a>,
+    moved_file: Option<&'c FileName>,
+    interface: Interface<'a, 'c>,
+    output_reads: OnceCell<OutputReads<'a>>,
 }
 
-impl Codemod for Rename {
-    fn name(&self) -> &'static str {
-        NAME
+impl<'a, 'c> Renamer<'a, 'c> {
+    fn new(context: &'c Context<'a>, moved_file: Option<&'c FileName>) -> Self {
+        Renamer { context, moved_file, interface: Interface::new(context), output_reads: OnceCell::new() }
     }
 
-    fn named(&self) -> Vec<&Pattern> {
-        vec![&self.old]
-    }
-
-    fn has(&self, index: &Index, old: &Pattern) -> bool {
-        let is_result =
-            |now: Address| now.name == self.new_name() && old.matches(Address { name: last_name(old.as_str()), ..now });
-        index.declarations.iter().any(|it| old.matches(it.address) || is_result(it.address))
-    }
-
-    fn plan(&self, context: &Context) -> Plan {
-        let is_asked = |it: &&Declaration| self.old.matches(it.address) && context.environment.is_chosen(&it.file.name);
-        let block = context.index.declarations.iter().filter(is_asked).min_by_key(|it| it.file.name.is_override());
-        Plan::of(
-            context,
-            block
-                .filter(|it| it.address.to_string() != self.new && it.address.name != self.new)
-                .map(|block| self.rename(context, block)),
-        )
-    }
-
-    fn looks_for(&self) -> &'static str {
-        "block at the old address"
-    }
-}
-
-impl Rename {
-    fn new_name(&self) -> &str {
-        last_name(&self.new)
-    }
-
-    fn rename<'a>(&self, context: &Context<'a>, block: &Declaration<'a>) -> Result<Rewrite, Finding> {
-        let (old, name) = (block.address, self.new_name());
+    /// `written` is the new address, or just its last name. It `is_freed` if the block that has it
+    /// now gives it up in the same rewrite.
+    fn rename(&self, block: &Declaration<'a>, written: &str, is_freed: bool) -> Result<Rewrite, Finding> {
+        let (context, old, name) = (self.context, block.address, last_name(written));
         let new = Address { name, ..old };
         let moved = Move { from: old.to_string(), to: new.to_string() };
-        self.check_name(context, block, new, &moved)?;
+        check_name(context, block, written, &moved, is_freed)?;
         context.check_unignored(block)?;
         edit::check_none_removed_inside(context, old)?;
         let mut findings = Vec::from_iter(edit::check_movable(context, old)?);
 
         let declarations = context.index.declarations_of(old);
-        let requested: Vec<_> = declarations.iter().map(|it| &it.file.name).collect();
+        let requested: Vec<_> = declarations.iter().map(|declared| &declared.file.name).collect();
         let relocation =
             Relocation { address: old, instances: vec![(None, Destination { name: name.to_owned(), key: None })] };
         let mut edits = relocation.retarget(context, &requested, &|_| Ok(Vec::new()))?;
-        let own_names = context.index.references_from(old).iter().filter(|it| it.is_own_name());
+        let own_names = context.index.references_from(old).iter().filter(|reference| reference.is_own_name());
         let mut names: Vec<_> = own_names
-            .map(|it| (it.file, it.name))
-            .chain(declarations.iter().map(|it| (it.file, name_span(it))))
+            .map(|reference| (reference.file, reference.name))
+            .chain(declarations.iter().map(|declared| (declared.file, name_span(declared))))
             .collect();
-        match old.kind {
-            Kind::Variable => names.extend(variables::uses(context, block, name)?),
-            Kind::Output => names.extend(outputs::uses(context, old.name)?),
-            _ => {}
-        }
+        names.extend(match old.kind {
+            Kind::Variable => variables::uses(context, &self.interface, block, (!is_freed).then_some(name))?,
+            Kind::Output => outputs::uses(self.output_reads.get_or_init(|| context.model.output_reads()), old.name)?,
+            _ => Vec::new(),
+        });
         for (file, span) in names {
             context.check_editable(file, span, &requested)?;
             edits.push((file.name.clone(), Edit::new(span, name)));
         }
+        // The module's own tests are both in its index and among its readers.
+        edits.sort_by(|left, right| (&left.0, left.1.span).cmp(&(&right.0, right.1.span)));
+        edits.dedup();
         findings.extend(outside_users(context, block));
 
         let summary = Summary {
@@ -103,40 +85,50 @@ impl Rename {
         Rewrite { edits, findings, exceptions, ..Rewrite::at(block, summary) }.with_moves(
             context,
             block,
-            self.moved_file.as_ref(),
+            self.moved_file,
         )
     }
+}
 
-    fn check_name(&self, context: &Context, block: &Declaration, new: Address, moved: &Move) -> Result<(), Finding> {
-        let decline =
-            |code, message: String, help: &str| Err(Finding::at(code, block.file, block.span, message).help(help));
-        let twins =
-            context.index.declarations.iter().filter(|it| it.address == block.address && !it.file.name.is_override());
-        if self.new.contains('.') && self.new.trim_start_matches("resource.") != moved.to
-            || block.address.kind == Kind::Provider
-        {
-            decline(
-                Code::TYPE_CHANGE,
-                format!("{} and {} are not of one type", moved.from, self.new),
-                "change only the last name",
-            )
-        } else if !is_identifier(new.name) || new.is_reserved() {
-            decline(
-                Code::INVALID_NAME,
-                format!("`{}` cannot be a name here", new.name),
-                "use letters, digits, `_` and `-`, with no digit first and no reserved word",
-            )
-        } else if !edit::is_free_for(context, new, moved) {
-            decline(Code::NAME_TAKEN, format!("{new} is taken"), "choose another name")
-        } else if new.kind.has_state() && twins.count() > 1 {
-            decline(
-                Code::TOFU_TWIN,
-                format!("Terraform and OpenTofu each read their own {}", moved.from),
-                "move the block to a file that both read",
-            )
-        } else {
-            Ok(())
-        }
+fn check_name(
+    context: &Context,
+    block: &Declaration,
+    written: &str,
+    moved: &Move,
+    is_freed: bool,
+) -> Result<(), Finding> {
+    let decline =
+        |code, message: String, help: &str| Err(Finding::at(code, block.file, block.span, message).help(help));
+    let (index, new): (&Index, _) = (context.index, Address { name: last_name(written), ..block.address });
+    let twins = index.declarations_of(block.address).iter().filter(|declared| !declared.file.name.is_override());
+    if written.contains('.') && written.trim_start_matches("resource.") != moved.to || new.kind == Kind::Provider {
+        decline(
+            Code::TYPE_CHANGE,
+            format!("{} and {written} are not of one type", moved.from),
+            "change only the last name",
+        )
+    } else if !is_identifier(new.name) || new.is_reserved() {
+        decline(
+            Code::INVALID_NAME,
+            format!("`{}` cannot be a name here", new.name),
+            "use letters, digits, `_` and `-`, with no digit first and no reserved word",
+        )
+    } else if is_freed && new.kind.has_state() {
+        decline(
+            Code::NAME_TAKEN,
+            format!("{new} is given up in the same change, and the engines would read the two moves as one chain"),
+            "free the name first, apply that, and run `tf-mod prune-moved` before you reuse it",
+        )
+    } else if !is_freed && !edit::is_free_for(context, new, moved) {
+        decline(Code::NAME_TAKEN, format!("{new} is taken"), "choose another name")
+    } else if new.kind.has_state() && twins.count() > 1 {
+        decline(
+            Code::TOFU_TWIN,
+            format!("Terraform and OpenTofu each read their own {}", moved.from),
+            "move the block to a file that both read",
+        )
+    } else {
+        Ok(())
     }
 }
 
@@ -145,7 +137,7 @@ fn moves<'a>(context: &Context<'a>, old: Address<'a>, whole: Move) -> Vec<Move> 
     let has_moved = context
         .index
         .statements_about(old)
-        .any(|it| it.from.as_ref().and_then(Target::written).as_ref() == Some(&whole.from));
+        .any(|statement| statement.from.as_ref().and_then(Target::written).as_ref() == Some(&whole.from));
     let Some(collection) = context.index.collection(old).filter(|_| has_moved) else { return vec![whole] };
     let keys = collection.entries.into_iter().map(|entry| Key::Text(entry.key));
     keys.map(|key| Move { from: format!("{}{key}", whole.from), to: format!("{}{key}", whole.to) }).collect()

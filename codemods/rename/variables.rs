@@ -1,55 +1,49 @@
 //! The places that give a variable its value.
 
+use crate::edit::variables::Interface;
 use crate::edit::{Code, Context, Finding};
 use crate::model::Declaration;
 use crate::syntax::File;
 use crate::text::Span;
 
 /// Where variables files, tests, callers, Terragrunt units and Stacks spell the variable's name.
+/// `new` is the name that nothing may set yet, unless another variable is giving it up.
 pub(super) fn uses<'a>(
     context: &Context<'a>,
+    interface: &Interface<'a, '_>,
     variable: &Declaration<'a>,
-    new: &str,
+    new: Option<&str>,
 ) -> Result<Vec<(&'a File, Span)>, Finding> {
-    let (users, address) = (context.model.users(context.index), variable.address);
-    let decline = |reason: &str, help: &str| {
-        Err(Finding::at(
-            Code::UNSEEN_SETTER,
-            variable.file,
-            variable.span,
-            format!("{address} may be set where the rename cannot follow: {reason}"),
-        )
-        .help(help))
+    let (model, address) = (context.model, variable.address);
+    let decline =
+        |code, message: String, help: &str| Err(Finding::at(code, variable.file, variable.span, message).help(help));
+    let unseen = |reason: &str, help: &str| {
+        decline(Code::UNSEEN_SETTER, format!("{address} may be set where the rename cannot follow: {reason}"), help)
     };
-    if let Some(reason) = &users.unread {
-        return decline(reason, "correct that, or rename the variable by hand");
+    if let Some(reason) = &model.users(context.index).unread {
+        return unseen(reason, "correct that, or rename the variable by hand");
+    } else if let Some((_, file)) = interface.computed_inputs() {
+        let help = "spell the inputs out there, or rename the variable by hand";
+        return unseen(&format!("{} computes its inputs", file.name), help);
+    } else if let Some((new, place)) = new.and_then(|new| Some((new, interface.would_set(new)?))) {
+        let message = format!("{place} already sets `{new}`, and the renamed variable would take its value");
+        return decline(Code::NAME_TAKEN, message, "remove that setting, or choose another name");
     }
     let mut uses = Vec::new();
     for test in context.index.module.companions() {
         let declared = test.body.blocks_of("variable").filter(|block| block.label(0) == Some(address.name));
         uses.extend(declared.map(|block| (test, block.labels[0].inside(test.text()))));
     }
-    for (user, setter) in users.setters() {
-        let (file, assignments) = (setter.file, setter.assignments());
-        let spellings = |name: &str| -> Vec<_> {
-            assignments.iter().map(|assignment| assignment.name).filter(|&span| &file.text()[span] == name).collect()
-        };
-        let found = spellings(address.name);
-        if setter.hides_any() {
-            return decline(
-                &format!("{} computes its inputs", file.name),
-                "spell the inputs out there, or rename the variable by hand",
-            );
-        } else if let Some(&stray) = spellings(new).first() {
-            let message = format!("this already sets `{new}`, and the renamed variable would take its value");
-            return Err(Finding::at(Code::NAME_TAKEN, file, stray, message).help("remove it, or choose another name"));
-        } else if !found.is_empty() && context.model.serves_others(user, &setter, address.name) {
-            return decline(
-                &format!("{} may set it for another module too", file.name),
-                "rename it by hand in all of those modules at once",
-            );
+    for setting in interface.settings(address.name) {
+        let file = setting.setter.file;
+        if setting.user.runs_copy && setting.setter.scope.is_some() {
+            let help = "rename the variable by hand, and that input when the version is raised";
+            return unseen(&format!("{} sets it for a downloaded copy of the module", file.name), help);
+        } else if model.serves_others(setting.user, &setting.setter, address.name) {
+            let help = "rename it by hand in all of those modules at once";
+            return unseen(&format!("{} may set it for another module too", file.name), help);
         }
-        uses.extend(found.into_iter().map(|span| (file, span)));
+        uses.push((file, setting.name));
     }
     Ok(uses)
 }

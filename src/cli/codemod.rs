@@ -42,7 +42,8 @@ impl CodemodCommand {
     }
 
     fn paths(&self) -> Vec<PathBuf> {
-        self.matches.get_many("paths").into_iter().flatten().cloned().collect()
+        let own = (self.description.paths)(&self.matches);
+        own.into_iter().chain(self.matches.get_many("paths").into_iter().flatten().cloned()).collect()
     }
 
     pub fn job(self, shell: Shell) -> Result<Job, Error> {

@@ -1,5 +1,7 @@
 //! All that the command line, `tf-mod.toml`, `explain`, the reports and an editor know of a codemod.
 
+use std::path::PathBuf;
+
 use clap::{ArgMatches, Command};
 
 use super::{Code, Codemod, Pattern};
@@ -20,6 +22,8 @@ pub(crate) struct Description {
     pub takes_one_path: bool,
     /// Adds the codemod's own arguments and help to its command.
     pub arguments: fn(Command) -> Command,
+    /// The paths that clap has taken for its own arguments.
+    pub paths: fn(&ArgMatches) -> Vec<PathBuf>,
     pub build: fn(&ArgMatches, &Invocation) -> Built,
     /// The code actions that an editor lists. It asks at every move of the cursor, so this only glances.
     pub offers: fn(&Cursor) -> Vec<Offer>,
@@ -55,6 +59,11 @@ pub(crate) struct Purpose {
 /// A codemod's own arguments. Their doc comments are its `--help`.
 pub(crate) trait Arguments: clap::Args {
     fn build(self, invocation: &Invocation) -> Built;
+
+    /// Where a flag does away with the positional arguments, the words in their place are paths.
+    fn paths(self) -> Vec<PathBuf> {
+        Vec::new()
+    }
 }
 
 /// What a codemod may take from the options that all codemods have, and from the shell.
@@ -83,6 +92,7 @@ impl Description {
             offers: |_| Vec::new(),
             renamable: |_| None,
             arguments: Own::augment_args,
+            paths: |matches| Own::from_arg_matches(matches).map(Own::paths).unwrap_or_default(),
             build: |matches, invocation| {
                 Own::from_arg_matches(matches).map_err(|error| error.to_string())?.build(invocation)
             },

@@ -1,6 +1,7 @@
 //! What the user lets a codemod choose and change in one module.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use super::Pattern;
 use crate::model::Address;
@@ -17,7 +18,11 @@ pub(crate) struct Environment<'a> {
     pub refused: BTreeSet<String>,
     /// What the user has typed at a prompt, by the address of the rewrite's first block.
     pub namings: BTreeMap<String, Naming>,
+    /// Those of the blocks that earlier rounds have rewritten.
+    pub rewritten: BTreeSet<String>,
     pub allows_unsafe: bool,
+    /// Whether the user gave this very folder as a path, rather than one above it.
+    pub is_named: &'a dyn Fn(&Path) -> bool,
     pub excludes: &'a dyn Fn(&FileName) -> bool,
     /// Whether a symbolic link ties the file to a place where the same edit would not be right.
     pub shares: &'a dyn Fn(&FileName) -> bool,

@@ -108,9 +108,12 @@ codes! {
         LOST_DEPENDENCY = "lost-dependency",
         NAME_TAKEN = "name-taken",
         NEEDS_UNSAFE = "needs-unsafe",
+        NO_REFERENCE_HERE = "no-reference-here",
+        NO_SUCH_ARGUMENT = "no-such-argument",
         OLD_TERRAFORM = "old-terraform",
         OVERRIDDEN_BLOCK = "overridden-block",
-        SHARED_FILE = "shared-file",
+        READS_ITS_BLOCK = "reads-its-block",
+        SHARED_FILE =  "shared-file",
         TEST_FILE = "test-file",
         TOFU_TWIN = "tofu-twin",
         UNPROVEN = "unproven";

@@ -13,7 +13,7 @@ pub(super) fn is_ignored_file(file: &File) -> bool {
     file.all_comments().iter().any(|&span| says(file.comment(span), "tf-mod:ignore-file"))
 }
 
-fn says(comment: Comment, directive: &str) -> bool {
+pub(crate) fn says(comment: Comment, directive: &str) -> bool {
     let rest = comment.words().strip_prefix(directive);
     rest.is_some_and(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || next == '-'))
 }

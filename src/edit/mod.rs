@@ -12,6 +12,7 @@ mod description;
 pub(crate) mod documents;
 mod environment;
 mod extend;
+mod extraction;
 mod finding;
 pub(crate) mod foreign_tests;
 mod insertion;
@@ -40,6 +41,7 @@ pub(crate) use cycles::{Cycles, Route};
 pub(crate) use description::{Arguments, Built, Description, Group, Invocation, Purpose};
 pub(crate) use environment::{Environment, Naming};
 pub(crate) use extend::{Extension, append};
+pub(crate) use extraction::{At, Extraction};
 pub(crate) use finding::{CODES, Code, Draft, Finding, Place, Role, codes, command};
 pub(crate) use instances::{check_in_sight, edit_readers, runs_at_destroy};
 pub(crate) use lift::{Cargo, header, join_locals};
@@ -47,7 +49,7 @@ pub(crate) use locals::{hold, is_private, remove_locals};
 pub(crate) use moved::{Move, check_movable, check_none_removed_inside, is_free_for, is_free_for_all};
 pub(crate) use pattern::Pattern;
 pub(crate) use picks::{Pick, unsplatted};
-pub(crate) use removal::{Removal, starts_line};
+pub(crate) use removal::{Removal, remove_json_member, starts_line};
 pub(crate) use retarget::{Destination, Relocation, check_is_value, object_in_place_of, prefix, splat_of};
 pub(crate) use splice::{fitted, inlined, is_plain_template, object_key};
 pub(crate) use tables::Table;
@@ -80,6 +82,11 @@ pub(crate) trait Codemod: Sync {
     /// The next rewrites, which must be safe together. The engine applies them and asks again
     /// until none are left; the findings of that last plan are the ones reported.
     fn plan(&self, context: &Context) -> Plan;
+
+    /// Whether its edits of a caller may leave more to do there.
+    fn frees_work_in_callers(&self) -> bool {
+        false
+    }
 
     /// What the codemod looks for, to tell a user why a run found nothing.
     fn looks_for(&self) -> &'static str;
@@ -121,11 +128,16 @@ impl Plan {
                 Err(declined) => plan.findings.push(declined),
             }
         }
+        plan.checked(context)
+    }
+
+    /// Declines all of it in a module that no engine would load.
+    pub fn checked(self, context: &Context) -> Plan {
         match context.check_addresses() {
-            Err(duplicate) if !plan.rewrites.is_empty() || !plan.findings.is_empty() => {
+            Err(duplicate) if !self.rewrites.is_empty() || !self.findings.is_empty() => {
                 Plan { rewrites: Vec::new(), findings: vec![duplicate] }
             }
-            _ => plan,
+            _ => self,
         }
     }
 

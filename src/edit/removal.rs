@@ -3,20 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{delete_lines, markers};
-use crate::model::{Declaration, Exception, Kind};
+use crate::model::{Declaration, Exception};
 use crate::syntax::{Block, Comment, Expr, ExprKind, File, FileName, Item};
 use crate::text::{Edit, Span, content_start, line_breaks, line_end, line_start};
 
 /// What holds the things that are taken out.
 #[derive(Clone, Copy)]
-pub(crate) enum Holder<'a> {
+enum Holder<'a> {
     File,
     Block(&'a Block),
-    #[expect(dead_code)]
+
     Object(&'a Expr),
 }
 
-/// All that one rewrite takes out. The files are in native syntax.
+/// All that one rewrite takes out of files in native syntax.
 #[derive(Default)]
 pub(crate) struct Removal<'a> {
     /// By the file, and by where the holder's inside starts.
@@ -38,23 +38,28 @@ struct Row<'a> {
 
 impl<'a> Removal<'a> {
     pub fn declaration(&mut self, declared: &Declaration<'a>) {
-        match declared.address.kind {
-            Kind::Local => self.item(declared.file, Holder::Block(declared.block), declared.span),
-            _ => self.item(declared.file, Holder::File, declared.block.span),
-        }
+        self.at(declared.file, declared.span);
     }
 
-    /// The holder's item that `within` is part of.
-    pub fn item(&mut self, file: &'a File, holder: Holder<'a>, within: Span) {
+    /// The innermost block, argument or entry whose header or name starts where `start` does.
+    pub fn at(&mut self, file: &'a File, start: Span) {
+        let mut holder = Holder::File;
+        loop {
+            let row = Row { file, holder, going: BTreeSet::new() };
+            holder = match row.items().get(row.position(start)) {
+                Some(Item::Block(block)) if block.inside.contains(start) => Holder::Block(block),
+                Some(Item::Attribute(argument)) if argument.value.span.contains(start) => {
+                    innermost_object(&argument.value, start).map_or(holder, Holder::Object)
+                }
+                _ => break,
+            };
+            if !matches!(holder, Holder::Block(_)) {
+                break;
+            }
+        }
         let row = Row { file, holder, going: BTreeSet::new() };
         let row = self.rows.entry((&file.name, row.inside().start)).or_insert(row);
-        let position = match row.holder {
-            Holder::Object(Expr { kind: ExprKind::Object(entries), .. }) => {
-                entries.partition_point(|(_, value)| value.span.end <= within.start)
-            }
-            _ => row.items().partition_point(|item| item.span().end <= within.start),
-        };
-        row.going.insert(position);
+        row.going.insert(row.position(start));
     }
 
     /// A `locals` block, or a test's `variables`, that is left with nothing in it goes too.
@@ -62,7 +67,7 @@ impl<'a> Removal<'a> {
         let emptied: Vec<_> = self.rows.values().filter_map(Row::emptied).collect();
         for (file, block) in emptied {
             self.rows.remove(&(&file.name, block.inside.start));
-            self.item(file, Holder::File, block.span);
+            self.at(file, block.header());
         }
         let mut removed = Removed { edits: Vec::new(), comments: Vec::new() };
         for row in self.rows.values() {
@@ -77,9 +82,13 @@ impl<'a> Removal<'a> {
 
 impl Removed<'_> {
     /// For a rewrite that lets the comments go.
-    #[expect(dead_code)]
-    pub fn exceptions(&self) -> impl Iterator<Item = Exception> {
-        self.comments.iter().map(|(file, comment)| Exception::Comment { file: file.name.clone(), span: comment.span })
+    pub fn exceptions(&self) -> Vec<Exception> {
+        let by_file = self.comments.chunk_by(|left, right| left.0.name == right.0.name);
+        let exception = |all: &[(&File, Comment)]| Exception::Comments {
+            file: all[0].0.name.clone(),
+            spans: all.iter().map(|(_, comment)| comment.span).collect(),
+        };
+        by_file.map(exception).collect()
     }
 }
 
@@ -89,6 +98,16 @@ impl<'a> Row<'a> {
             Holder::File => &self.file.body.items,
             Holder::Block(block) => &block.body.items,
             Holder::Object(_) => &[],
+        }
+    }
+
+    /// Of the item that holds the span.
+    fn position(&self, within: Span) -> usize {
+        match self.holder {
+            Holder::Object(Expr { kind: ExprKind::Object(entries), .. }) => {
+                entries.partition_point(|(_, value)| value.span.end <= within.start)
+            }
+            _ => self.items().partition_point(|item| item.span().end <= within.start),
         }
     }
 
@@ -194,6 +213,26 @@ impl<'a> Row<'a> {
             }
         }
     }
+}
+
+fn innermost_object(expr: &Expr, within: Span) -> Option<&Expr> {
+    let child = expr.children().into_iter().find(|child| child.span.contains(within))?;
+    innermost_object(child, within).or(matches!(expr.kind, ExprKind::Object(_)).then_some(expr))
+}
+
+/// Takes a member out of the bytes that a JSON file stores. `name` is the inside of its key.
+pub(crate) fn remove_json_member(file: &File, name: Span) -> Option<(FileName, Edit)> {
+    let (json, name) = (&*file.source, file.stored_span(name));
+    let value = json.get(name.end..)?.strip_prefix('"')?.trim_start().strip_prefix(':')?;
+    let mut values = serde_json::Deserializer::from_str(value).into_iter::<serde::de::IgnoredAny>();
+    values.next()?.ok()?;
+    let (before, after) = (json[..name.start].strip_suffix('"')?, &value[values.byte_offset()..]);
+    let (start, rest) = match (after.trim_start().strip_prefix(','), before.trim_end().strip_suffix(',')) {
+        (_, Some(earlier)) => (earlier.len(), after),
+        (Some(later), None) => (before.len(), later.trim_start()),
+        (None, None) => (before.trim_end().len(), after.trim_start()),
+    };
+    Some((file.name.clone(), Edit::new(Span::new(start, json.len() - rest.len()), "")))
 }
 
 pub(crate) fn starts_line(text: &str, offset: usize) -> bool {

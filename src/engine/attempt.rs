@@ -31,6 +31,8 @@ pub(super) enum Attempt {
 
 pub(super) struct Task<'a> {
     pub target: &'a Target,
+    /// All of the run's.
+    pub targets: &'a [Target],
     pub step: &'a Step,
     pub current: &'a Path,
     pub workspace: &'a Workspace,
@@ -43,6 +45,10 @@ pub(super) struct Task<'a> {
 }
 
 impl Attempt {
+    pub fn report(&self) -> Option<&Report> {
+        if let Attempt::Done { report, .. } = self { Some(report) } else { None }
+    }
+
     pub fn changes(&self) -> &[Change] {
         if let Attempt::Done { changes, .. } = self { changes } else { &[] }
     }
@@ -74,6 +80,8 @@ impl Task<'_> {
             only: &step.only,
             refused: BTreeSet::new(),
             namings: Default::default(),
+            rewritten: BTreeSet::new(),
+            is_named: &|folder| self.targets.iter().any(|named| named.folder == folder && *named.root == *folder),
             allows_unsafe: step.allows_unsafe,
             excludes: &excludes,
             shares: &|name| self.shares(name),

@@ -17,13 +17,16 @@ pub(super) fn lacking(step: &Step, module: &Module) -> Option<Vec<Near>> {
     let index = Index::new(module);
     let has: Vec<_> = named.iter().map(|pattern| step.codemod.has(&index, pattern)).collect();
     let nearest = named.iter().enumerate().flat_map(|(at, pattern)| {
+        if has[at] {
+            return vec![(at, 0, String::new())];
+        }
         let wanted = pattern.as_str();
         let distance =
             |address: &str, name: &str| strsim::levenshtein(wanted, address).min(strsim::levenshtein(wanted, name)) + 1;
         let addresses = index.declarations.iter().map(|it| (it.address.to_string(), it.address.name));
         let mut near: Vec<_> = addresses.map(|(address, name)| (at, distance(&address, name), address)).collect();
         near.sort();
-        if has[at] { vec![(at, 0, String::new())] } else { near.into_iter().take(3).collect() }
+        near.into_iter().take(3).collect()
     });
     has.contains(&false).then(|| nearest.collect())
 }

@@ -76,6 +76,7 @@ pub(crate) fn run(
     let mut reads = BTreeSet::new();
     let size: usize = world.module.blocks().map(|(_, block)| 1 + block.body.items.len()).sum();
     for _ in 0..SPARE_ROUNDS + size {
+        let earlier = rounds.rewrites.len();
         let next = {
             let model = Model::new(&world.workspace, &world.neighbours, shell, &world.module);
             let evaluator = Evaluator::new(&model, Settings::default());
@@ -91,7 +92,11 @@ pub(crate) fn run(
             next
         };
         match next {
-            Next::Build(after) => world = after,
+            Next::Build(after) => {
+                world = after;
+                let made = rounds.rewrites[earlier..].iter().flat_map(|(_, summary)| &summary.chosen);
+                environment.rewritten.extend(made.cloned());
+            }
             Next::Avoid(addresses) => environment.refused.extend(addresses),
             Next::Rename(block, naming) => drop(environment.namings.insert(block, naming)),
             Next::End => {

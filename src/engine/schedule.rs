@@ -15,7 +15,7 @@ use super::attempt::{Attempt, Task};
 use super::discover::Target;
 use super::request::{lacking, no_match};
 use super::{Audience, Change, Run, Step, mentions};
-use crate::edit::Pattern;
+use crate::edit::{Pattern, Role};
 use crate::model::{Index, Neighbours};
 use crate::syntax::FileKind;
 use crate::workspace::Workspace;
@@ -69,7 +69,38 @@ impl<'a> Scheduler<'a> {
             };
             attempts.extend(self.commit(together));
         }
+        if step.codemod.frees_work_in_callers() {
+            self.revisit_callers(step, &mut attempts);
+        }
         self.collect(step, attempts, run);
+    }
+
+    /// Plans each module again whose files another module's rewrite has edited, until none is left.
+    fn revisit_callers(&mut self, step: &Step, attempts: &mut Vec<Attempt>) {
+        let targets: HashMap<_, _> = self.targets.iter().map(|target| (target.folder.as_path(), target)).collect();
+        let edited = |attempts: &[Attempt]| -> BTreeSet<PathBuf> {
+            let reports = attempts.iter().filter_map(Attempt::report);
+            let folders = reports.flat_map(|report| {
+                report.files.iter().filter_map(|path| path.parent()).filter(|folder| *folder != report.folder)
+            });
+            folders.map(Path::to_owned).collect()
+        };
+        let mut pending = edited(attempts);
+        while let Some(folder) = pending.pop_last() {
+            let Some(target) = targets.get(folder.as_path()) else { continue };
+            for attempt in attempts.iter_mut() {
+                // What was declined is declined again, or else made.
+                if let Attempt::Done { report, .. } = attempt
+                    && report.folder == folder
+                {
+                    report.findings.retain(|finding| finding.code.role != Role::Declined);
+                }
+            }
+            let again = self.task(target, step, false).attempt(self.neighbours());
+            let again = self.commit(vec![again]);
+            pending.extend(edited(&again));
+            attempts.extend(again);
+        }
     }
 
     /// Plans nothing if there are questions, which must come in order, each about the result of the
@@ -134,7 +165,16 @@ impl<'a> Scheduler<'a> {
 
     fn task<'s>(&'s self, target: &'s Target, step: &'s Step, may_edit_shared: bool) -> Task<'s> {
         let Scheduler { current, workspace, changes, audience, .. } = self;
-        Task { target, step, current, workspace, earlier: changes, audience: *audience, may_edit_shared }
+        Task {
+            target,
+            targets: self.targets,
+            step,
+            current,
+            workspace,
+            earlier: changes,
+            audience: *audience,
+            may_edit_shared,
+        }
     }
 
     fn advance(&self, modules: usize) {

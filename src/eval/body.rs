@@ -5,8 +5,8 @@ use compact_str::CompactString;
 use super::expression::{Role, Scope};
 use super::loops::Gathering;
 use super::{Op, Value};
-use crate::model::Address;
-use crate::syntax::{Attribute, Block, File, Item};
+use crate::model::{Address, Kind, Target};
+use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Item};
 
 /// Ends the name under which a body holds its nested blocks of one type.
 pub(crate) const BLOCKS: &str = " {}";
@@ -46,10 +46,30 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn block(&self, block: &'a Block) -> Value {
-        let items: Vec<_> = block.body.items.iter().map(|item| (self.file, item)).collect();
+        let mut items: Vec<_> = block.body.items.iter().map(|item| (self.file, item)).collect();
+        if let Some(fakes) = self.faked_outputs(block) {
+            items.retain(|(_, item)| item.name() != "outputs");
+            return Value::body(self.entries(&items, None, &block.kind).into_iter().chain([("outputs".into(), fakes)]));
+        }
         let labels = (block.kind != "content")
             .then(|| block.labels.iter().map(|label| ("(label)".into(), Value::text(&label.text))));
         Value::body(self.entries(&items, None, &block.kind).into_iter().chain(labels.into_iter().flatten()))
+    }
+
+    /// For an `override_module` of a module that is looked into, each real output beside its fake.
+    /// Names are left out, so that a rename on both sides is no change and one on either side is.
+    fn faked_outputs(&self, block: &'a Block) -> Option<Value> {
+        let outputs = block.body.value("outputs").filter(|_| block.kind == "override_module")?;
+        let (ExprKind::Object(entries), text) = (&outputs.bare().kind, self.text()) else { return None };
+        let target = Target::parse(block.body.value("target")?, text)?;
+        let mut calls = (0..target.calls.len()).map(|depth| target.call_at(depth).address).chain([target.address]);
+        let callee = calls.try_fold(self.frame, |frame, call| frame.instances_of_call(call).first()?.callee())?;
+        let fake = |(key, value): &'a (Expr, Expr)| {
+            let output = key.as_key(text).map(|_| Address::untyped(Kind::Output, key.keyword(text)));
+            let real = output.filter(|output| callee.declaration(*output).is_some()).map(|output| callee.value(output));
+            Value::tuple([real.map_or_else(|| self.evaluate(key), |real| Value::tuple([real])), self.evaluate(value)])
+        };
+        Some(Value::tuple(entries.iter().map(fake)))
     }
 
     /// The parts of `lifecycle` stand beside the provisioners, since it overrides part by part.
@@ -125,11 +145,7 @@ impl<'a> Scope<'a> {
             }
             ("override_resource" | "override_data" | "override_module", "target")
             | ("plan_options", "target" | "replace") => self.in_role(Role::Address).evaluate(value).referents(),
-            // A faked output goes by the name that the called module has for it.
-            ("override_module", "outputs") => {
-                let outputs = self.evaluate(value);
-                if outputs.names().is_some() { Value::tuple(outputs.parts().to_vec()).referents() } else { outputs }
-            }
+
             ("import", "to") => Value::null(),
             _ => self.evaluate(value),
         }

@@ -1,5 +1,6 @@
 //! What a rewrite changes on purpose.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Declaration, Key, Kind};
@@ -34,9 +35,11 @@ pub(crate) enum Exception {
     /// A variable is gone. Nothing outside the repository is taken to have set it, and its default
     /// to pass the validations that read nothing else.
     Unset(String),
-    /// The comment at this place in the old text goes with the code that it was about.
-    #[allow(dead_code)]
-    Comment { file: FileName, span: Span },
+    /// The comments at these places in the old text go with the code that they were about.
+    Comments { file: FileName, spans: Vec<Span> },
+    /// Every state has been through the `moved`, `import` and `removed` blocks at these places in the
+    /// old text.
+    Applied { file: FileName, blocks: BTreeSet<Span> },
 }
 
 /// How far a value may differ.
@@ -62,7 +65,8 @@ impl Exception {
                 | Exception::Deployed { .. }
                 | Exception::Provider(_)
                 | Exception::Unset(_)
-                | Exception::Comment { .. }
+                | Exception::Comments { .. }
+                | Exception::Applied { .. }
         )
     }
 }
@@ -75,6 +79,13 @@ pub(crate) struct Exceptions<'a> {
 }
 
 impl<'a> Exceptions<'a> {
+    /// Whether a block in a file of the old module in `folder` is one that no state still needs.
+    pub fn is_applied(self, folder: &Path, name: &FileName, block: Span) -> bool {
+        self.at(folder).iter().any(|exception| {
+            matches!(exception, Exception::Applied { file, blocks } if file.base() == name.base() && blocks.contains(&block))
+        })
+    }
+
     pub fn at(self, folder: &Path) -> &'a [Exception] {
         if !self.all.is_empty() && self.folder == folder { self.all } else { &[] }
     }

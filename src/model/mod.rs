@@ -3,6 +3,7 @@
 
 mod address;
 mod callee;
+mod dependents;
 mod exception;
 mod graph;
 mod grouped;
@@ -11,6 +12,8 @@ mod inheritance;
 mod moves;
 mod neighbours;
 mod orchestration;
+mod output_flow;
+mod output_reads;
 pub(crate) mod providers;
 mod references;
 mod repetition;
@@ -18,10 +21,12 @@ mod required;
 mod scripts;
 mod secrets;
 mod sensitivity;
+mod sharing;
 mod shell;
 mod source;
 mod state;
 mod surroundings;
+mod test_files;
 mod users;
 mod version;
 
@@ -33,6 +38,7 @@ pub(crate) use index::{Declaration, IMPURE_FUNCTIONS, Index, Statement, WHOLE_CA
 pub(crate) use inheritance::{Inheritance, Inherits};
 pub(crate) use moves::Moves;
 pub(crate) use neighbours::Neighbours;
+pub(crate) use output_reads::OutputReads;
 pub(crate) use references::{Reference, Usage};
 pub(crate) use repetition::{Collection, Guard, Repetition};
 pub(crate) use required::RequiredProvider;
@@ -40,6 +46,7 @@ pub(crate) use secrets::Secrets;
 pub(crate) use shell::Shell;
 pub(crate) use state::State;
 pub(crate) use surroundings::{EVERY_OUTPUT, Site, Surroundings};
+pub(crate) use test_files::TestFile;
 pub(crate) use users::{Assignments, Setter, User, Users, Way};
 pub(crate) use version::{Requirement, Version};
 

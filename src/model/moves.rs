@@ -23,12 +23,17 @@ impl<'a> Moves<'a> {
 
     /// Where an instance ends up, along a chain of any length.
     pub fn follow(&self, start: Target<'a>) -> Target<'a> {
+        self.route(start).0
+    }
+
+    /// As [`Moves::follow`], with the `from` of each move on the way.
+    pub fn route(&self, start: Target<'a>) -> (Target<'a>, foldhash::HashSet<&Target<'a>>) {
         let (mut at, mut taken) = (start, foldhash::HashSet::default());
         while let Some((from, next)) = self.step(&at, &taken) {
             taken.insert(from);
             at = next;
         }
-        self.implied.get(&at).filter(|_| taken.is_empty()).cloned().unwrap_or(at)
+        (self.implied.get(&at).filter(|_| taken.is_empty()).cloned().unwrap_or(at), taken)
     }
 
     /// A move of the object itself goes before one of a call around it.

@@ -4,14 +4,20 @@ use std::path::{Path, PathBuf};
 
 use super::source::Lead;
 use super::{Assignments, Index, Model, Setter, User, Users, Way};
-use crate::syntax::{Expr, File, Item};
-use crate::workspace::paths;
+use crate::syntax::{Expr, File, FileKind, Item};
+use crate::text::Span;
+use crate::workspace::{is_local_source, paths};
 
-/// A file of Terragrunt or of a Stack.
-#[derive(Clone, Copy)]
-struct Located<'a, 'p> {
-    path: &'p Path,
-    file: &'a File,
+/// A folder with a `terragrunt.hcl`.
+pub(super) struct Unit<'a> {
+    pub folder: PathBuf,
+    /// Those that it includes, then its own, whose settings win.
+    pub files: Vec<&'a File>,
+    /// Where its module is.
+    pub lead: Lead,
+    /// Whether Terragrunt downloads the module, so that a change here does not reach it yet.
+    pub is_remote: bool,
+    lacks_include: bool,
 }
 
 impl<'a> Users<'a> {
@@ -20,87 +26,111 @@ impl<'a> Users<'a> {
         let folder = &index.module.folder;
         let all: Vec<_> = model.workspace.surveys(folder).flat_map(|survey| &survey.orchestration).collect();
         for path in &all {
-            let name = paths::name(path);
+            let (name, base) = (paths::name(path), path.parent().unwrap_or(path));
             let is_unit = matches!(name.as_str(), "terragrunt.hcl" | "terragrunt.hcl.json");
             let is_stack = [".tfcomponent.hcl", ".tfstack.hcl"].iter().any(|end| name.as_str().ends_with(end));
             match (is_unit || is_stack).then(|| model.file(path)) {
-                Some(Ok(file)) if is_stack => self.add_components(model, folder, Located { path, file }),
+                Some(Ok(file)) if is_stack => self.add_components(model, folder, base, file),
                 Some(Ok(file)) if !name.is_json() => {
-                    self.add_unit(model, folder, Located { path, file }, &all, automatic)
+                    let unit = Unit::new(model, folder, base, file, &all);
+                    if unit.may_run(folder) {
+                        self.add_unit(model, folder, &unit, automatic);
+                    }
+                    self.units.push(unit);
                 }
                 Some(_) => {
                     let text = model.workspace.read(path).unwrap_or_default();
-                    if path.parent() == Some(folder) || text.contains(paths::name(folder).as_str()) {
+                    if base == folder || text.contains(paths::name(folder).as_str()) {
                         self.miss(format!("{} cannot be read", model.name_of(path)));
                     }
                 }
                 None => {}
             }
         }
+        self.added_code.sort_by_key(|(file, span)| (&file.name, *span));
+        self.added_code.dedup_by_key(|(file, span)| (file.name.clone(), *span));
     }
 
-    fn add_components(&mut self, model: &'a Model<'a>, folder: &Path, Located { path, file }: Located<'a, '_>) {
+    fn add_components(&mut self, model: &'a Model<'a>, folder: &Path, base: &Path, file: &'a File) {
+        self.stack_files.push(file);
         for component in file.body.blocks_of("component") {
-            let (Some(source), Some(base)) = (component.body.value("source"), path.parent()) else { continue };
+            let Some(source) = component.body.value("source") else { continue };
             let lead = Lead::of(model.workspace, base, source, file.text());
             if lead.may_reach(folder) {
                 self.all.push(User {
                     setters: Vec::from_iter(component.body.value("inputs").map(|inputs| setter(model, file, inputs))),
                     is_certain: lead.only_module(model.workspace, base).is_some(),
+                    runs_copy: is_remote(source, file.text()),
                     file: Some(file),
-
                     ..User::new(Way::Component, format!("{} in {}", component.title(), file.name))
                 });
             }
         }
     }
 
-    fn add_unit(
-        &mut self,
-        model: &'a Model<'a>,
-        folder: &Path,
-        unit: Located<'a, '_>,
-        all: &[&PathBuf],
-        automatic: &[Setter<'a>],
-    ) {
-        let base = unit.path.parent().unwrap_or(unit.path);
-        let included: Vec<_> = unit
-            .file
-            .body
-            .blocks_of("include")
-            .map(|include| {
-                let path = included_path(model, base, include.body.value("path")?, unit.file.text(), all)?;
-                model.file(path).ok()
-            })
-            .collect();
-        // The unit's own settings win over those that it includes.
-        let files: Vec<_> = included.iter().flatten().copied().chain([unit.file]).collect();
-        let source = files.iter().rev().find_map(|file| {
-            let source = file.body.blocks_of("terraform").find_map(|settings| settings.body.value("source"))?;
-            Some(Lead::of(model.workspace, base, source, file.text()))
-        });
-        let lead = match source {
-            Some(lead) => lead,
-            None if included.iter().any(Option::is_none) && base != folder => Lead::EndsWith(String::new()),
-            None => Lead::Exactly(base.to_owned()),
-        };
-        if !lead.may_reach(folder) {
-            return;
+    fn add_unit(&mut self, model: &'a Model<'a>, folder: &Path, unit: &Unit<'a>, automatic: &[Setter<'a>]) {
+        let own = unit.files[unit.files.len() - 1];
+        if unit.lacks_include {
+            self.miss(format!("{} includes a file that cannot be found", own.name));
         }
-        if included.iter().any(Option::is_none) {
-            self.miss(format!("{} includes a file that cannot be found", unit.file.name));
-        }
-        if let Some(file) = files.iter().find(|file| passes_values_aside(file)) {
+        if let Some(file) = unit.files.iter().find(|file| passes_values_aside(file)) {
             self.miss(format!("{} passes values by other means than `inputs`", file.name));
         }
-        let inputs = files.iter().filter_map(|file| Some(setter(model, file, file.body.value("inputs")?)));
+        for &file in &unit.files {
+            let generated = file.body.items.iter().filter(|item| item.name() == "generate");
+            self.added_code.extend(generated.map(|item| (file, item.span())));
+        }
+        // Terragrunt copies the files of a unit's folder over those of its module.
+        let is_overlaid = unit.folder != folder && !matches!(&unit.lead, Lead::EndsWith(end) if end.is_empty());
+        let overlay = is_overlaid.then(|| model.workspace.list(&unit.folder, FileKind::Configuration).ok()).flatten();
+        let overlay = overlay.into_iter().flatten().filter_map(|name| model.file(unit.folder.join(name.as_str())).ok());
+        self.added_code.extend(overlay.map(|file| (file, Span::new(0, file.text().len()))));
+        let inputs = unit.files.iter().filter_map(|file| Some(setter(model, file, file.body.value("inputs")?)));
         self.all.push(User {
             setters: inputs.chain(automatic.iter().copied()).collect(),
-            is_certain: lead.only_module(model.workspace, base).is_some(),
-            file: Some(unit.file),
-            ..User::new(Way::Terragrunt, unit.file.name.to_string())
+            is_certain: unit.lead.only_module(model.workspace, &unit.folder).is_some(),
+            runs_copy: unit.is_remote,
+            file: Some(own),
+            ..User::new(Way::Terragrunt, own.name.to_string())
         });
     }
+}
+
+impl<'a> Unit<'a> {
+    /// `module` is the one whose users are sought.
+    fn new(model: &'a Model<'a>, module: &Path, folder: &Path, own: &'a File, all: &[&PathBuf]) -> Self {
+        let included: Vec<_> = own
+            .body
+            .blocks_of("include")
+            .map(|include| model.file(included_path(model, folder, include.body.value("path")?, own.text(), all)?).ok())
+            .collect();
+        let files: Vec<_> = included.iter().flatten().copied().chain([own]).collect();
+        let source = files.iter().rev().find_map(|file| {
+            Some((file.body.blocks_of("terraform").find_map(|settings| settings.body.value("source"))?, file.text()))
+        });
+        let lacks_include = included.iter().any(Option::is_none);
+        let lead = match source {
+            Some((source, text)) => Lead::of(model.workspace, folder, source, text),
+            None if lacks_include && folder != module => Lead::EndsWith(String::new()),
+            None => Lead::Exactly(folder.to_owned()),
+        };
+        let is_remote = source.is_some_and(|(source, text)| is_remote(source, text));
+        Unit { folder: folder.to_owned(), files, lead, is_remote, lacks_include }
+    }
+
+    pub fn may_run(&self, module: &Path) -> bool {
+        self.lead.may_reach(module)
+    }
+
+    /// Whether it runs the very files of the module in this folder.
+    pub fn surely_runs(&self, model: &Model, module: &Path) -> bool {
+        !self.is_remote && self.lead.only_module(model.workspace, &self.folder).as_deref() == Some(module)
+    }
+}
+
+fn is_remote(source: &Expr, text: &str) -> bool {
+    let written = source.keyword(text);
+    written.contains("?ref=") || source.as_string(text).is_some_and(|path| !is_local_source(&path))
 }
 
 fn setter<'a>(model: &'a Model<'a>, file: &'a File, inputs: &'a Expr) -> Setter<'a> {
@@ -112,10 +142,7 @@ fn included_path<'p>(model: &Model, base: &Path, path: &Expr, text: &str, all: &
         let name = arguments.first().map_or(Some("terragrunt.hcl".to_owned()), |name| name.as_string(text))?;
         return base.ancestors().skip(1).find_map(|above| all.iter().copied().find(|path| **path == above.join(&name)));
     }
-    let lead = match path.as_string(text) {
-        Some(written) => Lead::Exactly(model.workspace.local_folder(base, &written)),
-        None => Lead::of(model.workspace, base, path, text),
-    };
+    let lead = Lead::of_path(model.workspace, base, path, text);
     let mut fitting = all.iter().copied().filter(|path| lead.may_reach(path));
     fitting.next().filter(|_| fitting.next().is_none())
 }

@@ -79,10 +79,16 @@ pub(super) fn collect<'a>(file: &'a File, block: &'a Block, found: &mut Vec<Refe
 
 /// The references of a test, mock or query file, but for those in runs of another module.
 pub(super) fn collect_test<'a>(file: &'a File, found: &mut Vec<Reference<'a>>) {
+    file.body
+        .blocks()
+        .filter(|block| file.runs_own_module(block))
+        .for_each(|block| collect_test_block(file, block, found));
+}
+
+pub(super) fn collect_test_block<'a>(file: &'a File, block: &'a Block, found: &mut Vec<Reference<'a>>) {
     let earlier = found.len();
-    let mut walk = Walk::new(file, found);
-    file.body.blocks().filter(|block| file.runs_own_module(block)).for_each(|block| walk.block(block));
-    for reference in found[earlier..].iter_mut().filter(|it| it.target.type_name == "output") {
+    Walk::new(file, found).block(block);
+    for reference in found[earlier..].iter_mut().filter(|reference| reference.target.type_name == "output") {
         reference.target = Address::untyped(Kind::Output, reference.target.name);
     }
 }

@@ -35,6 +35,14 @@ impl Lead {
         }
     }
 
+    /// As [`Lead::of`], for a path that is local however it starts.
+    pub fn of_path(workspace: &Workspace, base: &Path, path: &Expr, text: &str) -> Lead {
+        match path.as_string(text) {
+            Some(written) => Lead::Exactly(workspace.local_folder(base, &written)),
+            None => Lead::of(workspace, base, path, text),
+        }
+    }
+
     pub fn may_reach(&self, path: &Path) -> bool {
         match self {
             Lead::Exactly(exact) => exact == path,

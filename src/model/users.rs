@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::orchestration::Unit;
 use super::source::lead_of_call;
 use super::{Declaration, Index, Kind, Model};
 use crate::syntax::{Body, Expr, ExprKind, File, FileKind};
@@ -15,6 +16,11 @@ pub(crate) struct Users<'a> {
     pub unread: Option<String>,
     /// Whether the module is meant for callers that the repository does not hold.
     pub is_library: bool,
+    /// Configuration that Terragrunt generates in the module, or copies over it.
+    pub added_code: Vec<(&'a File, Span)>,
+    /// All that the repository has, whichever module they run.
+    pub(super) units: Vec<Unit<'a>>,
+    pub(super) stack_files: Vec<&'a File>,
 }
 
 /// One way in which a module is run. What none of its setters sets takes its default.
@@ -26,6 +32,8 @@ pub(crate) struct User<'a> {
     pub setters: Vec<Setter<'a>>,
     /// `false` if a computed path may lead to another module, or a variables file belong to one.
     pub is_certain: bool,
+    /// Whether it downloads the module, so that a change here does not reach it yet.
+    pub runs_copy: bool,
     /// The file that holds the call, the run of a test or the component, or that is the unit.
     pub file: Option<&'a File>,
 
@@ -272,7 +280,7 @@ struct VariableFiles<'a> {
 
 impl User<'_> {
     pub(super) fn new(way: Way, label: String) -> Self {
-        User { way, label, setters: Vec::new(), is_certain: true, file: None, call: None }
+        User { way, label, setters: Vec::new(), is_certain: true, runs_copy: false, file: None, call: None }
     }
 }
 
@@ -316,20 +324,5 @@ impl<'a> Setter<'a> {
             (_, Some(parts)) => parts.iter().flat_map(|part| self.entries(part)).collect(),
             _ => vec![None],
         }
-    }
-}
-
-impl Model<'_> {
-    /// Whether a setter of the home module may also set a variable of this name in another module.
-    pub fn serves_others(&self, user: &User, setter: &Setter, variable: &str) -> bool {
-        let is_included = user.way == Way::Terragrunt
-            && setter.scope.is_some()
-            && user.file.is_some_and(|unit| unit.name != setter.file.name);
-        let mut others = self
-            .workspace
-            .surveys(self.folder())
-            .flat_map(|survey| &survey.modules)
-            .filter(|folder| *folder != self.folder());
-        (is_included || !user.is_certain) && others.any(|folder| self.neighbours.declares_variable(folder, variable))
     }
 }

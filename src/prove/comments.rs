@@ -19,9 +19,10 @@ pub(crate) fn lost_comment(
     let unprefixed = new.iter().flat_map(|words| words.match_indices(": ").map(|(at, _)| &words[at + 2..]));
     let kept: HashSet<_> = new.iter().map(String::as_str).chain(unprefixed).collect();
     let deleted = exceptions.all.iter().filter_map(|exception| match exception {
-        Exception::Comment { file, span } => Some((before.resolve(&exceptions.folder.join(file.as_str())), *span)),
+        Exception::Comments { file, spans } => Some((before.resolve(&exceptions.folder.join(file.as_str())), spans)),
         _ => None,
     });
+    let deleted = deleted.flat_map(|(path, spans)| spans.iter().map(move |span| (path.clone(), *span)));
     let lost =
         comments(before, changed, &deleted.collect()).into_iter().find(|words| !kept.contains(words.as_str()))?;
     Some(Difference { address: "the module".to_owned(), argument: None, site: None, cause: Cause::LostComment(lost) })

@@ -45,7 +45,7 @@ impl<'a> Pass<'_, 'a> {
             let destination = moves.follow(to.clone());
             let is_kept = now.contains(&(destination.clone(), value.clone()))
                 || now.iter().any(|(new, same)| *same == value && (to.has_unknown_key() || new.has_unknown_key()));
-            if !is_kept {
+            if !is_kept && !self.is_applied(file, block) {
                 self.report(to, None, self.site(file, block.header()), Cause::History);
             }
         }

@@ -6,6 +6,7 @@ use super::pass::{Pass, Side};
 use super::{Assumption, Cause, Fault, Prover};
 use crate::eval::Frame;
 use crate::model::{Key, Kind, Moves, Statement, Target};
+use crate::syntax::{Block, File};
 
 /// Those of one kind, with addresses from the root.
 fn statements<'a>(
@@ -109,9 +110,11 @@ impl<'a> Pass<'_, 'a> {
             }
         }
         // A state that has not been through the old moves yet must still end up in the same place.
+        let kept: HashSet<_> = all.iter().map(|(_, from, to)| (from, to)).collect();
         for (statement, from, to) in written_moves(&self.old).filter(|_| self.prover.question.is_strict) {
-            if moves.follow(from.clone()) != moves.follow(to.clone())
-                && !all.iter().any(|(_, same, onward)| (same, onward) == (&from, &to))
+            if !kept.contains(&(&from, &to))
+                && moves.follow(from.clone()) != moves.follow(to.clone())
+                && !self.is_applied(statement.file, statement.block)
             {
                 self.report(from, None, self.site(statement.file, statement.block.header()), Cause::History);
             }
@@ -131,6 +134,12 @@ impl<'a> Pass<'_, 'a> {
             let mut around = (0..target.calls.len()).map(|depth| target.call_at(depth)).chain([target.clone()]);
             keeps(statement) && around.any(|part| part.block() == from.block())
         })
+    }
+
+    /// For a block of the old code.
+    pub fn is_applied(&self, file: &File, block: &Block) -> bool {
+        let path = self.prover.before.locate(file.name.as_str().as_ref());
+        path.parent().is_some_and(|folder| self.prover.question.exceptions.is_applied(folder, &file.name, block.span))
     }
 
     /// A move into or out of a call that is not looked into cannot be followed.

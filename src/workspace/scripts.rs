@@ -18,6 +18,10 @@ pub(crate) enum Channel {
     Flag,
 }
 
+impl Channel {
+    pub const ALL: [Channel; 2] = [Channel::Environment, Channel::Flag];
+}
+
 pub(super) fn settings_in(path: &Path, text: &str) -> Vec<ScriptSetting> {
     let setting = |start: usize, channel| {
         let length = text[start..].find(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');

@@ -96,7 +96,12 @@ fn a_positional_argument_has_a_key_too() {
     let sandbox = project(&format!("{rename}new = \"app_z\"\n{STEP}only = \"*.app_*\""));
     assert_eq!(sandbox.run("run net").exit, 0);
     assert!(sandbox.read("net/main.tf").contains("terraform_data.app[\"app_z\"]"));
-    assert!(project(rename).run("run").stderr.contains("tf-mod.toml:2: rename needs one value for `new`"));
+    assert!(
+        project(rename)
+            .run("run")
+            .stderr
+            .contains("tf-mod.toml:1: the following required arguments were not provided: <NEW>")
+    );
 }
 
 #[test]

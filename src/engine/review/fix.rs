@@ -64,6 +64,8 @@ impl Comparison<'_> {
         let evaluator = Evaluator::new(&model, Settings::default());
         let path = |name: &FileName| folder.join(name.as_str());
         let environment = Environment {
+            rewritten: Default::default(),
+            is_named: &|_| true,
             path: paths::shown(folder, self.request.current),
             chosen: None,
             only: &[],

@@ -78,6 +78,8 @@ impl Campaign {
         let model = Model::new(&world.workspace, &world.neighbours, &step.shell, &world.module);
         let (evaluator, never) = (Evaluator::new(&model, Settings::default()), &|_: &FileName| false);
         let environment = Environment {
+            rewritten: Default::default(),
+            is_named: &|_| true,
             path: ".".to_owned(),
             chosen: None,
             only: &step.only,
