@@ -7,9 +7,9 @@ mod readers;
 
 use std::path::PathBuf;
 
-use crate::edit::{self, BlockRequest, Code, Codemod, Context, Finding, Pattern, Plan, Relocation, Rewrite};
+use crate::edit::{self, BlockRequest, Code, Codemod, Context, Extension, Finding, Pattern, Plan, Relocation, Rewrite};
 use crate::model::{Declaration, Key, Repetition};
-use crate::text::{Edit, Span, line_breaks};
+
 use condition::Condition;
 use readers::Readers;
 
@@ -73,7 +73,7 @@ impl AddCount {
         edits.extend(readers.guards()?);
         edits.extend(edit::own_names(context, block)?.iter().map(|edit| (file.name.clone(), edit.clone())));
         let count = format!("count = {} ? 1 : 0", checked.guard.code());
-        edits.extend(first_line(context, block, &count).into_iter().map(|edit| (file.name.clone(), edit)));
+        edits.extend(Extension { first: vec![count], ..Extension::default() }.checked(context, block)?);
         edits.extend(checked.declare_variables(context, block));
         let relocation = Relocation::of_keys(address, [(None, Some(Key::Number(0)))]);
         let mut rewrite =
@@ -90,26 +90,4 @@ fn check_can_repeat(block: &Declaration) -> Result<(), Finding> {
     }
     let message = format!("{} belongs to a `check` block, where `count` is not allowed", block.address);
     Err(Finding::at(Code::NEEDED_WHEN_OFF, block.file, block.span, message).help("move it out of the `check` first"))
-}
-
-/// Starts the block with a line that stands apart from the rest.
-fn first_line(context: &Context, declaration: &Declaration, line: &str) -> Vec<Edit> {
-    let (file, block, text) = (declaration.file, declaration.block, declaration.file.text());
-    let style = context.style(file).of_block(file, block);
-    let (indent, inside) = (style.indent, &text[block.inside]);
-    let edit = |start, end, code: String| Edit::new(Span::new(start, end), style.end_lines(&code));
-    let start = file.gap_inside(block, 0).trailing.last().map_or(block.inside.start, |comment| comment.span.end);
-    let next = text.len() - text[start..].trim_start().len();
-    match line_breaks(&text[start..next]) {
-        _ if inside.trim().is_empty() => vec![edit(start, next, format!("\n{indent}{line}\n"))],
-        0 => {
-            let end = (block.inside.start + inside.trim_end().len()).max(next);
-            vec![
-                edit(start, next, format!("\n{indent}{line}\n\n{indent}")),
-                edit(end, block.inside.end, "\n".to_owned()),
-            ]
-        }
-        1 if next < block.inside.end => vec![edit(start, start, format!("\n{indent}{line}\n"))],
-        _ => vec![edit(start, start, format!("\n{indent}{line}"))],
-    }
 }

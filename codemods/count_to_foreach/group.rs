@@ -41,7 +41,7 @@ impl<'f, 'a> Finder<'f, 'a> {
         let (context, index) = (self.context, self.context.index);
         let (mut members, mut seen, mut next) = (vec![self.member(block)?], HashSet::from([block.address]), 0);
         let list = members[0].list.clone();
-        while let Some(address) = members.get(next).map(|member| member.block.address) {
+        while let Some(current @ Declaration { address, .. }) = members.get(next).map(|member| member.block) {
             next += 1;
             let references = index.references_from(address).iter().chain(index.references_to(address));
             let references =
@@ -53,9 +53,12 @@ impl<'f, 'a> Finder<'f, 'a> {
                 };
                 let other =
                     index.declarations_of(other).first().filter(is_free).and_then(|other| self.member(other).ok());
-                // Two equal numbers may be a coincidence.
-                let is_same = |other: &List| other.code == list.code && other.items.form != Form::Numbers;
-                members.extend(other.filter(|other| Rc::ptr_eq(&other.list, &list) || is_same(&other.list)));
+                // Two equal numbers are a coincidence, unless one block indexes the other.
+                let is_tied = |other: &Declaration| {
+                    list.items.form != Form::Numbers || picks(&current, other) || picks(other, &current)
+                };
+                let is_same = |other: &Member| other.list.code == list.code && is_tied(&other.block);
+                members.extend(other.filter(|other| Rc::ptr_eq(&other.list, &list) || is_same(other)));
             }
         }
         members.sort_by_key(|member| (&member.block.file.name, member.block.position));
@@ -116,7 +119,12 @@ impl<'f, 'a> Finder<'f, 'a> {
                 counted(*context.index.declarations_of(address).first()?).filter(|(_, other)| {
                     let has_switches =
                         other.switches.is_empty() || condition(&other.switches) == condition(&count.switches);
-                    other.measure == Measure::Number && other.subject.code() == count.subject.code() && has_switches
+                    // A password or a suffix is made for the block, and not the other way round.
+                    let is_helper = address.type_name.starts_with("random_") || !address.kind.has_state();
+                    other.measure == Measure::Number
+                        && other.subject.code() == count.subject.code()
+                        && has_switches
+                        && !is_helper
                 })
             }),
         }
@@ -187,6 +195,10 @@ impl<'f, 'a> Finder<'f, 'a> {
             format!("`{}` may be other than 0 or 1, and then an item has several instances", switch.written.code());
         Err(not_a_list(block, message, "count over a list with one item for each instance, such as a `setproduct`"))
     }
+}
+
+fn picks(reader: &Declaration, other: &Declaration) -> bool {
+    Pick::all_in(reader).iter().any(|pick| reader.file.text()[pick.list] == other.address.to_string())
 }
 
 fn is_bit(value: &Value) -> bool {
