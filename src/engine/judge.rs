@@ -183,7 +183,9 @@ fn hazard(cause: &Cause) -> Option<(Code, &'static str)> {
         Cause::KnownValue { .. } | Cause::Given { .. } => {
             (Code::UNPROVEN, "change that value first, or make this change by hand")
         }
-        Cause::TooLarge => (Code::UNPROVEN, "make this change by hand, and check it with `tf-mod verify`"),
+        Cause::TooLarge | Cause::OtherRead => {
+            (Code::UNPROVEN, "make this change by hand, and check it with `tf-mod verify`")
+        }
         Cause::Eager
         | Cause::Broken(Fault::ConstantCondition | Fault::UncheckedAttribute | Fault::DestroyTimeReference) => {
             (Code::UNPROVEN, "rewrite that expression first, or make this change by hand")

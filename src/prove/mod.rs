@@ -17,8 +17,12 @@ mod outside;
 mod pass;
 mod paths;
 mod providers;
+mod repairs;
 mod review;
+mod rules;
 mod scenarios;
+#[cfg(test)]
+mod tests;
 mod validity;
 mod verdict;
 

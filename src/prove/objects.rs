@@ -6,7 +6,7 @@ use super::equality::{Comparison, Json, Mismatch};
 use super::pass::{Pass, Side};
 use super::{Assumption, Cause, Fault};
 use crate::eval::{Instance, Value};
-use crate::model::{Address, Exception, Kind, Leeway, providers};
+use crate::model::{Exception, Kind, providers};
 use crate::workspace::is_local_source;
 
 /// An old instance, and the new one that it has become.
@@ -28,7 +28,7 @@ impl<'a> Pass<'_, 'a> {
         self.report_unpaired(&gone, &made);
         self.count_results(results);
         self.pair_readers(&mut pairs);
-        self.compare_excepted_json();
+        self.check_repairs();
         pairs
     }
 
@@ -250,35 +250,30 @@ impl<'a> Pass<'_, 'a> {
             .for_each(|new| self.report_conditions(new, true));
     }
 
-    fn report_conditions(&self, reader: &Instance, is_new: bool) {
-        if reader.declaration.has_conditions() {
-            self.report(reader.target(), None, self.site_in(&reader.declaration, None), Cause::Condition { is_new });
+    /// The engines read a data source whose value goes nowhere too, and that may fail.
+    pub fn check_reads(&self) {
+        let is_reader = |instance: &&Instance| !instance.address().kind.has_state();
+        let mut earlier = HashMap::<_, Vec<_>>::default();
+        for old in self.old.instances.iter().copied().filter(is_reader) {
+            earlier.entry(old.address().type_name).or_default().push(old);
+        }
+        let values: HashSet<_> = earlier.values().flatten().map(|old| old.value()).collect();
+        for new in self.new.instances.iter().copied().filter(is_reader).filter(|new| !values.contains(&new.value())) {
+            let is_repaired = |exception: &Exception| matches!(exception, Exception::Argument { address, .. } if *address == new.address().to_string());
+            if new.frame.call.is_none() && self.prover.exceptions().iter().any(is_repaired) {
+                continue;
+            }
+            let alike = earlier.get(new.address().type_name).into_iter().flatten();
+            let mut likely = alike.clone().filter(|old| old.address() == new.address()).take(64).chain(alike.take(64));
+            if !likely.any(|old| Comparison::exact().equal(&old.value(), &new.value(), &old.condition()).is_ok()) {
+                self.report(new.target(), None, self.site_in(&new.declaration, None), Cause::OtherRead);
+            }
         }
     }
 
-    /// Where only the layout of JSON may differ, its meaning may not.
-    fn compare_excepted_json(&self) {
-        let (old, new) = (self.old.root(), self.new.root());
-        for exception in self.prover.exceptions() {
-            let Exception::Argument { address, name, leeway: Leeway::JsonLayout } = exception else { continue };
-            let Some(declared) = Address::parse(address).and_then(|address| new.declaration(address)) else { continue };
-            let written = |frame: &'a crate::eval::Frame<'a>| match declared.address.kind {
-                Kind::Local | Kind::Output | Kind::Provider => Vec::from_iter(
-                    frame.argument(declared.address, name).map(|(file, expr)| frame.evaluate(file, expr)),
-                ),
-                _ => frame
-                    .instances(declared.address)
-                    .iter()
-                    .filter_map(|instance| instance.written_argument(name))
-                    .collect(),
-            };
-            self.expect_equal(
-                &Comparison::new(Json::Anywhere),
-                [&Value::tuple(written(old)), &Value::tuple(written(new)), &Value::bool(true)],
-                |mismatch| {
-                    self.report(address, Some(name), self.site_in(&declared, Some(name)), mismatch.cause());
-                },
-            );
+    fn report_conditions(&self, reader: &Instance, is_new: bool) {
+        if reader.declaration.has_conditions() {
+            self.report(reader.target(), None, self.site_in(&reader.declaration, None), Cause::Condition { is_new });
         }
     }
 }

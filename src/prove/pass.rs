@@ -112,6 +112,9 @@ impl<'p, 'a> Pass<'p, 'a> {
             self.check_paths();
         }
         super::graph::compare(&self, &pairs);
+        if self.is_clean() {
+            self.check_reads();
+        }
         if self.old.evaluator.is_exhausted() || self.new.evaluator.is_exhausted() {
             let whole =
                 Difference { address: "the module".to_owned(), argument: None, site: None, cause: Cause::TooLarge };

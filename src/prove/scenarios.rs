@@ -119,8 +119,8 @@ impl<'a> Prover<'a> {
                 let variable = Address::untyped(Kind::Variable, name);
                 let received = new.frame.value(variable).unmarked().clone();
                 // Under a type, the shell's text is read as code, which is the point of giving one.
-                let is_parsed = theirs.get(name) != Some(given);
-                if !is_parsed && given.is_known() && received.as_json() != given.as_json() {
+                let read = theirs.get(name).unwrap_or(given);
+                if read.is_known() && received.as_json() != read.as_json() {
                     return Some(about_run(
                         Difference {
                             address: variable.to_string(),

@@ -8,7 +8,7 @@ use super::{Cause, Fault};
 use crate::eval::{Frame, Op, Value};
 use crate::model::Usage;
 use crate::model::{Address, Declaration, Index, Kind};
-use crate::syntax::{Block, ExprKind, File, Readers};
+use crate::syntax::{File, Readers};
 use crate::text::Span;
 
 /// A fault that the code shows without any value, and the address or name that it is about.
@@ -26,7 +26,17 @@ impl<'a> Pass<'_, 'a> {
                 .unwrap_or_default();
             // A flaw that was there may have moved along with its block.
             let was_there = |fault: Fault, about: &str| {
-                earlier.iter().any(|old| old.0 == fault && (old.1 == about || fault == Fault::DestroyTimeReference))
+                earlier.iter().any(|old| {
+                    old.0 == fault
+                        && (old.1 == about
+                            || matches!(
+                                fault,
+                                Fault::DestroyTimeReference
+                                    | Fault::NotRepeated
+                                    | Fault::MissingArgument
+                                    | Fault::ComputedDependency
+                            ))
+                })
             };
             for (fault, about, file, span) in flaws.into_iter().filter(|(fault, about, ..)| !was_there(*fault, about)) {
                 self.report(about, None, self.site(file, span), Cause::Broken(fault));
@@ -54,13 +64,15 @@ impl<'a> Pass<'_, 'a> {
         flaws.extend(
             dangling.iter().map(|read| (Fault::DanglingReference, read.target.to_string(), read.file, read.span)),
         );
+        for (file, check) in
+            frame.blocks().filter(|(file, block)| file.is_native() && super::rules::is_empty_check(block))
+        {
+            flaws.push((Fault::MissingArgument, check.title(), file, check.header()));
+        }
         for declared in frame.declarations().filter(|declared| declared.address.kind != Kind::Local) {
             let mut add = |fault, about: String, span| flaws.push((fault, about, declared.file, span));
-            if let Some(span) = constant_condition(declared.block) {
-                add(Fault::ConstantCondition, declared.address.to_string(), span);
-            }
-            if let Some(span) = destroy_time_reference(&declared) {
-                add(Fault::DestroyTimeReference, declared.address.to_string(), span);
+            for (fault, span) in super::rules::broken_by(frame, &declared) {
+                add(fault, declared.address.to_string(), span);
             }
             let is_repeated = || ["count", "for_each", "depends_on"].iter().any(|name| declared.value(name).is_some());
             if declared.address.kind == Kind::Module && is_repeated() {
@@ -204,32 +216,4 @@ fn unknown_names<'a>(
             }),
         )
         .collect()
-}
-
-fn constant_condition(block: &Block) -> Option<Span> {
-    let nested =
-        block.body.blocks_of("lifecycle").flat_map(|lifecycle| lifecycle.body.blocks()).chain(block.body.blocks());
-    let rules = nested.filter(|rule| matches!(rule.kind.as_str(), "precondition" | "postcondition" | "validation"));
-    let mut conditions = rules.filter_map(|rule| rule.body.value("condition"));
-    conditions
-        .find(|condition| !condition.any(&|part| matches!(part.kind, ExprKind::Variable)))
-        .map(|condition| condition.span)
-}
-
-fn destroy_time_reference(resource: &Declaration) -> Option<Span> {
-    let (text, body, mut found) = (resource.file.text(), &resource.block.body, None);
-    let is_destroy_time = |block: &&Block| block.body.value("when").is_some_and(|when| when.keyword(text) == "destroy");
-    let provisioners = || body.blocks_of("provisioner").filter(is_destroy_time);
-    for block in provisioners().chain(body.blocks_of("connection").filter(|_| provisioners().next().is_some())) {
-        block.visit(text, &mut Vec::new(), &mut |place| {
-            let Some((root, [_, ..])) = place.expr.as_path(text).filter(|(root, _)| !place.bound.contains(root)) else {
-                return true;
-            };
-            let is_allowed =
-                matches!(root, "self" | "count" | "path" | "terraform") || place.expr.is_path(text, "each", "key");
-            found = found.or((!is_allowed).then_some(place.expr.span));
-            true
-        });
-    }
-    found
 }

@@ -107,6 +107,10 @@ pub(crate) enum Cause {
     Eager,
     /// Two calls of a function such as `uuid()` have become one, or one two.
     SharedResult,
+    /// A data source whose value goes nowhere is read with arguments that none had before.
+    OtherRead,
+    /// A repair changes more than it says.
+    BeyondRepair,
     Cycle(Vec<String>),
     LostDependency {
         on: String,
@@ -142,6 +146,10 @@ pub(crate) enum Fault {
     ConstantCondition,
     RepeatedCallWithProvider,
     DestroyTimeReference,
+    /// `each` or `count` stands in a block that has no such argument.
+    NotRepeated,
+    MissingArgument,
+    ComputedDependency,
     /// Only the provider knows whether the attribute exists, and `try` does not catch it if not.
     UncheckedAttribute,
 }
@@ -198,6 +206,7 @@ impl Cause {
             self,
             Cause::Instances
                 | Cause::Expression { .. }
+                | Cause::OtherRead
                 | Cause::Eager
                 | Cause::TooLarge
                 | Cause::ChangedFile(_)
@@ -220,6 +229,7 @@ impl Cause {
                 | Cause::Expression { .. }
                 | Cause::Eager
                 | Cause::ChangedFile(_)
+                | Cause::OtherRead
                 | Cause::Test
                 | Cause::History
         )
@@ -273,6 +283,8 @@ impl fmt::Display for Difference {
             Cause::SharedResult => {
                 write!(out, "{address} would share the result of a call such as `uuid()` in another way")
             }
+            Cause::OtherRead => write!(out, "{address} may read something that was not read before"),
+            Cause::BeyondRepair => write!(out, "{subject} changes in more than what the repair is about"),
             Cause::Cycle(members) => write!(out, "there would be a dependency cycle through {}", members.join(", ")),
             Cause::LostDependency { on } => write!(out, "{address} would no longer wait for {on}"),
             Cause::CreateBeforeDestroy { is_gained } => {
@@ -302,6 +314,9 @@ impl Fault {
             Fault::DanglingReference => "is referred to, and not declared",
             Fault::DuplicateAddress => "is declared twice",
             Fault::AlwaysFails => "cannot be evaluated",
+            Fault::NotRepeated => "reads `each` or `count`, and has no `for_each` or `count` to match",
+            Fault::MissingArgument => "lacks a `value` or a `condition` that it must have",
+            Fault::ComputedDependency => "has something other than an address in its `depends_on`",
             Fault::UnknownInput => "is no variable of the called module",
             Fault::UnknownBlock => "cannot stand at the top of a file",
             Fault::ExposedSecret => "has a sensitive value, and is not marked as sensitive",

@@ -2,37 +2,28 @@
 //! each must be rejected, or else leave a real plan as the right answer has it.
 
 mod mutants;
+mod survivors;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use similar::TextDiff;
 
 use super::judge::{Judge, World};
 use super::{Step, discover};
 use crate::edit::{Applied, Context, Environment, Rewrite, Summary};
 use crate::eval::{Evaluator, Settings};
-use crate::harness::{self, Engine, Fixture};
+use crate::harness::{self, Fixture};
 use crate::model::{Model, Neighbours, Shell};
 use crate::syntax::FileName;
 use crate::text::{Edit, Span};
 use crate::workspace::{Disk, Workspace, paths};
 use mutants::Mistake;
+use survivors::{Round, Texts, is_unjudged};
 
 /// How many mistakes of one kind are planted in one rewrite.
 const SAMPLE: usize = 40;
-
-/// The texts that differ from a fixture's own, by their paths in it. `None` for a deleted file.
-type Texts = BTreeMap<PathBuf, Option<Arc<str>>>;
-
-/// A right answer, and those of its mutants that the prover has accepted.
-struct Round {
-    before: Texts,
-    right: Texts,
-    survivors: Vec<(Mistake, PathBuf, String)>,
-}
 
 struct Campaign {
     random: Rng,
@@ -44,17 +35,19 @@ struct Campaign {
 #[ignore = "needs terraform and tofu on PATH"]
 fn every_mutant_is_rejected_or_harmless() {
     let mut campaign = Campaign { random: Rng::with_seed(harness::seed()), rejected: BTreeMap::new(), rounds: vec![] };
-    let (mut survivors, mut holes) = (0, Vec::new());
+    let (mut planned, mut unjudged, mut holes) = (0, 0, Vec::new());
     for fixture in Fixture::all() {
         stacker::grow(16 << 20, || campaign.mutate_fixture(&fixture));
-        for round in campaign.rounds.drain(..).filter(|round| !round.survivors.is_empty()) {
-            survivors += round.survivors.len();
-            holes.extend(round.holes(&fixture));
+        for mut round in campaign.rounds.drain(..) {
+            unjudged += round.survivors.extract_if(.., |(mistake, ..)| is_unjudged(&fixture, *mistake)).count();
+            planned += round.survivors.len();
+            holes.extend((!round.survivors.is_empty()).then(|| round.holes(&fixture)).unwrap_or_default());
         }
     }
-    println!("rejected: {:?}; accepted: {survivors}", campaign.rejected);
+    println!("rejected: {:?}; planned: {planned}; unjudged: {unjudged}", campaign.rejected);
     assert!(holes.is_empty(), "the prover accepts {} wrong rewrites:\n{}", holes.len(), holes.join("\n"));
-    assert!(campaign.rejected.len() == 6 && campaign.rejected.values().all(|count| *count >= 10));
+    assert!(campaign.rejected.len() == 7 && campaign.rejected.values().all(|count| *count >= 10));
+    assert!(unjudged * 10 < campaign.rejected.values().sum(), "too many mutants go unjudged");
 }
 
 impl Campaign {
@@ -138,58 +131,4 @@ fn replayed(applied: &Applied, mutant: Option<(&FileName, &str)>) -> Rewrite {
         summary: Summary::default(),
         findings: Vec::new(),
     }
-}
-
-impl Round {
-    /// Describes each survivor that no real plan shows to be harmless.
-    fn holes(&self, fixture: &Fixture) -> Vec<String> {
-        let engine = self.applied(fixture);
-        let hole = |(mistake, path, text): &(Mistake, PathBuf, String)| {
-            let harm = match engine.as_ref().filter(|_| *mistake != Mistake::DroppedLifecycle) {
-                Some(engine) => {
-                    write(engine, &self.right);
-                    engine.sandbox.write(path.to_str().unwrap(), text);
-                    planned(engine)?
-                }
-                None => "no plan can clear it".to_owned(),
-            };
-            let diff = TextDiff::from_lines(self.right[path].as_deref().unwrap_or_default(), text);
-            Some(format!("{}: {mistake:?}: {harm}\n{}", fixture.name, diff.unified_diff().context_radius(1)))
-        };
-        self.survivors.iter().filter_map(hole).collect()
-    }
-
-    /// An engine with the state that the right answer must keep, unless the fixture needs a provider.
-    fn applied(&self, fixture: &Fixture) -> Option<Engine> {
-        let program =
-            harness::ENGINES.into_iter().find(|engine| fixture.values("engine").all(|only| only == *engine))?;
-        let engine = Engine { program, sandbox: fixture.sandbox() };
-        // What a repair mends cannot be applied before it.
-        write(&engine, if fixture.values("plan").next()? == "moves" { &self.before } else { &self.right });
-        engine.run("get");
-        engine.run("apply -auto-approve");
-        write(&engine, &self.right);
-        engine.run("get");
-        Some(engine)
-    }
-}
-
-fn write(engine: &Engine, texts: &Texts) {
-    for (path, text) in texts {
-        engine.sandbox.write(path.to_str().unwrap(), text.as_deref().unwrap_or_default());
-    }
-}
-
-/// The first error of a plan, or the first thing that it does besides moving.
-fn planned(engine: &Engine) -> Option<String> {
-    let log = harness::output(&mut engine.command("plan -json -input=false")).stdout;
-    let mut events = log.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
-    let acts =
-        |change: &serde_json::Value| change["action"].as_str().is_some_and(|action| !matches!(action, "noop" | "move"));
-    let harm = events.find(|event| {
-        let mut outputs = event["outputs"].as_object().into_iter().flat_map(|outputs| outputs.values());
-        event["@level"] == "error" || acts(&event["change"]) || outputs.any(acts)
-    });
-    assert!(harm.is_some() || log.contains("change_summary"), "no plan was made: {log}");
-    Some(harm?["@message"].to_string())
 }

@@ -11,7 +11,8 @@ pub(super) enum Mistake {
     SwappedKeys,
     DroppedMove,
     DroppedArgument,
-    /// Also `depends_on` and provisioners: what a plan does not show.
+    DroppedDependency,
+    /// Also provisioners: what neither a plan nor a graph shows.
     DroppedLifecycle,
     MissedReference,
 }
@@ -98,14 +99,21 @@ impl Planter<'_> {
 
     fn mutate_inside(&mut self, item: &Item, dropped: Mistake) {
         match item {
-            Item::Attribute(attribute) => self.mutate_value(&attribute.value, dropped),
+            Item::Attribute(attribute) => self.mutate_value(
+                &attribute.value,
+                dropped,
+                !matches!(item.name(), "depends_on" | "replace_triggered_by"),
+            ),
             Item::Block(block) => {
                 // Words for people mean nothing to an engine.
                 for inner in
                     block.body.items.iter().filter(|inner| !matches!(inner.name(), "description" | "error_message"))
                 {
-                    let is_hidden = matches!(inner.name(), "lifecycle" | "depends_on" | "provisioner");
-                    let dropped = if is_hidden { Mistake::DroppedLifecycle } else { dropped };
+                    let dropped = match inner.name() {
+                        "lifecycle" | "provisioner" => Mistake::DroppedLifecycle,
+                        "depends_on" => Mistake::DroppedDependency,
+                        _ => dropped,
+                    };
                     self.drop(dropped, inner.span());
                     self.mutate_inside(inner, dropped);
                 }
@@ -113,10 +121,13 @@ impl Planter<'_> {
         }
     }
 
-    fn mutate_value(&mut self, value: &Expr, dropped: Mistake) {
+    /// Where the order of a list means nothing, a swap is no mistake.
+    fn mutate_value(&mut self, value: &Expr, dropped: Mistake, has_order: bool) {
         match &value.kind {
             ExprKind::Object(entries) => self.swap(Mistake::SwappedValues, entries.iter().map(|(_, value)| value.span)),
-            ExprKind::Tuple(items) => self.swap(Mistake::SwappedValues, items.iter().map(|item| item.span)),
+            ExprKind::Tuple(items) if has_order => {
+                self.swap(Mistake::SwappedValues, items.iter().map(|item| item.span))
+            }
             ExprKind::Operation { operator: "?", operands } => {
                 self.swap(Mistake::SwappedValues, operands[1..].iter().map(|branch| branch.span));
             }
@@ -128,6 +139,12 @@ impl Planter<'_> {
                 self.drop(dropped, Span::new(entry.start, entry.end + comma));
             }
         }
-        value.for_each_child(&mut |child| self.mutate_value(child, dropped));
+        let has_order = match &value.kind {
+            ExprKind::Call { name, .. } => !matches!(name.as_str(), "contains" | "length" | "toset"),
+            ExprKind::For(each) => each.key.is_none() || each.variables.len() > 1,
+            ExprKind::Operation { .. } => has_order,
+            _ => true,
+        };
+        value.for_each_child(&mut |child| self.mutate_value(child, dropped, has_order));
     }
 }

@@ -171,7 +171,14 @@ impl<'a> Graphs<'_, '_, 'a> {
                     || (reference.argument == "for_each"
                         && reference.tail.is_empty()
                         && reference.target.kind.has_state());
-                if reference.usage == Usage::Dependency {
+                let collection = || self.old.declaration(old)?.value("for_each");
+                if decides_instances
+                    && heirs.len() > 1
+                    && collection().is_some_and(|whole| whole.as_path(reference.file.text()).is_some())
+                {
+                    // With `for_each = parent`, no part owes that wait to its own values.
+                    heirs.iter().for_each(|heir| self.expect_waits(&[start(heir)], &awaited(), false));
+                } else if reference.usage == Usage::Dependency {
                     heirs
                         .iter()
                         .for_each(|heir| self.expect_waits(&[start(heir)], &awaited(), reference.tail.is_empty()));
