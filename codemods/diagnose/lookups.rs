@@ -1,8 +1,9 @@
 //! Lookups that must fail: the key is not there, or the value has no attributes.
 
 use super::{Examiner, Findings};
-use crate::edit::variables::{Source, Type, name_in, validated_values};
+use crate::edit::variables::{Source, name_in, validated_values};
 use crate::edit::{Code, Finding};
+use crate::eval::Type;
 use crate::model::{Address, Declaration, Kind, Reference, Usage};
 use crate::syntax::{Expr, ExprKind, File, Step};
 use crate::text::Span;
@@ -83,10 +84,7 @@ impl<'a> Examiner<'_, 'a> {
     fn attribute_of_string(&self, map: Address<'a>, file: &File, attribute: Span) -> Option<Finding> {
         let index = self.context.index;
         let holds_strings = match map.kind {
-            Kind::Variable => {
-                let (file, kind) = index.argument(map, "type")?;
-                Type::parse(kind, file.text()) == Type::map(Type::String)
-            }
+            Kind::Variable => Type::declared(index, map)? == Type::map(Type::String),
             Kind::Local => {
                 let (file, entries) = self.entries(map)?;
                 !entries.is_empty() && entries.iter().all(|(_, value)| is_string(value, file.text()))

@@ -45,7 +45,7 @@ impl Codemod for Diagnose {
     }
 
     fn plan(&self, context: &Context) -> Plan {
-        let examiner = Examiner { context, givens: Givens::new(context.model, context.index) };
+        let examiner = Examiner { context, givens: Givens::new(context.evaluator, context.index) };
         let mut findings = examiner.untyped_collections();
         for block in context.index.declarations.iter().filter(|it| context.is_candidate(it)) {
             findings.extend(examiner.count_over_list(block));

@@ -6,8 +6,9 @@ mod read;
 
 use std::cell::LazyCell;
 
-use crate::edit::variables::{Given, Givens, Source, Type, Uses, Value, rewrite_of};
+use crate::edit::variables::{Given, Givens, KeyOrder, Source, Uses, rewrite_of};
 use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Rewrite, command};
+use crate::eval::{Type, Value};
 use crate::model::{Declaration, Exception, Kind, Shell};
 use crate::syntax::{FileName, Module, is_identifier};
 use crate::text::Span;
@@ -47,7 +48,7 @@ impl Codemod for EnvToTfvars {
 
     fn plan(&self, context: &Context) -> Plan {
         let (index, mut plan, mut entries) = (context.index, Plan::default(), Vec::new());
-        let (givens, uses) = (Givens::new(context.model, index), LazyCell::new(|| Uses::new(index.module)));
+        let (givens, uses) = (Givens::new(context.evaluator, index), LazyCell::new(|| Uses::new(index.module)));
         for variable in index.declared(Kind::Variable).filter(|it| is_chosen(context, it)) {
             let Some(input) = context.model.shell.variable(variable.address.name) else { continue };
             match self.entry(context, variable, input, &givens, &uses) {
@@ -107,8 +108,8 @@ impl EnvToTfvars {
             let message = format!("TF_VAR_{name} is left out, since a called module gets its values from its callers");
             return Err(say(Code::PRECEDENCE, message, "if it is a root module too, run the command in its folder"));
         }
-        let kind = context.index.argument(variable.address, "type").map(|(file, it)| Type::parse(it, file.text()));
-        let value = read::read(input, kind.as_ref());
+        let kind = Type::declared(context.index, address);
+        let value = read::read(context, input, kind.as_ref());
         let loaded = givens.of(name).iter().filter(|it| matches!(it.source, Source::VariablesFile));
         let winner = loaded.filter(|it| it.file.name.precedence().is_some()).max_by_key(|it| it.file.name.precedence());
         if winner.is_some_and(|it| value.as_ref().is_ok_and(|value| it.value() == *value)) {
@@ -160,8 +161,10 @@ impl EnvToTfvars {
         let inputs: Vec<_> = entries.iter().map(|it| format!("TF_VAR_{}", it.variable.address.name)).collect();
         let mut rewrite = rewrite_of(first, format!("write {} to {FILE}", inputs.join(", ")), Vec::new(), Vec::new());
         rewrite.summary.chosen = entries.iter().map(|it| it.variable.address.to_string()).collect();
-        let values: Vec<_> = entries.iter().map(|it| (it.variable.address.name, &it.value)).collect();
-        rewrite.stored_edits.push((name, json::append(file.map(|it| &*it.source), &values)));
+        let mut order = KeyOrder::default();
+        let values: Vec<_> = entries.iter().map(|entry| (entry.variable.address.name, &entry.value)).collect();
+        values.iter().filter_map(|(name, _)| context.model.shell.variable(name)).for_each(|text| order.add_input(text));
+        rewrite.stored_edits.push((name, json::append(file.map(|it| &*it.source), &values, &order)));
         let message = format!("{FILE} outranks the environment, so a later change to {} has no effect", inputs[0]);
         rewrite.findings.push(say(Code::PRECEDENCE, first, message, "change the values in that file from now on"));
         for Entry { variable, outranks, .. } in entries {

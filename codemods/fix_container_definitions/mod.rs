@@ -23,6 +23,7 @@ use walk::{Judged, Walk};
 pub(crate) const NAME: &str = "fix-container-definitions";
 
 const RESOURCE_TYPE: &str = "aws_ecs_task_definition";
+
 const ARGUMENT: &str = "container_definitions";
 
 crate::edit::codes! {

@@ -18,7 +18,8 @@ pub(super) fn other_reader<'a>(context: &Context<'a>, walk: &Walk<'a, '_>, spot:
         if name.starts_with("../") {
             return Some(format!("{name} lies outside the module, where others may read it too"));
         }
-        for call in file_calls(index).iter().filter(|call| call.name(index).as_ref() == Some(name)) {
+        for call in file_calls(index).iter().filter(|call| call.name(context).is_some_and(|read| read.as_str() == name))
+        {
             let (reader, place) = (call.owner.address, (&call.owner.file.name, call.expr.span.start));
             if reader.kind != Kind::Output && !walk.followed.contains(&place) {
                 return Some(format!("{reader} reads {name} too, and will see the change"));

@@ -1,12 +1,12 @@
 //! Goes through the values of a document, be it JSON text or what `jsonencode` is given.
 
-use super::holes::Filler;
+use super::holes;
 use super::judge::{Found, Mend, Verdict};
 use super::schema::Shape;
 use super::spot::Spot;
 use super::walk::{Judged, Walk};
 use crate::edit::documents::json::{self, Node, constant};
-use crate::edit::documents::{Atoms, Piece, local_value, type_of};
+use crate::edit::documents::{Atoms, Piece, local_value};
 use crate::eval::Type;
 use crate::model::{Address, Declaration, Kind};
 use crate::syntax::{Expr, ExprKind, File, Step};
@@ -23,7 +23,9 @@ impl<'a> Walk<'a, '_> {
             }
             json::Kind::String(pieces, inside) => {
                 let found = Found::Text { text: &text, has_holes: constant(pieces).is_none() };
-                Filler::checked(self, spot, found, |it| it.of_json(pieces, &spot.file.text()[*inside]))
+                holes::checked(self.context, spot, found, |module| {
+                    holes::of_json(module, spot, pieces, &spot.file.text()[*inside])
+                })
             }
             json::Kind::Array(_) => Found::List,
             json::Kind::Object(entries) => Found::Object(entries.iter().filter_map(|(key, _)| constant(key)).collect()),
@@ -82,12 +84,14 @@ impl<'a> Walk<'a, '_> {
     /// A variable with no type is taken to be like its default, in a module that nothing calls.
     fn type_in_use(&self, file: &'a File, expr: &'a Expr) -> Option<Type> {
         let (index, text) = (self.context.index, file.text());
-        type_of(self.context, file, expr).or_else(|| {
+        self.context.evaluator.primitive_type(file, expr).or_else(|| {
             let ("var", [Step::Attribute(name)]) = expr.unwrapped(text).as_path(text)? else { return None };
             let [variable] = index.declarations_of(Address::untyped(Kind::Variable, &text[*name])) else { return None };
             let default =
                 variable.value("default").filter(|it| variable.value("type").is_none() && !is_blank(variable, it))?;
-            type_of(self.context, variable.file, default)
+            self.context
+                .evaluator
+                .primitive_type(variable.file, default)
                 .filter(|_| self.context.model.surroundings().callers.is_empty())
         })
     }
@@ -109,7 +113,7 @@ impl<'a> Walk<'a, '_> {
             (_, Some(primitive)) => Found::Primitive(primitive, None),
             (_, None) => return self.computed(spot, expr),
         };
-        let found = Filler::checked(self, spot, found, |it| it.of_value(expr));
+        let found = holes::checked(self.context, spot, found, |module| holes::of_code(module, spot, expr));
         // Comments may stand between the value and the `"${ }"` around it.
         let span = if spot.file.comments_in(whole.span).is_empty() { whole.span } else { expr.span };
         let edits = |mend| match (mend, &expr.kind, &string) {

@@ -9,7 +9,7 @@ use super::spot::{Holder, Spot};
 use crate::model::{Address, Declaration, Kind};
 
 use crate::edit::documents::{Atoms, FileCall, json};
-use crate::edit::variables::Givens;
+
 use crate::edit::{Code, Context, Finding};
 use crate::syntax::{Expr, ExprKind, FileName, Step};
 use crate::text::{Edit, Span};
@@ -19,7 +19,7 @@ const MAX_HOPS: usize = 8;
 
 pub(super) struct Walk<'a, 'c> {
     pub context: &'c Context<'a>,
-    pub givens: Givens<'a>,
+
     pub values: BTreeMap<(&'a FileName, Span), Judged<'a>>,
     /// For each task definition, the documents that could not be read.
     pub unreadable: Vec<(Address<'a>, Finding)>,
@@ -41,8 +41,8 @@ pub(super) struct Judged<'a> {
 impl<'a, 'c> Walk<'a, 'c> {
     pub fn new(context: &'c Context<'a>) -> Self {
         let (values, unreadable, followed, visited) = Default::default();
-        let givens = Givens::new(context.model, context.index);
-        let mut walk = Walk { context, givens, values, unreadable, followed, visited };
+
+        let mut walk = Walk { context, values, unreadable, followed, visited };
         for &owner in super::task_definitions(context.index) {
             let Some(definitions) = owner.value(super::ARGUMENT) else { continue };
             let spot = Spot {

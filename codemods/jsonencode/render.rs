@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::edit::documents::json::{Document, Kind, Node, constant};
-use crate::edit::documents::{Piece, is_built_from, local_value, type_of};
+use crate::edit::documents::{Piece, local_value};
 use crate::edit::{Code, Context, Finding, fitted, is_plain_template, object_key};
 use crate::eval::{Op, Type, Value};
 use crate::syntax::{Expr, File, Slot, Visit, quote};
@@ -132,13 +132,13 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn type_of(&self, expr: &'a Expr) -> Option<Type> {
-        type_of(self.context, self.file, expr)
+        self.context.evaluator.primitive_type(self.file, expr)
     }
 
     fn string(&self, pieces: &[Piece<'a>]) -> Result<String, Finding> {
         for piece in pieces {
             if let Piece::Hole(Some(hole)) = piece
-                && is_built_from(self.context, self.file, hole, writes_json_syntax)
+                && self.context.evaluator.is_built_from(self.file, hole, writes_json_syntax)
             {
                 let message = "this value may hold quotes or backslashes, which jsonencode would escape once more";
                 return self.decline(hole.span, message);

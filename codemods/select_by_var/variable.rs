@@ -2,8 +2,9 @@
 
 use super::choices::Choices;
 use super::uses::Uses;
-use crate::edit::variables::{Additions, Givens, Source, Type, Value, validated_values};
+use crate::edit::variables::{Additions, Givens, Source, validated_values};
 use crate::edit::{Code, Context, Finding};
+use crate::eval::Type;
 use crate::model::Declaration;
 use crate::syntax::{Expr, FileName, quote};
 use crate::text::{Edit, Span};
@@ -22,9 +23,9 @@ pub(super) fn rewrite<'a>(
     choices: &Choices,
     uses: &Uses,
 ) -> Result<Values, Finding> {
-    let (address, file, text) = (variable.address, variable.file, variable.file.text());
+    let (address, file) = (variable.address, variable.file);
     let (mut values, mut additions, mut may_be_null) = (Values::default(), Additions::default(), false);
-    match variable.value("type").map(|it| Type::parse(it, text)) {
+    match Type::declared(context.index, address) {
         None => additions.constraint = Some(Type::String.to_string()),
         Some(Type::String | Type::Any) => {}
         Some(other) => {
@@ -32,14 +33,14 @@ pub(super) fn rewrite<'a>(
                 .help("name a variable that holds one string"));
         }
     }
-    for given in Givens::new(context.model, context.index).of(address.name) {
-        let value = given.value();
-        match (&value, value.as_text().and_then(|it| choices.key_of(it))) {
-            (Value::Null, _) => may_be_null = true,
-            (Value::Of(_), _) => values.unread = Some(given.place()),
-            (Value::Text(held), Some(key)) if held == key => {}
+    for given in Givens::new(context.evaluator, context.index).of(address.name) {
+        let (value, written) = (given.value(), given.expr.unwrapped(given.file.text()));
+        match (value.as_text(), value.as_text().and_then(|held| choices.key_of(held))) {
+            _ if value.is_null() => may_be_null = true,
+            (Some(held), Some(key)) if held == key => {}
+            _ if !written.is_constant() || written.is_heredoc(given.file.text()) => values.unread = Some(given.place()),
             (_, Some(key)) => {
-                let edit = keyed(given.expr.unwrapped(given.file.text()), key);
+                let edit = keyed(written, key);
                 values.changes_values = true;
                 if let Source::Default = given.source {
                     additions.edits.add(edit);

@@ -1,10 +1,10 @@
 //! Turns one data source into a local, where it stands.
 
-use super::inline::{Inline, Value, has_strip};
+use super::inline::{Inline, VarCode, has_strip};
 use super::instances::instances;
 use super::template::{self, Template};
 use super::{uses, vars};
-use crate::edit::documents::{Request, check_modern, rewrite_of, type_of};
+use crate::edit::documents::{Request, check_modern, rewrite_of};
 use crate::edit::{Code, Context, Finding, Rewrite, layout};
 use crate::eval::Type;
 use crate::model::{Declaration, Exception};
@@ -209,10 +209,10 @@ impl<'a> Writer<'a, '_> {
                 let message = "a value with a heredoc or a comment in it would have to move into the template";
                 return decline(source, value.span, message, "move the value to a local");
             }
-            let is_string = type_of(self.context, file, value) == Some(Type::String);
+            let is_string = self.context.evaluator.primitive_type(file, value) == Some(Type::String);
             let code = self.edits.apply_within(text, value.span);
             let is_broken = code.contains('\n') && matches!(value.kind, ExprKind::Operation { .. });
-            values.push(Value {
+            values.push(VarCode {
                 name: name.clone(),
                 code: if is_broken { format!("({code})") } else { code },
                 is_string,

@@ -14,7 +14,7 @@ pub(super) struct Inline<'a> {
 }
 
 /// The code of a var's value.
-pub(super) struct Value {
+pub(super) struct VarCode {
     pub name: String,
     pub code: String,
     pub is_string: bool,
@@ -46,7 +46,7 @@ impl<'a> Inline<'a> {
     }
 
     /// The string with each name's value in its place. `None` if a loop would capture a value.
-    pub fn filled(&self, values: &[Value]) -> Option<String> {
+    pub fn filled(&self, values: &[VarCode]) -> Option<String> {
         let (text, string) = (self.parsed.text(), self.parsed.expression()?);
         let (mut edits, mut is_sound) = (Edits::default(), true);
         let whole = string.unwrapped(text);

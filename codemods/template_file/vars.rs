@@ -1,7 +1,7 @@
 //! The `vars` of a template. The provider makes each a string, and the function keeps its type.
 
 use crate::edit::Context;
-use crate::edit::documents::{is_built_from, local_value, type_of};
+use crate::edit::documents::local_value;
 use crate::eval::{Op, Type};
 use crate::model::{Index, providers};
 use crate::syntax::{Expr, ExprKind, File};
@@ -37,7 +37,7 @@ fn known_within<'a>(index: &Index<'a>, file: &'a File, vars: &'a Expr, locals: u
 
 impl<'a> Var<'a> {
     pub fn is_string(&self, context: &Context<'a>) -> bool {
-        type_of(context, self.file, self.value) == Some(Type::String)
+        context.evaluator.primitive_type(self.file, self.value) == Some(Type::String)
     }
 
     pub fn is_collection(&self, context: &Context<'a>) -> bool {
@@ -50,7 +50,7 @@ impl<'a> Var<'a> {
 /// Whether the code shows that a value is sensitive. Only a provider knows which of its attributes
 /// are, so those go by their names.
 pub(super) fn is_sensitive<'a>(context: &Context<'a>, file: &'a File, expr: &'a Expr) -> bool {
-    is_built_from(context, file, expr, |part| match (part.op(), part.parts()) {
+    context.evaluator.is_built_from(file, expr, |part| match (part.op(), part.parts()) {
         (Op::Sensitive, _) => Some(true),
         (Op::Read(_), _) => Some(false),
         (Op::Index, [object, name]) => {

@@ -1,16 +1,13 @@
 //! Gathers the values that a variable is known to take.
 
-use std::collections::HashMap;
-
-use crate::edit::documents::local_value;
-use crate::edit::variables::{Given, Givens, Source, Type, Uses, Value, name_in};
-use crate::model::{Index, Model};
-use crate::syntax::{Expr, File};
+use crate::edit::variables::{Given, Givens, KeyOrder, Source, Uses};
+use crate::eval::{Evaluator, Op, Value};
+use crate::model::{Address, Index, Kind};
 
 pub(super) struct Evidence<'a> {
     pub index: &'a Index<'a>,
     pub uses: Uses<'a>,
-    model: &'a Model<'a>,
+    pub evaluator: &'a Evaluator<'a>,
     allows_unsafe: bool,
     givens: Givens<'a>,
 }
@@ -22,49 +19,55 @@ pub(super) struct Known<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    pub fn new(model: &'a Model<'a>, index: &'a Index<'a>, allows_unsafe: bool) -> Self {
-        Evidence { index, uses: Uses::new(index.module), model, allows_unsafe, givens: Givens::new(model, index) }
+    pub fn new(evaluator: &'a Evaluator<'a>, index: &'a Index<'a>, allows_unsafe: bool) -> Self {
+        Evidence {
+            index,
+            uses: Uses::new(index.module),
+            evaluator,
+            allows_unsafe,
+            givens: Givens::new(evaluator, index),
+        }
     }
 
     pub fn known(&self, name: &str) -> Vec<Known<'a>> {
         let value = |given: &Given<'a>| match given.source {
-            Source::Caller(caller) => self.passed(caller, given.file, given.expr, &mut HashMap::new()),
+            Source::Caller(caller) => given.value().rewritten(&|part, _| self.input_of(caller, part)),
             _ => given.value(),
         };
         self.givens.of(name).iter().map(|given| Known { value: value(given), given: Some(*given) }).collect()
     }
 
-    /// A caller's argument, followed through its locals and variables.
-    fn passed(&self, caller: &'a Index<'a>, file: &File, expr: &Expr, locals: &mut HashMap<String, Value>) -> Value {
-        Value::read_with(expr, file, &mut |reference| {
-            if let Some(name) = name_in("var", reference, file.text()) {
-                return Value::Of(self.type_in_caller(caller, name).unwrap_or(Type::Any));
-            }
-            let Some((local, definition)) = local_value(caller, file, reference) else { return Value::UNKNOWN };
-            let name = local.address.name;
-            if !locals.contains_key(name) {
-                // A local that leads back to itself stays unknown.
-                locals.insert(name.to_owned(), Value::UNKNOWN);
-                let value = self.passed(caller, local.file, definition, locals);
-                locals.insert(name.to_owned(), value);
-            }
-            locals[name].clone()
-        })
+    /// The order of the keys in the variable's values, and in what its callers make them of.
+    pub fn key_order(&self, name: &str, input: Option<&str>) -> KeyOrder {
+        let (mut order, givens) = (KeyOrder::default(), self.givens.of(name));
+        givens.iter().for_each(|given| order.add(given.file, given.expr));
+        input.into_iter().for_each(|text| order.add_input(text));
+        for given in givens.iter().filter(|given| !given.expr.is_constant()) {
+            let Source::Caller(caller) = given.source else { continue };
+            let blocks =
+                caller.module.blocks().filter(|(_, block)| matches!(block.kind.as_str(), "locals" | "variable"));
+            blocks.for_each(|(file, block)| {
+                block.body.attributes().for_each(|argument| order.add(file, &argument.value))
+            });
+        }
+        order
     }
 
-    /// The type that a caller's variable has, or gets from the same run. What a run gives a caller
-    /// that has callers of its own cannot be told from here, and counting on the type only once it
-    /// is written would make a second run change more.
-    fn type_in_caller(&self, caller: &'a Index<'a>, name: &str) -> Option<Type> {
-        let variable = caller
-            .variable(name)
-            .filter(|_| self.model.neighbours.surroundings(&caller.module.folder).callers.is_empty())?;
-        if let Some((file, declared)) = caller.argument(variable.address, "type") {
-            return Some(Type::parse(declared, file.text()));
+    /// A caller's variable, with the type that it has or gets from the same run. What a run gives a
+    /// caller that has callers of its own cannot be told from here, and counting on the type only
+    /// once it is written would make a second run change more.
+    fn input_of(&self, caller: &'a Index<'a>, part: &Value) -> Option<Value> {
+        let input = if let Op::Convert(_) = part.op() { &part.parts()[0] } else { part };
+        let (name, model) = (caller.variable(input.as_input()?)?.address.name, self.evaluator.model);
+        if !model.neighbours.surroundings(&caller.module.folder).callers.is_empty() {
+            return Some(input.clone());
+        } else if input != part || caller.argument(Address::untyped(Kind::Variable, name), "type").is_some() {
+            return None;
         }
         let inference =
-            Evidence::new(self.model, caller, self.allows_unsafe).infer(name, self.model.shell.variable(name)).ok()?;
-        (inference.risk.is_none() || inference.kind.is_collection() || self.allows_unsafe).then_some(inference.kind)
+            Evidence::new(self.evaluator, caller, self.allows_unsafe).infer(name, model.shell.variable(name)).ok()?;
+        let is_written = inference.risk.is_none() || inference.kind.is_collection() || self.allows_unsafe;
+        is_written.then(|| input.convert(&inference.kind))
     }
 }
 

@@ -1,9 +1,10 @@
 //! Chooses a variable's type, and says what the choice rests on.
 
 use super::evidence::{Evidence, Known};
-use super::unify::unify;
-use crate::edit::variables::{Demand, Type, Use, Value, parse_input};
+use super::unify::{is_unread, unify};
+use crate::edit::variables::{Demand, KeyOrder, Use, outline, parse_input};
 use crate::edit::{Code, Finding};
+use crate::eval::{Evaluator, Type, Value};
 use crate::model::Declaration;
 
 pub(super) struct Inference {
@@ -38,13 +39,13 @@ impl Evidence<'_> {
     pub fn infer(&self, name: &str, input: Option<&str>) -> Result<Inference, Doubt> {
         let (mut known, uses) = (self.known(name), self.uses.of(name));
         if let Some(text) = input {
-            known.push(Known { value: read_input(name, text, &known, uses)?, given: None });
+            known.push(Known { value: read_input(self.evaluator, name, text, &known, uses)?, given: None });
         }
-        let unread = known.iter().find(|it| it.value.any(&|part| *part == Value::UNKNOWN)).map(|it| it.place(name));
-        known.retain(|it| it.value.outline() != Type::Any);
+        let unread = known.iter().find(|known| is_unread(&known.value)).map(|it| it.place(name));
+        known.retain(|it| outline(&it.value) != Type::Any);
         let hint = hint(uses);
         let values: Vec<_> = known.iter().map(|it| &it.value).collect();
-        let kind = unify(&values, hint)
+        let kind = unify(&values, hint, &self.key_order(name, input))
             .ok_or_else(|| input_conflict(name, &known).unwrap_or_else(|| conflict(name, &known)))?;
         check_uses(name, &kind, uses)?;
         if kind.has_object() && self.index.variable(name).is_some_and(|variable| self.index.is_secret(variable.address))
@@ -90,12 +91,18 @@ impl Evidence<'_> {
 }
 
 /// Without a type the text is a string. It is read as code only where a collection is meant.
-fn read_input(name: &str, text: &str, known: &[Known], uses: &[Use]) -> Result<Value, Doubt> {
-    let outlines = || known.iter().map(|it| it.value.outline()).chain(uses.iter().map(|it| it.demand.kind().clone()));
+fn read_input<'a>(
+    evaluator: &'a Evaluator<'a>,
+    name: &str,
+    text: &str,
+    known: &[Known],
+    uses: &[Use],
+) -> Result<Value, Doubt> {
+    let outlines = || known.iter().map(|it| outline(&it.value)).chain(uses.iter().map(|it| it.demand.kind().clone()));
     let must_be_collection = uses.iter().any(|it| it.demand.is_collection()) || outlines().any(|it| it.is_collection());
-    match parse_input(text) {
+    match parse_input(evaluator, text) {
         Ok(value)
-            if value.outline().is_collection() && (must_be_collection || !outlines().any(|it| it.is_primitive())) =>
+            if outline(&value).is_collection() && (must_be_collection || !outlines().any(|it| it.is_primitive())) =>
         {
             Ok(value)
         }
@@ -105,7 +112,7 @@ fn read_input(name: &str, text: &str, known: &[Known], uses: &[Use]) -> Result<V
             help: "set it again, in single quotes, with double quotes around each string and commas between entries"
                 .to_owned(),
         }),
-        _ => Ok(Value::Text(text.to_owned())),
+        _ => Ok(Value::text(text)),
     }
 }
 
@@ -119,14 +126,10 @@ fn hint<'u>(uses: &'u [Use]) -> &'u Type {
 fn input_conflict(name: &str, known: &[Known]) -> Option<Doubt> {
     let (input, others) = known.split_last().filter(|(last, _)| last.given.is_none())?;
     let (text, values): (_, Vec<_>) = (input.value.as_text()?, others.iter().map(|it| &it.value).collect());
-    let kind = unify(&values, &Type::Any)?;
-    let converts = match kind {
-        Type::Number => Value::number(text).is_some(),
-        Type::Bool => matches!(text, "true" | "false" | "1" | "0"),
-        _ => return None,
-    };
+    let kind =
+        unify(&values, &Type::Any, &KeyOrder::default()).filter(|kind| matches!(kind, Type::Number | Type::Bool))?;
     let (noun, place) = (kind.noun(), others[0].place(name));
-    let (effect, help) = match converts {
+    let (effect, help) = match Value::text(text).convert(&kind).is_known() {
         true => ("convert", format!("if no `==` or `jsonencode` needs the string, run again with TF_VAR_{name} unset")),
         false => ("reject", format!("unset TF_VAR_{name} and run again, or write `type = string` by hand")),
     };
@@ -137,8 +140,8 @@ fn input_conflict(name: &str, known: &[Known]) -> Option<Doubt> {
 }
 
 fn conflict(name: &str, known: &[Known]) -> Doubt {
-    let describe = |it: &Known| format!("{} in {}", it.value.outline().noun(), it.place(name));
-    let other = known.iter().find(|it| it.value.outline().noun() != known[0].value.outline().noun());
+    let describe = |it: &Known| format!("{} in {}", outline(&it.value).noun(), it.place(name));
+    let other = known.iter().find(|it| outline(&it.value).noun() != outline(&known[0].value).noun());
     Doubt::conflict(match other {
         Some(other) => format!("var.{name} is {} and {}", describe(&known[0]), describe(other)),
         None => format!("the elements of var.{name} differ in type, so any type would convert or drop some"),

@@ -8,8 +8,9 @@ mod evidence;
 mod infer;
 mod unify;
 
-use crate::edit::variables::{Additions, Type, check_version, rewrite_of};
+use crate::edit::variables::{Additions, check_version, rewrite_of};
 use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Rewrite};
+use crate::eval::Type;
 use crate::model::{Declaration, Exception, Kind};
 use crate::syntax::Module;
 use evidence::Evidence;
@@ -55,7 +56,7 @@ impl Codemod for TypeVariables {
             plan.findings.push(declined);
             return plan;
         }
-        let mut evidence = Evidence::new(context.model, index, context.environment.allows_unsafe);
+        let mut evidence = Evidence::new(context.evaluator, index, context.environment.allows_unsafe);
         // A run over everything types the callees too, so a second one would find more to change.
         if !self.named.is_empty() {
             evidence.uses = evidence.uses.with_callees(context.model);

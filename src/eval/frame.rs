@@ -20,6 +20,8 @@ pub(crate) struct Frame<'a> {
     /// What a root's variables are given, before they convert it.
     pub inputs: HashMap<&'a str, Value>,
     pub(super) evaluator: &'a Evaluator<'a>,
+    /// Whether the outputs of its calls count as unknown.
+    pub(super) is_alone: bool,
     has_tofu: bool,
     /// `None` while it is being worked out, so that a cycle ends.
     values: RefCell<HashMap<Address<'a>, Option<Value>>>,
@@ -42,6 +44,7 @@ impl<'a> Frame<'a> {
             call: None,
             inputs,
             evaluator,
+            is_alone: false,
             has_tofu,
             values,
             expansions,
@@ -85,6 +88,7 @@ impl<'a> Frame<'a> {
         self.values.borrow_mut().insert(address, None);
         let value = deeply(|| match address.kind {
             _ if self.declaration(address).is_none() => unresolved(),
+            Kind::Module if self.is_alone => unresolved(),
             Kind::Variable => self.variable(address),
             Kind::Local => self.setting(address, address.name).unwrap_or_else(unresolved),
             Kind::Output => self.marked(address, self.setting(address, "value").unwrap_or_else(Value::null)),
@@ -265,7 +269,7 @@ impl<'a> Frame<'a> {
 
     /// `None` unless the call is looked into and has this instance.
     pub(super) fn output_of_call(&'a self, call: Address<'a>, key: Option<Key>, output: &'a str) -> Option<Value> {
-        let all = self.instances(call);
+        let all = if self.is_alone { &[] } else { self.instances(call) };
         let instance = &all[all.binary_search_by(|instance| instance.key.cmp(&key)).ok()?];
         let (callee, output) = (instance.callee()?, Address::untyped(Kind::Output, output));
         let value = if callee.declaration(output).is_some() { callee.value(output) } else { Value::absent() };

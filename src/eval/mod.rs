@@ -18,6 +18,7 @@ mod json;
 mod loops;
 mod number;
 mod operators;
+mod questions;
 mod scenario;
 mod show;
 mod template;
@@ -32,7 +33,7 @@ pub(crate) use frame::Frame;
 pub(crate) use instance::Instance;
 pub(crate) use json::decode;
 pub(crate) use scenario::{Scenario, Scenarios};
-pub(crate) use types::Type;
+pub(crate) use types::{Field, Type};
 pub(crate) use value::{Op, Value};
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -120,6 +121,13 @@ impl<'a> Evaluator<'a> {
     /// A module as a root. A variable that `inputs` lack may have any value of its type.
     pub fn root(&'a self, index: &'a Index<'a>, inputs: HashMap<&'a str, Value>) -> &'a Frame<'a> {
         self.frames.alloc(Frame::root(self, index, inputs))
+    }
+
+    /// A module for any inputs, in which nothing rests on the code of the modules that it calls.
+    pub fn alone(&'a self, index: &'a Index<'a>) -> &'a Frame<'a> {
+        let frame = self.frames.alloc(Frame::root(self, index, HashMap::default()));
+        frame.is_alone = true;
+        frame
     }
 
     /// Whether the budget ran out. From then on, values mean nothing.

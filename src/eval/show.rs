@@ -1,4 +1,4 @@
-//! Values as a person reads them.
+//! Values and types as a person reads them.
 
 use std::fmt::{self, Write};
 
@@ -162,5 +162,46 @@ fn converter(kind: &Type) -> &'static str {
         Type::Set(_) => "toset(",
         Type::Map(_) => "tomap(",
         _ => "convert(",
+    }
+}
+
+impl Type {
+    /// What a value of this type is called in a sentence.
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Type::Any | Type::Unknown => "a value",
+            Type::String => "a string",
+            Type::Number => "a number",
+            Type::Bool => "a bool",
+            Type::List(_) | Type::Set(_) | Type::Tuple(_) => "a list",
+            Type::Map(_) | Type::Object(_) => "a map",
+        }
+    }
+}
+
+/// On one line, or with `{:#}` one attribute to a line, not indented. No attribute is optional.
+impl fmt::Display for Type {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let is_tall = out.alternate();
+        let inner = |kind: &Type| if is_tall { format!("{kind:#}") } else { kind.to_string() };
+        match self {
+            Type::Any | Type::Unknown => out.write_str("any"),
+            Type::String => out.write_str("string"),
+            Type::Number => out.write_str("number"),
+            Type::Bool => out.write_str("bool"),
+            Type::List(element) => write!(out, "list({})", inner(element)),
+            Type::Set(element) => write!(out, "set({})", inner(element)),
+            Type::Map(element) => write!(out, "map({})", inner(element)),
+            Type::Tuple(items) => write!(out, "tuple([{}])", items.iter().map(inner).collect::<Vec<_>>().join(", ")),
+            Type::Object(fields) => {
+                let fields: Vec<_> =
+                    fields.iter().map(|field| format!("{} = {}", field.name, inner(&field.kind))).collect();
+                match is_tall {
+                    _ if fields.is_empty() => out.write_str("object({})"),
+                    true => write!(out, "object({{\n{}\n}})", fields.join("\n")),
+                    false => write!(out, "object({{ {} }})", fields.join(", ")),
+                }
+            }
+        }
     }
 }

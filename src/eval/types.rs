@@ -5,6 +5,7 @@ use std::rc::Rc;
 use compact_str::CompactString;
 
 use super::Value;
+use crate::model::{Address, Index};
 use crate::syntax::{Expr, ExprKind};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -87,8 +88,38 @@ impl Type {
         }
     }
 
+    /// A variable's `type`, if it has one, with `null` for the default of each optional attribute.
+    pub fn declared<'a>(index: &Index<'a>, variable: Address<'a>) -> Option<Type> {
+        index.argument(variable, "type").map(|(file, kind)| Type::parse(kind, file.text(), &|_| Value::null()))
+    }
+
     pub fn is_primitive(&self) -> bool {
         matches!(self, Type::String | Type::Number | Type::Bool)
+    }
+
+    /// Whether it may stand for any type.
+    pub fn is_open(&self) -> bool {
+        matches!(self, Type::Any | Type::Unknown)
+    }
+
+    pub fn is_collection(&self) -> bool {
+        !self.is_primitive() && !self.is_open()
+    }
+
+    pub fn has_any(&self) -> bool {
+        self.any(&Type::is_open)
+    }
+
+    pub fn has_object(&self) -> bool {
+        self.any(&|part| matches!(part, Type::Object(_)))
+    }
+
+    /// The type of a list's, set's or map's elements.
+    pub fn element(&self) -> &Type {
+        match self {
+            Type::List(element) | Type::Set(element) | Type::Map(element) => element,
+            _ => &Type::Any,
+        }
     }
 
     /// The types directly inside this one.

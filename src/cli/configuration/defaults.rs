@@ -9,7 +9,8 @@ use clap::parser::ValueSource;
 use toml::de::DeTable;
 
 use super::{
-    Error, Flags, Mistake, Value, commands, document, find, first_paragraph, keys, occurrences, parse, switch, unknown,
+    Error, Flags, Mistake, Setting, commands, document, find, first_paragraph, keys, occurrences, parse, switch,
+    unknown,
 };
 
 /// The flags that the file gives a command, each with its key. They come to nothing in a file that
@@ -43,7 +44,7 @@ pub(in crate::cli) fn with_defaults(mut line: Vec<OsString>, defaults: &Flags) -
 
 /// By command.
 pub(super) fn read_defaults(document: &DeTable) -> Result<HashMap<String, Flags>, Mistake> {
-    fn table<'t, 'a>(value: &'t Value<'a>) -> Result<&'t DeTable<'a>, Mistake> {
+    fn table<'t, 'a>(value: &'t Setting<'a>) -> Result<&'t DeTable<'a>, Mistake> {
         value.get_ref().as_table().ok_or_else(|| {
             Mistake(value.span().start, "start defaults with a line such as [defaults.merge-foreach]".to_owned())
         })

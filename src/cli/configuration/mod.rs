@@ -38,7 +38,7 @@ pub(super) struct Overrides {
 /// What is wrong, and at which byte of the file.
 struct Mistake(usize, String);
 
-type Value<'a> = Spanned<DeValue<'a>>;
+type Setting<'a> = Spanned<DeValue<'a>>;
 
 pub(super) fn steps(file: &Path, name: &str, overrides: &Overrides) -> Result<Vec<Step>, Error> {
     parse(file, name, |text| read(text, overrides))
@@ -105,7 +105,7 @@ fn read(text: &str, overrides: &Overrides) -> Result<Vec<Step>, Mistake> {
 }
 
 fn step(
-    entry: &Value,
+    entry: &Setting,
     excludes: &[String],
     defaults: &HashMap<String, Flags>,
     overrides: &Overrides,
@@ -190,7 +190,7 @@ fn keys(command: &Command) -> Vec<(String, &Arg)> {
 
 /// A list repeats its flag, unless the flag takes a list itself, as `--members A,B` does. Then it
 /// is a list of lists that repeats it.
-fn occurrences(argument: &Arg, value: &Value) -> Result<Vec<String>, Mistake> {
+fn occurrences(argument: &Arg, value: &Setting) -> Result<Vec<String>, Mistake> {
     let takes_list = argument.get_value_names().is_some_and(|names| names.iter().any(|name| name.contains(',')));
     let repeats = matches!(argument.get_action(), ArgAction::Append);
     match value.get_ref() {
@@ -203,8 +203,8 @@ fn occurrences(argument: &Arg, value: &Value) -> Result<Vec<String>, Mistake> {
     }
 }
 
-fn words(value: &Value) -> Result<Vec<String>, Mistake> {
-    let word = |value: &Value| {
+fn words(value: &Setting) -> Result<Vec<String>, Mistake> {
+    let word = |value: &Setting| {
         let word = value.get_ref().as_str().map(str::to_owned);
         word.ok_or_else(|| {
             Mistake(value.span().start, format!("expected a string, found {}", value.get_ref().type_str()))
@@ -216,7 +216,7 @@ fn words(value: &Value) -> Result<Vec<String>, Mistake> {
     }
 }
 
-fn switch(key: &str, value: &Value) -> Result<bool, Mistake> {
+fn switch(key: &str, value: &Setting) -> Result<bool, Mistake> {
     value.get_ref().as_bool().ok_or_else(|| Mistake(value.span().start, format!("`{key}` is true or false")))
 }
 

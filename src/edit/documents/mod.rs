@@ -11,4 +11,4 @@ pub(crate) use atoms::{Atoms, Piece};
 pub(crate) use calls::{FileCall, file_calls, template_file_sources};
 pub(crate) use request::{Request, check_modern};
 pub(crate) use round::{Round, margin, realigned, rewrite_of};
-pub(crate) use values::{is_built_from, local_value, type_of};
+pub(crate) use values::local_value;

@@ -1,12 +1,12 @@
 //! Turns a `dynamic` block whose elements an instance spells out into static blocks.
 
-use super::{Resolved, Unroller, Value};
+use super::{Bound, Resolved, Unroller};
 use crate::syntax::{Block, ExprKind};
 use crate::text::Edit;
 
 impl<'a> Unroller<'a> {
     /// The elements of a `dynamic` block, where the instance spells them out.
-    pub fn elements(&mut self, block: &'a Block) -> Option<Vec<Value<'a>>> {
+    pub fn elements(&mut self, block: &'a Block) -> Option<Vec<Bound<'a>>> {
         let text = self.file.text();
         let content = block.body.blocks_of("content").next().filter(|_| block.kind == "dynamic")?;
         let comments = |span| self.file.comments_in(span).len();
@@ -16,22 +16,22 @@ impl<'a> Unroller<'a> {
         let elements = match &collection.kind {
             ExprKind::Operation { operands, .. } => {
                 let [flag, yes, no] = operands.as_slice() else { return None };
-                let Resolved { value: Value::Code(file, flag), rest: [], .. } = self.resolve(flag, &bound)? else {
+                let Resolved { value: Bound::Code(file, flag), rest: [], .. } = self.resolve(flag, &bound)? else {
                     return None;
                 };
                 match (&file.text()[flag.span], &text[yes.span], &text[no.span]) {
-                    ("true", "[1]", "[]") => vec![Value::Written("1".to_owned())],
+                    ("true", "[1]", "[]") => vec![Bound::Written("1".to_owned())],
                     ("false", "[1]", "[]") => Vec::new(),
                     _ => return None,
                 }
             }
             _ => {
-                let Resolved { value: Value::Code(file, value), rest, .. } = self.resolve(collection, &bound)? else {
+                let Resolved { value: Bound::Code(file, value), rest, .. } = self.resolve(collection, &bound)? else {
                     return None;
                 };
                 match (&value.kind, rest) {
-                    (ExprKind::Tuple(items), []) => items.iter().map(|item| Value::Code(file, item)).collect(),
-                    (ExprKind::Object(_), [splat]) if &text[splat.span()] == "[*]" => vec![Value::Code(file, value)],
+                    (ExprKind::Tuple(items), []) => items.iter().map(|item| Bound::Code(file, item)).collect(),
+                    (ExprKind::Object(_), [splat]) if &text[splat.span()] == "[*]" => vec![Bound::Code(file, value)],
                     (_, [splat]) if &text[splat.span()] == "[*]" && &file.text()[value.span] == "null" => Vec::new(),
                     _ => return None,
                 }
@@ -41,7 +41,7 @@ impl<'a> Unroller<'a> {
     }
 
     /// Says whether there are none, so that the `dynamic` block should go.
-    pub fn static_blocks(&mut self, block: &'a Block, elements: Vec<Value<'a>>) -> bool {
+    pub fn static_blocks(&mut self, block: &'a Block, elements: Vec<Bound<'a>>) -> bool {
         let text = self.file.text();
         let (Some(content), Some(iterator), Some(kind)) =
             (block.body.blocks().next(), block.iterator(text), block.label(0))
@@ -52,7 +52,7 @@ impl<'a> Unroller<'a> {
         let mut blocks = Vec::new();
         for (position, element) in elements.into_iter().enumerate() {
             self.bindings
-                .extend([(iterator, "key", Value::Written(position.to_string())), (iterator, "value", element)]);
+                .extend([(iterator, "key", Bound::Written(position.to_string())), (iterator, "value", element)]);
             self.body(content, true);
             self.bindings.truncate(self.bindings.len() - 2);
             let inside = std::mem::take(&mut self.edits).apply_within(text, content.inside);

@@ -26,10 +26,10 @@ pub(crate) fn unroll_entry<'a>(
     guard: Option<Guard>,
 ) -> Result<Unrolled, Finding> {
     let entry = &collection.entries[position];
-    let key = Value::Written(quote(&entry.key));
+    let key = Bound::Written(quote(&entry.key));
     let value = match collection.parent {
-        Some(parent) => Value::Written(format!("{parent}[{}]", quote(&entry.key))),
-        None => Value::Code(collection.file, entry.value),
+        Some(parent) => Bound::Written(format!("{parent}[{}]", quote(&entry.key))),
+        None => Bound::Code(collection.file, entry.value),
     };
     let code = unroll(
         context,
@@ -56,7 +56,7 @@ pub(crate) fn unroll_one<'a>(
     block: &Declaration<'a>,
     edits: Edits,
 ) -> Result<Unrolled, Finding> {
-    let index = block.value("count").map(|_| ("count", "index", Value::Written("0".to_owned())));
+    let index = block.value("count").map(|_| ("count", "index", Bound::Written("0".to_owned())));
     let code = unroll(context, block, ("count", None), Vec::from_iter(index), edits)?;
     Ok(Unrolled { comments: Vec::new(), code })
 }
@@ -121,17 +121,17 @@ pub(crate) fn own_names<'a>(context: &Context<'a>, block: &Declaration<'a>) -> R
 const LATE_BLOCKS: [&str; 3] = ["provisioner", "connection", "lifecycle"];
 
 /// The two names of `each.key`, and its value.
-type Binding<'a> = (&'a str, &'static str, Value<'a>);
+type Binding<'a> = (&'a str, &'static str, Bound<'a>);
 
 #[derive(Clone)]
-enum Value<'a> {
+enum Bound<'a> {
     Written(String),
     Code(&'a File, &'a Expr),
 }
 
 /// What an expression that reads a binding comes to.
 struct Resolved<'a> {
-    value: Value<'a>,
+    value: Bound<'a>,
     /// The steps that could not be followed.
     rest: &'a [Step],
     /// The object that the value is a field of, and the field's place in it.

@@ -1,6 +1,6 @@
 //! Puts an instance's values where its block reads `each`, `count` or an iterator.
 
-use super::{Resolved, Unroller, Value};
+use super::{Bound, Resolved, Unroller};
 use crate::edit::splice::{fitted, inlined};
 use crate::syntax::{Attribute, Comment, Expr, ExprKind, File, Slot, Step, Visit};
 use crate::text::{Edit, Span, line_end, line_start};
@@ -9,7 +9,7 @@ impl<'a> Unroller<'a> {
     /// Says whether the argument is now `null`, and should go.
     pub fn attribute(&mut self, attribute: &'a Attribute, may_omit: bool) -> bool {
         let (text, mut bound) = (self.file.text(), self.bound.clone());
-        if let Some(Resolved { value: Value::Code(file, value), rest: [], field }) =
+        if let Some(Resolved { value: Bound::Code(file, value), rest: [], field }) =
             self.resolve(&attribute.value, &bound)
         {
             if may_omit && &file.text()[value.span] == "null" {
@@ -32,8 +32,8 @@ impl<'a> Unroller<'a> {
             return false;
         };
         let code = match &value {
-            Value::Written(code) => code.as_str(),
-            Value::Code(file, value) => {
+            Bound::Written(code) => code.as_str(),
+            Bound::Code(file, value) => {
                 // Written out twice, it would give two results.
                 let is_impure =
                     value.any(&|it| ["uuid", "timestamp", "bcrypt"].iter().any(|name| it.as_call(name).is_some()));
@@ -73,12 +73,12 @@ impl<'a> Unroller<'a> {
         let name = steps.first().and_then(Step::as_attribute).map(|name| &text[name]);
         let (_, _, value) = self.bindings.iter().rfind(|(it, field, _)| *it == root && Some(*field) == name)?;
         let mut resolved = Resolved { value: value.clone(), rest: &steps[1..], field: None };
-        while let (Value::Code(file, object), [step, rest @ ..]) = (resolved.value.clone(), resolved.rest)
+        while let (Bound::Code(file, object), [step, rest @ ..]) = (resolved.value.clone(), resolved.rest)
             && let Some(name) =
                 step.as_attribute().map(|it| text[it].to_owned()).or_else(|| step.as_index()?.as_string(text))
             && let Some(Some((position, value))) = field(file, object, &name)
         {
-            resolved = Resolved { value: Value::Code(file, value), rest, field: Some((object, position)) };
+            resolved = Resolved { value: Bound::Code(file, value), rest, field: Some((object, position)) };
         }
         Some(resolved)
     }
@@ -94,7 +94,7 @@ impl<'a> Unroller<'a> {
         };
         object.as_path(text).filter(|_| self.file.comments_in(expr.span).is_empty())?;
         let resolved = self.resolve(object, bound)?;
-        let Value::Code(file, value) = resolved.value else { return None };
+        let Bound::Code(file, value) = resolved.value else { return None };
         let found = match (name, resolved.rest) {
             // Anything but a constant might fail, and then `try` takes its default.
             (None, []) => Some(Some(value).filter(|it| it.is_constant())?),
@@ -103,13 +103,13 @@ impl<'a> Unroller<'a> {
             _ => return None,
         };
         let value = match (found, self.resolve(default, bound)) {
-            (Some(found), _) => Value::Code(file, found),
+            (Some(found), _) => Bound::Code(file, found),
             (None, Some(Resolved { value, rest: [], .. })) => value,
-            (None, _) if default.is_constant() => Value::Code(self.file, default),
+            (None, _) if default.is_constant() => Bound::Code(self.file, default),
             (None, _) => {
                 let outer = std::mem::take(&mut self.edits);
                 default.visit(text, &mut bound.to_vec(), &mut |place| !self.replace(place));
-                Value::Written(std::mem::replace(&mut self.edits, outer).apply_within(text, default.span))
+                Bound::Written(std::mem::replace(&mut self.edits, outer).apply_within(text, default.span))
             }
         };
         Some(Resolved { value, rest: &[], field: None })

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use super::Value;
-use crate::model::{Index, Kind, Model};
+use crate::eval::{Evaluator, Frame, Value};
+use crate::model::{Index, Kind};
 use crate::syntax::{Expr, File, FileKind};
 
 #[derive(Clone, Copy)]
@@ -14,6 +14,8 @@ pub(crate) struct Given<'a> {
     pub source: Source<'a>,
     /// `false` if it may be meant for another module.
     pub is_certain: bool,
+    /// The module that gives its references their meaning.
+    scope: &'a Frame<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -27,14 +29,14 @@ pub(crate) enum Source<'a> {
 
 /// By the variable's name. Nothing is read until one is asked for.
 pub(crate) struct Givens<'a> {
-    model: &'a Model<'a>,
+    evaluator: &'a Evaluator<'a>,
     index: &'a Index<'a>,
     all: OnceCell<HashMap<&'a str, Vec<Given<'a>>>>,
 }
 
 impl<'a> Givens<'a> {
-    pub fn new(model: &'a Model<'a>, index: &'a Index<'a>) -> Self {
-        Givens { model, index, all: OnceCell::new() }
+    pub fn new(evaluator: &'a Evaluator<'a>, index: &'a Index<'a>) -> Self {
+        Givens { evaluator, index, all: OnceCell::new() }
     }
 
     pub fn of(&self, name: &str) -> &[Given<'a>] {
@@ -42,29 +44,32 @@ impl<'a> Givens<'a> {
     }
 
     fn find(&self) -> HashMap<&'a str, Vec<Given<'a>>> {
-        let mut all = HashMap::<_, Vec<_>>::new();
+        let (mut all, own) = (HashMap::<_, Vec<_>>::new(), self.evaluator.alone(self.index));
         for variable in self.index.declared(Kind::Variable) {
             let default = variable.value("default").map(|expr| Given {
                 file: variable.file,
                 expr,
                 source: Source::Default,
                 is_certain: true,
+                scope: own,
             });
             all.entry(variable.address.name).or_default().extend(default);
         }
-        for (user, setter) in self.model.users(self.index).setters() {
+        for (user, setter) in self.evaluator.model.users(self.index).setters() {
             let (file, is_certain) = (setter.file, user.is_certain);
             let source = match setter.scope {
                 Some(scope) => Source::Caller(scope),
                 None if file.name.kind() == FileKind::Test => Source::Test,
                 None => Source::VariablesFile,
             };
+            let scope = setter.scope.map_or(own, |caller| self.evaluator.alone(caller));
             for assignment in setter.assignments() {
                 all.entry(&file.text()[assignment.name]).or_default().push(Given {
                     file,
                     expr: assignment.value,
                     source,
                     is_certain,
+                    scope,
                 });
             }
         }
@@ -73,8 +78,9 @@ impl<'a> Givens<'a> {
 }
 
 impl Given<'_> {
+    /// Without any mark of a secret.
     pub fn value(&self) -> Value {
-        Value::read(self.expr, self.file)
+        self.scope.evaluate_in_block(self.file, self.expr).revealed()
     }
 
     /// Where it stands. A finding names this rather than showing the line, which may hold a secret.

@@ -1,26 +1,70 @@
 //! The values of `TF_VAR_*`. Any may be a secret, so no message quotes one.
 
-use super::Value;
+use std::collections::HashMap;
+
+use crate::eval::{Evaluator, Op, Type, Value};
 
 use crate::syntax::{Expr, ExprKind, File, Token, TokenKind, scan};
 
 /// Reads text as the engines do for a type that is no primitive. Fails with the likely cause.
-pub(crate) fn parse_input(text: &str) -> Result<Value, &'static str> {
+pub(crate) fn parse_input<'a>(evaluator: &'a Evaluator<'a>, text: &str) -> Result<Value, &'static str> {
+    let file = evaluator.model.keep(constant(text)?);
+    let value = file.expression().map(|expr| evaluator.home().evaluate(file, expr));
+    value.filter(Value::is_known).ok_or("it has a key or a number that the engines or tf-mod cannot read")
+}
+
+/// The type that a value shows by itself, with those of its elements left open.
+pub(crate) fn outline(value: &Value) -> Type {
+    match (value.op(), value.kind()) {
+        (Op::Tuple | Op::List(_), _) => Type::list(Type::Any),
+        (Op::Object(_) | Op::Map(..), _) => Type::map(Type::Any),
+        // The length of a tuple says nothing of the next value's.
+        (_, kind) if value.is_null() || kind.is_open() || kind.any(&|part| matches!(part, Type::Tuple(_))) => Type::Any,
+        (_, kind) => kind,
+    }
+}
+
+/// The order in which an author has written keys, which a value does not keep.
+#[derive(Default)]
+pub(crate) struct KeyOrder(HashMap<String, usize>);
+
+impl KeyOrder {
+    pub fn add(&mut self, file: &File, expr: &Expr) {
+        if let ExprKind::Object(entries) = &expr.kind {
+            for key in entries.iter().filter_map(|(key, _)| key.as_key(file.text())) {
+                let next = self.0.len();
+                self.0.entry(key).or_insert(next);
+            }
+        }
+        expr.for_each_child(&mut |child| self.add(file, child));
+    }
+
+    pub fn add_input(&mut self, text: &str) {
+        File::of_expression(text)
+            .iter()
+            .for_each(|file| file.expression().into_iter().for_each(|expr| self.add(file, expr)));
+    }
+
+    pub fn rank(&self, key: &str) -> usize {
+        self.0.get(key).copied().unwrap_or(usize::MAX)
+    }
+}
+
+fn constant(text: &str) -> Result<File, &'static str> {
     let file = File::of_expression(text).filter(|file| file.body.items.len() == 1);
     let Some((file, expr)) = file.as_ref().and_then(|file| Some((file, file.expression()?))) else {
         return Err(syntax_mistake(text.trim()));
     };
-    let value = Value::read(expr, file);
-    let has = |test: fn(&ExprKind) -> bool| expr.any(&|it: &Expr| test(&it.kind));
+    let has = |test: fn(&ExprKind) -> bool| expr.any(&|part| test(&part.kind));
     match () {
-        () if !value.any(&|it| matches!(it, Value::Of(_))) => Ok(value),
-        () if has(|it| matches!(it, ExprKind::Call { .. })) => Err("it calls a function, which a value may not"),
-        () if (has(|it| matches!(it, ExprKind::Variable)) || !text.contains(['"', '<']))
-            && !has(|it| matches!(it, ExprKind::For(_))) =>
+        () if expr.is_constant() => Ok(file.clone()),
+        () if has(|kind| matches!(kind, ExprKind::Call { .. })) => Err("it calls a function, which a value may not"),
+        () if (has(|kind| matches!(kind, ExprKind::Variable)) || !text.contains(['"', '<']))
+            && !has(|kind| matches!(kind, ExprKind::For(_))) =>
         {
             Err(if text.contains("${") { "it has a `${ }`, which must be written `$${ }`" } else { EATEN_QUOTES })
         }
-        () => Err("it has an operator, a loop or a heredoc, and tf-mod reads only plain values"),
+        () => Err("it has an operator or a loop, and tf-mod reads only plain values"),
     }
 }
 
@@ -86,6 +130,6 @@ fn a_malformed_value_gets_its_cause() {
         (" ", "empty"),
     ];
     for (text, cause) in cases {
-        assert!(parse_input(text).is_err_and(|it| it.contains(cause)), "{text}: {:?}", parse_input(text));
+        assert!(constant(text).is_err_and(|it| it.contains(cause)), "{text}: {:?}", constant(text).err());
     }
 }

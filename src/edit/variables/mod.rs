@@ -5,18 +5,14 @@ mod given;
 mod glued;
 mod inputs;
 mod interface;
-mod types;
 mod uses;
-mod value;
 
 pub(crate) use block::{Additions, check_version, rewrite_of, validated_values};
 pub(crate) use given::{Given, Givens, Source};
 pub(crate) use glued::{Glued, aliased_variable, glued_in};
-pub(crate) use inputs::parse_input;
+pub(crate) use inputs::{KeyOrder, outline, parse_input};
 pub(crate) use interface::{Interface, Setting};
-pub(crate) use types::{Field, Type};
 pub(crate) use uses::{Demand, Use, Uses};
-pub(crate) use value::Value;
 
 use crate::syntax::{Expr, Step};
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Type;
+use crate::eval::Type;
 use crate::model::{Address, Kind, Model};
 use crate::syntax::{Block, Expr, ExprKind, File, Item, Module, Part, Step};
 use crate::text::Span;
@@ -87,12 +87,9 @@ impl<'a> Uses<'a> {
         for call in model.home().declared(Kind::Module) {
             let Some(callee) = model.called(call) else { continue };
             for input in call.inputs() {
-                let declared = callee.argument(Address::untyped(Kind::Variable, &input.name), "type");
+                let declared = Type::declared(callee, Address::untyped(Kind::Variable, &input.name));
                 // The attributes that an object needs say nothing of what else the caller reads.
-                if let Some(kind) = declared
-                    .map(|(file, kind)| Type::parse(kind, file.text()))
-                    .filter(|kind| kind.is_collection() && !kind.has_object())
-                {
+                if let Some(kind) = declared.filter(|kind| kind.is_collection() && !kind.has_object()) {
                     self.expr(call.file, &input.value, &Demand::Type(kind));
                 }
             }

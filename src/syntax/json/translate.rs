@@ -2,28 +2,29 @@
 //! others.
 
 use std::collections::HashSet;
-use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
-
+use super::{HOLE, Invalid, Json, Kind, read};
 use crate::syntax::view::View;
 use crate::syntax::{FileKind, SyntaxError, is_identifier, quote};
 use crate::text::content_start;
 
 pub(in crate::syntax) fn translate(source: &str, kind: FileKind) -> Result<View, SyntaxError> {
-    let json = &source[content_start(source)..];
-    // Reading it whole first bounds the depth, and puts any error at its true line.
-    if let Err(error) = serde_json::from_str::<serde_json::Map<_, _>>(json) {
-        let lines = source.split_inclusive('\n').take(error.line().saturating_sub(1));
-        return Err(SyntaxError::new(lines.map(str::len).sum(), format!("invalid JSON: {error}")));
-    }
-    let mut writer = Writer { source, view: View::default() };
+    let (start, text) = (content_start(source), &source[content_start(source)..]);
+    let root = match (text.find(HOLE), read(text).map(|document| document.root)) {
+        (Some(offset), _) => Err(Invalid { offset, reason: "it holds a null character" }),
+        (_, Ok(root)) if !matches!(root.kind, Kind::Object(_)) => {
+            Err(Invalid { offset: root.span.start, reason: "it is no object" })
+        }
+        (_, root) => root,
+    };
+    let root =
+        root.map_err(|Invalid { offset, reason }| SyntaxError::new(start + offset, format!("invalid JSON: {reason}")))?;
+    let mut writer = Writer { text, start, view: View::default() };
     let mut seen = HashSet::new();
-    for (name, value) in properties(json) {
-        let labels = match decoded(name).as_str() {
+    for (name, value) in properties(&root) {
+        let labels = match decoded(name) {
             _ if kind == FileKind::Variables => {
-                if is_identifier(&decoded(name)) && seen.insert(decoded(name)) {
+                if is_identifier(decoded(name)) && seen.insert(decoded(name)) {
                     writer.argument(name, value, Strings::Plain);
                 }
                 continue;
@@ -46,23 +47,24 @@ enum Strings {
     Code,
 }
 
-/// Every `&str` here is a slice of `source`, which is how its offset is known.
 struct Writer<'a> {
-    source: &'a str,
+    text: &'a str,
+    /// Where `text` starts in the stored file.
+    start: usize,
     view: View,
 }
 
 impl Writer<'_> {
-    fn blocks(&mut self, header: &[&str], missing_labels: usize, json: &str) {
+    fn blocks(&mut self, header: &[&Json], missing_labels: usize, json: &Json) {
         let kind = decoded(header[0]);
-        if let Some(items) = elements(json) {
-            items.into_iter().for_each(|item| self.blocks(header, missing_labels, item));
+        if let Kind::Array(items) = &json.kind {
+            items.iter().for_each(|item| self.blocks(header, missing_labels, item));
         } else if missing_labels > 0 {
             for (label, value) in properties(json) {
                 self.blocks(&[header, &[label]].concat(), missing_labels - 1, value);
             }
-        } else if is_identifier(&kind) {
-            self.view.text += &kind;
+        } else if is_identifier(kind) {
+            self.view.text += kind;
             for label in &header[1..] {
                 self.view.text.push(' ');
                 self.string(label, Strings::Plain);
@@ -70,15 +72,15 @@ impl Writer<'_> {
             self.view.text += " {\n";
             let mut seen = HashSet::new();
             for (name, value) in properties(json) {
-                self.property(&kind, name, value, &mut seen);
+                self.property(kind, name, value, &mut seen);
             }
             self.view.text += "}\n";
         }
     }
 
-    fn property(&mut self, block: &str, name: &str, json: &str, seen: &mut HashSet<String>) {
+    fn property(&mut self, block: &str, name: &Json, json: &Json, seen: &mut HashSet<String>) {
         let decoded_name = decoded(name);
-        let strings = match (block, decoded_name.as_str()) {
+        let strings = match (block, decoded_name) {
             ("resource" | "data" | "ephemeral" | "removed", "lifecycle")
             | ("resource", "connection")
             | ("lifecycle", "action_trigger")
@@ -104,7 +106,7 @@ impl Writer<'_> {
             ("variable", _) | ("output", "description") => return,
             _ => Strings::Templates,
         };
-        if is_identifier(&decoded_name) && seen.insert(decoded_name) {
+        if is_identifier(decoded_name) && seen.insert(decoded_name.to_owned()) {
             self.argument(name, json, strings);
         } else {
             // A nested block's name may repeat. Only its references matter, so any wrapper will do.
@@ -114,26 +116,26 @@ impl Writer<'_> {
         }
     }
 
-    fn argument(&mut self, name: &str, json: &str, strings: Strings) {
+    fn argument(&mut self, name: &Json, json: &Json, strings: Strings) {
         self.string(name, Strings::Code);
         self.view.text += " = ";
         self.value(json, strings);
         self.view.text.push('\n');
     }
 
-    fn value(&mut self, json: &str, strings: Strings) {
-        if json.starts_with('"') {
+    fn value(&mut self, json: &Json, strings: Strings) {
+        if let Kind::String(_) = json.kind {
             self.string(json, strings);
-        } else if let Some(items) = elements(json) {
+        } else if let Kind::Array(items) = &json.kind {
             self.view.text.push('[');
             for item in items {
                 self.value(item, strings);
                 self.view.text += ", ";
             }
             self.view.text.push(']');
-        } else if json.starts_with('{') {
+        } else if let Kind::Object(entries) = &json.kind {
             self.view.text.push('{');
-            for (key, value) in entries(json) {
+            for (key, value) in entries {
                 self.string(key, strings);
                 self.view.text += " = ";
                 self.value(value, strings);
@@ -141,70 +143,36 @@ impl Writer<'_> {
             }
             self.view.text.push('}');
         } else {
-            self.view.text += json;
+            self.view.text += &self.text[json.span];
         }
     }
 
-    fn string(&mut self, json: &str, strings: Strings) {
-        let stored = json.as_ptr().addr() - self.source.as_ptr().addr() + 1;
+    fn string(&mut self, json: &Json, strings: Strings) {
+        let stored = self.start + json.span.start + 1;
         let text = decoded(json);
         let view = &mut self.view;
         match strings {
-            Strings::Templates => view.heredoc(&text, |view| view.copy(&text.replace('\r', " "), stored, true)),
-            Strings::Code => match text.strip_suffix('}').filter(|_| json.starts_with("\"${")) {
+            Strings::Templates => view.heredoc(text, |view| view.copy(&text.replace('\r', " "), stored, true)),
+            Strings::Code => match text.strip_suffix('}').filter(|_| self.text[json.span].starts_with("\"${")) {
                 Some(wrapped) => view.copy(&wrapped[2..], stored + 2, true),
-                None => view.copy(&text, stored, true),
+                None => view.copy(text, stored, true),
             },
-            Strings::Plain if quote(&text).len() == text.len() + 2 => {
+            Strings::Plain if quote(text).len() == text.len() + 2 => {
                 view.text.push('"');
-                view.copy(&text, stored, true);
+                view.copy(text, stored, true);
                 view.text.push('"');
             }
-            Strings::Plain => view.text += &quote(&text),
+            Strings::Plain => view.text += &quote(text),
         }
     }
 }
 
-fn decoded(string: &str) -> String {
-    serde_json::from_str(string).unwrap_or_default()
+fn decoded(string: &Json) -> &str {
+    if let Kind::String(pieces) = &string.kind { &pieces[0] } else { "" }
 }
 
-fn elements(json: &str) -> Option<Vec<&str>> {
-    let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
-    Some(items.into_iter().map(RawValue::get).collect())
-}
-
-/// The properties of a body, where `//` names a comment.
-fn properties(json: &str) -> impl Iterator<Item = (&str, &str)> {
-    entries(json).filter(|(name, _)| *name != "\"//\"")
-}
-
-/// A name may repeat, which a map would hide.
-fn entries(json: &str) -> impl Iterator<Item = (&str, &str)> {
-    let Properties(all) = serde_json::from_str(json).unwrap_or_default();
-    all.into_iter().map(|(name, value)| (name.get(), value.get()))
-}
-
-#[derive(Default)]
-struct Properties<'a>(Vec<(&'a RawValue, &'a RawValue)>);
-
-impl<'a> Deserialize<'a> for Properties<'a> {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Properties::default())
-    }
-}
-
-impl<'a> Visitor<'a> for Properties<'a> {
-    type Value = Self;
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("an object")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
-        while let Some(property) = map.next_entry()? {
-            self.0.push(property);
-        }
-        Ok(self)
-    }
+/// The properties of a body, where `//` names a comment. A name may repeat.
+fn properties(json: &Json) -> impl Iterator<Item = &(Json, Json)> {
+    let entries = if let Kind::Object(entries) = &json.kind { &entries[..] } else { &[] };
+    entries.iter().filter(|(name, _)| decoded(name) != "//")
 }
