@@ -41,7 +41,9 @@ fn every_mutant_is_rejected_or_harmless() {
         for mut round in campaign.rounds.drain(..) {
             unjudged += round.survivors.extract_if(.., |(mistake, ..)| is_unjudged(&fixture, *mistake)).count();
             planned += round.survivors.len();
-            holes.extend((!round.survivors.is_empty()).then(|| round.holes(&fixture)).unwrap_or_default());
+            if !round.survivors.is_empty() {
+                holes.extend(round.holes(&fixture));
+            }
         }
     }
     println!("rejected: {:?}; planned: {planned}; unjudged: {unjudged}", campaign.rejected);
