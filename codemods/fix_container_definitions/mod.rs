@@ -23,7 +23,7 @@ use walk::{Judged, Walk};
 pub(crate) const NAME: &str = "fix-container-definitions";
 
 const RESOURCE_TYPE: &str = "aws_ecs_task_definition";
-
+const CONVERSIONS: &str = "tobool tonumber tostring";
 const ARGUMENT: &str = "container_definitions";
 
 crate::edit::codes! {
@@ -97,7 +97,9 @@ impl FixContainerDefinitions {
             }
             edits.extend(mistake.edits.iter().map(|edit| (spot.file.name.clone(), edit.clone())));
             exceptions.extend(match spot.holder {
-                Holder::Address(_) => Exception::around(&spot.owner, mistake.span, Leeway::Any),
+                Holder::Address(_) => {
+                    Exception::around(&spot.owner, mistake.span, Leeway::Words(vec![CONVERSIONS.to_owned()]))
+                }
                 _ => Some(Exception::File(spot.file.name.clone())),
             });
             reasons.extend(readers::other_reader(context, walk, spot).filter(|it| !reasons.contains(it)));

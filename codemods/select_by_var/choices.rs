@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::edit::layout::aligned;
 use crate::edit::{Code, Context, Finding, Pattern, object_key};
-use crate::model::{Address, Declaration, Index, Key, Kind};
+use crate::model::{Address, Declaration, Exception, Index, Key, Kind, Leeway};
 use crate::syntax::{ExprKind, FileName, quote};
 use crate::text::{Edit, Span};
 
@@ -113,6 +113,17 @@ impl<'a> Choices<'a> {
 
     pub fn keys(&self) -> Vec<&str> {
         self.all.iter().map(|it| it.key.as_str()).collect()
+    }
+
+    pub fn exception(&self, variable: &Declaration) -> Exception {
+        let choices = self.all.iter().map(|choice| (choice.address.clone(), choice.key.clone())).collect();
+        Exception::Selector { variable: variable.address.name.to_owned(), collection: self.collection.clone(), choices }
+    }
+
+    /// What the code that uses the variable may gain or lose.
+    pub fn leeway(&self) -> Leeway {
+        let names = self.all.iter().flat_map(|choice| [choice.address.clone(), choice.key.clone()]);
+        Leeway::Words(names.chain([self.collection.clone()]).collect())
     }
 
     /// The key that a value of the variable stands for: it is that key, or the member's address.

@@ -13,7 +13,7 @@ mod variable;
 use super::merge_foreach::{self, MergeForeach};
 use crate::edit::variables::{check_version, rewrite_of};
 use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Role};
-use crate::model::{Declaration, Exception, Index, Kind, Repetition};
+use crate::model::{Declaration, Index, Kind, Repetition};
 
 use choices::Choices;
 
@@ -87,8 +87,7 @@ impl SelectByVar {
         if edits.is_empty() {
             return Ok(plan);
         }
-        let exceptions =
-            uses.exceptions.into_iter().chain([Exception::Variable(variable.address.name.to_owned())]).collect();
+        let exceptions = uses.exceptions.into_iter().chain([choices.exception(variable)]).collect();
         let action = format!("let {} choose from {}", variable.address, choices.collection);
         let mut rewrite = rewrite_of(variable, action, edits, exceptions);
         rewrite.findings = findings;

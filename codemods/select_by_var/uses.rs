@@ -6,7 +6,7 @@ use super::choices::Choices;
 use super::tails::{self, Reading};
 use crate::edit::variables::{Glued, aliased_variable, glued_in, name_in};
 use crate::edit::{Code, Context, Finding, fitted};
-use crate::model::{Declaration, Exception, Leeway, Reference, Usage};
+use crate::model::{Declaration, Exception, Reference, Usage};
 use crate::syntax::{Expr, ExprKind, File, FileKind, FileName, Module, Step, Visit, quote};
 use crate::text::{Edit, Span};
 
@@ -79,7 +79,7 @@ pub(super) fn rewrite<'a>(
                 .declarations
                 .iter()
                 .filter(|owner| owner.file.name == file.name && owner.extent().contains(edit.span));
-            uses.exceptions.extend(owners.find_map(|owner| Exception::around(owner, edit.span, Leeway::Any)));
+            uses.exceptions.extend(owners.find_map(|owner| Exception::around(owner, edit.span, choices.leeway())));
         }
         uses.edits.extend(found.edits.into_iter().map(|edit| (file.name.clone(), edit)));
     }

@@ -73,9 +73,10 @@ impl<'a> Lack<'a> {
         }
         let by_hand = || self.finding(Code::TEMPLATE_VAR_UNKNOWN, &format!("add {} to the vars", listed(&entries)));
         let edit = self.addition(context, &entries).ok_or_else(by_hand)?;
+        let leeway = Leeway::Words([&entries[..], &["vars".to_owned()]].concat());
         let vars =
-            Exception::Argument { address: owner.address.to_string(), name: "vars".to_owned(), leeway: Leeway::Any };
-        let exception = Exception::around(owner, self.span(), Leeway::Any).unwrap_or(vars);
+            Exception::Argument { address: owner.address.to_string(), name: "vars".to_owned(), leeway: leeway.clone() };
+        let exception = Exception::around(owner, self.span(), leeway).unwrap_or(vars);
         let action = format!("supply {} to {}", sources.join(", "), self.template);
         let edits = realigned(owner.file, owner.block, edit);
         let reason = format!("{}; the same name suggests {}", self.message(), sources.join(", "));

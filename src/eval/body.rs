@@ -5,7 +5,7 @@ use compact_str::CompactString;
 use super::expression::{Role, Scope};
 use super::loops::Gathering;
 use super::{Op, Value};
-use crate::model::{Address, Kind, Target};
+use crate::model::{Address, Exception, Kind, Target};
 use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Item};
 
 /// Ends the name under which a body holds its nested blocks of one type.
@@ -42,7 +42,12 @@ impl Value {
 impl<'a> Scope<'a> {
     /// `owner` is the declaration that the items belong to themselves, if they may be excepted.
     pub(super) fn items(&self, items: &[(&'a File, &'a Item)], owner: Option<Address>) -> Value {
-        Value::body(self.entries(items, owner, ""))
+        // An argument that may differ may also be missing.
+        let excepted = self.frame.exceptions().iter().filter_map(|exception| match exception {
+            Exception::Argument { name, .. } => Some((name.into(), self.frame.excepted(owner?, name)?)),
+            _ => None,
+        });
+        Value::body(self.entries(items, owner, "").into_iter().chain(excepted))
     }
 
     pub(super) fn block(&self, block: &'a Block) -> Value {

@@ -195,7 +195,7 @@ impl<'a> Frame<'a> {
         if self
             .exceptions()
             .iter()
-            .any(|exception| matches!(exception, Exception::Variable(name) if name == address.name))
+            .any(|exception| matches!(exception, Exception::Selector { variable: name, .. } if name == address.name))
         {
             return Value::symbol(&address.to_string());
         }

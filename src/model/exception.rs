@@ -15,10 +15,13 @@ pub(crate) enum Exception {
     Renamed { kind: Kind, old: String, new: String },
     /// An argument or nested block of the declaration at `address`. For a local, `name` is its own.
     Argument { address: String, name: String, leeway: Leeway },
-    /// The text of a file that the module reads.
+    /// The punctuation of a file that the module reads. Its words stay.
     File(FileName),
-    /// A variable's declaration, and the values that it is given.
+    /// The validations of a variable that is removed.
     Variable(String),
+    /// A variable holds a key of `collection` where it held an address. `choices` has each address
+    /// with its key.
+    Selector { variable: String, collection: String, choices: Vec<(String, String)> },
     /// A variable gains a type. Values from outside the repository are taken to have it already.
     Typed(String),
     /// A variables file gains the value that the shell gives a variable.
@@ -43,9 +46,10 @@ pub(crate) enum Exception {
 }
 
 /// How far a value may differ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Leeway {
-    Any,
+    /// Its code may gain or lose punctuation and the words in these texts. Every other word stays.
+    Words(Vec<String>),
     /// JSON text may be spaced and ordered otherwise.
     JsonLayout,
 }

@@ -44,7 +44,9 @@ impl<'a> Prover<'a> {
     }
 
     fn may_change(&self, variable: &str) -> bool {
-        self.exceptions().iter().any(|exception| matches!(exception, Exception::Variable(name) if name == variable))
+        self.exceptions()
+            .iter()
+            .any(|exception| matches!(exception, Exception::Selector { variable: name, .. } if name == variable))
     }
 }
 
@@ -263,7 +265,7 @@ impl<'a> Pass<'_, 'a> {
                 let name = top.label(0).unwrap_or_default();
                 let variable = Address::untyped(Kind::Variable, name);
                 let frees = |exception: &Exception| match exception {
-                    Exception::Variable(free) => free == name,
+                    Exception::Variable(free) | Exception::Selector { variable: free, .. } => free == name,
                     Exception::Unset(gone) => {
                         gone == name && frame.index.references_from(variable).iter().all(|read| read.target == variable)
                     }

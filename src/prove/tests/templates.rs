@@ -87,9 +87,12 @@ fn a_repair_changes_only_the_argument_that_it_declares() {
         )
     };
     let rewrite = Rewrite::new(code("a = 1"), code("a = 1, b = var.b")).beside(VARIABLES).beside("--- t.tpl\n${a}${b}");
-    rejects! { rewrite.except(argument("t", Leeway::Any));
+    rejects! { rewrite.except(argument("t", Leeway::Words(vec!["b = var.b".to_owned()])));
         "u = 1" => "u = 2", Value { .. },
         "var.b" => "var.c", Broken(DanglingReference),
+        "a = 1" => "a = 2", BeyondRepair,
+        "a = 1, " => "", BeyondRepair,
+        "t.tpl" => "u.tpl", BeyondRepair,
     }
 }
 

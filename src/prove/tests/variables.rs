@@ -1,7 +1,7 @@
 //! A module's variables, and what sets them.
 
 use super::Rewrite;
-use crate::model::{Exception, Kind};
+use crate::model::{Exception, Kind, Leeway};
 use crate::prove::Cause::*;
 use crate::prove::Fault::*;
 
@@ -73,5 +73,42 @@ fn a_stored_value_is_the_one_that_the_engine_would_read() {
         r#""kept": 1, "# => "", Given { .. },
         r#""kept": 1"# => r#""kept": 1, "more": 1"#, Given { .. },
         "any" => "map(string)", Expression { .. },
+    }
+}
+
+#[test]
+fn a_selector_chooses_what_its_address_named() {
+    let before = r#"variable x { default = "t.b" }
+        resource t a {}
+        resource t b {}
+        output o { value = "id ${var.x}.ids[0].name" }
+--- prod.tfvars
+x = "t.a""#;
+    let after = r#"variable x {
+          default = "b"
+          validation { condition = contains(["a", "b"], var.x) }
+        }
+        resource t a {}
+        resource t b {}
+        locals { all = { a = t.a, b = t.b } }
+        output o { value = "id ${local.all[var.x].ids[0].name}" }
+--- prod.tfvars
+x = "a""#;
+    let choices = ["a", "b"].map(|key| (format!("t.{key}"), key.to_owned())).to_vec();
+    let selector = Exception::Selector { variable: "x".to_owned(), collection: "local.all".to_owned(), choices };
+    let leeway = Leeway::Words(vec!["local.all".to_owned()]);
+    let argument = Exception::Argument { address: "output.o".to_owned(), name: "value".to_owned(), leeway };
+    rejects! { Rewrite::new(before, after).except(selector).except(argument);
+        "ids[0]" => "ids[1]", BeyondRepair,
+        ".name}" => ".nam}e", BeyondRepair,
+        "\"id " => "\"", BeyondRepair,
+        "all[var.x]" => "all[\"a\"]", BeyondRepair,
+        "a = t.a, b = t.b" => "a = t.b, b = t.a", BeyondRepair,
+        "b = t.b" => "b = t.b.id", BeyondRepair,
+        "default = \"b\"" => "default = \"a\"", Given { .. },
+        "x = \"a\"" => "x = \"t.a\"", Given { .. },
+        "[\"a\", \"b\"]" => "[\"a\"]", Condition { is_new: true },
+        "contains([\"a\", \"b\"], var.x)" => "var.x != null", Condition { is_new: false },
+    "t b {}" => "t b { input = local.all[var.x].id }", Cycle(_),
     }
 }
