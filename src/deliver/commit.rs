@@ -147,6 +147,11 @@ fn undo(git: Git, start: &Start, branch: &str, written: &[Change]) -> Result<Vec
         ..it.clone()
     });
     write(back.filter(|change| change.before != change.after).collect()).1.map_or(Ok(()), Err)?;
+    // As git does, take away the folders that held nothing but the new files.
+    for new in written.iter().filter(|change| change.before.is_none()) {
+        let mut folders = new.path.ancestors().skip(1).take_while(|folder| *folder != git.root);
+        let _ = folders.try_for_each(std::fs::remove_dir);
+    }
     // The branch holds our commit if git was stopped in its post-commit hook.
     git.run(&["update-ref", "-d", &format!("refs/heads/{branch}")])?;
     unstaged?;

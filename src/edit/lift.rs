@@ -86,7 +86,7 @@ impl<'a> Cargo<'a> {
             let (file, text) = (leaving.file, leaving.file.text());
             let (changes, mut cuts) = (by_file.remove(&file.name).unwrap_or_default(), Edits::default());
             let stand_in = stand_in.filter(|(block, _)| block.file.name == file.name);
-            let (pieces, header) = (leaving.pieces(), header(file));
+            let (pieces, header) = (leaving.pieces(stand_in.is_some()), header(file));
             for run in runs(&pieces) {
                 blocks.push(changes.apply_within(text, run));
                 cuts.add(match stand_in.filter(|(block, _)| run.contains(block.span)) {
@@ -131,14 +131,21 @@ impl<'a> Cargo<'a> {
 }
 
 impl Leaving<'_> {
-    fn pieces(&self) -> Vec<Piece> {
+    fn pieces(&self, has_stand_in: bool) -> Vec<Piece> {
         let (file, items) = (self.file, &self.file.body.items);
+        let file_stays = has_stand_in || self.items.len() < items.len();
         let mut pieces = attach(items, &|at| file.gap_before(at), &|at| self.items.contains(&at));
         // Documentation quotes what lies between two region tags, so they leave together or not at all.
         let (mut open, header) = (BTreeMap::new(), header(file));
+        // What introduces the file is true of it only where it is, so it stays if the file does.
+        let opening = file.gap_before(0).paragraphs().into_iter().rev().skip(1);
+        let is_introduction = |paragraph: &Vec<Comment>| {
+            paragraph.iter().any(|comment| comment.text.to_lowercase().contains("this file"))
+        };
+        let introduction: Vec<_> = opening.filter(is_introduction).flatten().map(|comment| comment.span).collect();
         for at in 0..pieces.len() {
             let span = pieces[at].0;
-            if header.is_some_and(|header| header.contains(span)) {
+            if header.is_some_and(|header| header.contains(span)) || (file_stays && introduction.contains(&span)) {
                 pieces[at].1 = false;
             } else if file.comments_in(span) == [span] && is_region_tag(file.comment(span)) {
                 pieces[at].1 = false;

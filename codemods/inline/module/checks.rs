@@ -65,10 +65,23 @@ impl Inlining<'_, '_> {
         Ok(())
     }
 
-    /// A validation or a precondition goes with its block, so it must hold whatever the inputs are.
+    /// A validation or a precondition goes with its block, so it must hold whatever the inputs are,
+    /// or be one that the caller makes too.
     fn check_conditions(&self) -> Result<(), Finding> {
+        let home = self.context.evaluator.home();
+        let checked_outside: Vec<_> = home
+            .index
+            .declared(Kind::Variable)
+            .flat_map(|variable| {
+                let conditions = variable.block.body.blocks().filter_map(|rule| rule.body.value("condition"));
+                conditions.map(|condition| home.evaluate(variable.file, condition).unmarked().clone())
+            })
+            .collect();
         for owner in self.callee.declared(Kind::Variable).chain(self.callee.declared(Kind::Output)) {
-            let holds = |condition| self.frame.evaluate(owner.file, condition).unmarked().is_true();
+            let holds = |condition| {
+                let value = self.frame.evaluate(owner.file, condition);
+                value.unmarked().is_true() || checked_outside.contains(value.unmarked())
+            };
             if let Some(rule) = owner
                 .block
                 .body

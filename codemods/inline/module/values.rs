@@ -4,9 +4,10 @@ use super::super::spelling::{Typing, converter, literal};
 use super::Inlining;
 use super::substitution::{Site, Substitution};
 use crate::edit::{Code, Finding, boundary};
-use crate::eval::Value;
+use crate::eval::{Type, Value};
 use crate::model::{Address, IMPURE_FUNCTIONS, Kind, Reference, Usage, deeply};
 use crate::syntax::{Expr, ExprKind, File, Step};
+use crate::text::{Edit, Edits};
 
 /// A longer value is named rather than repeated.
 const SHORT: usize = 40;
@@ -87,7 +88,8 @@ impl<'a> Substitution<'_, 'a> {
         let exact = afresh(Typing::Loose)
             .filter(is_exact)
             .or(converted.map(|function| wrapped(function, &code)))
-            .or_else(|| afresh(Typing::Exact).filter(is_exact));
+            .or_else(|| afresh(Typing::Exact).filter(is_exact))
+            .or_else(|| self.item_by_item(file, expr, &kind).filter(is_exact));
         let or_default = default
             .filter(|_| !code.contains([' ', '\n']))
             .map(|(file, default)| format!("{code} == null ? {} : {code}", &file.text()[default.span]));
@@ -102,6 +104,27 @@ impl<'a> Substitution<'_, 'a> {
             ));
             or_default.or(afresh(Typing::Loose)).unwrap_or(code)
         }))
+    }
+
+    /// A list or a map that the call spells out, with each item converted that lacks its type.
+    fn item_by_item(&self, file: &'a File, expr: &'a Expr, kind: &Type) -> Option<String> {
+        let (items, element): (Vec<_>, _) = match (&expr.kind, kind) {
+            (ExprKind::Tuple(items), Type::List(element)) => (items.iter().collect(), element),
+            (ExprKind::Object(entries), Type::Map(element)) => {
+                (entries.iter().map(|(_, value)| value).collect(), element)
+            }
+            _ => return None,
+        };
+        let (function, home) = (converter(element)?, self.inlining.context.evaluator.home());
+        let convert = |item: &'a Expr| {
+            let code = self.render(file, item).ok()?;
+            Some(Edit::new(
+                item.span,
+                if home.evaluate(file, item).kind() == **element { code } else { wrapped(function, &code) },
+            ))
+        };
+        let edits: Edits = items.into_iter().map(convert).collect::<Option<_>>()?;
+        Some(wrapped(converter(kind)?, &edits.apply_within(file.text(), expr.span)))
     }
 
     /// Those above the call's argument, and those after it.
@@ -138,7 +161,10 @@ impl<'a> Substitution<'_, 'a> {
             let is_looked_into =
                 site.reference.zip(self.source(site)).is_some_and(|(read, (_, span))| read.whole() != span);
             let starts_waiting = names_resource && self.would_start_waiting(site, source);
-            !is_captured && !starts_waiting && (is_path || !is_looked_into)
+            // The engines reject a condition that refers to nothing.
+            let is_in_rule = site.reference.is_some_and(|read| read.owner.is_none() || read.argument == "lifecycle");
+            let empties_rule = is_in_rule && !expr.any(&|part| matches!(part.kind, ExprKind::Variable));
+            !is_captured && !starts_waiting && !empties_rule && (is_path || !is_looked_into)
         };
         !is_impure
             && !expr.any(&|part| part.is_heredoc(text))

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::guards::{Evaluated, Guards};
 use crate::edit::Context;
 use crate::model::{Address, Key, Kind, Reference, Repetition, Usage, providers};
-use crate::syntax::{Expr, Step};
+use crate::syntax::{Expr, Step, is_identifier};
 use crate::text::{Edit, Span};
 
 /// An input or an output.
@@ -189,8 +189,11 @@ fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: 
     {
         return None;
     }
+    let noun = source.type_name.rsplit_once('_').map(|(_, noun)| noun);
+    let item =
+        noun.filter(|noun| is_identifier(noun) && !["data", "key", "resource"].contains(noun)).unwrap_or("instance");
     let all = match is_keyed {
-        true => format!("{{ for key, instance in {source} : key => instance.{attribute} }}"),
+        true => format!("{{ for key, {item} in {source} : key => {item}.{attribute} }}"),
         false => format!("{source}[*].{attribute}"),
     };
     let port = Port { code: all, steps: vec![attribute.to_owned()], ..Port::whole(source, true) };
