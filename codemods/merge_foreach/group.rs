@@ -172,7 +172,11 @@ impl<'a> Planner<'_, 'a> {
                 keys.next().filter(|first| keys.all(|key| key == *first))
             };
             let keys: Vec<_> = members.iter().map(only_key).collect::<Option<_>>()?;
-            (keys.iter().collect::<HashSet<_>>().len() == keys.len()).then_some(keys)
+            // `nic1` is a key for a network card, and none for the machine that has it.
+            let noun = parent.rsplit('.').next().unwrap_or_default();
+            let names_parent = keys.iter().all(|key| key.starts_with(noun))
+                && !members.iter().all(|member| member.declaration.address.name.contains(noun));
+            (keys.iter().collect::<HashSet<_>>().len() == keys.len() && !(may_be_any && names_parent)).then_some(keys)
         })
     }
 

@@ -106,15 +106,15 @@ pub(super) fn block<'a>(
     })
 }
 
-/// The block's name, then the plural of its type without the provider.
+/// The block's name, then the plural of the last words of its type.
 pub(super) fn local(block: Address) -> String {
-    let thing = if block.kind == Kind::Module {
-        "module"
-    } else {
-        block.type_name.split_once('_').map_or(block.type_name, |(_, rest)| rest)
-    };
-    let plural = words::plural(thing);
-    if block.name == "this" && is_identifier(&plural) { plural } else { format!("{}_{plural}", block.name) }
+    let own: Vec<_> = words::split(block.type_name).collect();
+    let last = &own[own.len().saturating_sub(2).max(usize::from(own.len() > 1))..];
+    let plural = words::plural(&if block.kind == Kind::Module { "module".to_owned() } else { last.join("_") });
+    match block.name {
+        name if (name == "this" || plural.ends_with(name)) && is_identifier(&plural) => plural,
+        name => format!("{name}_{plural}"),
+    }
 }
 
 #[test]

@@ -89,9 +89,10 @@ impl<'a> LookAlikes<'a> {
 
     /// Whether the file has another block that would fit the group's table, and whose name does
     /// not set it apart.
-    pub fn leave_one_out(&self, group: &[Declaration<'a>]) -> bool {
+    pub fn leave_one_out(&self, group: &[Declaration<'a>], do_names_count: bool) -> bool {
         let names: Vec<_> = group.iter().map(|block| block.address.name).collect();
-        let [start, end] = [false, true].map(|from_end| words::common(&names, from_end));
+        let [start, end] =
+            [false, true].map(|from_end| if do_names_count { words::common(&names, from_end) } else { "" });
         let members: HashSet<_> = names.iter().collect();
         let first = &group[0];
         let agrees = |other: &Declaration<'a>, name: &str| {

@@ -70,6 +70,17 @@ pub(super) fn attribute(path: &Expr, text: &str) -> Option<String> {
     Some(if address.kind == Kind::Module || last.contains(noun) { last.to_owned() } else { format!("{noun}_{last}") })
 }
 
+/// What to call some words of a string, by where they stand.
+pub(super) fn role(text: &str, string: Span, words: Span) -> &'static str {
+    let last_hole = text[string.start..words.start].rsplit("${").next().unwrap_or_default();
+    match () {
+        () if words.len() == 1 && last_hole.ends_with('}') && last_hole.contains("region") => "zone",
+        () if words.end + 1 == string.end => "suffix",
+        () if words.start == string.start + 1 => "prefix",
+        () => "kind",
+    }
+}
+
 /// What to call the child at `position` of a value that is called `name`.
 pub(super) fn field(value: &Expr, position: usize, text: &str, name: &str) -> String {
     match &value.kind {

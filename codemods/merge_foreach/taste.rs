@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::render::Merge;
 use super::table::Table;
-use super::{neighbours, words};
+use super::{neighbours, tidy, words};
 use crate::edit::markers;
 use crate::model::{Declaration, Index, Kind};
 use crate::syntax::{Expr, ExprKind, File};
@@ -42,6 +42,7 @@ impl Values {
         let says = |directions: [&str; 2]| {
             cells().any(|cell| directions.iter().any(|direction| cell.text.eq_ignore_ascii_case(direction)))
         };
+        let is_named = |one, other| names.iter().any(|name| name.contains(one) && !name.contains(other));
         Values {
             columns: table.columns.len(),
             has_lists: cells().any(|cell| cell.text.contains('\n')),
@@ -53,7 +54,8 @@ impl Values {
                     .zip(names)
                     .all(|(cell, name)| cell.text.starts_with('"') && words::resembles(&cell.text, name))
             }),
-            has_both_directions: says(["\"ingress\"", "\"inbound\""]) && says(["\"egress\"", "\"outbound\""]),
+            has_both_directions: (says(["\"ingress\"", "\"inbound\""]) && says(["\"egress\"", "\"outbound\""]))
+                || (is_named("ingress", "egress") && is_named("egress", "ingress")),
         }
     }
 }
@@ -74,21 +76,27 @@ pub(super) fn at_a_glance(group: &[Declaration]) -> Prospect {
 }
 
 /// For siblings that stand together.
-pub(super) fn of_group(merge: &Merge) -> Prospect {
+pub(super) fn of_group<'a>(index: &Index<'a>, merge: &Merge<'a>) -> Prospect {
     let (blocks, shape, values) = (&merge.members, merge.shape, merge.values);
     let names: Vec<_> = blocks.iter().map(|block| block.address.name).collect();
     let share_a_word = [false, true].iter().any(|&from_end| !words::common(&names, from_end).is_empty());
     let is_one_kind = shape.varying < shape.arguments || share_a_word || values.echo_names;
     let is_series = is_numbered(&names) && values.columns <= 2 && saves(merge, 5);
-    let is_mostly_shared = is_series || values.columns <= 1 || values.columns <= shape.arguments.div_ceil(2);
+    let is_mostly_shared = is_series
+        || values.columns <= shape.arguments.div_ceil(2).max(1)
+        || (shape.varying == 1 && values.columns == 2 && saves(merge, 2));
     let is_worth_it = match blocks.len() {
         2 => {
             let is_long = |block: &Declaration| line_breaks(&block.file.text()[block.block.span]) + 1 >= 12;
-            let is_slight = values.columns == 0 || is_series;
-            saves(merge, 5) && (is_slight || (values.columns <= 2 && blocks.iter().all(is_long)))
+            // A short pair is not worth a longer address in many places.
+            let rewritten: usize = blocks.iter().map(|block| index.references_to(block.address).len()).sum();
+            let is_slight = (is_series || (values.columns == 0 && (shape.keyed > 0 || tidy::share_a_purpose(&names))))
+                && saves(merge, 4)
+                && rewritten <= with_gaps(merge) - merge.rewrite.summary.lines.1;
+            is_slight || (saves(merge, 5) && values.columns <= 2 && blocks.iter().all(is_long))
         }
-        // A call needs a new `init`, and a lookup is read where it is used.
-        _ if blocks[0].address.kind != Kind::Resource || values.has_lists => saves(merge, 3),
+        // A call needs a new `init`, a lookup is read where it is used, and a wide table is hard to read.
+        _ if blocks[0].address.kind != Kind::Resource || values.has_lists || values.columns > 3 => saves(merge, 3),
         _ => values.columns <= 1 || saves(merge, 5),
     };
     let is_welcome = is_one_kind && is_mostly_shared && is_worth_it;

@@ -14,8 +14,16 @@ use crate::model::{Address, Declaration};
 
 struct Candidate<'a> {
     blocks: Vec<Declaration<'a>>,
+    layout: Layout,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Layout {
     /// Its followers stand between its members, so that all merge or none.
-    is_interleaved: bool,
+    Interleaved,
+    Run,
+    /// A stretch of a run that is not merged whole.
+    Part,
 }
 
 #[derive(Default)]
@@ -40,11 +48,11 @@ impl<'a> Planner<'_, 'a> {
             .filter(|family| family.iter().all(|block| self.may_choose(block)));
         let runs = neighbours::runs(&blocks)
             .map(|run| run.iter().filter(|block| self.may_choose(block)).copied().collect::<Vec<_>>());
-        let mut candidates: Vec<_> = interleaved.map(|blocks| Candidate { blocks, is_interleaved: true }).collect();
-        candidates.extend(runs.filter(|run| run.len() > 1).map(|blocks| Candidate { blocks, is_interleaved: false }));
-        candidates.sort_by_key(|candidate| {
-            (&candidate.blocks[0].file.name, candidate.blocks[0].position, !candidate.is_interleaved)
-        });
+        let mut candidates: Vec<_> =
+            interleaved.map(|blocks| Candidate { blocks, layout: Layout::Interleaved }).collect();
+        candidates.extend(runs.filter(|run| run.len() > 1).map(|blocks| Candidate { blocks, layout: Layout::Run }));
+        candidates
+            .sort_by_key(|candidate| (&candidate.blocks[0].file.name, candidate.blocks[0].position, candidate.layout));
         let groups: Vec<_> = candidates.iter().map(|candidate| candidate.blocks.clone()).collect();
         let best = if taste::is_legacy(index) { Prospect::Suggestion } else { Prospect::Welcome };
         let glances: Vec<_> = groups.iter().map(|group| taste::at_a_glance(group).min(best)).collect();
@@ -52,10 +60,10 @@ impl<'a> Planner<'_, 'a> {
         choice.hopeful = hopeful.flat_map(|(group, _)| group).map(|block| block.address).collect();
         for (at, _) in followers::parents_first(index, &groups, |_, _| true) {
             let candidate = &candidates[at];
-            if !self.choose(candidate, glances[at], &mut choice) && !candidate.is_interleaved {
+            if !self.choose(candidate, glances[at], &mut choice) && candidate.layout != Layout::Interleaved {
                 for blocks in neighbours::by_name(&candidate.blocks) {
                     let glance = taste::at_a_glance(&blocks).min(best);
-                    self.choose(&Candidate { blocks, is_interleaved: false }, glance, &mut choice);
+                    self.choose(&Candidate { blocks, layout: Layout::Part }, glance, &mut choice);
                 }
             }
         }
@@ -77,20 +85,20 @@ impl<'a> Planner<'_, 'a> {
         // What the user has just renamed was welcome under its first name.
         let is_welcome = |merge: &Merge| {
             request.is_edited
-                || (taste::of_group(merge) == Prospect::Welcome
+                || (taste::of_group(self.context.index, merge) == Prospect::Welcome
                     && !choice
                         .look_alikes
                         .get_or_init(|| {
                             LookAlikes::new(self.blocks().into_iter().filter(|block| self.context.is_candidate(block)))
                         })
-                        .leave_one_out(blocks))
+                        .leave_one_out(blocks, candidate.layout != Layout::Part))
         };
         let draft = match draft {
             Some(Ok(merge)) if is_welcome(&merge) => {
                 let batch = self.with_followers(merge, choice);
                 let merged = batch.merges.iter().flat_map(|merge| &merge.members);
                 let places: HashSet<_> = merged.clone().map(|block| (&block.file.name, block.position)).collect();
-                if !candidate.is_interleaved
+                if candidate.layout != Layout::Interleaved
                     || neighbours::stand_together(blocks, |block, position| {
                         places.contains(&(&block.file.name, position))
                     })
@@ -104,7 +112,7 @@ impl<'a> Planner<'_, 'a> {
             draft => draft,
         };
         blocks.iter().for_each(|block| _ = choice.hopeful.remove(&block.address));
-        if glance > Prospect::None && !candidate.is_interleaved {
+        if glance > Prospect::None && candidate.layout != Layout::Interleaved {
             choice.rest.push((blocks.clone(), draft));
         }
         false

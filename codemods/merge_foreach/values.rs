@@ -59,6 +59,8 @@ struct Place<'n> {
 
 /// A part of a value moves alone only if this many characters then stay in the body.
 const WORTH_SHARING: usize = 12;
+/// With this many, two parts may.
+const WORTH_TWO: usize = 60;
 
 impl<'r> Comparison<'_, 'r> {
     /// `None` if the values differ in a way that nothing can stand in for.
@@ -115,7 +117,11 @@ impl<'r> Comparison<'_, 'r> {
             .collect();
         let kept = value.span.len() - lifted.map(|spans| spans[0].len()).sum::<usize>();
         let (entries, lines) = (count_entries(value), line_breaks(&self.rows[0].text()[value.span]));
-        let room = if kept >= WORTH_SHARING || entries + lines > 0 { (entries / 2).max(lines / 4).max(1) } else { 0 };
+        let room = if kept >= WORTH_SHARING || entries + lines > 0 {
+            (entries / 2).max(lines / 4).max(1 + usize::from(kept >= WORTH_TWO))
+        } else {
+            0
+        };
         matches!(value.kind, ExprKind::Object(_)) || columns.len() <= room
     }
 
@@ -234,7 +240,20 @@ impl<'r> Comparison<'_, 'r> {
                 }
             });
         }
+        self.tell_apart(values[0], &mut holes);
         Some(holes)
+    }
+
+    /// Where a string has several parts that vary, none of them is the argument's value.
+    fn tell_apart(&self, string: &Expr, holes: &mut [Hole]) {
+        let is_words = |hole: &&mut Hole| matches!(hole.fill, Fill::Words { .. });
+        let mut words: Vec<_> = holes.iter_mut().filter(is_words).collect();
+        let are_several = words.len() > 1;
+        for hole in words.iter_mut().filter(|_| are_several) {
+            if let Fill::Words { name, .. } = &mut hole.fill {
+                parts::role(self.rows[0].text(), string.span, hole.span).clone_into(name);
+            }
+        }
     }
 }
 

@@ -8,7 +8,8 @@ use super::{TERM_HEADS, repeats};
 
 /// The names without the words that all share, and without the type's. `texts` are the members' bodies.
 pub(in super::super) fn from_names(names: &[&str], texts: &[&str], type_name: &str) -> Vec<String> {
-    let bare: Vec<_> = names.iter().map(|name| without_type(name, type_name)).collect();
+    let shorter = without_inner_type(names, type_name);
+    let bare: Vec<_> = shorter.iter().map(|name| without_type(name, type_name)).collect();
     let names = if are_distinct(&bare) && !bare.iter().any(|name| is_number(name)) { &bare } else { names };
     let ranges: Vec<_> = names.iter().map(|name| words::ranges(name)).collect();
     let [leading, trailing] = [false, true].map(|from_end| words::ranges(words::common(names, from_end)).len());
@@ -30,7 +31,8 @@ pub(in super::super) fn from_names(names: &[&str], texts: &[&str], type_name: &s
     for keys in cuts.filter(|&(lead, _)| !splits_term(lead)).filter_map(|(lead, trail)| cut(lead, trail)) {
         let is_port = |(key, text): &(&&str, &&str)| {
             text.lines().any(|line| {
-                line.contains("port") && line.split(|c: char| !c.is_alphanumeric()).any(|word| word == **key)
+                line.contains("port")
+                    && line.split(|c: char| !c.is_alphanumeric()).any(|word| key.split(SEPARATORS).next() == Some(word))
             })
         };
         let says_nothing = |key: &&str| is_number(key) || *key == "only" || DANGLING.contains(key);
@@ -39,10 +41,7 @@ pub(in super::super) fn from_names(names: &[&str], texts: &[&str], type_name: &s
         } else if !keys.iter().any(says_nothing) {
             return keys.into_iter().map(str::to_owned).collect();
         } else if keys.iter().zip(texts).filter(|pair| is_number(pair.0) && is_port(pair)).count() * 2 > keys.len() {
-            return keys
-                .into_iter()
-                .map(|key| if is_number(key) { format!("port_{key}") } else { key.to_owned() })
-                .collect();
+            return keys.into_iter().map(|key| if is_number(key) { as_port(key) } else { key.to_owned() }).collect();
         }
     }
     names.iter().map(|&name| name.to_owned()).collect()
@@ -72,7 +71,23 @@ pub(in super::super) fn from_values(keys: &[String], columns: &[Column]) -> Vec<
 fn as_key(code: &str) -> Option<&str> {
     let text = code.strip_prefix('"')?.strip_suffix('"')?;
     let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:".contains(c));
-    (is_plain && (1..=48).contains(&text.len()) && !is_number(text)).then_some(text)
+    (is_plain && (1..=48).contains(&text.len()) && text.starts_with(char::is_alphabetic)).then_some(text)
+}
+
+/// `data_a` and `public_a` for the subnets `data_subnet_a` and `public_subnet_a`.
+fn without_inner_type(names: &[&str], type_name: &str) -> Vec<String> {
+    let is_inside = |name: &str, word: &str| {
+        words::split(name).skip(1).take(words::split(name).count().saturating_sub(2)).any(|own| own == word)
+    };
+    let gone: Vec<_> = words::split(names[0])
+        .filter(|word| repeats(type_name, word) && names.iter().all(|name| is_inside(name, word)))
+        .collect();
+    let shorter = |name: &&str| {
+        name.split_inclusive(SEPARATORS)
+            .filter(|word| !word.ends_with(SEPARATORS) || !gone.contains(&word.trim_end_matches(SEPARATORS)))
+            .collect()
+    };
+    names.iter().map(shorter).collect()
 }
 
 /// `web` for the `aws_subnet` called `web_subnet`.
@@ -89,6 +104,13 @@ fn without_type<'n>(mut name: &'n str, type_name: &str) -> &'n str {
     name
 }
 
+/// `port_443` for `443`, and for `443_443`.
+fn as_port(key: &str) -> String {
+    let mut words: Vec<_> = words::split(key).collect();
+    words.dedup();
+    format!("port_{}", words.join("_"))
+}
+
 fn is_number(key: &str) -> bool {
     key.starts_with(|c: char| c.is_ascii_digit())
 }
@@ -99,7 +121,8 @@ fn are_distinct(keys: &[impl AsRef<str>]) -> bool {
 
 #[test]
 fn keys_say_only_what_differs() {
-    let cases: [(&[&str], &[&str]); 7] = [
+    let cases: [(&[&str], &[&str]); 8] = [
+        (&["data_subnets_a", "public_subnets_b"], &["data_a", "public_b"]),
         (&["ecr_api", "ecr_dkr"], &["api", "dkr"]),
         (&["web_subnet", "db"], &["web", "db"]),
         (&["cloud_front_logs", "cloud_trail_logs"], &["cloud_front", "cloud_trail"]),

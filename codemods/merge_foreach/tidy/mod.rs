@@ -5,7 +5,7 @@ mod keys;
 mod name;
 
 pub(super) use keys::{from_names, from_values};
-pub(super) use name::candidates;
+pub(super) use name::{candidates, share_a_purpose};
 
 use super::words;
 

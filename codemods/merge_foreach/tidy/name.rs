@@ -6,7 +6,9 @@ use super::{TERM_HEADS, repeats};
 use crate::model::{Address, Declaration, Index, Kind};
 
 /// Words that would fit any block or file.
-const EMPTY: [&str; 14] = [
+const EMPTY: [&str; 16] = [
+    "name",
+    "id",
     "this",
     "main",
     "default",
@@ -56,8 +58,11 @@ pub(in super::super) fn candidates<'a>(
     let source = first.source().filter(|_| first.address.kind == Kind::Module).map(|source| thing_of(&source));
     let noun = source.clone().unwrap_or_else(|| words::plural(words::noun(type_name)));
 
+    let is_in_keys =
+        |word: &str| keys.iter().all(|key| words::split(key).any(|own| own.trim_end_matches(char::is_numeric) == word));
     let candidates = [
         owner.clone().filter(|_| is_grant(type_name)),
+        telling(shared.iter().copied().filter(|word| !is_in_keys(word)).collect()),
         telling(shared.clone()),
         parent.filter(|name| !EMPTY.contains(name)).map(str::to_owned),
         owner.clone(),
@@ -65,10 +70,15 @@ pub(in super::super) fn candidates<'a>(
         file.clone(),
         is_sole.then(|| "this".to_owned()),
         phrase(shared.clone()),
-        telling(shared).or(owner).or(file).map(|name| format!("{name}_{noun}")),
+        telling(shared).or(owner).or(file).and_then(|name| phrase(vec![&name, &noun])),
         Some(noun.clone()),
     ];
     candidates.into_iter().flatten().chain((2..10).map(|count| format!("{noun}_{count}"))).collect()
+}
+
+/// Whether the names have a word in common that says what they are for.
+pub(in super::super) fn share_a_purpose(names: &[&str]) -> bool {
+    shared_words(names).iter().any(|word| !EMPTY.contains(word))
 }
 
 /// The words that all names start with, and those that all end with.
