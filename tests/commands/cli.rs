@@ -1,5 +1,6 @@
 //! The command's contract: streams, exit codes, paths, and files as people save them.
 
+use crate::checkout::{self, Checkout};
 use crate::harness;
 use crate::harness::{Fixture, Sandbox};
 use serde_json::{Value, json};
@@ -182,4 +183,69 @@ fn a_slip_on_the_command_line_gets_a_hint() {
     assert!(sandbox.run("merge-foreach --only 'aws_*'").stderr.contains("--only aws_* matches no address"));
     assert!(!sandbox.run("merge-foreach --only 'terraform_*'").stderr.contains("matches no address"));
     assert!(sandbox.run("explain verify").stdout.contains("tf-mod verify"));
+}
+
+fn moved(from: &str, to: &str) -> String {
+    format!("\nmoved {{\n  from = terraform_data.{from}\n  to   = terraform_data.{to}\n}}\n")
+}
+
+#[test]
+fn only_old_blocks_that_no_new_one_leads_into_are_pruned_by_age() {
+    let mut sandbox = checkout::sandbox();
+    sandbox.variables.push(("GIT_COMMITTER_DATE".to_owned(), "2020-01-01T00:00:00Z".to_owned()));
+    let blocks = "resource \"terraform_data\" \"web\" {}\nresource \"terraform_data\" \"db\" {}\n";
+    let old = format!("{blocks}{}{}", moved("server", "web"), moved("database", "db"));
+    let repository = Checkout::new(&sandbox, "infra", &[("main.tf", &old)]);
+    repository.write("main.tf", &(old + &moved("store", "database")));
+
+    let reported = sandbox.run("prune-moved --older-than 90d infra");
+    assert!(reported.stdout.is_empty() && reported.stderr.contains("needs-unsafe"), "{reported:?}");
+    assert_eq!(sandbox.run("prune-moved --older-than 900y --unsafe infra").stdout, "");
+    assert_eq!(sandbox.run("prune-moved --older-than 90d --unsafe infra").exit, 0);
+    assert_eq!(
+        sandbox.read("infra/main.tf"),
+        format!("{blocks}{}{}", moved("database", "db"), moved("store", "database"))
+    );
+}
+
+#[test]
+fn a_map_swaps_names_at_once() {
+    let code = |first: &str, second: &str| {
+        format!(
+            "variable \"{first}\" {{}}\nvariable \"{second}\" {{}}\n\nlocals {{\n  {first} = var.{first}\n  {second} = 2\n}}\n\n\
+             output \"{first}\" {{\n  value = [local.{first}, local.{second}]\n}}\n\n\
+             output \"{second}\" {{\n  value = var.{second}\n}}\n"
+        )
+    };
+    let map = ["var", "local", "output"].map(|kind| format!("{kind}.a b\r\n{kind}.b a\r\n")).concat();
+    let sandbox =
+        Sandbox::with(&[("app/main.tf", &code("a", "b")), ("app/terraform.tfvars", "a = 1\nb = 2\n"), ("map", &map)]);
+    let output = sandbox.run("rename --map map app");
+    assert_eq!(output.exit, 0, "{}", output.stderr);
+    assert_eq!(sandbox.read("app/main.tf"), code("b", "a"));
+    assert_eq!(sandbox.read("app/terraform.tfvars"), "b = 1\na = 2\n");
+}
+
+#[test]
+fn bad_arguments_are_usage_errors() {
+    let cases = [
+        ("local.a", "rename --map map", "map:1: a line has an old address and a new one"),
+        ("local.a b\nlocal.a c", "rename --map map", "map:2: an earlier line renames local.a too"),
+        ("local.a c\nlocal.b c", "rename --map map", "map:2: an earlier line takes the name local.c too"),
+        ("a b", "rename --map map", "map:1: the first word is not an address"),
+        ("# none", "rename --map map", "the file has no renames"),
+        ("local.x y", "rename --map map", "nothing matches local.x"),
+        ("", "rename local.a", "<NEW>"),
+        ("", "inline output.a", "inline takes one"),
+        ("", "inline local.x", "nothing matches local.x"),
+        ("", "extract-local x --at terraform_data.a", "give a block's address and an argument"),
+        ("", "extract-variable count --at local.a", "no variable can be called `count`"),
+        ("", "prune-moved", "--state"),
+        ("", "prune-moved --older-than soon", "such as 90d"),
+        ("{\"password\": \"hunter2\"}", "prune-moved --state map", "this is not a state"),
+    ];
+    for (file, line, message) in cases {
+        let output = Sandbox::with(&[("main.tf", "locals {\n  a = 1\n  b = 2\n}\n"), ("map", file)]).run(line);
+        assert!(output.exit == 2 && output.stderr.contains(message), "{line}: {output:?}");
+    }
 }
