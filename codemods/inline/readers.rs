@@ -119,6 +119,10 @@ impl<'a> Reader<'a> {
             let depth = (line.len() - line.trim_start_matches([' ', '\t']).len()) / style.indent.len();
             code = style.end_lines(style.indented(&format!("{code}\n"), depth).trim());
         }
+        // `terraform fmt` would part these braces from those of a `${ }`.
+        if code.starts_with('{') && text[..expr.span.start].ends_with("${") {
+            code = format!("({code})");
+        }
         let visit = Visit { expr, slot: *slot, bound: &[], ends_at_line_break: *ends_at_line_break };
         if taken < reference.tail.len() {
             let end = taken.checked_sub(1).map_or(reference.span.end, |last| reference.tail[last].span().end);
