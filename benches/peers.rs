@@ -16,7 +16,7 @@ const DRY_RUN: &[&str] = &["merge-foreach", "--dry-run"];
 const ROUNDS: usize = 5;
 
 fn main() {
-    let arguments: Vec<_> = env::args().skip(1).filter(|it| it != "--bench").collect();
+    let arguments: Vec<_> = env::args().skip(1).filter(|argument| argument != "--bench").collect();
     match &arguments[..] {
         [flag] if flag == "--read" => return read(),
         [flag, repository, file] if flag == "--prove" => return prove(Path::new(repository), Path::new(file)),
@@ -73,7 +73,8 @@ fn scale(what: &str, blocks: impl Fn(usize) -> String) {
         fs::write(folder.path().join("main.tf"), (0..size).map(&blocks).collect::<String>()).unwrap();
         folder
     });
-    let [(small, _), (large, _)] = time(folders.each_ref().map(|it| command(TF_MOD.as_ref(), DRY_RUN, it.path())));
+    let [(small, _), (large, _)] =
+        time(folders.each_ref().map(|folder| command(TF_MOD.as_ref(), DRY_RUN, folder.path())));
     println!("| {what} | {small:.3} s | {large:.3} s | {:.1} |", large / small);
 }
 
@@ -105,6 +106,6 @@ fn time<const N: usize>(mut commands: [Command; N]) -> [(f64, u64); N] {
 fn read() {
     let files = ignore::Walk::new(".")
         .flatten()
-        .filter(|entry| entry.path().extension().is_some_and(|it| it == "tf" || it == "tofu"));
+        .filter(|entry| entry.path().extension().is_some_and(|extension| extension == "tf" || extension == "tofu"));
     println!("{} bytes", files.filter_map(|entry| fs::read(entry.path()).ok()).map(|bytes| bytes.len()).sum::<usize>());
 }

@@ -88,7 +88,8 @@ impl Engine<'_> {
         }
         let bytes = fs::read(file).map_err(fail())?;
         // A saved plan is a zip archive, unless OpenTofu has encrypted it.
-        let is_encrypted = serde_json::from_slice::<Encrypted>(&bytes).is_ok_and(|it| it.encrypted_data.is_some());
+        let is_encrypted =
+            serde_json::from_slice::<Encrypted>(&bytes).is_ok_and(|encrypted| encrypted.encrypted_data.is_some());
         if bytes.starts_with(b"PK") || is_encrypted {
             return self.show(&std::path::absolute(file).map_err(fail())?);
         }
@@ -130,7 +131,8 @@ impl Engine<'_> {
     fn is_for_tofu(&self) -> bool {
         let lock = fs::read_to_string(self.folder.join(".terraform.lock.hcl")).unwrap_or_default();
         let mut files = fs::read_dir(self.folder).into_iter().flatten().flatten();
-        lock.contains("\"tofu init\"") || files.any(|file| file.path().extension().is_some_and(|it| it == "tofu"))
+        lock.contains("\"tofu init\"")
+            || files.any(|file| file.path().extension().is_some_and(|os_str| os_str == "tofu"))
     }
 }
 
@@ -236,8 +238,8 @@ fn parse(json: &[u8]) -> Result<Plan, Error> {
         }
         () => {}
     }
-    let resources = || document.resource_changes.iter().filter(|it| !it.is_in_every_plan());
-    let moves = resources().filter_map(|it| Some((it.previous_address.clone()?, it.address.clone())));
+    let resources = || document.resource_changes.iter().filter(|resource| !resource.is_in_every_plan());
+    let moves = resources().filter_map(|resource| Some((resource.previous_address.clone()?, resource.address.clone())));
     let changed = resources().filter_map(|resource| {
         let other =
             resource.change.other(&resource.address, resource.previous_address.as_ref(), resource.change.action()?);
@@ -265,7 +267,7 @@ fn parse(json: &[u8]) -> Result<Plan, Error> {
 
 impl State {
     fn has_resources(&self) -> bool {
-        self.resources.iter().any(|it| it.mode.as_deref() == Some("managed"))
+        self.resources.iter().any(|stored| stored.mode.as_deref() == Some("managed"))
             || self.values.as_deref().into_iter().chain(&self.child_modules).any(State::has_resources)
     }
 }

@@ -12,18 +12,19 @@ impl<'a> Examiner<'_, 'a> {
     pub fn failing_lookups(&self, block: &Declaration<'a>) -> Findings {
         let (file, text) = (block.file, block.file.text());
         let references = self.context.index.references_from(block.address).iter();
-        let references = references.filter(|it| it.file.name == file.name && it.usage == Usage::Value);
+        let references =
+            references.filter(|reference| reference.file.name == file.name && reference.usage == Usage::Value);
         let mut found = Vec::new();
         for reference in references {
-            found.extend(self.invalid_index(block, reference).map(|it| (reference.span, it)));
+            found.extend(self.invalid_index(block, reference).map(|finding| (reference.span, finding)));
             let attribute = match reference.tail {
                 [_, Step::Attribute(attribute), ..] if !reference.tail[0].is_splat() => Some(*attribute),
                 _ => None,
             };
             found.extend(
                 attribute
-                    .and_then(|it| self.attribute_of_string(reference.target, file, it))
-                    .map(|it| (reference.span, it)),
+                    .and_then(|span| self.attribute_of_string(reference.target, file, span))
+                    .map(|finding| (reference.span, finding)),
             );
         }
         if found.is_empty() && !text[block.block.span].contains(").") {
@@ -43,8 +44,8 @@ impl<'a> Examiner<'_, 'a> {
                         let local = name_in("local", map, text).map(|name| Address::untyped(Kind::Local, name));
                         found.extend(
                             local
-                                .and_then(|it| self.attribute_of_string(it, file, *attribute))
-                                .map(|it| (base.span, it)),
+                                .and_then(|address| self.attribute_of_string(address, file, *attribute))
+                                .map(|finding| (base.span, finding)),
                         );
                     }
                 }
@@ -52,7 +53,11 @@ impl<'a> Examiner<'_, 'a> {
             }
             true
         });
-        found.into_iter().filter(|(span, _)| !guarded.iter().any(|it| it.contains(*span))).map(|(_, it)| it).collect()
+        found
+            .into_iter()
+            .filter(|(span, _)| !guarded.iter().any(|place| place.contains(*span)))
+            .map(|(_, it)| it)
+            .collect()
     }
 
     fn invalid_index(&self, owner: &Declaration<'a>, reference: &Reference<'a>) -> Option<Finding> {
@@ -60,7 +65,7 @@ impl<'a> Examiner<'_, 'a> {
         let key = reference.tail.first()?.as_index()?;
         let variable = name_in("var", key, file.text());
         // A number is converted to the key that it spells.
-        let position = file.text()[key.span].parse::<u32>().ok().map(|it| it.to_string());
+        let position = file.text()[key.span].parse::<u32>().ok().map(|number| number.to_string());
         let literal = key.as_string(file.text()).or(position);
         if (variable.is_none() && literal.is_none()) || is_switched(owner, reference.span) {
             return None;
@@ -68,14 +73,14 @@ impl<'a> Examiner<'_, 'a> {
         let keys: Vec<_> = match target.kind {
             Kind::Local => self.entries(target)?.1.iter().map(|(key, _)| key.clone()).collect(),
             Kind::Variable => return None,
-            _ => index.collection(target)?.entries.into_iter().map(|it| it.key).collect(),
+            _ => index.collection(target)?.entries.into_iter().map(|entry| entry.key).collect(),
         };
         let (subject, help) = match variable {
             Some(name) => {
                 let (_, place) = self.possible_values(name).into_iter().find(|(value, _)| !keys.contains(value))?;
                 (format!("a value of var.{name} in {place}"), self.selection_command(name))
             }
-            None => (literal.filter(|it| !keys.contains(it)).map(|_| file.text()[key.span].to_owned())?, None),
+            None => (literal.filter(|key| !keys.contains(key)).map(|_| file.text()[key.span].to_owned())?, None),
         };
         let help = help.unwrap_or_else(|| format!("add that key, or use one of: {}", keys.join(", ")));
         Some(Finding::at(Code::INVALID_INDEX, file, key.span, format!("{subject} is not a key of {target}")).help(help))
@@ -115,17 +120,19 @@ impl<'a> Examiner<'_, 'a> {
         };
         let input = self.context.input(name);
         // A default that something overrides, or an empty one, may be a placeholder.
-        let is_overridden = input.is_some() || givens.iter().any(|it| !matches!(it.source, Source::Default));
-        let used = givens.iter().filter(|it| !is_overridden || !matches!(it.source, Source::Default));
-        let given =
-            used.filter_map(|it| Some((it.value().as_text().filter(|it| !it.is_empty())?.to_owned(), it.place())));
-        let lists = variable.block.body.blocks_of("validation").filter_map(|it| {
-            let listed = validated_values(variable, it).map(Vec::from_iter);
-            listed.or_else(|| alternatives(it.body.value("condition")?, name, variable.file.text()))
+        let is_overridden = input.is_some() || givens.iter().any(|given| !matches!(given.source, Source::Default));
+        let used = givens.iter().filter(|given| !is_overridden || !matches!(given.source, Source::Default));
+        let given = used.filter_map(|other| {
+            Some((other.value().as_text().filter(|text| !text.is_empty())?.to_owned(), other.place()))
         });
-        let listed =
-            lists.flatten().filter_map(|it| Some((it.as_string(variable.file.text())?, "its validation".to_owned())));
-        given.chain(input.map(|it| (it.to_owned(), format!("TF_VAR_{name}")))).chain(listed).collect()
+        let lists = variable.block.body.blocks_of("validation").filter_map(|block| {
+            let listed = validated_values(variable, block).map(Vec::from_iter);
+            listed.or_else(|| alternatives(block.body.value("condition")?, name, variable.file.text()))
+        });
+        let listed = lists
+            .flatten()
+            .filter_map(|expr| Some((expr.as_string(variable.file.text())?, "its validation".to_owned())));
+        given.chain(input.map(|given| (given.to_owned(), format!("TF_VAR_{name}")))).chain(listed).collect()
     }
 }
 
@@ -142,9 +149,13 @@ fn alternatives<'e>(condition: &'e Expr, name: &str, text: &str) -> Option<Vec<&
 
 /// Whether the place lies in a block that may have no instance, and so may never be evaluated.
 fn is_switched(owner: &Declaration, place: Span) -> bool {
-    let is_repeated = ["count", "for_each"].iter().any(|it| owner.value(it).is_some_and(|it| !it.span.contains(place)));
-    let in_dynamic =
-        owner.block.body.blocks().any(|it| it.span.contains(place) && owner.file.text()[it.span].contains("dynamic"));
+    let is_repeated =
+        ["count", "for_each"].iter().any(|meta| owner.value(meta).is_some_and(|expr| !expr.span.contains(place)));
+    let in_dynamic = owner
+        .block
+        .body
+        .blocks()
+        .any(|block| block.span.contains(place) && owner.file.text()[block.span].contains("dynamic"));
     (is_repeated && owner.address.kind != Kind::Local) || in_dynamic
 }
 

@@ -47,7 +47,7 @@ impl Codemod for Diagnose {
     fn plan(&self, context: &Context) -> Plan {
         let examiner = Examiner { context, givens: Givens::new(context.evaluator, context.index) };
         let mut findings = examiner.untyped_collections();
-        for block in context.index.declarations.iter().filter(|it| context.is_candidate(it)) {
+        for block in context.index.declarations.iter().filter(|declared| context.is_candidate(declared)) {
             findings.extend(examiner.count_over_list(block));
             findings.extend(examiner.missing_instance_keys(block));
             findings.extend(examiner.dynamic_references(block));

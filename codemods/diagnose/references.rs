@@ -23,7 +23,7 @@ impl<'a> Examiner<'_, 'a> {
     pub fn dynamic_references(&self, block: &Declaration<'a>) -> Findings {
         let (file, text, mut findings) = (block.file, block.file.text(), Vec::new());
         let (module, references) = (self.context.index.module, self.context.index.references_from(block.address));
-        if !references.iter().any(|it| matches!(it.target.kind, Kind::Variable | Kind::Local)) {
+        if !references.iter().any(|reference| matches!(reference.target.kind, Kind::Variable | Kind::Local)) {
             return Vec::new();
         }
         let mut report = |name: &str, alias: Option<&str>, span, what: String, members: Vec<String>| {
@@ -48,7 +48,7 @@ impl<'a> Examiner<'_, 'a> {
             }
             true
         });
-        for it in references.iter().filter(|it| it.file.name == file.name) {
+        for it in references.iter().filter(|reference| reference.file.name == file.name) {
             let Some(attribute) = it.tail.first().and_then(|step| step.as_attribute()) else { continue };
             let (name, alias) = match it.target.kind {
                 Kind::Variable => (Some(it.target.name), None),
@@ -72,11 +72,12 @@ impl<'a> Examiner<'_, 'a> {
             let path = &self.context.environment.path;
             return Ok(command(&["select-by-var", &variable, path, "--members", &members.join(",")]));
         };
-        let block = index.declarations.iter().find(|it| it.address.to_string() == *only);
-        let Some(block) = block.filter(|it| it.value("for_each").or(it.value("count")).is_some()) else {
+        let block = index.declarations.iter().find(|declared| declared.address.to_string() == *only);
+        let Some(block) = block.filter(|declared| declared.value("for_each").or(declared.value("count")).is_some())
+        else {
             return Err(format!("there is no other block to choose, so refer to {only} itself"));
         };
-        let key = index.collection(block.address).and_then(|it| Some(quote(&it.entries.first()?.key)));
+        let key = index.collection(block.address).and_then(|collection| Some(quote(&collection.entries.first()?.key)));
         let example = key.map(|key| format!(", such as {key}")).unwrap_or_default();
         Err(format!("take the attribute of {only}[{variable}], and set {variable} to an instance's key{example}"))
     }
@@ -85,16 +86,19 @@ impl<'a> Examiner<'_, 'a> {
     fn named_by(&self, variable: &str) -> Option<Vec<String>> {
         let mut values = self.possible_values(variable).into_iter().map(|(value, _)| value).peekable();
         values.peek()?;
-        let values: Vec<_> = values.filter(|it| it.contains('.')).collect();
-        let is_named =
-            |address: &Address| values.iter().any(|it| it.ends_with(address.name) && *it == address.to_string());
+        let values: Vec<_> = values.filter(|value| value.contains('.')).collect();
+        let is_named = |address: &Address| {
+            values.iter().any(|value| value.ends_with(address.name) && *value == address.to_string())
+        };
         let addresses = self.members();
-        let named = addresses.iter().find(|it| is_named(it))?;
-        let family: Vec<_> = addresses.iter().filter(|it| Address { name: named.name, ..**it } == *named).collect();
-        let is_alike = |it: &Address| stem(it.name) == stem(named.name);
-        let has_alike = family.iter().filter(|it| is_alike(it)).count() > 1;
-        let chosen =
-            addresses.iter().filter(|it| is_named(it) || (family.contains(it) && (!has_alike || is_alike(it))));
+        let named = addresses.iter().find(|address| is_named(address))?;
+        let family: Vec<_> =
+            addresses.iter().filter(|address| Address { name: named.name, ..**address } == *named).collect();
+        let is_alike = |address: &Address| stem(address.name) == stem(named.name);
+        let has_alike = family.iter().filter(|address| is_alike(address)).count() > 1;
+        let chosen = addresses
+            .iter()
+            .filter(|address| is_named(address) || (family.contains(address) && (!has_alike || is_alike(address))));
         Some(chosen.map(Address::to_string).collect())
     }
 
@@ -122,14 +126,16 @@ impl<'a> Examiner<'_, 'a> {
     /// Every address that `select-by-var` takes: the blocks, and what merged ones were called.
     fn members(&self) -> Vec<Address<'a>> {
         let index = self.context.index;
-        let merged = index.statements.iter().filter_map(|it| {
-            let (from, to) =
-                (it.from.as_ref().filter(|it| !it.is_keyed())?, it.to.as_ref().filter(|it| it.is_keyed())?);
-            Some((from.local()?, to.local().filter(|&it| index.collection(it).is_some())?))
+        let merged = index.statements.iter().filter_map(|statement| {
+            let (from, to) = (
+                statement.from.as_ref().filter(|target| !target.is_keyed())?,
+                statement.to.as_ref().filter(|target| target.is_keyed())?,
+            );
+            Some((from.local()?, to.local().filter(|&address| index.collection(address).is_some())?))
         });
         let (old, hosts): (Vec<_>, Vec<_>) = merged.unzip();
-        let blocks = index.declarations.iter().map(|it| it.address);
-        blocks.filter(|it| it.kind.is_repeatable() && !hosts.contains(it)).chain(old).collect()
+        let blocks = index.declarations.iter().map(|declared| declared.address);
+        blocks.filter(|address| address.kind.is_repeatable() && !hosts.contains(address)).chain(old).collect()
     }
 
     /// The command that mends a variable whose value is the address of a block.
@@ -147,18 +153,19 @@ impl<'a> Examiner<'_, 'a> {
                 _ => return None,
             };
             let declarations = index.declarations_of(target);
-            let is_keyed = !declarations.is_empty() && declarations.iter().all(|it| it.value("for_each").is_some());
+            let is_keyed =
+                !declarations.is_empty() && declarations.iter().all(|declared| declared.value("for_each").is_some());
             if !is_keyed || !target.kind.is_repeatable() || reference.usage != Usage::Value {
                 return None;
             }
-            let entries = index.collection(target).map(|it| it.entries);
+            let entries = index.collection(target).map(|collection| collection.entries);
             // A module call is an object of its instances, so there the name may be a key.
             if target.kind == Kind::Module
-                && entries.as_ref().is_none_or(|all| all.iter().any(|it| it.key == attribute))
+                && entries.as_ref().is_none_or(|all| all.iter().any(|entry| entry.key == attribute))
             {
                 return None;
             }
-            if is_splat && entries.iter().flatten().any(|it| it.key == attribute) {
+            if is_splat && entries.iter().flatten().any(|entry| entry.key == attribute) {
                 return None;
             }
             let key = entries.and_then(|all| Some(quote(&all.first()?.key))).unwrap_or_else(|| "key".to_owned());
@@ -172,7 +179,7 @@ impl<'a> Examiner<'_, 'a> {
         index
             .references_from(block.address)
             .iter()
-            .filter(|it| it.file.name == block.file.name)
+            .filter(|reference| reference.file.name == block.file.name)
             .filter_map(finding)
             .collect()
     }

@@ -22,7 +22,7 @@ impl<'a> Examiner<'_, 'a> {
             let used = uses.as_collection(name).filter(|_| context.is_candidate(variable) && context.is_root())?;
             let givens = self.givens.of(name);
             let how = match context.model.shell.variable(name) {
-                Some(_) if givens.iter().all(|it| it.file.name.precedence().is_none()) => {
+                Some(_) if givens.iter().all(|given| given.file.name.precedence().is_none()) => {
                     format!("TF_VAR_{name} arrives")
                 }
                 None if givens.is_empty() && !is_library(&context.environment.path) => {

@@ -49,7 +49,7 @@ impl Codemod for EnvToTfvars {
     fn plan(&self, context: &Context) -> Plan {
         let (index, mut plan, mut entries) = (context.index, Plan::default(), Vec::new());
         let (givens, uses) = (Givens::new(context.evaluator, index), LazyCell::new(|| Uses::new(index.module)));
-        for variable in index.declared(Kind::Variable).filter(|it| is_chosen(context, it)) {
+        for variable in index.declared(Kind::Variable).filter(|declared| is_chosen(context, declared)) {
             let Some(input) = context.model.shell.variable(variable.address.name) else { continue };
             match self.entry(context, variable, input, &givens, &uses) {
                 Ok(entry) => entries.extend(entry),
@@ -110,16 +110,18 @@ impl EnvToTfvars {
         }
         let kind = Type::declared(context.index, address);
         let value = read::read(context, input, kind.as_ref());
-        let loaded = givens.of(name).iter().filter(|it| matches!(it.source, Source::VariablesFile));
-        let winner = loaded.filter(|it| it.file.name.precedence().is_some()).max_by_key(|it| it.file.name.precedence());
-        if winner.is_some_and(|it| value.as_ref().is_ok_and(|value| it.value() == *value)) {
+        let loaded = givens.of(name).iter().filter(|given| matches!(given.source, Source::VariablesFile));
+        let winner = loaded
+            .filter(|given| given.file.name.precedence().is_some())
+            .max_by_key(|given| given.file.name.precedence());
+        if winner.is_some_and(|given| value.as_ref().is_ok_and(|value| given.value() == *value)) {
             return Ok(None);
         }
         if context.index.is_secret(variable.address) && !self.includes_sensitive {
             let message = format!("{address} is sensitive, so TF_VAR_{name} is left out");
             return Err(say(Code::SENSITIVE_VALUE, message, "keep it in the environment, or pass --include-sensitive"));
         }
-        if let Some((message, help)) = winner.and_then(|it| shadowed(context, name, it)) {
+        if let Some((message, help)) = winner.and_then(|given| shadowed(context, name, given)) {
             return Err(say(Code::PRECEDENCE, message, help));
         }
         if let (None, Some(it)) = (&kind, uses.as_collection(name)) {
@@ -143,10 +145,13 @@ impl EnvToTfvars {
         let file = context.model.file(FILE).ok();
         if let Some(file) = file {
             // The finding shows the variable, since any line of that file may hold a secret.
-            let declined = |it: Finding| Finding::at(it.code, first.file, first.span, it.message).help(it.help);
+            let declined = |finding: Finding| {
+                Finding::at(finding.code, first.file, first.span, finding.message).help(finding.help)
+            };
             context.check_editable(file, Span::default(), &[]).map_err(declined)?;
-            let mut held = index.declared(Kind::Variable).filter(|it| file.body.value(it.address.name).is_some());
-            if let Some(secret) = held.find(|it| index.is_secret(it.address) && !self.includes_sensitive) {
+            let mut held =
+                index.declared(Kind::Variable).filter(|declared| file.body.value(declared.address.name).is_some());
+            if let Some(secret) = held.find(|declared| index.is_secret(declared.address) && !self.includes_sensitive) {
                 let message = format!("{FILE} holds the sensitive {}, which its diff could show", secret.address);
                 return Err(say(
                     Code::SENSITIVE_FILE,
@@ -158,13 +163,13 @@ impl EnvToTfvars {
         } else if context.environment.is_excluded(&name) {
             return Err(say(Code::EXCLUDED_FILE, first, format!("{FILE} is excluded"), "narrow --exclude"));
         }
-        let inputs: Vec<_> = entries.iter().map(|it| format!("TF_VAR_{}", it.variable.address.name)).collect();
+        let inputs: Vec<_> = entries.iter().map(|entry| format!("TF_VAR_{}", entry.variable.address.name)).collect();
         let mut rewrite = rewrite_of(first, format!("write {} to {FILE}", inputs.join(", ")), Vec::new(), Vec::new());
-        rewrite.summary.chosen = entries.iter().map(|it| it.variable.address.to_string()).collect();
+        rewrite.summary.chosen = entries.iter().map(|entry| entry.variable.address.to_string()).collect();
         let mut order = KeyOrder::default();
         let values: Vec<_> = entries.iter().map(|entry| (entry.variable.address.name, &entry.value)).collect();
         values.iter().filter_map(|(name, _)| context.model.shell.variable(name)).for_each(|text| order.add_input(text));
-        rewrite.stored_edits.push((name, json::append(file.map(|it| &*it.source), &values, &order)));
+        rewrite.stored_edits.push((name, json::append(file.map(|file| &*file.source), &values, &order)));
         let message = format!("{FILE} outranks the environment, so a later change to {} has no effect", inputs[0]);
         rewrite.findings.push(say(Code::PRECEDENCE, first, message, "change the values in that file from now on"));
         for Entry { variable, outranks, .. } in entries {

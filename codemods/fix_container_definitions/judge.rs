@@ -57,7 +57,7 @@ impl Found<'_> {
         let by_hand = || Verdict::Unclear(format!("write it as {}", shape.noun()));
         match (self, shape) {
             (Found::Primitive(Type::Number, Some(spelling)), Shape::Integer)
-                if spelling.parse::<f64>().is_ok_and(|it| it.fract() != 0.0) =>
+                if spelling.parse::<f64>().is_ok_and(|number| number.fract() != 0.0) =>
             {
                 by_hand()
             }
@@ -99,7 +99,7 @@ pub(super) fn spells(text: &str, has_holes: bool, shape: &Shape) -> bool {
     match (shape, has_holes) {
         (Shape::Bool, true) => text.is_empty(),
         (Shape::Bool, false) => matches!(text, "true" | "false"),
-        (_, true) => text.bytes().all(|it| it.is_ascii_digit()),
+        (_, true) => text.bytes().all(|byte| byte.is_ascii_digit()),
         (_, false) => text.parse::<i32>().is_ok_and(|number| number.to_string() == text),
     }
 }

@@ -58,7 +58,7 @@ impl Codemod for FixContainerDefinitions {
             let unreadable = walk.unreadable.iter().filter(|(reader, _)| *reader == task.address);
             round.plan.findings.extend(unreadable.map(|(_, finding)| finding.clone()));
             let mut mendable = Vec::new();
-            for mistake in walk.values.values().filter(|it| it.tasks.contains(&task.address)) {
+            for mistake in walk.values.values().filter(|judged| judged.tasks.contains(&task.address)) {
                 match &mistake.verdict {
                     Verdict::Fits => {}
                     Verdict::Mend(_) => mendable.push(mistake),
@@ -102,7 +102,7 @@ impl FixContainerDefinitions {
                 }
                 _ => Some(Exception::File(spot.file.name.clone())),
             });
-            reasons.extend(readers::other_reader(context, walk, spot).filter(|it| !reasons.contains(it)));
+            reasons.extend(readers::other_reader(context, walk, spot).filter(|reason| !reasons.contains(reason)));
         }
         let count = if let [_] = mistakes { "1 value".to_owned() } else { format!("{} values", mistakes.len()) };
         let action = format!("mend {count} in the container definitions of {}", task.address);
@@ -119,13 +119,13 @@ impl Judged<'_> {
 }
 
 fn task_definitions<'a, 'i>(index: &'i Index<'a>) -> impl Iterator<Item = &'i Declaration<'a>> {
-    index.declared(Kind::Resource).filter(|it| it.address.type_name == RESOURCE_TYPE)
+    index.declared(Kind::Resource).filter(|declared| declared.address.type_name == RESOURCE_TYPE)
 }
 
 /// The mistakes that this codemod mends, for `diagnose`.
 pub(crate) fn problems(context: &Context) -> Vec<Finding> {
     let walk = Walk::new(context);
-    let wanted: Vec<_> = task_definitions(context.index).filter(|it| context.is_candidate(it)).collect();
+    let wanted: Vec<_> = task_definitions(context.index).filter(|declared| context.is_candidate(declared)).collect();
     let problem = |mistake: &Judged<'_>, is_shared: bool| {
         let help = match &mistake.verdict {
             Verdict::Unclear(help) => help.clone(),
@@ -134,7 +134,7 @@ pub(crate) fn problems(context: &Context) -> Vec<Finding> {
         };
         mistake.finding(Code::CONTAINER_DEFINITION_TYPE, &help)
     };
-    let mistakes = walk.values.values().filter(|it| it.verdict != Verdict::Fits);
+    let mistakes = walk.values.values().filter(|judged| judged.verdict != Verdict::Fits);
     mistakes
         .filter(|mistake| wanted.iter().any(|task| mistake.tasks.contains(&task.address)))
         .map(|mistake| problem(mistake, readers::other_reader(context, &walk, &mistake.spot).is_some()))

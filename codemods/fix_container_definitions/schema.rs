@@ -18,7 +18,7 @@ impl Shape {
     pub fn field(&self, key: Option<&str>) -> Option<&'static Shape> {
         match self {
             Object(_, fields) => {
-                fields.iter().find(|(name, _)| key.is_some_and(|it| it.eq_ignore_ascii_case(name))).map(|(_, it)| it)
+                fields.iter().find(|(name, _)| key.is_some_and(|key| key.eq_ignore_ascii_case(name))).map(|(_, it)| it)
             }
             Map => Some(&Text),
             _ => None,

@@ -56,12 +56,12 @@ impl<'a> Walk<'a, '_> {
     /// A hole outside quotes, which writes a number, a bool or more JSON text.
     fn hole(&mut self, spot: &Spot<'a>, hole: &'a Expr) -> Found<'a> {
         let (owner, name) = (spot.owner.file, &spot.file.text()[hole.span]);
-        let hole_type = match (spot.vars.map(|it| &it.bare().kind), &hole.kind) {
+        let hole_type = match (spot.vars.map(|expr| &expr.bare().kind), &hole.kind) {
             (Some(ExprKind::Object(vars)), ExprKind::Variable) => {
-                let var = vars.iter().rfind(|(key, _)| key.as_key(owner.text()).is_some_and(|it| it == name));
+                let var = vars.iter().rfind(|(key, _)| key.as_key(owner.text()).is_some_and(|key| key == name));
                 var.and_then(|(_, value)| {
                     // Outside quotes, "80" writes a number.
-                    let spelled = value.as_string(owner.text()).filter(|it| it.parse::<i32>().is_ok());
+                    let spelled = value.as_string(owner.text()).filter(|text| text.parse::<i32>().is_ok());
                     spelled.map(|_| Type::Number).or_else(|| self.type_in_use(owner, value))
                 })
             }
@@ -77,7 +77,7 @@ impl<'a> Walk<'a, '_> {
 
     /// In a template, a name means one of its vars and nothing of the module.
     fn type_at(&self, spot: &Spot<'a>, expr: &'a Expr) -> Option<Type> {
-        let is_in_scope = spot.vars.is_none() || !expr.any(&|it| matches!(it.kind, ExprKind::Variable));
+        let is_in_scope = spot.vars.is_none() || !expr.any(&|expr| matches!(expr.kind, ExprKind::Variable));
         self.type_in_use(spot.file, expr).filter(|_| is_in_scope)
     }
 
@@ -87,8 +87,9 @@ impl<'a> Walk<'a, '_> {
         self.context.evaluator.primitive_type(file, expr).or_else(|| {
             let ("var", [Step::Attribute(name)]) = expr.unwrapped(text).as_path(text)? else { return None };
             let [variable] = index.declarations_of(Address::untyped(Kind::Variable, &text[*name])) else { return None };
-            let default =
-                variable.value("default").filter(|it| variable.value("type").is_none() && !is_blank(variable, it))?;
+            let default = variable
+                .value("default")
+                .filter(|expr| variable.value("type").is_none() && !is_blank(variable, expr))?;
             self.context
                 .evaluator
                 .primitive_type(variable.file, default)
@@ -222,5 +223,5 @@ fn around(outer: Span, inner: Span, before: &str, after: &str) -> Vec<Edit> {
 
 /// Older code writes `""` for a default that is never used.
 fn is_blank(variable: &Declaration, default: &Expr) -> bool {
-    default.as_string(variable.file.text()).is_some_and(|it| it.is_empty())
+    default.as_string(variable.file.text()).is_some_and(|text| text.is_empty())
 }

@@ -85,7 +85,9 @@ impl<'a, 'c> Walk<'a, 'c> {
         let spot = &Spot { is_unified: false, ..spot.clone() };
         match &expr.kind {
             ExprKind::Template(_) => self.string(spot, expr, Some),
-            ExprKind::Operation { operator: "?", operands } => operands[1..].iter().for_each(|it| self.text(spot, it)),
+            ExprKind::Operation { operator: "?", operands } => {
+                operands[1..].iter().for_each(|expr| self.text(spot, expr))
+            }
             ExprKind::For(each) => self.text(spot, &each.value),
             ExprKind::Call { name, arguments, .. } => match (name.as_str(), arguments.as_slice()) {
                 ("jsonencode", [value]) => self.value(spot, value),

@@ -61,7 +61,7 @@ fn is_json_argument(owner: &Declaration, value: Span) -> bool {
 
 /// `path` is an argument's name, after that of its nested block if it has one.
 fn is_value(owner: &Declaration, path: &str, value: Span) -> bool {
-    let is_it = |expr: Option<&Expr>| expr.is_some_and(|it| it.unwrapped(owner.file.text()).span == value);
+    let is_it = |expr: Option<&Expr>| expr.is_some_and(|expr| expr.unwrapped(owner.file.text()).span == value);
     match path.split_once('.') {
         Some((kind, name)) => owner.block.body.blocks_of(kind).any(|nested| is_it(nested.body.value(name))),
         None => is_it(owner.value(path)),

@@ -17,7 +17,7 @@ pub(super) fn call<'a>(
     document: &Document<'a>,
 ) -> Result<(String, Vec<String>), Finding> {
     let mut writer = Writer { context, file, assumptions: Vec::new() };
-    let has_heredoc = |expr: &&Expr| expr.any(&|it| it.is_heredoc(file.text()));
+    let has_heredoc = |expr: &&Expr| expr.any(&|expr| expr.is_heredoc(file.text()));
     if !is_plain_template(heredoc) {
         return writer.decline(heredoc.span, "a `%{ }` directive or a `~` shapes this JSON");
     } else if let Some(hole) = document.splice {
@@ -125,8 +125,8 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn is_one_value(&self, expr: &'a Expr) -> bool {
-        let (file, value) =
-            local_value(self.context.index, self.file, expr).map_or((self.file, expr), |it| (it.0.file, it.1));
+        let (file, value) = local_value(self.context.index, self.file, expr)
+            .map_or((self.file, expr), |defined| (defined.0.file, defined.1));
         value.unwrapped(file.text()).as_call("jsonencode").is_some()
             || matches!(self.type_of(expr), Some(Type::Number | Type::Bool))
     }
@@ -161,7 +161,7 @@ impl<'a> Writer<'a, '_> {
                     if let Some(before) = content.strip_suffix('$') {
                         content = format!("{before}\\u0024");
                     }
-                    content.extend(["${", hole.map_or("", |it| self.written(it.span)), "}"]);
+                    content.extend(["${", hole.map_or("", |expr| self.written(expr.span)), "}"]);
                 }
             }
         }

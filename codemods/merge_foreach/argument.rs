@@ -81,7 +81,7 @@ impl Builder<'_> {
                 .row
                 .file
                 .comments(spot.item().span())
-                .filter(|it| !moved.iter().any(|span| span.contains(it.span)));
+                .filter(|comment| !moved.iter().any(|span| span.contains(comment.span)));
             (spot.row.key, comments.collect::<Vec<_>>())
         });
         let inner = Remarks::new(inner, rows.len());
@@ -105,7 +105,7 @@ impl Builder<'_> {
         } else {
             added.splice(..0, above.attributed());
             let ends_in_heredoc =
-                attributes[0].value.any(&|it| it.span.end == attributes[0].span.end && it.is_heredoc(text));
+                attributes[0].value.any(&|expr| expr.span.end == attributes[0].span.end && expr.is_heredoc(text));
             match trailing.attributed() {
                 only if only.len() == 1 && after.is_empty() && !ends_in_heredoc => after = only,
                 several => added.extend(several),
@@ -125,7 +125,8 @@ impl Builder<'_> {
         is_optional: bool,
         zone: Zone,
     ) -> Result<Vec<Hole<'r>>, Finding> {
-        let (name, values): (_, Vec<_>) = (&attributes[0].name, attributes.iter().map(|it| &it.value).collect());
+        let (name, values): (_, Vec<_>) =
+            (&attributes[0].name, attributes.iter().map(|argument| &argument.value).collect());
         let is_static = zone.kind == ZoneKind::Dynamic && name != "for_each";
         let freedom = if is_static { Freedom::Nothing } else { zone.freedom };
         let comparison = Comparison { rows, freedom, may_key_modules: self.may_key_modules };
@@ -188,13 +189,13 @@ impl Builder<'_> {
             let continues = at > 0 && text[own[at - 1].span.end..comment.span.start].trim().is_empty();
             edits.extend((!continues).then(|| (comment.span, Piece::Text(inner.attribute(*comment)))));
         }
-        for comment in first.row.file.comments(first.item().span()).filter(|it| moved.contains(&it.span)) {
+        for comment in first.row.file.comments(first.item().span()).filter(|comment| moved.contains(&comment.span)) {
             edits.push((
                 Span::new(text[..comment.span.start].trim_end().len(), comment.span.end),
                 Piece::Text(String::new()),
             ));
         }
-        inner.attributed_except(|comment| own.iter().any(|it| it.words() == comment.words()))
+        inner.attributed_except(|comment| own.iter().any(|other| other.words() == comment.words()))
     }
 
     fn splice(&mut self, text: &str, span: Span, mut edits: Vec<(Span, Piece)>) {
@@ -210,7 +211,7 @@ impl Builder<'_> {
 }
 
 fn check_no_suppression(row: Row, value: Span) -> Result<(), Finding> {
-    let Some(comment) = row.file.comments(value).find(|it| markers::suppression(*it).is_some()) else {
+    let Some(comment) = row.file.comments(value).find(|comment| markers::suppression(*comment).is_some()) else {
         return Ok(());
     };
     let message = "this suppression would move with its value, away from where the linter reads it";
@@ -223,7 +224,7 @@ fn entry_remarks<'r>(spots: &[Spot<'r>], entries: &[(&Expr, usize)]) -> [Remarks
         let rows = spots.iter().zip(entries).map(|(spot, &(object, position))| {
             let (above, trailing) = spot.row.file.entry_comments(object, position);
             let mut comments = if is_above { above } else { trailing };
-            comments.retain(|it| line_end(spot.row.text(), it.span.end) == it.span.end);
+            comments.retain(|comment| line_end(spot.row.text(), comment.span.end) == comment.span.end);
             (spot.row.key, comments)
         });
         Remarks::new(rows, spots.len())

@@ -42,7 +42,7 @@ impl<'a> Planner<'_, 'a> {
                 members.filter_map(|member| member.map_err(|declined| findings.push(declined)).ok()).collect();
             let members = members.iter();
             let alike = grouped(members, |member| {
-                (member.is_keyed(), member.settings.iter().map(|it| it.value.clone()).collect::<Vec<_>>())
+                (member.is_keyed(), member.settings.iter().map(|setting| setting.value.clone()).collect::<Vec<_>>())
             });
             for (position, members) in alike.iter().enumerate() {
                 match (members.as_slice(), &alike[usize::from(position == 0).min(alike.len() - 1)]) {
@@ -57,12 +57,14 @@ impl<'a> Planner<'_, 'a> {
     }
 
     pub fn blocks(&self) -> Vec<Declaration<'a>> {
-        let declarations = self.context.index.declarations.iter().filter(|it| it.address.kind.is_repeatable());
+        let declarations =
+            self.context.index.declarations.iter().filter(|declared| declared.address.kind.is_repeatable());
         // The data block of a `check` takes no `for_each`.
-        let is_top_level = |it: &&Declaration| it.file.body.items[it.position].span() == it.block.span;
+        let is_top_level =
+            |declared: &&Declaration| declared.file.body.items[declared.position].span() == declared.block.span;
         declarations
             .filter(is_top_level)
-            .filter(|it| family(it).is_some() && !it.file.name.is_override())
+            .filter(|declared| family(declared).is_some() && !declared.file.name.is_override())
             .copied()
             .collect()
     }
@@ -72,7 +74,8 @@ impl<'a> Planner<'_, 'a> {
     pub fn may_choose(&self, block: &Declaration<'a>) -> bool {
         let address = block.address;
         let Some(collection) = self.context.index.collection(address) else { return self.context.is_candidate(block) };
-        let mut moves = self.context.index.statements_about(address).filter(|it| it.block.kind == "moved");
+        let mut moves =
+            self.context.index.statements_about(address).filter(|statement| statement.block.kind == "moved");
         let is_own = collection.parent.is_none()
             && collection.local.is_none_or(|local| is_private(self.context, local, &[address]));
         self.context.is_candidate(block) && is_own && address.kind != Kind::Data && moves.next().is_none()

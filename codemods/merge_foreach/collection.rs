@@ -155,8 +155,9 @@ pub(super) fn object(columns: &[Column], fields: &[String], row: usize, may_be_o
 pub(super) fn field_names(columns: &[Column]) -> Vec<String> {
     let spell = |column: &Column, level: usize| {
         let path: Vec<_> = column.path.iter().filter(|(name, _)| !name.is_empty()).collect();
-        let is_repeated =
-            |name: &str| columns.iter().flat_map(|it| &it.path).any(|(other, position)| other == name && *position > 0);
+        let is_repeated = |name: &str| {
+            columns.iter().flat_map(|column| &column.path).any(|(other, position)| other == name && *position > 0)
+        };
         let outer = path[path.len().saturating_sub(level.div_ceil(2))..].iter().map(|(name, position)| {
             match level.is_multiple_of(2) && is_repeated(name) {
                 true => format!("{name}_{}", position + 1),
@@ -169,8 +170,10 @@ pub(super) fn field_names(columns: &[Column]) -> Vec<String> {
     let mut levels = vec![0; columns.len()];
     let mut names: Vec<_> = columns.iter().map(|column| spell(column, 0)).collect();
     for _ in 0..columns.iter().map(|column| column.path.len() * 2).max().unwrap_or(0) {
-        let clashes: Vec<_> =
-            names.iter().map(|name| !is_usable(name) || names.iter().filter(|it| *it == name).count() > 1).collect();
+        let clashes: Vec<_> = names
+            .iter()
+            .map(|name| !is_usable(name) || names.iter().filter(|other| *other == name).count() > 1)
+            .collect();
         for at in (0..columns.len()).filter(|&at| clashes[at]) {
             levels[at] += 1;
             names[at] = spell(&columns[at], levels[at]);
@@ -181,7 +184,7 @@ pub(super) fn field_names(columns: &[Column]) -> Vec<String> {
         let name = if is_usable(&name) { name } else { format!("the_{name}") };
         (1..)
             .map(|count| if count == 1 { name.clone() } else { format!("{name}_{count}") })
-            .find(|it| taken.insert(it.clone()))
+            .find(|name| taken.insert(name.clone()))
             .unwrap_or(name)
     };
     names.into_iter().map(unique).collect()
@@ -190,7 +193,7 @@ pub(super) fn field_names(columns: &[Column]) -> Vec<String> {
 fn snake_case(name: &str) -> String {
     let mut snake = String::new();
     let mut previous = '_';
-    for character in name.chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '_' }) {
+    for character in name.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' }) {
         if character.is_ascii_uppercase() && previous.is_ascii_lowercase() {
             snake.push('_');
         }

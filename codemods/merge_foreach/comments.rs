@@ -36,7 +36,7 @@ impl<'r> Remarks<'r> {
 
     /// The first row's comments that stay.
     pub fn staying(&self) -> Vec<String> {
-        self.rows[0].1.iter().filter(|it| self.stays(**it)).map(|it| it.text.to_owned()).collect()
+        self.rows[0].1.iter().filter(|comment| self.stays(**comment)).map(|comment| comment.text.to_owned()).collect()
     }
 
     /// The suppressions that later rows word differently, each with its reason.
@@ -44,18 +44,18 @@ impl<'r> Remarks<'r> {
         let mut said: HashSet<_> = self.rows[0].1.iter().map(Comment::words).collect();
         let later = self.rows[1..].iter().flat_map(|(_, comments)| comments);
         later
-            .filter(|it| markers::suppression(**it).is_some() && said.insert(it.words()))
-            .map(|it| it.text.to_owned())
+            .filter(|comment| markers::suppression(**comment).is_some() && said.insert(comment.words()))
+            .map(|comment| comment.text.to_owned())
             .collect()
     }
 
     /// What only this row says.
     pub fn own(&self, row: usize) -> Vec<Comment<'r>> {
-        self.rows[row].1.iter().copied().filter(|it| !self.stays(*it)).collect()
+        self.rows[row].1.iter().copied().filter(|comment| !self.stays(*comment)).collect()
     }
 
     pub fn own_texts(&self, row: usize) -> Vec<String> {
-        self.own(row).iter().map(|it| it.text.to_owned()).collect()
+        self.own(row).iter().map(|comment| comment.text.to_owned()).collect()
     }
 
     /// What some rows say, each remark once and headed by the keys that it is about.
@@ -64,14 +64,15 @@ impl<'r> Remarks<'r> {
     }
 
     pub fn attributed_except(&self, is_said: impl Fn(Comment) -> bool) -> Vec<String> {
-        let own = (0..self.rows.len())
-            .map(|row| (self.rows[row].0, self.own(row).into_iter().filter(|it| !is_said(*it)).collect::<Vec<_>>()));
+        let own = (0..self.rows.len()).map(|row| {
+            (self.rows[row].0, self.own(row).into_iter().filter(|comment| !is_said(*comment)).collect::<Vec<_>>())
+        });
         let remarks = grouped(own.filter(|(_, comments)| !comments.is_empty()), |(_, comments)| {
             comments.iter().map(Comment::words).collect::<Vec<_>>()
         });
         let lines = remarks.into_iter().flat_map(|rows| {
             let (keys, comments): (Vec<_>, _) = (rows.iter().map(|(key, _)| *key).collect(), rows[0].1.clone());
-            let headed = comments.iter().position(|it| has_text(it.words()));
+            let headed = comments.iter().position(|comment| has_text(comment.words()));
             comments
                 .into_iter()
                 .enumerate()
@@ -82,7 +83,8 @@ impl<'r> Remarks<'r> {
 
     /// One of the first row's comments, headed by the keys of all rows that have it.
     pub fn attribute(&self, comment: Comment) -> String {
-        let rows = self.rows.iter().filter(|(_, comments)| comments.iter().any(|it| it.words() == comment.words()));
+        let rows =
+            self.rows.iter().filter(|(_, comments)| comments.iter().any(|other| other.words() == comment.words()));
         if has_text(comment.words()) {
             headed_by(comment, rows.map(|(key, _)| *key).collect())
         } else {

@@ -22,7 +22,7 @@ impl Builder<'_> {
         }
         // The engines wait for the whole block, so one name does for all its instances.
         let name = |same: Vec<(String, String)>| {
-            if same.iter().all(|it| *it == same[0]) { same[0].1.clone() } else { same[0].0.clone() }
+            if same.iter().all(|entry| *entry == same[0]) { same[0].1.clone() } else { same[0].0.clone() }
         };
         let names: Vec<_> =
             grouped(lists.into_iter().flatten(), |(block, _)| block.clone()).into_iter().map(name).collect();

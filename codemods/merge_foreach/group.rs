@@ -95,7 +95,7 @@ impl<'a> Planner<'_, 'a> {
         let (context, first) = (self.context, &members[0].declaration);
         let addresses: Vec<_> = members.iter().map(|member| member.declaration.address).collect();
         let is_stranger =
-            |it: &&&Member| Address { name: first.address.name, ..it.declaration.address } != first.address;
+            |member: &&&Member| Address { name: first.address.name, ..member.declaration.address } != first.address;
         if let Some(stranger) = members.iter().find(is_stranger).map(|member| &member.declaration) {
             let message = format!("{} and {} are not of one type", first.address, stranger.address);
             return Err(Finding::at(Code::NOT_SIBLINGS, stranger.file, stranger.span, message)

@@ -7,18 +7,24 @@ use crate::edit::{Code, Context, Finding, check_none_removed_inside};
 use crate::model::{Address, Callee, Declaration, Kind};
 
 pub(super) fn cycle<'a>(context: &Context<'a>, route: &[Address<'a>]) -> Finding {
-    let path: Vec<_> =
-        route.iter().map(|it| if it.name == "*" { "any output".to_owned() } else { it.to_string() }).collect();
+    let path: Vec<_> = route
+        .iter()
+        .map(|address| if address.name == "*" { "any output".to_owned() } else { address.to_string() })
+        .collect();
     let message = format!("one block would depend on itself, a cycle: {}", path.join(" -> "));
     let help = format!("leave {} out, or remove a link of that chain", route[0]);
     let edges: HashSet<_> = route.windows(2).map(|pair| (pair[0], pair[1])).collect();
-    if let Some(feedback) = context.model.surroundings().feedback.iter().find(|it| edges.contains(&it.edge())) {
+    if let Some(feedback) =
+        context.model.surroundings().feedback.iter().find(|feedback| edges.contains(&feedback.edge()))
+    {
         return Finding::elsewhere(Code::DEPENDENCY_CYCLE, &feedback.call, format!("{message}, closed by this call"))
             .help(help);
     }
     let (block, references) = (&context.index.declarations_of(route[0])[0], context.index.references_from(route[0]));
-    let (file, span) =
-        references.iter().find(|it| it.target == route[1]).map_or((block.file, block.span), |it| (it.file, it.span));
+    let (file, span) = references
+        .iter()
+        .find(|reference| reference.target == route[1])
+        .map_or((block.file, block.span), |reference| (reference.file, reference.span));
     Finding::at(Code::DEPENDENCY_CYCLE, file, span, message).help(help)
 }
 
@@ -42,7 +48,7 @@ pub(super) fn check_inputs<'a>(
 ) -> Result<(), Finding> {
     let first = &members[0].declaration;
     if let Some(input) = varying.iter().find(|input| callee.early_inputs.contains(*input)) {
-        let span = first.block.body.attribute(input).map_or(first.span, |it| it.span);
+        let span = first.block.body.attribute(input).map_or(first.span, |argument| argument.span);
         let message =
             format!("`{input}` differs, and the module needs it before any instance exists, to find a `source`");
         return Err(Finding::at(Code::EARLY_INPUT_DIFFERS, first.file, span, message)
@@ -54,11 +60,13 @@ pub(super) fn check_inputs<'a>(
     // Everything in the module depends on its `for_each`, so the setting spreads to what that reads.
     let read = members.iter().flat_map(|member| context.index.references_from(member.declaration.address));
     let has_callers = !context.model.surroundings().callers.is_empty();
-    let is_managed = |it: &Address| it.kind.has_state() || (has_callers && it.kind == Kind::Variable);
-    let mut lifted = read.filter(|it| {
-        varying.iter().any(|input| input == it.argument) && !callee.inputs_created_first.contains(it.argument)
+    let is_managed = |address: &Address| address.kind.has_state() || (has_callers && address.kind == Kind::Variable);
+    let mut lifted = read.filter(|reference| {
+        varying.iter().any(|input| input == reference.argument)
+            && !callee.inputs_created_first.contains(reference.argument)
     });
-    let Some(reference) = lifted.find(|it| context.index.graph.upstream([it.target], |_| false).iter().any(is_managed))
+    let Some(reference) =
+        lifted.find(|reference| context.index.graph.upstream([reference.target], |_| false).iter().any(is_managed))
     else {
         return Ok(());
     };

@@ -106,7 +106,7 @@ impl<'a> Member<'a> {
                 "leave it out",
             );
         }
-        if let Some(enabled) = block.body.blocks_of("lifecycle").find_map(|it| it.body.attribute("enabled")) {
+        if let Some(enabled) = block.body.blocks_of("lifecycle").find_map(|block| block.body.attribute("enabled")) {
             let message = format!("{address} has `enabled`, which OpenTofu does not allow beside `for_each`");
             return decline(
                 Code::LIFECYCLE_ENABLED,
@@ -117,9 +117,9 @@ impl<'a> Member<'a> {
         }
         for instance in &self.instances {
             let (row, mut stray) = (self.row(instance, ""), None);
-            row.block.visit(row.text(), &mut Vec::new(), &mut |it| {
-                if let Some(name @ ("each" | "count")) = it.free_name(row.text()) {
-                    stray = Some((it.expr.span, name));
+            row.block.visit(row.text(), &mut Vec::new(), &mut |place| {
+                if let Some(name @ ("each" | "count")) = place.free_name(row.text()) {
+                    stray = Some((place.expr.span, name));
                 }
                 true
             });
@@ -182,7 +182,11 @@ impl<'a> Member<'a> {
         context: &Context<'a>,
         relocation: &Relocation<'a>,
     ) -> Result<Vec<(FileName, Edit)>, Finding> {
-        let triggers = context.index.references_to(relocation.address).iter().filter(|it| it.usage == Usage::Trigger);
+        let triggers = context
+            .index
+            .references_to(relocation.address)
+            .iter()
+            .filter(|reference| reference.usage == Usage::Trigger);
         if let Some(trigger) = triggers.take(usize::from(self.guard().is_some())).next() {
             let message = format!("once merged, this fails whenever {} is switched off", relocation.address);
             return Err(Finding::at(Code::SWITCHED_TRIGGER, trigger.file, trigger.whole(), message)
@@ -225,7 +229,7 @@ fn instances<'a>(
     edits: Edits,
 ) -> Result<Vec<Instance>, Finding> {
     let decline = |code, argument, message: String, help: &str| {
-        let span = block.block.body.attribute(argument).map_or(block.span, |it| it.span);
+        let span = block.block.body.attribute(argument).map_or(block.span, |argument| argument.span);
         Err(Finding::at(code, block.file, span, message).help(help))
     };
     let instance = |key, Unrolled { comments, code }| match File::of_code(&code) {

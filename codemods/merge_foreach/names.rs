@@ -56,8 +56,9 @@ fn natural<'n>(names: &[&'n str], type_name: &str) -> &'n str {
             name = rest;
         }
     };
-    let repeats_type =
-        |name: &str| name.split(SEPARATORS).all(|word| type_name.split('_').any(|it| it.eq_ignore_ascii_case(word)));
+    let repeats_type = |name: &str| {
+        name.split(SEPARATORS).all(|word| type_name.split('_').any(|part| part.eq_ignore_ascii_case(word)))
+    };
     let mut candidates = [false, true].into_iter().map(|from_end| trimmed(words::common(names, from_end), from_end));
     candidates.find(|name| is_identifier(name) && !repeats_type(name)).unwrap_or("this")
 }

@@ -82,8 +82,10 @@ impl Builder<'_> {
         let start = self.table.body.len();
         self.text(format!("{margin}{} {{", first.row.file.without_comments(header.header())));
         self.end_line(first, header.inside.start, &opening.staying());
-        let earlier =
-            first.row.block.body.items[..first.position].iter().filter(|it| it.name() == first.item().name()).count();
+        let earlier = first.row.block.body.items[..first.position]
+            .iter()
+            .filter(|item| item.name() == first.item().name())
+            .count();
         let (before, path_name) = (self.table.shape, if header.kind == "content" { "" } else { first.item().name() });
         self.path.push((path_name.to_owned(), earlier));
         self.body(&inner, inner_zone(first, zone))?;
@@ -108,8 +110,8 @@ impl Builder<'_> {
         let kind = &inner[0].block.kind;
         let is_shadowing = |row: &Row| {
             let mut is_named = false;
-            row.block.visit(row.text(), &mut Vec::new(), &mut |it| {
-                is_named |= matches!(it.expr.kind, ExprKind::Variable) && row.text()[it.expr.span] == *kind;
+            row.block.visit(row.text(), &mut Vec::new(), &mut |place| {
+                is_named |= matches!(place.expr.kind, ExprKind::Variable) && row.text()[place.expr.span] == *kind;
                 true
             });
             is_named
@@ -119,7 +121,7 @@ impl Builder<'_> {
         let iterator = if needs_iterator { format!("{kind}_block") } else { kind.to_string() };
         let is_small = |block: &Block| {
             (1..=3).contains(&block.body.items.len())
-                && block.body.items.iter().all(|it| matches!(it, Item::Attribute(_)))
+                && block.body.items.iter().all(|item| matches!(item, Item::Attribute(_)))
         };
         let lifts_all =
             matches!(inner[..], [only] if is_small(only.block) && only.file.comments_in(only.block.span).is_empty());
@@ -202,7 +204,7 @@ fn opening_comments<'r>(spot: &Spot<'r>) -> Vec<crate::syntax::Comment<'r>> {
 fn inner_zone(spot: &Spot, outer: Zone) -> Zone {
     let (nested, text) = (block(spot), spot.row.text());
     let limited = |freedom: Freedom, code, kind| Zone { freedom: freedom.min(outer.freedom), code, kind };
-    let is_destroy_time = |it: &Block| it.body.value("when").is_some_and(|when| when.keyword(text) == "destroy");
+    let is_destroy_time = |block: &Block| block.body.value("when").is_some_and(|when| when.keyword(text) == "destroy");
     let destroy_time = limited(Freedom::KeyOnly, Code::DESTROY_PROVISIONER_DIFFERS, ZoneKind::Provisioner);
     match (outer.kind, nested.kind.as_str()) {
         (ZoneKind::Member, "lifecycle") => limited(Freedom::References, Code::CONDITION_DIFFERS, ZoneKind::Lifecycle),

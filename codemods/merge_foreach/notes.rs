@@ -25,12 +25,14 @@ impl<'n, 'a> Notes<'n, 'a> {
         let (index, subject) = (self.context.index, &merge.rewrite.summary.subject);
         let (first, members) = (&merge.members[0], merge.addresses());
         let note = |code, message: String, help: &str| Finding::at(code, first.file, first.span, message).help(help);
-        let upstream: Vec<_> =
-            members.iter().map(|&it| index.graph.upstream(index.graph.dependencies(it).to_vec(), |_| false)).collect();
+        let upstream: Vec<_> = members
+            .iter()
+            .map(|&address| index.graph.upstream(index.graph.dependencies(address).to_vec(), |_| false))
+            .collect();
         let of_kind = |at: usize, keep: fn(Kind) -> bool| {
             upstream[at]
                 .iter()
-                .filter(|it| keep(it.kind))
+                .filter(|address| keep(address.kind))
                 .map(|address| leaders.get(address).unwrap_or(address))
                 .collect::<BTreeSet<_>>()
         };
@@ -46,9 +48,12 @@ impl<'n, 'a> Notes<'n, 'a> {
                 format!("a `-target` that reaches one instance of {subject} now takes in what all of them depend on");
             notes.push(note(Code::WIDER_TARGETS, message, "read targeted plans with care, above all with `-destroy`"));
         }
-        let readers = members.iter().filter(|it| it.kind.has_state()).flat_map(|&member| index.references_to(member));
+        let readers =
+            members.iter().filter(|address| address.kind.has_state()).flat_map(|&member| index.references_to(member));
         let mut seen = HashSet::new();
-        for reference in readers.filter(|it| it.target.kind == Kind::Resource || it.argument == "depends_on") {
+        for reference in
+            readers.filter(|reference| reference.target.kind == Kind::Resource || reference.argument == "depends_on")
+        {
             if let Some(reader) = reference.owner.filter(|owner| owner.kind == Kind::Data && seen.insert(*owner)) {
                 let message =
                     format!("a change to any instance of {subject} will now defer the read of {reader} until apply");
@@ -63,8 +68,11 @@ impl<'n, 'a> Notes<'n, 'a> {
         let is_open =
             |at: &usize| of_kind(*at, is_variable).len() < variables.len() && self.exposed().contains(&members[*at]);
         if let Some(at) = (0..upstream.len()).find(is_open) {
-            let unread =
-                variables.iter().find(|it| !upstream[at].contains(it)).map(ToString::to_string).unwrap_or_default();
+            let unread = variables
+                .iter()
+                .find(|address| !upstream[at].contains(address))
+                .map(ToString::to_string)
+                .unwrap_or_default();
             let message =
                 format!("a caller that feeds an output of {} back into {unread} would now get a cycle", members[at]);
             notes.push(note(
@@ -88,10 +96,14 @@ impl<'n, 'a> Notes<'n, 'a> {
                 .module
                 .blocks()
                 .flat_map(|(_, block)| block.body.blocks())
-                .any(|it| it.kind == "backend" || it.kind == "cloud");
+                .any(|block| block.kind == "backend" || block.kind == "cloud");
             let is_root = has_backend || index.declared(Kind::Provider).next().is_some();
             let is_known = is_root || !self.context.model.surroundings().callers.is_empty();
-            index.graph.upstream(index.declared(Kind::Output).filter(|_| !is_known).map(|it| it.address), |_| false)
+            index
+                .graph
+                .upstream(index.declared(Kind::Output).filter(|_| !is_known).map(|declared| declared.address), |_| {
+                    false
+                })
         })
     }
 }

@@ -50,7 +50,7 @@ pub(super) fn render<'a>(
 
     let local_of = |member: &Member<'a>| match &member.repetition {
         Repetition::Keyed(collection) if collection.parent.is_none() => {
-            collection.local.filter(|&it| edit::is_private(context, it, &addresses))
+            collection.local.filter(|&address| edit::is_private(context, address, &addresses))
         }
         _ => None,
     };
@@ -126,9 +126,9 @@ fn outermost(wholes: Vec<(FileName, Edit)>, mut parts: Vec<(FileName, Edit)>) ->
 fn may_use_local(block: Address, rows: &[Row]) -> bool {
     let reads_the_world = |row: &Row| {
         let mut found = false;
-        row.block.visit(row.text(), &mut Vec::new(), &mut |it| {
+        row.block.visit(row.text(), &mut Vec::new(), &mut |place| {
             found |=
-                matches!(&it.expr.kind, ExprKind::Call { name, .. } if name.contains("file") || name == "timestamp");
+                matches!(&place.expr.kind, ExprKind::Call { name, .. } if name.contains("file") || name == "timestamp");
             true
         });
         found

@@ -16,8 +16,12 @@ pub(super) fn has(options: &MergeForeach, index: &Index, named: &Pattern) -> boo
 }
 
 fn declared<'a>(index: &Index<'a>, pattern: &Pattern) -> Vec<Declaration<'a>> {
-    let is_first = |it: &&Declaration<'a>| std::ptr::eq(index.declarations_of(it.address)[0].block, it.block);
-    let blocks = index.declarations.iter().filter(|it| it.address.kind.is_repeatable() && pattern.matches(it.address));
+    let is_first =
+        |declared: &&Declaration<'a>| std::ptr::eq(index.declarations_of(declared.address)[0].block, declared.block);
+    let blocks = index
+        .declarations
+        .iter()
+        .filter(|declared| declared.address.kind.is_repeatable() && pattern.matches(declared.address));
     blocks.filter(is_first).copied().collect()
 }
 
@@ -30,7 +34,7 @@ fn merged_into<'a>(options: &MergeForeach, index: &Index<'a>, pattern: &Pattern)
         (is_gone && pattern.matches(from)).then_some(to)
     });
     // Data blocks leave no `moved` behind, so the keys or the name must show it.
-    let data = index.declared(Kind::Data).map(|it| it.address).filter(|&address| {
+    let data = index.declared(Kind::Data).map(|declared| declared.address).filter(|&address| {
         let Some(collection) = index.collection(address) else { return false };
         let was = |name: &str| {
             let old = Address { name, ..address };
@@ -73,12 +77,12 @@ impl<'a> Planner<'_, 'a> {
         let (index, environment) = (self.context.index, self.context.environment);
         let (mut blocks, mut is_done) = (Vec::new(), false);
         for pattern in patterns {
-            let is_taken = |it: &Declaration| match pattern.is_exact() {
-                true => environment.is_chosen(&it.file.name) && environment.is_wanted(it.address),
+            let is_taken = |declared: &Declaration| match pattern.is_exact() {
+                true => environment.is_chosen(&declared.file.name) && environment.is_wanted(declared.address),
                 false => {
-                    environment.is_chosen(&it.file.name)
-                        && environment.is_wanted(it.address)
-                        && !self.context.is_ignored(it)
+                    environment.is_chosen(&declared.file.name)
+                        && environment.is_wanted(declared.address)
+                        && !self.context.is_ignored(declared)
                 }
             };
             let earlier = merged_into(self.options, index, pattern);

@@ -42,7 +42,7 @@ pub(super) fn read<'a>(context: &Context<'a>, member: &Member<'a>, instance: &In
     };
     let mut settings = Vec::new();
     let mut add = |code, what, span, value: String| settings.push(Setting { code, what, value, span });
-    let fingerprint = |name| body.value(name).map_or_else(String::new, |it| it.fingerprint(text));
+    let fingerprint = |name| body.value(name).map_or_else(String::new, |expr| expr.fingerprint(text));
 
     add(
         Code::TOFU_TWIN,
@@ -54,7 +54,7 @@ pub(super) fn read<'a>(context: &Context<'a>, member: &Member<'a>, instance: &In
         Code::COUNT_DIFFERS,
         "the condition under which they exist",
         own("count"),
-        member.guard().map(|it| it.fingerprint()).unwrap_or_default(),
+        member.guard().map(|guard| guard.fingerprint()).unwrap_or_default(),
     );
     if address.kind == Kind::Module {
         add(Code::SOURCE_DIFFERS, "`source`", own("source"), fingerprint("source"));
@@ -63,42 +63,44 @@ pub(super) fn read<'a>(context: &Context<'a>, member: &Member<'a>, instance: &In
             Code::PROVIDER_DIFFERS,
             "`providers`",
             own("providers"),
-            body.value("providers").map_or_else(String::new, |it| providers(it, text)),
+            body.value("providers").map_or_else(String::new, |expr| providers(expr, text)),
         );
     } else {
         let named = body
             .value("provider")
-            .map(|it| it.keyword(text))
-            .filter(|it| Address::provider(it) != address.default_provider());
+            .map(|expr| expr.keyword(text))
+            .filter(|other| Address::provider(other) != address.default_provider());
         add(Code::PROVIDER_DIFFERS, "`provider`", own("provider"), named.unwrap_or_default().to_owned());
     }
     let lifecycle = body.blocks_of("lifecycle").next();
     for (name, what) in LIFECYCLE {
-        let items = lifecycle.and_then(|it| it.body.value(name)).map(|it| names(it, text)).unwrap_or_default();
-        let span = declaration.block.body.blocks_of("lifecycle").find_map(|it| Some(it.body.attribute(name)?.span));
+        let items =
+            lifecycle.and_then(|block| block.body.value(name)).map(|expr| names(expr, text)).unwrap_or_default();
+        let span =
+            declaration.block.body.blocks_of("lifecycle").find_map(|block| Some(block.body.attribute(name)?.span));
         add(
             Code::LIFECYCLE_DIFFERS,
             what,
             span,
-            items.into_iter().filter(|it| it != "false").collect::<Vec<_>>().join(","),
+            items.into_iter().filter(|item| item != "false").collect::<Vec<_>>().join(","),
         );
     }
     let is_condition = |item: &&Item| item.name().ends_with("condition");
     let others = lifecycle
         .iter()
-        .flat_map(|it| &it.body.items)
-        .filter(|it| !is_condition(it) && LIFECYCLE.iter().all(|(name, _)| *name != it.name()));
+        .flat_map(|block| &block.body.items)
+        .filter(|item| !is_condition(item) && LIFECYCLE.iter().all(|(name, _)| *name != item.name()));
     add(Code::LIFECYCLE_DIFFERS, "`lifecycle`", own("lifecycle"), others.map(|item| &text[item.span()]).collect());
     let mut conditions: Vec<_> =
-        lifecycle.iter().flat_map(|it| &it.body.items).filter(is_condition).map(Item::name).collect();
+        lifecycle.iter().flat_map(|block| &block.body.items).filter(is_condition).map(Item::name).collect();
     conditions.sort_unstable();
     add(Code::CONDITION_DIFFERS, "their preconditions or postconditions", own("lifecycle"), conditions.concat());
-    let late = body.blocks().filter(|it| matches!(it.kind.as_str(), "provisioner" | "connection"));
+    let late = body.blocks().filter(|block| matches!(block.kind.as_str(), "provisioner" | "connection"));
     add(
         Code::PROVISIONER_DIFFERS,
         "their provisioners",
         own("provisioner"),
-        late.map(|it| outline(it, text)).collect(),
+        late.map(|block| outline(block, text)).collect(),
     );
 
     if address.kind != Kind::Resource {
@@ -193,7 +195,10 @@ fn providers(map: &Expr, text: &str) -> String {
     let names = map.children();
     format!(
         "{:?}",
-        names.chunks(2).map(|pair| pair.iter().map(|it| it.keyword(text)).collect::<Vec<_>>()).collect::<BTreeSet<_>>()
+        names
+            .chunks(2)
+            .map(|pair| pair.iter().map(|expr| expr.keyword(text)).collect::<Vec<_>>())
+            .collect::<BTreeSet<_>>()
     )
 }
 
@@ -210,7 +215,7 @@ fn outline(block: &Block, text: &str) -> String {
 }
 
 fn listed<'a>(addresses: impl IntoIterator<Item = Address<'a>>) -> String {
-    addresses.into_iter().map(|it| format!("{it} ")).collect::<BTreeSet<_>>().into_iter().collect()
+    addresses.into_iter().map(|address| format!("{address} ")).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// A data block waits for the resources that it names itself; with conditions, for all upstream.
@@ -223,13 +228,13 @@ fn deferring<'a>(context: &Context<'a>, member: &Member<'a>, has_conditions: boo
             .graph
             .upstream(named.clone(), |_| false)
             .into_iter()
-            .filter(|it| !matches!(it.kind, Kind::Local | Kind::Provider))
+            .filter(|address| !matches!(address.kind, Kind::Local | Kind::Provider))
     };
-    let named_resources = listed(named.iter().copied().filter(|it| it.kind == Kind::Resource));
+    let named_resources = listed(named.iter().copied().filter(|address| address.kind == Kind::Resource));
     match &member.repetition {
         // Its values would come out of the local and into the block, where they defer it.
         Repetition::Keyed(collection)
-            if collection.local.is_some() && upstream().any(|it| it.kind == Kind::Resource) =>
+            if collection.local.is_some() && upstream().any(|address| address.kind == Kind::Resource) =>
         {
             address.to_string()
         }
@@ -247,8 +252,8 @@ fn inherited<'a>(context: &Context<'a>, address: Address<'a>) -> String {
     // Inside a call, it spreads from the outputs that such a resource reads.
     let readers = context.index.references_to(address).iter().filter(|_| address.kind == Kind::Module);
     let outputs: BTreeSet<_> = readers
-        .filter(|it| it.owner.is_some_and(|owner| inheritance.may_affect(owner)))
-        .map(|it| it.output())
+        .filter(|reference| reference.owner.is_some_and(|owner| inheritance.may_affect(owner)))
+        .map(|reference| reference.output())
         .collect();
     if outputs.is_empty() { whole } else { format!("{whole}{outputs:?}") }
 }
@@ -262,8 +267,9 @@ fn suppressions(member: &Member, row: Row) -> String {
     let inside = row.file.comments(row.block.span).filter(|comment| markers::suppression(*comment).is_some());
     let found = outside.chain(inside.map(|comment| (comment, covered(row.block, row.text(), comment.span))));
     let rules = found.filter_map(|(comment, line)| {
-        markers::suppression(comment)
-            .map(|it| if it.covers_resource { it.rules } else { format!("{} at {line}", it.rules) })
+        markers::suppression(comment).map(|suppression| {
+            if suppression.covers_resource { suppression.rules } else { format!("{} at {line}", suppression.rules) }
+        })
     });
     rules.collect::<BTreeSet<_>>().into_iter().collect()
 }
@@ -274,8 +280,9 @@ fn covered(block: &Block, text: &str, comment: Span) -> String {
     match items.iter().position(|item| item.span().end > comment.start || is_on_line(item.span().end)) {
         Some(position) if !is_on_line(block.inside.start) => {
             let item = &items[position];
-            let earlier = items[..position].iter().filter(|it| it.name() == item.name()).count();
-            let inner = item.as_block().filter(|it| it.span.contains(comment)).map(|it| covered(it, text, comment));
+            let earlier = items[..position].iter().filter(|other| other.name() == item.name()).count();
+            let inner =
+                item.as_block().filter(|block| block.span.contains(comment)).map(|block| covered(block, text, comment));
             format!("{}[{earlier}].{}", item.name(), inner.unwrap_or_default())
         }
         _ => String::new(),

@@ -115,9 +115,10 @@ pub(super) fn place<'a>(
     let (suppressions, heading): (Vec<_>, Vec<_>) = surrounds[0]
         .above
         .iter()
-        .filter(|it| is_heading || above.stays(**it))
-        .partition(|it| markers::suppression(**it).is_some());
-    let texts = |comments: Vec<&Comment>| comments.into_iter().map(|it| it.text.to_owned()).collect::<Vec<_>>();
+        .filter(|comment| is_heading || above.stays(**comment))
+        .partition(|comment| markers::suppression(**comment).is_some());
+    let texts =
+        |comments: Vec<&Comment>| comments.into_iter().map(|comment| comment.text.to_owned()).collect::<Vec<_>>();
     let own = |at| {
         [if is_heading { Vec::new() } else { above.own_texts(at) }, repeater.own_texts(at), trailing.own_texts(at)]
             .concat()
@@ -135,7 +136,7 @@ pub(super) fn place<'a>(
 fn repeater_comments<'a>(member: &Member<'a>, drops_local: bool) -> Vec<Comment<'a>> {
     let Declaration { file, block, .. } = member.declaration;
     let repeater = block.body.attribute("count").or(block.body.attribute("for_each"));
-    let mut comments: Vec<_> = repeater.into_iter().flat_map(|it| file.comments(it.span)).collect();
+    let mut comments: Vec<_> = repeater.into_iter().flat_map(|argument| file.comments(argument.span)).collect();
     if let Repetition::Keyed(collection) = &member.repetition {
         comments.extend(
             collection.definition.filter(|_| drops_local).into_iter().flat_map(|span| collection.file.comments(span)),

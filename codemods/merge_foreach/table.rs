@@ -109,7 +109,7 @@ impl<'r> Spot<'r> {
 
 /// A suppression of the whole resource stays on the body's first lines, above `for_each`.
 pub(super) fn heads_body(comment: Comment) -> bool {
-    markers::suppression(comment).is_some_and(|it| it.covers_resource)
+    markers::suppression(comment).is_some_and(|suppression| suppression.covers_resource)
 }
 
 impl Table {

@@ -202,13 +202,13 @@ impl<'a> Planner<'_, 'a> {
         let start: String =
             first.chars().take(members.iter().map(shared).min().filter(|_| members.len() >= 4)?).collect();
         let index = self.context.index;
-        let earlier = index.statements.iter().filter_map(|it| it.from.as_ref()?.local());
+        let earlier = index.statements.iter().filter_map(|statement| statement.from.as_ref()?.local());
         let matches = index
             .declarations
             .iter()
-            .map(|it| it.address)
+            .map(|declared| declared.address)
             .chain(earlier)
-            .filter(|it| it.type_name == members[0].type_name && it.to_string().starts_with(&start));
+            .filter(|address| address.type_name == members[0].type_name && address.to_string().starts_with(&start));
         (matches.count() == members.len()).then(|| format!("{start}*"))
     }
 }

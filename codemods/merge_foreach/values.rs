@@ -74,8 +74,8 @@ impl<'r> Comparison<'_, 'r> {
             Freedom::Constants => {
                 value.is_constant() || matches!(value.as_path(row.text()), Some(("var" | "local", [_])))
             }
-            Freedom::References => !value.any(&|it| match &it.kind {
-                ExprKind::Variable => &row.text()[it.span] == "self",
+            Freedom::References => !value.any(&|expr| match &expr.kind {
+                ExprKind::Variable => &row.text()[expr.span] == "self",
                 ExprKind::Traversal(_, steps) => steps.iter().any(|step| step.as_attribute().is_none()),
                 ExprKind::Call { .. } | ExprKind::Operation { .. } | ExprKind::For(_) => true,
                 _ => false,

@@ -49,7 +49,9 @@ impl Codemod for SelectByVar {
     }
 
     fn plan(&self, context: &Context) -> Plan {
-        let Some(variable) = context.index.declared(Kind::Variable).find(|it| self.variable.matches(it.address)) else {
+        let Some(variable) =
+            context.index.declared(Kind::Variable).find(|declared| self.variable.matches(declared.address))
+        else {
             return Plan::default();
         };
         self.next_round(context, variable)
@@ -103,14 +105,16 @@ impl SelectByVar {
 
     /// Fails with the reason why the members cannot become one block.
     fn merge<'a>(&self, context: &Context<'a>, choices: &Choices<'a>) -> Result<Plan, String> {
-        let mut apart = choices.all.iter().filter(|it| !it.is_merged);
+        let mut apart = choices.all.iter().filter(|choice| !choice.is_merged);
         // Their instances would become keys, and then no key would stand for the member as a whole.
-        if let Some(repeated) = apart.find(|it| !matches!(context.index.repetition(&it.block), Repetition::Single)) {
+        if let Some(repeated) =
+            apart.find(|choice| !matches!(context.index.repetition(&choice.block), Repetition::Single))
+        {
             return Err(format!("{} has instances of its own", repeated.address));
         }
         let selection = merge_foreach::Selection::Members(vec![self.members.clone()]);
         let plan = MergeForeach { selection, ..MergeForeach::default() }.plan(context);
-        match plan.findings.iter().find(|it| it.code.role == Role::Declined) {
+        match plan.findings.iter().find(|finding| finding.code.role == Role::Declined) {
             Some(declined) => Err(declined.message.clone()),
             None if plan.rewrites.is_empty() => Err("they are in different blocks".to_owned()),
             None => Ok(plan),

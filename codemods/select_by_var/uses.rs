@@ -43,11 +43,13 @@ pub(super) fn rewrite<'a>(
 ) -> Result<Uses<'a>, Finding> {
     let references = context.index.references_to(variable.address).iter();
     let references: Vec<_> = references
-        .filter(|it| it.owner != Some(variable.address) && it.file.name.kind() == FileKind::Configuration)
+        .filter(|reference| {
+            reference.owner != Some(variable.address) && reference.file.name.kind() == FileKind::Configuration
+        })
         .collect();
     let (mut uses, mut selecting) = (Uses::default(), Vec::new());
     for file in context.index.module.files() {
-        let here: Vec<_> = references.iter().copied().filter(|it| it.file.name == file.name).collect();
+        let here: Vec<_> = references.iter().copied().filter(|reference| reference.file.name == file.name).collect();
         let found = Rewriter::new(variable, choices, context.index.module, file).run(&here);
         if let Some(span) = found.alias {
             let (local, address) = (&file.text()[span], variable.address);
@@ -66,7 +68,7 @@ pub(super) fn rewrite<'a>(
                 .help("put the attributes inside the braces, as in `${var.image.id}`, and run again"));
         }
         found.edits.first().map_or(Ok(()), |edit| context.check_editable(file, edit.span, &[&variable.file.name]))?;
-        for reference in here.into_iter().filter(|it| !found.comparing.contains(&it.span.start)) {
+        for reference in here.into_iter().filter(|reference| !found.comparing.contains(&reference.span.start)) {
             match found.selecting.contains(&reference.span.start) {
                 true => selecting.push(reference),
                 false => uses.others.push((file, reference.span)),
@@ -93,8 +95,9 @@ pub(super) fn rewrite<'a>(
 
 /// A use comes to depend on every member, whichever is chosen.
 fn check_cycles<'a>(context: &Context<'a>, choices: &Choices<'a>, uses: &[&Reference<'a>]) -> Result<(), Finding> {
-    let upstream = context.graph().upstream(choices.all.iter().map(|it| it.block.address), |_| false);
-    match uses.iter().find_map(|it| Some((it, it.owner.filter(|owner| upstream.contains(owner))?))) {
+    let upstream = context.graph().upstream(choices.all.iter().map(|choice| choice.block.address), |_| false);
+    match uses.iter().find_map(|reference| Some((reference, reference.owner.filter(|owner| upstream.contains(owner))?)))
+    {
         Some((it, owner)) => {
             let message = format!("{owner} would read every member, and it is a member or one depends on it");
             Err(Finding::at(Code::DEPENDENCY_CYCLE, it.file, it.span, message)
@@ -124,11 +127,13 @@ impl<'r, 'a> Rewriter<'r, 'a> {
     /// `references` are those of this file to the variable.
     fn run(mut self, references: &[&Reference]) -> Self {
         let file = self.file;
-        for block in file.body.blocks().filter(|it| it.kind != "variable") {
-            let dependencies = block.body.value("depends_on").map(|it| it.span);
+        for block in file.body.blocks().filter(|block| block.kind != "variable") {
+            let dependencies = block.body.value("depends_on").map(|expr| expr.span);
             block.visit(file.text(), &mut Vec::new(), &mut |place| {
                 let span = place.expr.span;
-                let is_static = references.iter().any(|it| it.usage != Usage::Value && it.span.start == span.start);
+                let is_static = references
+                    .iter()
+                    .any(|reference| reference.usage != Usage::Value && reference.span.start == span.start);
                 !is_static && dependencies != Some(span) && !place.bound.contains(&"var") && self.expr(place)
             });
         }
@@ -151,8 +156,8 @@ impl<'r, 'a> Rewriter<'r, 'a> {
                 let glued = glued_in(expr, self.file, self.module);
                 glued
                     .iter()
-                    .filter(|it| it.variable == self.variable.address.name)
-                    .for_each(|it| self.glued(it, place));
+                    .filter(|glued| glued.variable == self.variable.address.name)
+                    .for_each(|glued| self.glued(glued, place));
             }
             ExprKind::Traversal(base, steps) => self.traversal(base, steps),
             ExprKind::Operation { operator: "==" | "!=", operands } => {
@@ -196,8 +201,8 @@ impl<'r, 'a> Rewriter<'r, 'a> {
     /// Turns the addresses that the variable is compared with into keys.
     fn compared(&mut self, subject: &Expr, values: &[Expr]) -> bool {
         let text = self.file.text();
-        let values = values.iter().filter(|it| &text[it.span] != "null");
-        let strings: Option<Vec<_>> = values.map(|it| Some((it.span, it.as_string(text)?))).collect();
+        let values = values.iter().filter(|expr| &text[expr.span] != "null");
+        let strings: Option<Vec<_>> = values.map(|expr| Some((expr.span, expr.as_string(text)?))).collect();
         let Some(strings) = strings.filter(|_| self.is_variable(subject)) else { return false };
         self.comparing.insert(subject.unwrapped(text).span.start);
         for (span, value) in strings {

@@ -10,7 +10,7 @@ pub(super) fn leaving<'a>(
     keys: &[String],
 ) -> Result<(Collection<'a>, Vec<usize>), Finding> {
     let address = block.address;
-    let span = block.block.body.attribute("for_each").map_or(block.span, |it| it.span);
+    let span = block.block.body.attribute("for_each").map_or(block.span, |argument| argument.span);
     let decline = |code, message: String, help: &str| Err(Finding::at(code, block.file, span, message).help(help));
     context.check_replaceable(block, &[&block.file.name])?;
     edit::check_none_removed_inside(context, address)?;
@@ -36,7 +36,7 @@ pub(super) fn leaving<'a>(
         (0..all.len()).filter(|&at| keys.is_empty() || keys.iter().any(|key| key == all[at])).collect();
     let is_own = collection.parent.is_none()
         && collection.guard.is_none()
-        && collection.local.is_none_or(|it| edit::is_private(context, it, &[address]));
+        && collection.local.is_none_or(|other| edit::is_private(context, other, &[address]));
     if leaving.len() < all.len() && !is_own {
         let message = format!("no key can be taken out of the `for_each` of {address} without changing something else");
         return decline(
@@ -46,7 +46,8 @@ pub(super) fn leaving<'a>(
         );
     }
     let from_local = collection.local.iter().flat_map(|&local| context.index.references_from(local));
-    if let Some(read) = from_local.into_iter().find(|it| address.kind == Kind::Data && it.target.kind == Kind::Resource)
+    if let Some(read) =
+        from_local.into_iter().find(|reference| address.kind == Kind::Data && reference.target.kind == Kind::Resource)
     {
         let message = format!("named in the data block itself, {} would defer its read", read.target);
         return decline(Code::DEFERRAL_DIFFERS, message, "put that value in a local of its own");
@@ -56,11 +57,13 @@ pub(super) fn leaving<'a>(
         .index
         .references_to(address)
         .iter()
-        .filter(|it| it.owner.is_some_and(|owner| inheritance.may_affect(owner)))
+        .filter(|reference| reference.owner.is_some_and(|owner| inheritance.may_affect(owner)))
         .collect();
-    let sets_it = block.block.body.blocks_of("lifecycle").any(|it| it.body.value("create_before_destroy").is_some());
-    let keeps_it =
-        |key: &&&str| heirs.iter().any(|it| it.key().is_none_or(|read| read == Key::Text((**key).to_owned())));
+    let sets_it =
+        block.block.body.blocks_of("lifecycle").any(|block| block.body.value("create_before_destroy").is_some());
+    let keeps_it = |key: &&&str| {
+        heirs.iter().any(|reference| reference.key().is_none_or(|read| read == Key::Text((**key).to_owned())))
+    };
     match all.iter().find(|key| !keeps_it(key)).filter(|_| !heirs.is_empty() && !sets_it && address.kind.has_state()) {
         Some(key) => {
             let message = format!(

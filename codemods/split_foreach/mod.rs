@@ -35,17 +35,28 @@ impl Codemod for SplitForeach {
 
     fn has(&self, index: &Index, named: &Pattern) -> bool {
         // A data block leaves no `moved` behind, so its siblings must do as a sign.
-        let siblings =
-            index.declarations.iter().filter(|it| !it.address.kind.has_state() && it.address.kind.is_repeatable());
+        let siblings = index
+            .declarations
+            .iter()
+            .filter(|declared| !declared.address.kind.has_state() && declared.address.kind.is_repeatable());
         let was_data = siblings
-            .filter(|it| {
-                named.as_str().starts_with(&Address { name: "", ..it.address }.to_string())
-                    && it.value("for_each").is_none()
+            .filter(|declared| {
+                named.as_str().starts_with(&Address { name: "", ..declared.address }.to_string())
+                    && declared.value("for_each").is_none()
             })
             .count()
             > 1;
-        let moved = index.statements.iter().filter_map(|it| it.from.as_ref().filter(|from| from.is_keyed())?.local());
-        was_data || index.declarations.iter().map(|it| it.address).chain(moved).any(|it| named.matches(it))
+        let moved = index
+            .statements
+            .iter()
+            .filter_map(|statement| statement.from.as_ref().filter(|from| from.is_keyed())?.local());
+        was_data
+            || index
+                .declarations
+                .iter()
+                .map(|declared| declared.address)
+                .chain(moved)
+                .any(|address| named.matches(address))
     }
 
     fn may_apply(&self, module: &Module) -> bool {
@@ -59,9 +70,12 @@ impl Codemod for SplitForeach {
         let ready: HashSet<_> =
             results.iter().filter(|(_, result)| result.is_ok()).map(|(address, _)| *address).collect();
         let is_parent = |address| {
-            let mut reads =
-                context.index.references_to(address).iter().filter(|it| it.key().is_none() && it.usage == Usage::Value);
-            reads.any(|it| it.owner.is_some_and(|owner| owner != address && ready.contains(&owner)))
+            let mut reads = context
+                .index
+                .references_to(address)
+                .iter()
+                .filter(|reference| reference.key().is_none() && reference.usage == Usage::Value);
+            reads.any(|reference| reference.owner.is_some_and(|owner| owner != address && ready.contains(&owner)))
         };
         let has_follower = ready.iter().any(|&address| !is_parent(address));
         let mut names = HashSet::new();
@@ -69,7 +83,7 @@ impl Codemod for SplitForeach {
             Ok(_) if has_follower && is_parent(*address) => false,
             // Of two blocks that want one name, the second chooses again in the next round.
             Ok(rewrite) => {
-                rewrite.summary.moves.iter().all(|it| names.insert(it.to.split('[').next().map(str::to_owned)))
+                rewrite.summary.moves.iter().all(|other| names.insert(other.to.split('[').next().map(str::to_owned)))
             }
             Err(_) => true,
         });
@@ -86,7 +100,7 @@ impl SplitForeach {
         let left = context
             .index
             .statements_about(block.address)
-            .filter_map(|it| it.from.as_ref().filter(|from| from.address == block.address)?.key.as_ref());
+            .filter_map(|statement| statement.from.as_ref().filter(|from| from.address == block.address)?.key.as_ref());
         let left: Vec<_> = left.map(ToString::to_string).collect();
         let has_left = |key: &String| {
             left.contains(&crate::model::Key::Text(key.clone()).to_string())
@@ -95,7 +109,7 @@ impl SplitForeach {
         match (block.value("for_each"), context.index.collection(block.address)) {
             (None, _) => !self.named.is_empty() && left.is_empty() && block.address.kind.has_state(),
             (_, Some(collection)) if !self.keys.is_empty() => {
-                self.keys.iter().any(|key| collection.entries.iter().any(|it| it.key == *key) || !has_left(key))
+                self.keys.iter().any(|key| collection.entries.iter().any(|entry| entry.key == *key) || !has_left(key))
             }
             _ => true,
         }

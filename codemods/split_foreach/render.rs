@@ -25,8 +25,11 @@ pub(super) fn split<'a>(
 
     // A suppression above the block must cover each of the new ones.
     let above = file.gap_before(block.position).paragraphs().pop().unwrap_or_default();
-    let suppressions: Vec<_> =
-        above.into_iter().filter(|it| markers::suppression(*it).is_some()).map(|it| it.text.to_owned()).collect();
+    let suppressions: Vec<_> = above
+        .into_iter()
+        .filter(|comment| markers::suppression(*comment).is_some())
+        .map(|comment| comment.text.to_owned())
+        .collect();
     let mut blocks = Vec::new();
     for &position in &leaving {
         let mut instance = edit::unroll_entry(context, block, &collection, position, collection.guard)?;

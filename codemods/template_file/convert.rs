@@ -84,12 +84,12 @@ fn check<'a>(context: &Context<'a>, source: &Declaration<'a>) -> Result<Template
             }
         }
     }
-    let place = source.value("template").map_or(source.span, |it| it.span);
+    let place = source.value("template").map_or(source.span, |expr| expr.span);
     let Some(template) = Template::of(context, source) else {
         let (text, written) = (source.file.text(), source.value("template"));
-        if written
-            .is_some_and(|it| matches!(it.unwrapped(text).kind, ExprKind::Template(_)) && has_strip(&text[it.span]))
-        {
+        if written.is_some_and(|expr| {
+            matches!(expr.unwrapped(text).kind, ExprKind::Template(_)) && has_strip(&text[expr.span])
+        }) {
             let message = "a `~` in this template could strip other space once the engine renders it";
             return decline(source, place, message, "move the template to a file, where `~` works as it does now");
         }
@@ -119,7 +119,7 @@ fn check<'a>(context: &Context<'a>, source: &Declaration<'a>) -> Result<Template
             return decline(source, place, message, "take that call out of the template");
         }
     }
-    for var in source.value("vars").and_then(|it| vars::known(context.index, source.file, it)).unwrap_or_default() {
+    for var in source.value("vars").and_then(|expr| vars::known(context.index, source.file, expr)).unwrap_or_default() {
         let (problem, help) = match () {
             () if !is_identifier(&var.name) => ("is no name that a template can use", "remove or rename it"),
             () if var.is_collection(context) => ("is a collection, which the provider rejects", BY_HAND),
@@ -173,8 +173,8 @@ impl<'a> Writer<'a, '_> {
         let (file, text) = (self.source.file, self.source.file.text());
         let inner = if file.comments_in(value.span).is_empty() { value.unwrapped(text) } else { value };
         let written = &text[inner.span];
-        let is_plain =
-            matches!(written, "true" | "false") || written.parse::<u32>().is_ok_and(|it| it.to_string() == written);
+        let is_plain = matches!(written, "true" | "false")
+            || written.parse::<u32>().is_ok_and(|number| number.to_string() == written);
         let (before, after) = if is_plain { ("\"", "\"") } else { ("tostring(", ")") };
         self.edits.add(Edit::new(Span::new(value.span.start, inner.span.start), before));
         self.edits.add(Edit::new(Span::new(inner.span.end, value.span.end), after));
@@ -182,7 +182,7 @@ impl<'a> Writer<'a, '_> {
 
     fn string(&mut self, inline: &Inline<'a>) -> Result<String, Finding> {
         let (source, file, text) = (self.source, self.source.file, self.source.file.text());
-        let entries = match source.value("vars").map(|it| (it, vars::written(file, it))) {
+        let entries = match source.value("vars").map(|expr| (expr, vars::written(file, expr))) {
             None => Vec::new(),
             Some((_, Some(entries))) => entries,
             Some((vars, None)) => {
@@ -191,12 +191,12 @@ impl<'a> Writer<'a, '_> {
             }
         };
         let names = template::names(&inline.parsed);
-        let is_reference = |it: &Expr| matches!(it.as_path(text), Some((root, [_, ..])) if !["var", "count", "each", "path"].contains(&root));
+        let is_reference = |expr: &Expr| matches!(expr.as_path(text), Some((root, [_, ..])) if !["var", "count", "each", "path"].contains(&root));
         for unused in entries.iter().filter(|var| !names.contains(&var.name) && var.value.any(&is_reference)) {
             self.reasons.push(format!("the unused var `{}` goes, and with it the wait for what it reads", unused.name));
         }
         for (_, hole) in &inline.holes {
-            if hole.any(&|it| it.as_call("file").is_some()) {
+            if hole.any(&|expr| expr.as_call("file").is_some()) {
                 return decline(source, hole.span, "the template is put together from files", "move it to one file");
             }
             self.reasons.push(format!("`{}` is taken to hold no `${{` or `%{{` for the provider", &text[hole.span]));
@@ -205,7 +205,7 @@ impl<'a> Writer<'a, '_> {
         let mut values = Vec::new();
         for (name, value) in named.chain(inline.holes.iter().map(|(name, hole)| (name, *hole))) {
             let value = value.unwrapped(text);
-            if value.any(&|it| it.is_heredoc(text)) || !file.comments_in(value.span).is_empty() {
+            if value.any(&|expr| expr.is_heredoc(text)) || !file.comments_in(value.span).is_empty() {
                 let message = "a value with a heredoc or a comment in it would have to move into the template";
                 return decline(source, value.span, message, "move the value to a local");
             }

@@ -51,7 +51,7 @@ impl<'a> Inline<'a> {
         let (mut edits, mut is_sound) = (Edits::default(), true);
         let whole = string.unwrapped(text);
         each_name(&self.parsed, |name, place| {
-            let Some(value) = values.iter().rfind(|it| it.name == name) else { return is_sound = false };
+            let Some(value) = values.iter().rfind(|var_code| var_code.name == name) else { return is_sound = false };
             let mut words = value.code.split(|c: char| !c.is_alphanumeric() && !"_-.".contains(c));
             is_sound &= !words.any(|path| place.bound.contains(&path.split('.').next().unwrap_or(path)));
             let code = match value.is_string || becomes_text(&self.parsed, place) {
@@ -98,7 +98,9 @@ fn quoted(template: &str) -> Option<String> {
                     let quoted = quote(&text[span].replace("$${", "${").replace("%%{", "%{"));
                     edits.add(Edit::new(span, &quoted[1..quoted.len() - 1]));
                 }
-                Part::Directive(directive) => directive.branches.iter().for_each(|it| escape(it, text, end, edits)),
+                Part::Directive(directive) => {
+                    directive.branches.iter().for_each(|branch| escape(branch, text, end, edits))
+                }
                 Part::Interpolation(..) => {}
             }
         }
@@ -125,9 +127,12 @@ fn spaced(string: &str) -> Option<String> {
         let opens_hole = left.kind == TokenKind::Open && left.span.len() == 2;
         open.extend((left.kind == TokenKind::Open).then_some(opens_hole));
         let closes_hole = right.kind == TokenKind::Close && open.pop() == Some(true);
-        let [first, second] = [left, right].map(|it| if it.kind == TokenKind::Text { "" } else { &code[it.span] });
+        let [first, second] =
+            [left, right].map(|token| if token.kind == TokenKind::Text { "" } else { &code[token.span] });
         let space = match (first, second) {
-            _ if [left, right].iter().any(|it| matches!(it.kind, TokenKind::Newline | TokenKind::Comment)) => None,
+            _ if [left, right].iter().any(|token| matches!(token.kind, TokenKind::Newline | TokenKind::Comment)) => {
+                None
+            }
             (_, "{") if opens_hole => None,
             ("}", _) if closes_hole => None,
             _ if opens_hole || closes_hole || first == "~" || second == "~" => Some(""),

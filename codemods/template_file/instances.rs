@@ -31,8 +31,8 @@ pub(super) fn instances(source: &Declaration, other_text: &str) -> Result<Instan
         }
         name
     });
-    let collection = source.value("count").or(source.value("for_each")).map(|it| it.unwrapped(text).span);
-    let (around, names): (_, &[_]) = match (collection.map(|it| &text[it]), source.value("count")) {
+    let collection = source.value("count").or(source.value("for_each")).map(|expr| expr.unwrapped(text).span);
+    let (around, names): (_, &[_]) = match (collection.map(|span| &text[span]), source.value("count")) {
         (None, _) => ((String::new(), ""), &[]),
         (Some(count), Some(_)) => {
             ((format!("[\nfor {index} in range({count}) : "), "\n]"), &[("count", "index", &index)])
@@ -48,7 +48,7 @@ pub(super) fn instances(source: &Declaration, other_text: &str) -> Result<Instan
         let Some((root @ ("count" | "each"), steps)) = path else { return true };
         let start = place.expr.span.start;
         let attribute = steps.first().and_then(Step::as_attribute);
-        match attribute.and_then(|at| Some((at, names.iter().find(|it| (it.0, it.1) == (root, &text[at]))?.2))) {
+        match attribute.and_then(|at| Some((at, names.iter().find(|name| (name.0, name.1) == (root, &text[at]))?.2))) {
             Some((attribute, name)) => drop(edits.add(Edit::new(Span::new(start, attribute.end), name))),
             // The name at the start of a path is visited after the path.
             None if edits.has_room_for(place.expr.span) => stray = Some(place.expr.span),

@@ -7,14 +7,14 @@ use crate::text::{Edit, Span};
 /// `local` is a list if the data source `is_counted`, and otherwise a map.
 pub(super) fn redirected(reference: &Reference, local: &str, is_counted: bool) -> Option<Vec<Edit>> {
     let (file, text) = (reference.file, reference.file.text());
-    let block = file.body.blocks().find(|it| it.span.contains(reference.span))?;
+    let block = file.body.blocks().find(|block| block.span.contains(reference.span))?;
     let is_it = |expr: &Expr| expr.unwrapped(text).span == reference.span;
     let (renamed, mut found) = (|| Edit::new(reference.span, local), None);
     block.visit(text, &mut Vec::new(), &mut |place| {
         match (&place.expr.kind, place.expr.as_call("length")) {
             (_, Some([all])) if is_it(all) => found = Some(vec![renamed()]),
             (ExprKind::For(each), _) if is_it(&each.collection) && file.comments_in(place.expr.span).is_empty() => {
-                let (name, mut edits) = (each.variables.last().map_or("", |it| &text[*it]), vec![renamed()]);
+                let (name, mut edits) = (each.variables.last().map_or("", |span| &text[*span]), vec![renamed()]);
                 if each.scoped().all(|part| unwrap_texts(part, name, text, &mut edits)) {
                     let is_all = is_counted && only_lists_texts(each, name, text);
                     found = Some(if is_all { vec![Edit::new(place.expr.span, local)] } else { edits });
@@ -33,7 +33,7 @@ fn only_lists_texts(each: &For, name: &str, text: &str) -> bool {
 
 /// Turns each `name.rendered` into `name`. Fails if the name is used otherwise, or bound again.
 fn unwrap_texts(expr: &Expr, name: &str, text: &str, edits: &mut Vec<Edit>) -> bool {
-    let binds = |variables: &[Span]| variables.iter().any(|it| &text[*it] == name);
+    let binds = |variables: &[Span]| variables.iter().any(|span| &text[*span] == name);
     let is_loop = |part: &Part| matches!(part, Part::Directive(_));
     match (&expr.kind, expr.as_path(text)) {
         (_, Some((root, [Step::Attribute(attribute)]))) if root == name && &text[*attribute] == "rendered" => {

@@ -32,13 +32,14 @@ pub(super) fn find<'a>(context: &Context<'a>) -> Vec<Lack<'a>> {
         };
         // Old code has a `vars` block.
         let mut names = parsed.names();
-        names.retain(|name| owner.block.body.blocks_of("vars").all(|it| it.body.value(name).is_none()));
+        names.retain(|name| owner.block.body.blocks_of("vars").all(|block| block.body.value(name).is_none()));
         Some(Lack { owner, names, template, vars: owner.value("vars") })
     });
     let lacks = of_calls.chain(of_sources).filter_map(|mut lack| {
-        let given = lack.vars.map_or(Some(Vec::new()), |it| vars::known(index, lack.owner.file, it))?;
+        let given = lack.vars.map_or(Some(Vec::new()), |expr| vars::known(index, lack.owner.file, expr))?;
         lack.names.retain(|name| given.iter().all(|var| var.name != *name));
-        let is_overridden = index.declarations_of(lack.owner.address).iter().any(|it| it.file.name.is_override());
+        let is_overridden =
+            index.declarations_of(lack.owner.address).iter().any(|declared| declared.file.name.is_override());
         (!lack.names.is_empty() && !is_overridden).then_some(lack)
     });
     lacks.collect()
@@ -86,10 +87,11 @@ impl<'a> Lack<'a> {
     /// The one variable or local of that name, unless it is computed from the template's result.
     fn source(&self, context: &Context<'a>, name: &str) -> Result<String, Finding> {
         let index = context.index;
-        let is_usable = |it: &Address<'a>| !index.graph.upstream([*it], |_| false).contains(&self.owner.address);
-        let named = index.declarations.iter().map(|it| it.address).filter(|it| it.name == name);
+        let is_usable =
+            |address: &Address<'a>| !index.graph.upstream([*address], |_| false).contains(&self.owner.address);
+        let named = index.declarations.iter().map(|declared| declared.address).filter(|address| address.name == name);
         let mut found: Vec<_> =
-            named.filter(|it| matches!(it.kind, Kind::Variable | Kind::Local)).filter(is_usable).collect();
+            named.filter(|address| matches!(address.kind, Kind::Variable | Kind::Local)).filter(is_usable).collect();
         found.sort();
         found.dedup();
         let help = match found.as_slice() {
@@ -104,7 +106,7 @@ impl<'a> Lack<'a> {
     fn addition(&self, context: &Context<'a>, entries: &[String]) -> Option<Edit> {
         let (file, block, text) = (self.owner.file, self.owner.block, self.owner.file.text());
         let style = context.style(file).of_block(file, block);
-        let Some(vars) = self.vars.map(|it| it.unwrapped(text)) else {
+        let Some(vars) = self.vars.map(|expr| expr.unwrapped(text)) else {
             let vars = layout::aligned(&style.indented(&format!("vars = {{\n{}\n}}", entries.join("\n")), 1));
             let old = text[block.inside].trim_end();
             let old = if old.contains('\n') { old.to_owned() } else { format!("\n{}{}", style.indent, old.trim()) };
@@ -118,8 +120,10 @@ impl<'a> Lack<'a> {
         };
         // A comment may run on below the line of the last entry.
         let trailing = file.comments_in(Span::new(last.end, vars.span.end)).first();
-        let end =
-            line_end(text, trailing.filter(|it| it.start < line_end(text, last.end)).map_or(last.end, |it| it.end));
+        let end = line_end(
+            text,
+            trailing.filter(|span| span.start < line_end(text, last.end)).map_or(last.end, |span| span.end),
+        );
         if end >= vars.span.end {
             return Some(Edit::new(Span::empty(last.end), format!(", {}", entries.join(", "))));
         }

@@ -43,7 +43,7 @@ impl Codemod for TemplateFile {
     }
 
     fn has(&self, index: &Index, named: &Pattern) -> bool {
-        named.is_declared(index) || former_sources(index).any(|it| named.matches(it))
+        named.is_declared(index) || former_sources(index).any(|address| named.matches(address))
     }
 
     fn may_apply(&self, module: &Module) -> bool {
@@ -64,7 +64,7 @@ impl Codemod for TemplateFile {
         }
         // A new local must not look like the value that another template lacks.
         let mut taken: HashSet<_> = lacks.iter().flat_map(|lack| lack.names.clone()).collect();
-        for source in template_file_sources(context.index).filter(|it| self.0.takes(context, it)) {
+        for source in template_file_sources(context.index).filter(|declared| self.0.takes(context, declared)) {
             if lacks.iter().all(|lack| lack.owner.address != source.address) {
                 let local = local_name(context, source.address.name, &mut taken);
                 round.add(context, source, convert::convert(context, &self.0, source, &local));
@@ -93,7 +93,9 @@ fn local_name(context: &Context, name: &str, taken: &mut HashSet<String>) -> Str
 
 /// The data sources that the module's locals would have been made from.
 fn former_sources<'a>(index: &Index<'a>) -> impl Iterator<Item = Address<'a>> {
-    let names = index.declared(Kind::Local).flat_map(|it| [it.address.name, it.address.name.trim_end_matches(SUFFIX)]);
+    let names = index
+        .declared(Kind::Local)
+        .flat_map(|declared| [declared.address.name, declared.address.name.trim_end_matches(SUFFIX)]);
     names.map(|name| Address { kind: Kind::Data, type_name: "template_file", name })
 }
 

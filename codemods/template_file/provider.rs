@@ -20,8 +20,8 @@ fn is_configuration(block: &Block) -> bool {
 fn requirement(settings: &Block) -> Option<(usize, usize)> {
     let mut items = settings.body.items.iter().enumerate().filter(|_| is_unlabelled(settings, "terraform"));
     items.find_map(|(outer, item)| {
-        let required = item.as_block().filter(|it| is_unlabelled(it, "required_providers"))?;
-        Some((outer, required.body.items.iter().position(|it| it.name() == PROVIDER)?))
+        let required = item.as_block().filter(|block| is_unlabelled(block, "required_providers"))?;
+        Some((outer, required.body.items.iter().position(|item| item.name() == PROVIDER)?))
     })
 }
 
@@ -33,13 +33,14 @@ fn is_unlabelled(block: &Block, kind: &str) -> bool {
 pub(super) fn drop_unused(context: &Context, request: &Request) -> Option<Rewrite> {
     let (index, environment) = (context.index, context.environment);
     let mut wanted = super::former_sources(index).chain([Address::provider(PROVIDER)]);
-    if !is_mentioned(index.module) || !wanted.any(|it| environment.is_wanted(it)) || is_used(context) {
+    if !is_mentioned(index.module) || !wanted.any(|address| environment.is_wanted(address)) || is_used(context) {
         return None;
     }
     let mut mentions = Vec::new();
     for file in index.module.files() {
         for (position, item) in file.body.items.iter().enumerate() {
-            let Some(block) = item.as_block().filter(|it| is_configuration(it) || requirement(it).is_some()) else {
+            let Some(block) = item.as_block().filter(|block| is_configuration(block) || requirement(block).is_some())
+            else {
                 continue;
             };
             let address = Address::provider(PROVIDER);
@@ -73,10 +74,10 @@ fn is_used(context: &Context) -> bool {
     let is_ours = |address: Address| address.default_provider().type_name == PROVIDER && address.kind != Kind::Provider;
     let has_users = |module: &Module| module.blocks().any(|(_, block)| has_user(block));
     let names_it = |user: &Declaration, argument| {
-        user.value(argument).is_some_and(|it| user.file.text()[it.span].contains(PROVIDER))
+        user.value(argument).is_some_and(|expr| user.file.text()[expr.span].contains(PROVIDER))
     };
-    has_users(index.module) || index.declarations.iter().any(|it| names_it(it, "provider") || names_it(it, "providers"))
-        || index.statements.iter().flat_map(|it| it.from.iter().chain(&it.to)).any(|it| is_ours(it.address))
+    has_users(index.module) || index.declarations.iter().any(|declared| names_it(declared, "provider") || names_it(declared, "providers"))
+        || index.statements.iter().flat_map(|statement| statement.from.iter().chain(&statement.to)).any(|target| is_ours(target.address))
         || index.module.companions().any(|test| test.text().contains("\"template\""))
         || index.module.blocks().any(|(file, block)| {
             requirement(block).is_some() && file.text()[block.span].contains("[template.")

@@ -79,7 +79,7 @@ pub(super) fn each_name<'t>(template: &'t File, mut found: impl FnMut(&'t str, V
 pub(super) fn names(template: &File) -> Vec<String> {
     let mut names = Vec::new();
     each_name(template, |name, _| {
-        if !names.iter().any(|it| it == name) {
+        if !names.iter().any(|known| known == name) {
             names.push(name.to_owned());
         }
     });
@@ -102,7 +102,7 @@ pub(super) fn becomes_text(template: &File, place: Visit) -> bool {
 pub(super) fn is_one_interpolation(template: &File) -> bool {
     // The file is read as a heredoc, which adds a line break.
     matches!(
-        template.expression().map(|it| &it.kind),
+        template.expression().map(|expr| &expr.kind),
         Some(ExprKind::Template(parts)) if matches!(parts.as_slice(), [Part::Interpolation(..), Part::Text(end)] if end.len() == 1)
     )
 }
@@ -117,7 +117,7 @@ pub(super) fn changed_function(template: &Expr) -> Option<(&'static str, &'stati
         ("timestamp", "would no longer be known in a plan"),
         ("uuid", "would no longer be known in a plan"),
     ];
-    changed
-        .into_iter()
-        .find(|(function, _)| template.any(&|it| matches!(&it.kind, ExprKind::Call { name, .. } if name == function)))
+    changed.into_iter().find(|(function, _)| {
+        template.any(&|expr| matches!(&expr.kind, ExprKind::Call { name, .. } if name == function))
+    })
 }

@@ -41,10 +41,10 @@ impl Evidence<'_> {
         if let Some(text) = input {
             known.push(Known { value: read_input(self.evaluator, name, text, &known, uses)?, given: None });
         }
-        let unread = known.iter().find(|known| is_unread(&known.value)).map(|it| it.place(name));
-        known.retain(|it| outline(&it.value) != Type::Any);
+        let unread = known.iter().find(|known| is_unread(&known.value)).map(|known| known.place(name));
+        known.retain(|known| outline(&known.value) != Type::Any);
         let hint = hint(uses);
-        let values: Vec<_> = known.iter().map(|it| &it.value).collect();
+        let values: Vec<_> = known.iter().map(|known| &known.value).collect();
         let kind = unify(&values, hint, &self.key_order(name, input))
             .ok_or_else(|| input_conflict(name, &known).unwrap_or_else(|| conflict(name, &known)))?;
         check_uses(name, &kind, uses)?;
@@ -56,7 +56,7 @@ impl Evidence<'_> {
             let what = if kind == Type::Any { "the type" } else { "the type of every element" };
             return Err(Doubt::unknown(format!("no value or use shows {what} of var.{name}")));
         }
-        let comparison = uses.iter().find(|it| it.demand == Demand::Compared);
+        let comparison = uses.iter().find(|other| other.demand == Demand::Compared);
         let risk = match (unread, comparison) {
             (_, Some(comparison)) if kind.is_collection() => {
                 let message = format!("{} compares var.{name}, and {kind} never equals a literal", place(comparison));
@@ -98,11 +98,14 @@ fn read_input<'a>(
     known: &[Known],
     uses: &[Use],
 ) -> Result<Value, Doubt> {
-    let outlines = || known.iter().map(|it| outline(&it.value)).chain(uses.iter().map(|it| it.demand.kind().clone()));
-    let must_be_collection = uses.iter().any(|it| it.demand.is_collection()) || outlines().any(|it| it.is_collection());
+    let outlines =
+        || known.iter().map(|known| outline(&known.value)).chain(uses.iter().map(|other| other.demand.kind().clone()));
+    let must_be_collection =
+        uses.iter().any(|other| other.demand.is_collection()) || outlines().any(|kind| kind.is_collection());
     match parse_input(evaluator, text) {
         Ok(value)
-            if outline(&value).is_collection() && (must_be_collection || !outlines().any(|it| it.is_primitive())) =>
+            if outline(&value).is_collection()
+                && (must_be_collection || !outlines().any(|kind| kind.is_primitive())) =>
         {
             Ok(value)
         }
@@ -119,13 +122,13 @@ fn read_input<'a>(
 /// The use that says most. Any primitive will do in a string, so that says least.
 fn hint<'u>(uses: &'u [Use]) -> &'u Type {
     let weight = |kind: &&Type| (kind.is_collection(), !kind.has_any(), **kind != Type::String);
-    uses.iter().map(|it| it.demand.kind()).max_by_key(weight).unwrap_or(&Type::Any)
+    uses.iter().map(|other| other.demand.kind()).max_by_key(weight).unwrap_or(&Type::Any)
 }
 
 /// No text in the environment can agree with a number or a bool, so that conflict has its own cure.
 fn input_conflict(name: &str, known: &[Known]) -> Option<Doubt> {
     let (input, others) = known.split_last().filter(|(last, _)| last.given.is_none())?;
-    let (text, values): (_, Vec<_>) = (input.value.as_text()?, others.iter().map(|it| &it.value).collect());
+    let (text, values): (_, Vec<_>) = (input.value.as_text()?, others.iter().map(|known| &known.value).collect());
     let kind =
         unify(&values, &Type::Any, &KeyOrder::default()).filter(|kind| matches!(kind, Type::Number | Type::Bool))?;
     let (noun, place) = (kind.noun(), others[0].place(name));
@@ -140,8 +143,8 @@ fn input_conflict(name: &str, known: &[Known]) -> Option<Doubt> {
 }
 
 fn conflict(name: &str, known: &[Known]) -> Doubt {
-    let describe = |it: &Known| format!("{} in {}", outline(&it.value).noun(), it.place(name));
-    let other = known.iter().find(|it| outline(&it.value).noun() != outline(&known[0].value).noun());
+    let describe = |known: &Known| format!("{} in {}", outline(&known.value).noun(), known.place(name));
+    let other = known.iter().find(|other| outline(&other.value).noun() != outline(&known[0].value).noun());
     Doubt::conflict(match other {
         Some(other) => format!("var.{name} is {} and {}", describe(&known[0]), describe(other)),
         None => format!("the elements of var.{name} differ in type, so any type would convert or drop some"),
@@ -150,9 +153,9 @@ fn conflict(name: &str, known: &[Known]) -> Doubt {
 
 /// Primitives convert into one another where they are used, and nothing else does.
 fn check_uses(name: &str, kind: &Type, uses: &[Use]) -> Result<(), Doubt> {
-    let clashes = |it: &&Use| match it.demand.kind() {
+    let clashes = |other: &&Use| match other.demand.kind() {
         _ if *kind == Type::Any => false,
-        Type::Any => it.demand.is_collection() && kind.is_primitive(),
+        Type::Any => other.demand.is_collection() && kind.is_primitive(),
         demanded if demanded.is_primitive() => kind.is_collection(),
         demanded => demanded.noun() != kind.noun(),
     };
@@ -166,7 +169,7 @@ fn check_uses(name: &str, kind: &Type, uses: &[Use]) -> Result<(), Doubt> {
 }
 
 fn check_keys(name: &str, kind: &Type, uses: &[Use]) -> Result<(), Doubt> {
-    let Some(map) = uses.iter().find(|it| it.demand.loses_keys_to(kind)) else { return Ok(()) };
+    let Some(map) = uses.iter().find(|other| other.demand.loses_keys_to(kind)) else { return Ok(()) };
     let message = format!(
         "{} uses var.{name} as a map, whose values differ in type: a map type would convert some, and an object type \
          would drop later keys",

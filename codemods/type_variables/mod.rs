@@ -46,7 +46,9 @@ impl Codemod for TypeVariables {
 
     fn plan(&self, context: &Context) -> Plan {
         let (index, mut plan) = (context.index, Plan::default());
-        let is_untyped = |it: &&Declaration| index.argument(it.address, "type").is_none() && context.is_candidate(it);
+        let is_untyped = |declared: &&Declaration| {
+            index.argument(declared.address, "type").is_none() && context.is_candidate(declared)
+        };
         let untyped: Vec<_> = index.declared(Kind::Variable).filter(is_untyped).collect();
         if untyped.is_empty() {
             return plan;
@@ -65,7 +67,7 @@ impl Codemod for TypeVariables {
         for variable in untyped {
             let input = context.input(variable.address.name);
             let inferred = evidence.infer(variable.address.name, input).map_err(|doubt| doubt.finding(variable));
-            match inferred.and_then(|it| Ok((rewrite(context, variable, &it.kind)?, it))) {
+            match inferred.and_then(|inference| Ok((rewrite(context, variable, &inference.kind)?, inference))) {
                 Ok((rewrite, infer::Inference { risk: Some(risk), .. })) => plan.add_unsafe(context, rewrite, &risk),
                 Ok((mut rewrite, inference)) => {
                     if inference.kind != Type::String && context.is_root() && !std::mem::replace(&mut has_noted, true) {

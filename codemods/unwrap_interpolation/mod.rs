@@ -27,7 +27,7 @@ impl Codemod for UnwrapInterpolation {
         let has_wrapper = |(file, block): (&File, &Block)| {
             let text = file.text();
             text[block.span].contains("\"${")
-                && arguments(block).iter().any(|it| it.value.any(&|expr| wrapped(expr, text).is_some()))
+                && arguments(block).iter().any(|argument| argument.value.any(&|expr| wrapped(expr, text).is_some()))
         };
         !self.named.is_empty() || module.blocks().any(has_wrapper)
     }
@@ -35,7 +35,7 @@ impl Codemod for UnwrapInterpolation {
     fn plan(&self, context: &Context) -> Plan {
         let mut plan = Plan::default();
         let checks = check_version(context, [0, 12, 0], "expressions outside strings");
-        for block in blocks(context.index).filter(|it| it.file.is_native()) {
+        for block in blocks(context.index).filter(|declared| declared.file.is_native()) {
             let edits = edits(&block);
             if edits.is_empty() || !context.is_candidate(&block) {
                 continue;
@@ -63,7 +63,7 @@ impl Codemod for UnwrapInterpolation {
 fn blocks<'i, 'a>(index: &'i Index<'a>) -> impl Iterator<Item = Declaration<'a>> + use<'i, 'a> {
     let others = index.module.files().flat_map(|file| {
         file.body.items.iter().enumerate().filter_map(move |(position, item)| {
-            let block = item.as_block().filter(|it| matches!(it.kind.as_str(), "check" | "import"))?;
+            let block = item.as_block().filter(|block| matches!(block.kind.as_str(), "check" | "import"))?;
             let address = Address::resource(&block.kind, block.label(0).unwrap_or_default());
             Some(Declaration { address, file, block, position, span: block.header() })
         })
@@ -98,8 +98,8 @@ fn arguments(block: &Block) -> Vec<&Attribute> {
             ("module", "providers") | ("lifecycle", "ignore_changes") | ("variable", "type") | ("dynamic", "iterator")
         ),
     };
-    let nested = block.body.blocks().filter(|it| block.kind != "check" || it.kind != "data");
-    block.body.attributes().filter(|it| !holds_names(&it.name)).chain(nested.flat_map(arguments)).collect()
+    let nested = block.body.blocks().filter(|nested| block.kind != "check" || nested.kind != "data");
+    block.body.attributes().filter(|argument| !holds_names(&argument.name)).chain(nested.flat_map(arguments)).collect()
 }
 
 /// A heredoc is a string whatever it holds.

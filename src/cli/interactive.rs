@@ -127,8 +127,9 @@ impl<'a> Prompt<'a> {
             true => format!("The diff of {} is withheld.\n", inert(&shown(&change.path, self.view.current))),
             false => diff::for_terminal(&diff::printable(change, base, &masking).text),
         });
-        let notes = findings.iter().map(|it| format!("note[{}]: {}\n", it.code.name, inert(&it.message)));
-        let module = Some(shown(folder, self.view.current)).filter(|it| it != ".").map(|it| format!(" in {it}"));
+        let notes =
+            findings.iter().map(|finding| format!("note[{}]: {}\n", finding.code.name, inert(&finding.message)));
+        let module = Some(shown(folder, self.view.current)).filter(|way| way != ".").map(|way| format!(" in {way}"));
         let module = module.unwrap_or_default();
         let title =
             |summary: &Summary| inert(&Figures::of(summary).after(&(capitalized(&summary.action) + &module))) + "\n";

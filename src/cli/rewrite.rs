@@ -51,7 +51,7 @@ fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
     let progress = Progress::new(options);
     let review = prompt.as_ref().map(|prompt| |proposal: &Proposal| prompt.ask(proposal));
     let audience =
-        Audience { progress: &|done, all| progress.show(done, all), review: review.as_ref().map(|it| it as _) };
+        Audience { progress: &|done, all| progress.show(done, all), review: review.as_ref().map(|review| review as _) };
     let mut run = crate::engine::plan(steps, &paths, &current, audience);
     progress.clear();
 
@@ -165,7 +165,7 @@ pub(super) fn print_diff(
     let diffs: Vec<_> = diffs.into_iter().map(|diff| diff.text).collect();
     let mut styled = AutoStream::new(io::stdout(), color);
     if io::stdout().is_terminal() || styled.current_choice() != anstream::ColorChoice::Never {
-        diffs.iter().try_for_each(|it| styled.write_all(diff::for_terminal(it).as_bytes()))?;
+        diffs.iter().try_for_each(|text| styled.write_all(diff::for_terminal(text).as_bytes()))?;
         return styled.write_all(if diffs.is_empty() { b"" } else { b"\n" });
     }
     // A patch must keep every byte, which the stream that takes styles out would not.

@@ -57,7 +57,7 @@ impl Arguments {
             let folder = self.folder.display();
             return Err(Error::Usage(format!("{folder} is not a folder; a saved plan goes after --plan")));
         }
-        check_flags(self.plan_arguments.iter().map(|it| it.to_string_lossy().into_owned()), "")?;
+        check_flags(self.plan_arguments.iter().map(|os_string| os_string.to_string_lossy().into_owned()), "")?;
         // The engines add these to the arguments of `plan`.
         for name in ["TF_CLI_ARGS", "TF_CLI_ARGS_plan"].into_iter().filter(|_| self.plan.is_none()) {
             let line = std::env::var_os(name).unwrap_or_default().to_string_lossy().into_owned();
@@ -78,7 +78,7 @@ impl Arguments {
 
 fn check_flags(arguments: impl IntoIterator<Item = String>, origin: &str) -> Result<(), Error> {
     for argument in arguments {
-        let flag = argument.strip_prefix('-').and_then(|it| it.trim_start_matches('-').split('=').next());
+        let flag = argument.strip_prefix('-').and_then(|rest| rest.trim_start_matches('-').split('=').next());
         if let Some((flag, reason)) = REFUSED_FLAGS.iter().find(|(refused, _)| Some(*refused) == flag) {
             return Err(Error::Usage(format!("verify does not take -{flag}{origin}: {reason}")));
         }

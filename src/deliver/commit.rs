@@ -124,7 +124,10 @@ fn settle(git: Git, start: &Start, changes: &[Change]) -> Result<Vec<String>, Fa
         aside(&["commit", "--quiet", "--amend", "--no-edit", "--cleanup=verbatim"], "")?;
         notes.push(format!("a hook staged {}, which is left in the working tree and not committed", strays.join(", ")));
     }
-    let edited = changes.iter().filter(|it| workspace::read(&it.path).ok() != it.after).map(|it| git.name(&it.path));
+    let edited = changes
+        .iter()
+        .filter(|change| workspace::read(&change.path).ok() != change.after)
+        .map(|change| git.name(&change.path));
     notes.extend(edited.map(|name| format!("a hook changed {name} after it was proven, so read it again")));
     Ok(notes)
 }
@@ -138,13 +141,14 @@ fn undo(git: Git, start: &Start, branch: &str, written: &[Change]) -> Result<Vec
     };
     let unstaged = git.run_on(&["reset", "--quiet"], written.iter().map(|change| change.path.as_path()));
     // Git knows a deleted file's permissions.
-    let deleted: String = written.iter().filter(|it| it.after.is_none()).map(|it| git.name(&it.path) + "\0").collect();
+    let deleted: String =
+        written.iter().filter(|change| change.after.is_none()).map(|change| git.name(&change.path) + "\0").collect();
     let _ = git.feed(&["checkout-index", "-z", "--stdin"], &deleted);
     // A hook may have reformatted what we wrote.
-    let back = written.iter().map(|it| Change {
-        before: workspace::read(&it.path).ok(),
-        after: it.before.clone(),
-        ..it.clone()
+    let back = written.iter().map(|change| Change {
+        before: workspace::read(&change.path).ok(),
+        after: change.before.clone(),
+        ..change.clone()
     });
     write(back.filter(|change| change.before != change.after).collect()).1.map_or(Ok(()), Err)?;
     // As git does, take away the folders that held nothing but the new files.
@@ -155,7 +159,7 @@ fn undo(git: Git, start: &Start, branch: &str, written: &[Change]) -> Result<Vec
     // The branch holds our commit if git was stopped in its post-commit hook.
     git.run(&["update-ref", "-d", &format!("refs/heads/{branch}")])?;
     unstaged?;
-    Ok(git.dirty_files()?.into_iter().filter(|it| !start.dirty_files.contains(it)).map(|(name, _)| name).collect())
+    Ok(git.dirty_files()?.into_iter().filter(|file| !start.dirty_files.contains(file)).map(|(name, _)| name).collect())
 }
 
 /// The changes that reached the disk, and why the others did not.

@@ -61,7 +61,8 @@ fn as_stored(git: Git, change: &Change) -> Result<Change, Failure> {
         }
         (None, _) => false,
     };
-    let convert = |text: &Option<Arc<str>>| text.clone().map(|it| if is_converted { with_lf(&it).into() } else { it });
+    let convert =
+        |text: &Option<Arc<str>>| text.clone().map(|text| if is_converted { with_lf(&text).into() } else { text });
     Ok(Change { before: convert(&change.before), after: convert(&change.after), ..change.clone() })
 }
 
@@ -77,7 +78,7 @@ fn file_names<'p>(roots: impl Iterator<Item = &'p Path>) -> BTreeMap<&'p Path, S
         let stem = stems.iter().find(|stem| uses[&stem.to_lowercase()] == 1).or(stems.first());
         let stem = stem.map_or("root", String::as_str);
         let mut numbered = (1..).map(|number| if number == 1 { stem.to_owned() } else { format!("{stem}-{number}") });
-        (root, numbered.find(|it| taken.insert(it.to_lowercase())).unwrap_or_default() + ".patch")
+        (root, numbered.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default() + ".patch")
     });
     named.collect()
 }
@@ -85,7 +86,8 @@ fn file_names<'p>(roots: impl Iterator<Item = &'p Path>) -> BTreeMap<&'p Path, S
 /// `infra`, `team-infra`, `src-team-infra` and so on. None hides from `*.patch` or looks like a flag.
 fn stems(root: &Path) -> Vec<String> {
     let folders = root.components().filter(|part| matches!(part, Component::Normal(_)));
-    let names: Vec<_> = folders.map(|it| it.as_os_str().to_string_lossy().replace(char::is_control, "_")).collect();
+    let names: Vec<_> =
+        folders.map(|component| component.as_os_str().to_string_lossy().replace(char::is_control, "_")).collect();
     let stems = (0..names.len()).rev().map(|first| names[first..].join("-").trim_start_matches(['.', '-']).to_owned());
     stems.filter(|stem| !stem.is_empty()).collect()
 }

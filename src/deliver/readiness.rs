@@ -68,7 +68,8 @@ pub(super) fn hold_back(run: &mut Run, root: &Path, obstacle: Obstacle) {
     match obstacle {
         Obstacle::Failed(failure) => run.abandon(root, failure),
         Obstacle::Declined { code, message, help } => {
-            let rewritten = run.reports.iter_mut().filter(|it| *it.repository == *root && !it.rewrites.is_empty());
+            let rewritten =
+                run.reports.iter_mut().filter(|report| *report.repository == *root && !report.rewrites.is_empty());
             if let Some(report) = rewritten.min_by_key(|report| !report.is_named_request) {
                 let location = report.rewrites[0].0.clone();
                 report.findings.push(Located { code, location, message, help: help.to_owned(), weight: 0 });

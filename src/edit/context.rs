@@ -145,12 +145,15 @@ impl<'a> Context<'a> {
     /// The top-level resource, data and module blocks that the user's options take in. A block that
     /// `is_named` is taken even if it must be declined.
     pub fn chosen(&self, is_named: bool) -> impl Iterator<Item = &Declaration<'a>> {
-        let is_asked = move |it: &Declaration| {
-            is_named && self.environment.is_wanted(it.address) && self.environment.is_chosen(&it.file.name)
+        let is_asked = move |declared: &Declaration| {
+            is_named && self.environment.is_wanted(declared.address) && self.environment.is_chosen(&declared.file.name)
         };
-        let blocks =
-            self.index.declarations.iter().filter(|it| it.address.kind.is_repeatable() && !it.file.name.is_override());
-        blocks.filter(move |it| is_asked(it) || self.is_candidate(it))
+        let blocks = self
+            .index
+            .declarations
+            .iter()
+            .filter(|declared| declared.address.kind.is_repeatable() && !declared.file.name.is_override());
+        blocks.filter(move |declared| is_asked(declared) || self.is_candidate(declared))
     }
 
     pub(super) fn requirements(&self) -> &[Requirement<'a>] {
@@ -163,7 +166,7 @@ impl<'a> Context<'a> {
 
     /// Declines a module that no engine would load, since an address in it means two things or none.
     pub fn check_addresses(&self) -> Result<(), Finding> {
-        if let Some(odd) = self.index.declarations.iter().find(|it| !it.has_valid_name()) {
+        if let Some(odd) = self.index.declarations.iter().find(|declared| !declared.has_valid_name()) {
             return Err(Finding::at(Code::INVALID_NAME, odd.file, odd.span, "no reference can name this block")
                 .help("give it the usual labels, with letters, digits, `_` and `-`, and no digit first"));
         }
@@ -187,7 +190,7 @@ impl<'a> Context<'a> {
         let decline =
             |at: &Declaration, code, message, help: &str| Err(Finding::at(code, at.file, at.span, message).help(help));
         let all = self.index.declarations_of(address);
-        if let Some(other) = all.iter().find(|it| it.file.name.is_override()) {
+        if let Some(other) = all.iter().find(|declared| declared.file.name.is_override()) {
             return decline(
                 other,
                 Code::OVERRIDDEN_BLOCK,

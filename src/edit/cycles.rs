@@ -51,7 +51,11 @@ impl<'c, 'a> Cycles<'c, 'a> {
             Some(route) => Route::Through(
                 route
                     .into_iter()
-                    .map(|it| if is_call(&it) { Address::untyped(it.kind, it.name) } else { it })
+                    .map(
+                        |address| {
+                            if is_call(&address) { Address::untyped(address.kind, address.name) } else { address }
+                        },
+                    )
                     .collect(),
             ),
             None => Route::NoneByOutput,

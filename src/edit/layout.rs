@@ -62,7 +62,8 @@ impl<'a> Style<'a> {
 
     /// Gives `code` the file's line endings. A heredoc's are part of its value, and stay.
     pub fn end_lines(&self, code: &str) -> String {
-        let breaks = tokens(code).into_iter().filter(|it| matches!(it.kind, TokenKind::Newline | TokenKind::Comment));
+        let breaks =
+            tokens(code).into_iter().filter(|token| matches!(token.kind, TokenKind::Newline | TokenKind::Comment));
         let converted = |span: Span| code[span].replace("\r\n", "\n").replace('\n', self.line_ending);
         breaks.map(|token| Edit::new(token.span, converted(token.span))).collect::<Edits>().apply(code)
     }

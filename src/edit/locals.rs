@@ -11,8 +11,9 @@ use crate::text::Edit;
 pub(crate) fn is_private<'a>(context: &Context<'a>, local: Address<'a>, blocks: &[Address<'a>]) -> bool {
     let references = context.index.references_to(local);
     let declarations = context.index.declarations_of(local);
-    references.iter().all(|it| it.argument == "for_each" && it.owner.is_some_and(|owner| blocks.contains(&owner)))
-        && declarations.iter().all(|it| context.check_editable(it.file, it.span, &[]).is_ok())
+    references.iter().all(|reference| {
+        reference.argument == "for_each" && reference.owner.is_some_and(|owner| blocks.contains(&owner))
+    }) && declarations.iter().all(|declared| context.check_editable(declared.file, declared.span, &[]).is_ok())
 }
 
 /// A `locals` block that is left with nothing in it goes too.
@@ -25,12 +26,12 @@ pub(crate) fn remove_locals<'a>(context: &Context<'a>, locals: &[Address<'a>]) -
     for removed in by_block.values() {
         let (file, block) = (removed[0].file, removed[0].block);
         let comments = |span| file.comments_in(span).len();
-        let has_other_comments = comments(block.span) > removed.iter().map(|it| comments(it.span)).sum();
+        let has_other_comments = comments(block.span) > removed.iter().map(|declared| comments(declared.span)).sum();
         if removed.len() == block.body.items.len() && !has_other_comments {
             edits.push((file.name.clone(), delete_lines(file.text(), block.span, false)));
             continue;
         }
-        let is_removed = |at: &usize| removed.iter().any(|it| it.span == block.body.items[*at].span());
+        let is_removed = |at: &usize| removed.iter().any(|declared| declared.span == block.body.items[*at].span());
         let positions: Vec<_> = (0..block.body.items.len()).filter(is_removed).collect();
         edits.extend(remove_items(file, block, &positions).into_iter().map(|edit| (file.name.clone(), edit)));
     }

@@ -91,5 +91,5 @@ pub(crate) fn is_about_file(comment: Comment) -> bool {
     let text = comment.text.to_lowercase();
     ["copyright", "spdx-license", "licensed under", "under the license", "ignore-file", "do not edit"]
         .iter()
-        .any(|it| text.contains(it))
+        .any(|mark| text.contains(mark))
 }

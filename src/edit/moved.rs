@@ -22,13 +22,14 @@ pub(crate) fn check_movable(context: &Context, block: Address) -> Result<Option<
         return Ok(None);
     }
     let requirements = context.requirements();
-    if let Some(old) = requirements.iter().find(|it| !it.allows_at_least(Surroundings::MOVED_SINCE)) {
+    if let Some(old) = requirements.iter().find(|requirement| !requirement.allows_at_least(Surroundings::MOVED_SINCE)) {
         return Err(Finding::at(Code::OLD_TERRAFORM, old.file, old.attribute.span, MESSAGE).help(HELP));
     }
     if let Some(site) = &context.model.surroundings().outdated_caller {
         return Err(Finding::elsewhere(Code::OLD_TERRAFORM, site, format!("{MESSAGE} in a caller")).help(HELP));
     }
-    let all_allow = requirements.iter().all(|it: &Requirement| it.allows_older_than(Surroundings::MOVED_SINCE));
+    let all_allow =
+        requirements.iter().all(|requirement: &Requirement| requirement.allows_older_than(Surroundings::MOVED_SINCE));
     Ok(requirements.first().filter(|_| all_allow).map(|loose| {
         let message = "`moved` blocks need Terraform 1.1, and this allows older releases";
         Finding::at(Code::ALLOWS_OLD_TERRAFORM, loose.file, loose.attribute.span, message).help("require \">= 1.1\"")
@@ -42,7 +43,9 @@ pub(crate) fn check_none_removed_inside(context: &Context, call: Address) -> Res
     }
     let message = format!("this names an object inside {call}; at a new address it would be destroyed, not forgotten");
     let help = "apply it, delete the `removed` block, and run again";
-    if let Some(removed) = context.index.statements_inside(call.name).find(|it| it.block.kind == "removed") {
+    if let Some(removed) =
+        context.index.statements_inside(call.name).find(|statement| statement.block.kind == "removed")
+    {
         return Err(Finding::at(Code::REMOVED_INSIDE, removed.file, removed.block.header(), message).help(help));
     }
     match context.model.surroundings().claims_inside(call.name).find(|claim| claim.kind == "removed") {
@@ -142,7 +145,7 @@ impl<'h, 'a> History<'h, 'a> {
         let next = |at: &String| {
             destination(at).or_else(|| {
                 at.split_once('[').and_then(|(block, key)| {
-                    Some(format!("{}[{key}", destination(block).filter(|it| !it.ends_with(']'))?))
+                    Some(format!("{}[{key}", destination(block).filter(|address| !address.ends_with(']'))?))
                 })
             })
         };
@@ -171,9 +174,9 @@ impl<'h, 'a> History<'h, 'a> {
     }
 
     fn check_conflicts(&self, moves: &[&Move]) -> Result<(), Finding> {
-        let leaving: HashSet<_> = moves.iter().flat_map(|it| [&it.from, &it.to]).collect();
+        let leaving: HashSet<_> = moves.iter().flat_map(|other| [&other.from, &other.to]).collect();
         let clashes = leaving.into_iter().filter_map(|address| Some((*self.ends.from.get(address)?, address)));
-        let clashes = clashes.chain(moves.iter().filter_map(|it| Some((*self.ends.to.get(&it.to)?, &it.to))));
+        let clashes = clashes.chain(moves.iter().filter_map(|other| Some((*self.ends.to.get(&other.to)?, &other.to))));
         let Some((at, address)) = clashes.min() else { return Ok(()) };
         let message =
             format!("this block already says where {address} goes or comes from, so a second would be ambiguous");

@@ -19,7 +19,7 @@ impl Pattern {
     }
 
     pub fn is_declared(&self, index: &Index) -> bool {
-        index.declarations.iter().any(|it| self.matches(it.address))
+        index.declarations.iter().any(|declared| self.matches(declared.address))
     }
 
     pub fn matches(&self, address: Address) -> bool {

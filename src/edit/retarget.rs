@@ -31,7 +31,7 @@ impl<'a> Relocation<'a> {
             from: format!("{}{}", self.address, written(key.as_ref())),
             to: to.address(self.address),
         });
-        moves.filter(|it| it.from != it.to).collect()
+        moves.filter(|other| other.from != other.to).collect()
     }
 
     /// The edits of every reference outside the block itself. `requested` are the files in which

@@ -25,7 +25,7 @@ pub(crate) fn fitted(code: &str, text: &str, place: Visit) -> String {
         (Slot::Key, kind) => !matches!(kind, ExprKind::Template(_) | ExprKind::Parentheses(_)),
         (Slot::Operand("?"), ExprKind::Operation { operator, .. }) => *operator == "?",
         (Slot::Operand(_) | Slot::Base, ExprKind::Operation { .. }) | (Slot::Base, ExprKind::Literal) => true,
-        (Slot::Base, ExprKind::Traversal(_, steps)) => steps.iter().any(|it| matches!(it, Step::Other(..))),
+        (Slot::Base, ExprKind::Traversal(_, steps)) => steps.iter().any(|step| matches!(step, Step::Other(..))),
         _ => false,
     };
     if binds_loosely || (breaks_line && place.ends_at_line_break) { format!("({code})") } else { code.to_owned() }
@@ -36,12 +36,12 @@ pub(crate) fn fitted(code: &str, text: &str, place: Visit) -> String {
 pub(crate) fn inlined(code: &str, text: &str, place: Visit) -> Option<Edit> {
     let Slot::Interpolation(template) = place.slot else { return None };
     let hole = Span::new(place.expr.span.start - 2, place.expr.span.end + 1);
-    let is_tight = text.get(hole.range()).is_some_and(|it| it.starts_with("${") && it.ends_with('}'));
+    let is_tight = text.get(hole.range()).is_some_and(|hole| hole.starts_with("${") && hole.ends_with('}'));
     let parsed = File::of_expression(code).filter(|_| is_tight && is_plain_template(template))?;
     let (value, value_text) = (parsed.expression()?, parsed.text());
     let is_alone = !template.is_heredoc(text) && hole.len() + 2 == template.span.len();
     let content = match &value.kind {
-        ExprKind::Literal if !is_alone && code.parse::<u32>().is_ok_and(|it| it.to_string() == code) => code,
+        ExprKind::Literal if !is_alone && code.parse::<u32>().is_ok_and(|number| number.to_string() == code) => code,
         ExprKind::Template(_) if code.starts_with('"') && is_plain_template(value) => {
             Some(value.keyword(value_text)).filter(|_| std::ptr::eq(value.unwrapped(value_text), value))?
         }

@@ -76,7 +76,8 @@ fn module_folders(root: &Path) -> (HashSet<PathBuf>, Vec<Failure>) {
     walk(root).threads(rayon::current_num_threads()).build_parallel().run(|| {
         Box::new(|entry| {
             let is_configuration = |entry: &DirEntry| {
-                entry.file_type().is_some_and(|it| !it.is_dir()) && name(entry.path()).kind() == FileKind::Configuration
+                entry.file_type().is_some_and(|file_type| !file_type.is_dir())
+                    && name(entry.path()).kind() == FileKind::Configuration
             };
             if entry.as_ref().map_or(true, is_configuration) {
                 sender.send(entry).expect("the receiver outlives the walk");

@@ -109,8 +109,10 @@ pub(crate) struct Change {
 impl Run {
     /// Takes changes out of the run, with the rewrites of their modules.
     pub fn withdraw(&mut self, is_withdrawn: impl Fn(&Change) -> bool) {
-        let withdrawn: BTreeSet<_> = self.changes.extract_if(.., |it| is_withdrawn(it)).map(|it| it.path).collect();
-        for report in self.reports.iter_mut().filter(|report| report.files.iter().any(|it| withdrawn.contains(it))) {
+        let withdrawn: BTreeSet<_> =
+            self.changes.extract_if(.., |change| is_withdrawn(change)).map(|change| change.path).collect();
+        for report in self.reports.iter_mut().filter(|report| report.files.iter().any(|path| withdrawn.contains(path)))
+        {
             report.rewrites.clear();
             report.files.clear();
             report.findings.retain(|finding| finding.code.role != Role::Caveat);

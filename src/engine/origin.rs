@@ -31,7 +31,7 @@ impl<'a> Origins<'a> {
             similar::capture_diff_slices(Algorithm::Patience, &old, &new)
         });
         let line = location.excerpt.line - 1;
-        let Some(operation) = diff.iter().find(|it| it.new_range().contains(&line)) else { return };
+        let Some(operation) = diff.iter().find(|diff_op| diff_op.new_range().contains(&line)) else { return };
         let first = operation.old_range().start;
         if operation.tag() == DiffTag::Equal {
             location.excerpt.line = first + (line - operation.new_range().start) + 1;

@@ -23,7 +23,7 @@ pub(super) fn lacking(step: &Step, module: &Module) -> Option<Vec<Near>> {
         let wanted = pattern.as_str();
         let distance =
             |address: &str, name: &str| strsim::levenshtein(wanted, address).min(strsim::levenshtein(wanted, name)) + 1;
-        let addresses = index.declarations.iter().map(|it| (it.address.to_string(), it.address.name));
+        let addresses = index.declarations.iter().map(|declared| (declared.address.to_string(), declared.address.name));
         let mut near: Vec<_> = addresses.map(|(address, name)| (at, distance(&address, name), address)).collect();
         near.sort();
         near.into_iter().take(3).collect()

@@ -46,7 +46,11 @@ impl Callee {
     pub(super) fn new(index: &Index, callees: Callees) -> Self {
         let folder = &index.module.folder;
         let variables = |addresses: HashSet<Address>| -> HashSet<String> {
-            addresses.into_iter().filter(|it| it.kind == Kind::Variable).map(|it| it.name.to_owned()).collect()
+            addresses
+                .into_iter()
+                .filter(|address| address.kind == Kind::Variable)
+                .map(|address| address.name.to_owned())
+                .collect()
         };
         let affected = Inheritance::new(index, &index.graph, std::iter::empty(), callees).affected();
         let mut callee = Callee { folder: folder.clone(), ..Callee::default() };
@@ -71,8 +75,8 @@ impl Callee {
                 }
                 Kind::Variable => {
                     callee.variables.insert(address.name.to_owned());
-                    callee.defaults.extend(default(index, address).map(|it| (address.name.to_owned(), it)));
-                    let is_constant = body.value("const").is_some_and(|it| &text[it.span] == "true");
+                    callee.defaults.extend(default(index, address).map(|value| (address.name.to_owned(), value)));
+                    let is_constant = body.value("const").is_some_and(|expr| &text[expr.span] == "true");
                     callee.early_inputs.extend(is_constant.then(|| address.name.to_owned()));
                 }
                 Kind::Output => {
@@ -97,8 +101,10 @@ impl Callee {
                     let inner = callees(declaration).unwrap_or_default();
                     let is_early =
                         |name: &str| matches!(name, "source" | "version") || inner.early_inputs.contains(name);
-                    let read = index.references_from(address).iter().filter(|it| is_early(it.argument));
-                    callee.early_inputs.extend(variables(index.graph.upstream(read.map(|it| it.target), |_| false)));
+                    let read = index.references_from(address).iter().filter(|reference| is_early(reference.argument));
+                    callee
+                        .early_inputs
+                        .extend(variables(index.graph.upstream(read.map(|reference| reference.target), |_| false)));
                     callee.provider_block = callee.provider_block.take().or(inner.provider_block.clone());
                     callee.creates_before_destroying |= inner.creates_before_destroying;
                     callee.has_data |= inner.has_data;
@@ -120,9 +126,9 @@ impl Callee {
 /// A variable's default as one engine and the other both read it, without its comments.
 fn default<'a>(index: &Index<'a>, variable: Address<'a>) -> Option<String> {
     let declarations = index.declarations_of(variable).iter();
-    let has_twin = declarations.clone().any(|it| index.module.readers(&it.file.name) != Readers::Both);
+    let has_twin = declarations.clone().any(|declared| index.module.readers(&declared.file.name) != Readers::Both);
     let (file, value) = declarations
-        .filter_map(|it| Some((it.file, it.value("default")?)))
+        .filter_map(|declared| Some((declared.file, declared.value("default")?)))
         .max_by_key(|(file, _)| file.name.is_override())?;
     (file.is_native() && !has_twin).then(|| file.without_comments(value.span))
 }

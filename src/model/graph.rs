@@ -38,7 +38,7 @@ impl<'a> Graph<'a> {
     /// Moves one edge from `old` to `new`.
     pub(super) fn redirect(&mut self, dependent: Address<'a>, old: Address<'a>, new: Address<'a>) {
         let edges = self.dependencies.get_mut(&dependent).into_iter().flatten();
-        edges.filter(|it| **it == old).take(1).for_each(|edge| *edge = new);
+        edges.filter(|address| **address == old).take(1).for_each(|edge| *edge = new);
     }
 
     pub fn dependencies(&self, address: Address<'a>) -> &[Address<'a>] {

@@ -81,7 +81,10 @@ impl<'a> Index<'a> {
     fn declare(&mut self, file: &'a File, block: &'a Block, position: usize) {
         let mut add = |address, span| self.declarations.push(Declaration { address, file, block, position, span });
         match block.kind.as_str() {
-            "locals" => block.body.attributes().for_each(|it| add(Address::untyped(Kind::Local, &it.name), it.span)),
+            "locals" => block
+                .body
+                .attributes()
+                .for_each(|argument| add(Address::untyped(Kind::Local, &argument.name), argument.span)),
             "check" => block.body.blocks_of("data").for_each(|data| self.declare(file, data, position)),
             "moved" | "removed" | "import" => {
                 let target = |name| Target::parse(block.body.value(name)?, file.text());
@@ -91,7 +94,7 @@ impl<'a> Index<'a> {
                 }
                 self.statements.push(statement);
             }
-            _ => Address::of_block(block, file.text()).into_iter().for_each(|it| add(it, block.header())),
+            _ => Address::of_block(block, file.text()).into_iter().for_each(|address| add(address, block.header())),
         }
     }
 
@@ -121,7 +124,7 @@ impl<'a> Index<'a> {
             (Kind::Module, Some(ExprKind::Object(entries))) => {
                 entries.iter().map(|(inner, outer)| (named(inner), named(outer))).collect()
             }
-            (Kind::Module, _) => self.default_providers.iter().map(|&it| (it, it)).collect(),
+            (Kind::Module, _) => self.default_providers.iter().map(|&address| (address, address)).collect(),
             (Kind::Resource | Kind::Data | Kind::Ephemeral | Kind::Action, _) => {
                 let provider = body.value("provider").map_or(declaration.address.default_provider(), named);
                 vec![(provider, provider)]
@@ -222,41 +225,44 @@ impl<'a> Index<'a> {
 
     /// Those whose `from` lies inside one of the module's calls.
     pub fn statements_inside<'s>(&'s self, call: &'s str) -> impl Iterator<Item = &'s Statement<'a>> {
-        self.statements.iter().filter(move |it| {
-            it.from.as_ref().is_some_and(|from| from.calls.first().is_some_and(|first| first.name == call))
+        self.statements.iter().filter(move |statement| {
+            statement.from.as_ref().is_some_and(|from| from.calls.first().is_some_and(|first| first.name == call))
         })
     }
 
     /// Two declarations of one address that an engine would read together and refuse.
     pub fn duplicate(&self) -> Option<(Declaration<'a>, Declaration<'a>)> {
-        let is_primary = |it: &&Declaration| !it.file.name.is_override() && it.address.kind != Kind::Provider;
-        let readers = |it: &Declaration| self.module.readers(&it.file.name);
+        let is_primary =
+            |declared: &&Declaration| !declared.file.name.is_override() && declared.address.kind != Kind::Provider;
+        let readers = |declared: &Declaration| self.module.readers(&declared.file.name);
         self.declarations.iter().filter(is_primary).find_map(|again| {
             let all = self.declarations_of(again.address).iter().filter(is_primary);
-            let mut earlier = all.take_while(|it| (&it.file.name, it.span) != (&again.file.name, again.span));
+            let mut earlier =
+                all.take_while(|declared| (&declared.file.name, declared.span) != (&again.file.name, again.span));
             earlier.find(|first| readers(first).overlaps(readers(again))).map(|first| (*first, *again))
         })
     }
 
     pub fn declared(&self, kind: Kind) -> impl Iterator<Item = &Declaration<'a>> {
-        self.declarations.iter().filter(move |it| it.address.kind == kind)
+        self.declarations.iter().filter(move |declared| declared.address.kind == kind)
     }
 
     /// As `graph`, but a reference to one output of a call depends only on the inputs that the
     /// called module leads to that output.
     pub fn wired(&self, graph: &Graph<'a>, callees: Callees) -> Graph<'a> {
         let mut graph = graph.clone();
-        for call in self.declared(Kind::Module).filter(|it| self.declarations_of(it.address).len() == 1) {
+        for call in self.declared(Kind::Module).filter(|declared| self.declarations_of(declared.address).len() == 1) {
             let Some(callee) = callees(call) else { continue };
-            for reference in self.references_to(call.address).iter().filter(|it| it.usage == Usage::Value) {
+            for reference in self.references_to(call.address).iter().filter(|reference| reference.usage == Usage::Value)
+            {
                 let (Some(owner), Some(output)) = (reference.owner, reference.output()) else { continue };
                 let Some(inputs) = callee.wiring.get(output) else { continue };
                 let port = Address { type_name: output, ..call.address };
                 graph.redirect(owner, call.address, port);
-                let reaches = |it: &str| inputs.contains(it) || WHOLE_CALL.contains(&it);
-                let sources = self.references_from(call.address).iter().filter(|it| reaches(it.argument));
+                let reaches = |input: &str| inputs.contains(input) || WHOLE_CALL.contains(&input);
+                let sources = self.references_from(call.address).iter().filter(|reference| reaches(reference.argument));
                 let providers = self.providers_of(call).into_iter().map(|(_, provider)| provider);
-                sources.map(|it| it.target).chain(providers).for_each(|source| graph.add(port, source));
+                sources.map(|reference| reference.target).chain(providers).for_each(|source| graph.add(port, source));
             }
         }
         graph
@@ -274,8 +280,8 @@ impl<'a> Declaration<'a> {
         let (Address { kind, type_name, name }, labels) = (self.address, &self.block.labels);
         let is_reserved =
             kind == Kind::Resource && Address::from_names(&[type_name, name, name]) != Some((self.address, 2));
-        let has_labels =
-            labels.len() == 1 + usize::from(!type_name.is_empty()) && labels.iter().all(|it| is_identifier(&it.text));
+        let has_labels = labels.len() == 1 + usize::from(!type_name.is_empty())
+            && labels.iter().all(|label| is_identifier(&label.text));
         match kind {
             // The first local answers for its block.
             Kind::Local if self.block.body.attributes().next().is_some_and(|first| first.span != self.span) => true,

@@ -28,18 +28,24 @@ impl<'a> Inheritance<'a> {
     pub fn new(index: &Index<'a>, graph: &Graph<'a>, outputs: impl Iterator<Item = &'a str>, callees: Callees) -> Self {
         let is_call = |address: Address| address.kind == Kind::Module;
         let certain = index.graph.upstream(
-            index.declarations.iter().map(|it| it.address).filter(|&it| index.creates_before_destroying(it)),
+            index
+                .declarations
+                .iter()
+                .map(|declared| declared.address)
+                .filter(|&address| index.creates_before_destroying(address)),
             is_call,
         );
 
-        let mut ports: Vec<_> =
-            outputs.map(|name| Address::untyped(Kind::Output, name)).map(|it| (it.to_string(), it)).collect();
+        let mut ports: Vec<_> = outputs
+            .map(|name| Address::untyped(Kind::Output, name))
+            .map(|address| (address.to_string(), address))
+            .collect();
         let inputs = |call: Address<'a>, keep: &dyn Fn(&str) -> bool| {
-            let references = index.references_from(call).iter().filter(|it| keep(it.argument));
-            references.map(|it| (format!("{call}.{}", it.argument), it.target)).collect::<Vec<_>>()
+            let references = index.references_from(call).iter().filter(|reference| keep(reference.argument));
+            references.map(|reference| (format!("{call}.{}", reference.argument), reference.target)).collect::<Vec<_>>()
         };
         for call in index.declared(Kind::Module) {
-            let Some(callee) = callees(call).filter(|it| it.creates_before_destroying) else { continue };
+            let Some(callee) = callees(call).filter(|callee| callee.creates_before_destroying) else { continue };
             let reaches_it = |name: &str| callee.inputs_created_first.contains(name) || WHOLE_CALL.contains(&name);
             ports.extend(inputs(call.address, &reaches_it));
             ports.extend(index.providers_of(call).into_iter().map(|(_, it)| (it.to_string(), it)));

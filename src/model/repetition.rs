@@ -157,8 +157,8 @@ fn unguarded<'a>(file: &'a File, expr: &'a Expr) -> Option<(&'a Expr, Option<Gua
             let ([variable], [Step::Index(index, _)]) = (each.variables.as_slice(), steps.as_slice()) else {
                 return None;
             };
-            let is_variable = |it: &Expr| text[it.span] == text[*variable];
-            let keys = |literal, is_set| Some(entries(literal, text, is_set)?.into_iter().map(|it| it.key));
+            let is_variable = |expr: &Expr| text[expr.span] == text[*variable];
+            let keys = |literal, is_set| Some(entries(literal, text, is_set)?.into_iter().map(|entry| entry.key));
             let condition = each.condition.as_ref()?;
             let is_lookup = !each.groups && is_variable(each.key.as_ref()?) && is_variable(index);
             let is_closed = !object.any(&is_variable) && !condition.any(&is_variable);

@@ -11,21 +11,26 @@ impl<'a> Index<'a> {
     /// are sensitive, so all count.
     pub fn sensitive_source(&self, owner: Address<'a>, value: &Expr, inputs: &BTreeSet<String>) -> Option<Address<'a>> {
         let marks = |text: &str, expr: &Expr| {
-            text[expr.span].contains("sensitive") && expr.any(&|it| matches!(&it.kind, ExprKind::Call { name, .. } if name.ends_with("sensitive") && name != "nonsensitive"))
+            text[expr.span].contains("sensitive") && expr.any(&|expr| matches!(&expr.kind, ExprKind::Call { name, .. } if name.ends_with("sensitive") && name != "nonsensitive"))
         };
         if value.bare().as_call("nonsensitive").is_some() || value.is_constant() {
             return None;
         }
-        let read = self.references_from(owner).iter().filter(|it| value.span.contains(it.span));
-        let upstream = self.graph.upstream(read.map(|it| it.target), |it| it.kind != Kind::Local);
+        let read = self.references_from(owner).iter().filter(|reference| value.span.contains(reference.span));
+        let upstream =
+            self.graph.upstream(read.map(|reference| reference.target), |address| address.kind != Kind::Local);
         let is_source = |&address: &Address<'a>| {
-            let mut bodies = self.declarations_of(address).iter().map(|it| (it.file.text(), &it.block.body));
+            let mut bodies =
+                self.declarations_of(address).iter().map(|declared| (declared.file.text(), &declared.block.body));
             match address.kind {
-                Kind::Local => bodies.any(|(text, body)| body.value(address.name).is_some_and(|it| marks(text, it))),
+                Kind::Local => {
+                    bodies.any(|(text, body)| body.value(address.name).is_some_and(|expr| marks(text, expr)))
+                }
                 Kind::Variable => {
                     inputs.contains(address.name)
-                        || bodies
-                            .any(|(text, body)| body.value("sensitive").is_some_and(|it| it.keyword(text) != "false"))
+                        || bodies.any(|(text, body)| {
+                            body.value("sensitive").is_some_and(|expr| expr.keyword(text) != "false")
+                        })
                 }
                 _ => true,
             }
@@ -33,7 +38,7 @@ impl<'a> Index<'a> {
         upstream.into_iter().filter(is_source).min().or_else(|| {
             self.declarations_of(owner)
                 .iter()
-                .any(|it| it.block.span.contains(value.span) && marks(it.file.text(), value))
+                .any(|declared| declared.block.span.contains(value.span) && marks(declared.file.text(), value))
                 .then_some(owner)
         })
     }

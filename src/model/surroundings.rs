@@ -93,7 +93,7 @@ impl Surroundings {
         }
         let mut graph = index.graph.clone();
         self.feedback.iter().map(Feedback::edge).for_each(|(input, output)| graph.add(input, output));
-        for output in index.declarations.iter().filter(|it| it.address.kind == Kind::Output) {
+        for output in index.declarations.iter().filter(|declared| declared.address.kind == Kind::Output) {
             graph.add(Address::untyped(Kind::Output, EVERY_OUTPUT), output.address);
         }
         Cow::Owned(graph)
@@ -117,7 +117,7 @@ impl Surroundings {
 
     /// The claims on what lies inside one of the module's own calls.
     pub fn claims_inside(&self, call: &str) -> impl Iterator<Item = &Claim> {
-        self.claims.iter().filter(move |claim| claim.calls.first().is_some_and(|it| it == call))
+        self.claims.iter().filter(move |claim| claim.calls.first().is_some_and(|first| first == call))
     }
 }
 
@@ -159,8 +159,9 @@ impl<'c, 'a> Caller<'c, 'a> {
     /// What one call means for the module that it calls.
     pub fn surroundings_of(&self, call: &Declaration<'a>) -> Surroundings {
         let (Caller { index, above, .. }, name) = (self, call.address.name);
-        let is_sensitive =
-            |it: &&Attribute| index.sensitive_source(call.address, &it.value, &above.sensitive_inputs).is_some();
+        let is_sensitive = |argument: &&Attribute| {
+            index.sensitive_source(call.address, &argument.value, &above.sensitive_inputs).is_some()
+        };
         let claims = self
             .claims
             .iter()
@@ -168,12 +169,20 @@ impl<'c, 'a> Caller<'c, 'a> {
             .filter(|claim| claim.calls.first().is_some_and(|call| call == name))
             .cloned();
         let readers = index.references_to(call.address).iter();
-        let heirs = readers.filter(|it| it.owner.is_some_and(|owner| self.inheritance.may_affect(owner)));
+        let heirs = readers.filter(|reference| reference.owner.is_some_and(|owner| self.inheritance.may_affect(owner)));
         Surroundings {
             callers: BTreeSet::from([self.folder.to_owned()]),
-            sensitive_inputs: call.block.body.attributes().filter(is_sensitive).map(|it| it.name.to_string()).collect(),
+            sensitive_inputs: call
+                .block
+                .body
+                .attributes()
+                .filter(is_sensitive)
+                .map(|argument| argument.name.to_string())
+                .collect(),
             feedback: self.feedback(call),
-            outputs_created_first: heirs.map(|it| it.output().unwrap_or(EVERY_OUTPUT).to_owned()).collect(),
+            outputs_created_first: heirs
+                .map(|reference| reference.output().unwrap_or(EVERY_OUTPUT).to_owned())
+                .collect(),
             claims: claims.map(Claim::one_call_in).collect(),
             tests: above.tests.clone(),
 
@@ -187,7 +196,7 @@ impl<'c, 'a> Caller<'c, 'a> {
 
     fn outdated(&self) -> Option<Site> {
         let all = Requirement::all(self.index.module);
-        let requirement = all.iter().find(|it| !it.allows_at_least(Surroundings::MOVED_SINCE))?;
+        let requirement = all.iter().find(|requirement| !requirement.allows_at_least(Surroundings::MOVED_SINCE))?;
         Some(self.site(requirement.file, requirement.attribute.span))
     }
 
@@ -210,16 +219,18 @@ impl<'c, 'a> Caller<'c, 'a> {
             return Vec::new();
         }
         let arguments = self.index.references_from(call.address).iter();
-        let variables = arguments.map(|it| (Address::untyped(Kind::Variable, it.argument), it.target, Some(it)));
+        let variables = arguments
+            .map(|reference| (Address::untyped(Kind::Variable, reference.argument), reference.target, Some(reference)));
         let providers = self.index.providers_of(call).into_iter().map(|(inner, outer)| (inner, outer, None));
         let mut edges = BTreeSet::new();
         for (input, source, reference) in variables.chain(providers) {
             let upstream = self.graph.upstream([source], |address| address == call.address);
             let readers = self.index.references_to(call.address).iter();
-            let indirect =
-                readers.filter(|it| it.owner.is_some_and(|owner| owner != call.address && upstream.contains(&owner)));
-            let direct = reference.filter(|it| it.target == call.address);
-            edges.extend(indirect.chain(direct).map(|it| (input, it.output().unwrap_or(EVERY_OUTPUT))));
+            let indirect = readers.filter(|reference| {
+                reference.owner.is_some_and(|owner| owner != call.address && upstream.contains(&owner))
+            });
+            let direct = reference.filter(|reference| reference.target == call.address);
+            edges.extend(indirect.chain(direct).map(|reference| (input, reference.output().unwrap_or(EVERY_OUTPUT))));
         }
         let feedback = edges.into_iter().map(|(input, output)| Feedback {
             input: match input.kind {

@@ -21,7 +21,8 @@ impl<'a> Requirement<'a> {
             let attribute = block.body.attribute("required_version")?;
             Some(Requirement { file, attribute, range: range(&attribute.value.as_string(file.text())?) })
         });
-        let (mut overriding, plain): (Vec<_>, Vec<_>) = found.partition(|it| it.file.name.is_override());
+        let (mut overriding, plain): (Vec<_>, Vec<_>) =
+            found.partition(|requirement| requirement.file.name.is_override());
         overriding.pop().map_or(plain, |last| vec![last])
     }
 

@@ -22,7 +22,8 @@ pub(super) struct Account<'a> {
 
 impl<'a> Account<'a> {
     pub fn new(run: &'a Run, root: &'a Path) -> Self {
-        let reports = run.reports.iter().filter(|it| *it.repository == *root && !it.rewrites.is_empty()).collect();
+        let reports =
+            run.reports.iter().filter(|report| *report.repository == *root && !report.rewrites.is_empty()).collect();
         Account { run, root, reports }
     }
 
@@ -30,18 +31,20 @@ impl<'a> Account<'a> {
     pub fn subject(&self, spell: impl Fn(&str) -> String) -> String {
         let actions: BTreeSet<_> = self.summaries().map(|summary| &summary.action).collect();
         let general = match self.codemods()[..] {
-            [codemod] => Purpose::of(codemod).map_or_else(|| format!("Apply {codemod}"), |it| it.subject.to_owned()),
+            [codemod] => {
+                Purpose::of(codemod).map_or_else(|| format!("Apply {codemod}"), |purpose| purpose.subject.to_owned())
+            }
             ref several => subject_of_several(several),
         };
         let particular = actions.first().filter(|_| actions.len() == 1).map(|action| capitalized(action));
         let first = self.reports.first().map_or(self.root, |report| &report.folder);
-        let shared = first.ancestors().find(|it| self.reports.iter().all(|report| report.folder.starts_with(it)));
+        let shared = first.ancestors().find(|path| self.reports.iter().all(|report| report.folder.starts_with(path)));
         let place = shared.map(|folder| relative(folder, self.root)).filter(|place| !place.is_empty());
         let placed = |subject: &String| {
-            place.iter().map(|it| format!("{subject} in {it}")).chain([subject.clone()]).collect::<Vec<_>>()
+            place.iter().map(|place| format!("{subject} in {place}")).chain([subject.clone()]).collect::<Vec<_>>()
         };
         let mut subjects = particular.iter().chain([&general]).flat_map(placed);
-        spell(&subjects.find(|it| inert(it).chars().count() <= SUBJECT_WIDTH).unwrap_or(general.clone()))
+        spell(&subjects.find(|subject| inert(subject).chars().count() <= SUBJECT_WIDTH).unwrap_or(general.clone()))
     }
 
     /// The only rewrite, if the subject says all that its action does.
@@ -52,7 +55,7 @@ impl<'a> Account<'a> {
 
     /// Why the change is made, and how large it is.
     pub fn introduction(&self) -> String {
-        let reasons = self.codemods().into_iter().filter_map(Purpose::of).map(|it| it.reason.to_owned());
+        let reasons = self.codemods().into_iter().filter_map(Purpose::of).map(|purpose| purpose.reason.to_owned());
         reasons.chain(Figures::sum(self.summaries()).sentence()).collect::<Vec<_>>().join(" ")
     }
 
@@ -69,7 +72,7 @@ impl<'a> Account<'a> {
     /// The caveats by code. What may change behaviour or needs a hand comes first.
     pub fn notes(&self) -> Vec<Vec<&'a Located>> {
         let mut by_code = BTreeMap::<_, Vec<_>>::new();
-        for finding in self.findings().filter(|it| it.code.role == Role::Caveat) {
+        for finding in self.findings().filter(|located| located.code.role == Role::Caveat) {
             let code = finding.code;
             by_code.entry((code != Code::ASSUMPTION, code != Code::OLD_ADDRESS, code)).or_default().push(finding);
         }
@@ -109,11 +112,12 @@ impl<'a> Account<'a> {
 
 /// Names as many of the steps as fit.
 fn subject_of_several(codemods: &[&str]) -> String {
-    let phrases: Vec<_> = codemods.iter().map(|name| Purpose::of(name).map_or(*name, |it| it.phrase)).collect();
+    let phrases: Vec<_> =
+        codemods.iter().map(|name| Purpose::of(name).map_or(*name, |purpose| purpose.phrase)).collect();
     let mut subjects = (1..phrases.len()).rev().map(|named| {
         let last =
             if let [last] = phrases[named..] { last.to_owned() } else { count(phrases.len() - named, "more step") };
         capitalized(&format!("{} and {last}", phrases[..named].join(", ")))
     });
-    subjects.find(|it| it.len() <= SUBJECT_WIDTH).unwrap_or_default()
+    subjects.find(|subject| subject.len() <= SUBJECT_WIDTH).unwrap_or_default()
 }

@@ -16,9 +16,13 @@ impl Expectation {
         let intended: std::collections::BTreeSet<_> =
             reports.iter().filter_map(|report| Purpose::of(report.codemod)?.effect).collect();
         Expectation {
-            has_moves: reports.iter().flat_map(|it| &it.rewrites).any(|(_, it)| it.moved_blocks > 0),
+            has_moves: reports.iter().flat_map(|report| &report.rewrites).any(|(_, it)| it.moved_blocks > 0),
             intended: intended.into_iter().collect(),
-            assumptions: reports.iter().flat_map(|it| &it.findings).filter(|it| it.code == Code::ASSUMPTION).count(),
+            assumptions: reports
+                .iter()
+                .flat_map(|report| &report.findings)
+                .filter(|located| located.code == Code::ASSUMPTION)
+                .count(),
         }
     }
 

@@ -12,14 +12,14 @@ use crate::workspace::Failure;
 
 pub(crate) fn report(run: &Run, view: View) -> String {
     let rewrites =
-        run.reports.iter().flat_map(|report| report.rewrites.iter().map(move |it| rewrite(report, it, view)));
+        run.reports.iter().flat_map(|report| report.rewrites.iter().map(move |made| rewrite(report, made, view)));
     let masking = Masking::of(run);
     let report = json!({
         "version": 1,
         "dry_run": view.is_dry_run,
         "rewrites": Value::from_iter(rewrites),
         "findings": Value::from_iter(super::findings(run).map(|(report, it)| finding(report, it, view))),
-        "errors": Value::from_iter(run.failures.iter().map(|it| error(it, view))),
+        "errors": Value::from_iter(run.failures.iter().map(|failure| error(failure, view))),
         "changes": Value::from_iter(run.changes.iter().map(|changed| change(changed, view, &masking))),
         "repositories": Value::from_iter(run.repositories.keys().map(|root| repository(run, root, view))),
     });
@@ -35,8 +35,8 @@ fn rewrite(report: &Report, (location, summary): &(Location, Summary), view: Vie
         "file": view.shown(&location.path),
         "line": location.excerpt.line,
         "action": summary.action,
-        "from": summary.moves.iter().map(|it| &it.from).collect::<Vec<_>>(),
-        "to": summary.moves.iter().map(|it| &it.to).collect::<Vec<_>>(),
+        "from": summary.moves.iter().map(|other| &other.from).collect::<Vec<_>>(),
+        "to": summary.moves.iter().map(|other| &other.to).collect::<Vec<_>>(),
         "blocks": sizes(summary.blocks),
         "lines": sizes(summary.lines),
         "moved_blocks": summary.moved_blocks,
@@ -67,7 +67,7 @@ fn finding(report: &Report, finding: &Located, view: View) -> Value {
 pub(super) fn error(failure: &Failure, view: View) -> Value {
     json!({
         "file": view.shown(&failure.path),
-        "line": failure.excerpt.as_ref().map(|it| it.line),
+        "line": failure.excerpt.as_ref().map(|excerpt| excerpt.line),
         "message": failure.message,
         "help": failure.help,
     })

@@ -31,7 +31,7 @@ pub(crate) fn report(run: &Run, view: View) -> String {
         fitted(listed.map(item).collect(), LIST_BYTES)
     };
     let failures = run.failures.iter().map(|failure| {
-        let line = failure.excerpt.as_ref().map(|it| format!(":{}", it.line)).unwrap_or_default();
+        let line = failure.excerpt.as_ref().map(|excerpt| format!(":{}", excerpt.line)).unwrap_or_default();
         format!("- {}: {}", code(&(view.shown(&failure.path) + &line)), prose(&failure.message))
     });
     let lists = [
@@ -71,7 +71,7 @@ fn repository(run: &Run, root: &Path) -> Vec<String> {
     if account.told_by_subject().is_none() {
         sections.push(format!("| Module | Change | Lines |\n|---|---|--:|\n{}", fitted(rows.collect(), TABLE_BYTES)));
     }
-    let moves = rewrites().flat_map(|(path, summary)| summary.moves.iter().map(move |it| (path, it)));
+    let moves = rewrites().flat_map(|(path, summary)| summary.moves.iter().map(move |other| (path, other)));
     let moves: Vec<_> = moves
         .map(|(path, it)| format!("| {} | {} | {} |", module(path), cell(&code(&it.from)), cell(&code(&it.to))))
         .collect();
@@ -97,7 +97,7 @@ fn advice(help: &str) -> String {
 fn note(account: &Account, findings: &[&Located]) -> String {
     let listed = findings.iter().take(NOTES_OF_ONE_CODE);
     let items: String =
-        listed.map(|it| format!("\n  - {}: {}", code(&account.place(it)), prose(&it.message))).collect();
+        listed.map(|located| format!("\n  - {}: {}", code(&account.place(located)), prose(&located.message))).collect();
     let rest = findings.len().saturating_sub(NOTES_OF_ONE_CODE);
     let rest = if rest > 0 { format!("\n  - and {rest} more of this kind") } else { String::new() };
     format!("- **{}**: {}.{items}{rest}", findings[0].code.name, prose(&findings[0].help))

@@ -33,8 +33,8 @@ fn rewrites(account: &Account) -> Vec<String> {
     let modules = account.modules();
     let moves: usize = account.summaries().map(|summary| summary.moves.len()).sum();
     if let Some(only) = account.told_by_subject() {
-        let listed = Some(new_addresses(only)).filter(|it| !it.is_empty() && moves <= MOVES_LISTED);
-        return Vec::from_iter(listed.map(|it| format!("New addresses:{it}")));
+        let listed = Some(new_addresses(only)).filter(|list| !list.is_empty() && moves <= MOVES_LISTED);
+        return Vec::from_iter(listed.map(|list| format!("New addresses:{list}")));
     }
     if account.summaries().count() > REWRITES_LISTED {
         return vec![overview(account)];
@@ -71,9 +71,9 @@ fn rewrite(summary: &Summary, lists_moves: bool) -> String {
 
 /// The moves that the action does not spell out, each after a line break.
 fn new_addresses(summary: &Summary) -> String {
-    let is_news = |it: &&Move| !summary.action.contains(&it.from) || !summary.action.contains(&it.to);
-    let moves = summary.moves.iter().filter(is_news).map(|it| {
-        let [from, to] = shortened(it, &summary.action).map(inert);
+    let is_news = |other: &&Move| !summary.action.contains(&other.from) || !summary.action.contains(&other.to);
+    let moves = summary.moves.iter().filter(is_news).map(|other| {
+        let [from, to] = shortened(other, &summary.action).map(inert);
         let gap = if from.len() + to.len() + 8 > WIDTH { "\n      " } else { " " };
         format!("\n    {from}{gap}-> {to}")
     });
@@ -98,7 +98,7 @@ fn notes(account: &Account, findings: &[&Located]) -> String {
         Code::OLD_ADDRESS => ("These lines still use an old address, and were not edited:", TASKS_LISTED),
         _ => {
             let others = Some(findings.len() - 1).filter(|&others| others > 0);
-            let others = others.map(|it| format!(", and {it} more like it")).unwrap_or_default();
+            let others = others.map(|at| format!(", and {at} more like it")).unwrap_or_default();
             return wrapped(
                 &format!("Note: {} ({}{others}). {advice}.", first.message, account.place(first)),
                 "",
@@ -106,9 +106,9 @@ fn notes(account: &Account, findings: &[&Located]) -> String {
             );
         }
     };
-    let entries = findings.iter().take(limit).map(|it| match it.code {
-        Code::OLD_ADDRESS => format!("- {}", inert(&account.place(it))),
-        _ => wrapped(&format!("{}: {}", account.place(it), it.message), "- ", "  "),
+    let entries = findings.iter().take(limit).map(|located| match located.code {
+        Code::OLD_ADDRESS => format!("- {}", inert(&account.place(located))),
+        _ => wrapped(&format!("{}: {}", account.place(located), located.message), "- ", "  "),
     });
     let rest = (findings.len() > limit).then(|| format!("- and {} more", findings.len() - limit));
     [heading.to_owned()].into_iter().chain(entries).chain(rest).collect::<Vec<_>>().join("\n")

@@ -22,7 +22,7 @@ const BASE: &str = "%SRCROOT%";
 pub(crate) fn report(run: &Run, view: View) -> String {
     let mut results = rewrites(run, view);
     results.extend(super::findings(run).map(|(report, it)| finding(report, it, view)));
-    let names: std::collections::BTreeSet<_> = results.iter().filter_map(|it| it["ruleId"].as_str()).collect();
+    let names: std::collections::BTreeSet<_> = results.iter().filter_map(|value| value["ruleId"].as_str()).collect();
     log(names.into_iter().map(rule).collect(), results, &run.failures, view)
 }
 
@@ -34,7 +34,7 @@ pub(super) fn log(rules: Vec<Value>, results: Vec<Value>, failures: &[Failure], 
     });
     let invocation = json!({
         "executionSuccessful": failures.is_empty(),
-        "toolExecutionNotifications": Value::from_iter(failures.iter().map(|it| notification(it, view))),
+        "toolExecutionNotifications": Value::from_iter(failures.iter().map(|failure| notification(failure, view))),
     });
     let base = paths::uri(top(view)).trim_end_matches('/').to_owned() + "/";
     let only = json!({
@@ -48,7 +48,8 @@ pub(super) fn log(rules: Vec<Value>, results: Vec<Value>, failures: &[Failure], 
 }
 
 fn rule(name: &str) -> Value {
-    let title = Purpose::of(name).map_or_else(|| capitalized(&name.replace('-', " ")), |it| it.subject.to_owned());
+    let title =
+        Purpose::of(name).map_or_else(|| capitalized(&name.replace('-', " ")), |purpose| purpose.subject.to_owned());
     json!({ "id": name, "shortDescription": { "text": title }, "help": { "text": format!("Run `tf-mod explain {name}`.") } })
 }
 

@@ -123,7 +123,8 @@ impl Terminal<'_> {
         let total = figures.after(&format!("{BOLD}{done}{BOLD:#} in {}", count(folders.len(), "module")));
         let hint = changed.iter().flat_map(|report| &report.rewrites).find_map(|(_, summary)| summary.hint.as_deref());
         let total = total + &hint.map_or_else(String::new, |hint| format!("\n{}", inert(hint)));
-        let cautions: BTreeSet<_> = changed.iter().filter_map(|it| it.caution).filter(|_| !self.was_asked).collect();
+        let cautions: BTreeSet<_> =
+            changed.iter().filter_map(|report| report.caution).filter(|_| !self.was_asked).collect();
         let is_new =
             |change: &&Change| change.before.is_none() && paths::name(&change.path).kind() == FileKind::Configuration;
         let is_in_place = !self.view.is_dry_run && deliveries == 0;

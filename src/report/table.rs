@@ -52,9 +52,9 @@ fn tally(run: &Run) -> HashMap<&Path, Tally> {
     for report in &run.reports {
         let tally = tallies.entry(&report.repository).or_default();
         tally.rewrites += report.rewrites.len();
-        tally.problems += report.findings.iter().filter(|it| it.code.role == Role::Problem).count();
-        let mut obstacles = report.findings.iter().filter(|it| super::holds_back_repository(it));
-        tally.obstacle = tally.obstacle.or(obstacles.next().map(|it| it.code.name));
+        tally.problems += report.findings.iter().filter(|located| located.code.role == Role::Problem).count();
+        let mut obstacles = report.findings.iter().filter(|located| super::holds_back_repository(located));
+        tally.obstacle = tally.obstacle.or(obstacles.next().map(|located| located.code.name));
     }
     run.changes.iter().for_each(|change| tallies.entry(&change.repository).or_default().files += 1);
     let failed = run.failures.iter().filter_map(|failure| run.repository_of(&failure.path));

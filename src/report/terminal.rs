@@ -46,8 +46,9 @@ impl Terminal<'_> {
         let (errors, notes): (Vec<_>, Vec<_>) =
             super::findings(run).partition(|(report, finding)| super::is_error(report, finding));
         let (whole, notes): (Vec<_>, Vec<_>) = notes.into_iter().partition(|(_, it)| super::holds_back_repository(it));
-        let of_role =
-            |role| notes.iter().map(|(_, finding)| *finding).filter(|it| it.code.role == role).collect::<Vec<_>>();
+        let of_role = |role| {
+            notes.iter().map(|(_, finding)| *finding).filter(|located| located.code.role == role).collect::<Vec<_>>()
+        };
         let (mut out, shows_declines) = (String::new(), self.verbosity == Verbosity::Verbose || self.is_narrowed);
         if self.verbosity > Verbosity::Quiet {
             out += &self.changes(run);
@@ -96,7 +97,7 @@ impl Terminal<'_> {
         if suggestions.is_empty() {
             return String::new();
         }
-        suggestions.sort_by_key(|it| std::cmp::Reverse(it.weight));
+        suggestions.sort_by_key(|located| std::cmp::Reverse(located.weight));
         let mut out = format!("{BOLD}Also safe, on request:{BOLD:#}\n");
         for Located { location, message, help, .. } in suggestions.iter().take(self.limit(SUGGESTIONS_SHOWN)) {
             let _ = writeln!(

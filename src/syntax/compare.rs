@@ -32,7 +32,7 @@ impl Expr {
             ExprKind::Literal | ExprKind::Variable => *out += written,
             ExprKind::Key => out.extend(["\"", written, "\r"]),
             ExprKind::Template(parts) => {
-                *out += ["<<-", "<<"].into_iter().find(|it| written.starts_with(it)).unwrap_or("\"");
+                *out += ["<<-", "<<"].into_iter().find(|opener| written.starts_with(opener)).unwrap_or("\"");
                 write_parts(parts, text, out);
             }
             ExprKind::Tuple(_) => out.push('['),

@@ -197,7 +197,7 @@ impl Expr {
 
     /// Whether this is a literal, or a list or object of nothing else.
     pub fn is_constant(&self) -> bool {
-        !self.any(&|it| match &it.kind {
+        !self.any(&|expr| match &expr.kind {
             ExprKind::Template(parts) => parts.iter().any(|part| !matches!(part, Part::Text(_))),
             kind => !matches!(kind, ExprKind::Literal | ExprKind::Key | ExprKind::Tuple(_) | ExprKind::Object(_)),
         })

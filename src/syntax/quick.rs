@@ -162,7 +162,7 @@ impl<'a> Parser<'a> {
         OPERATORS
             .iter()
             .enumerate()
-            .find_map(|(precedence, level)| Some((precedence, *level.iter().find(|it| **it == written)?)))
+            .find_map(|(precedence, level)| Some((precedence, *level.iter().find(|operator| **operator == written)?)))
     }
 
     fn term(&mut self) -> Option<Expr> {
@@ -172,8 +172,9 @@ impl<'a> Parser<'a> {
         let (kind, end) = match (kind, written) {
             (Kind::Number, _) if is_plain_number(written) => return Some(Expr { span, kind: ExprKind::Literal }),
             (Kind::Symbol, "-") if self.peek()?.kind == Kind::Number => {
-                let number =
-                    self.take(Kind::Number).filter(|it| it.start == span.end && is_plain_number(&self.text[*it]))?;
+                let number = self
+                    .take(Kind::Number)
+                    .filter(|place| place.start == span.end && is_plain_number(&self.text[*place]))?;
                 return Some(Expr { span: Span::new(span.start, number.end), kind: ExprKind::Literal });
             }
             (Kind::Symbol, "!") => return Some(operation("!", span.start, vec![self.deeper(Self::term)?])),
@@ -291,7 +292,7 @@ impl<'a> Parser<'a> {
 }
 
 fn repeats_a_name(body: &Body) -> bool {
-    let names = || body.attributes().map(|it| it.name.as_str());
+    let names = || body.attributes().map(|argument| argument.name.as_str());
     if body.items.len() < 32 {
         return names().enumerate().any(|(at, name)| names().take(at).any(|earlier| earlier == name));
     }
@@ -314,7 +315,7 @@ fn has_plain_escapes(text: &str) -> bool {
     let mut bytes = text.bytes();
     !text.contains('\\')
         || std::iter::from_fn(|| bytes.find(|&byte| byte == b'\\').map(|_| bytes.next()))
-            .all(|escaped| escaped.is_some_and(|it| b"nrt\"\\".contains(&it)))
+            .all(|escaped| escaped.is_some_and(|byte| b"nrt\"\\".contains(&byte)))
 }
 
 /// Panics if this parser accepts the text and hcl-edit does not give the same tree. Says whether

@@ -9,15 +9,15 @@ fn parse(text: &str) -> Result<File, SyntaxError> {
 }
 
 fn names(text: &str) -> Vec<String> {
-    parse(text).unwrap().body.attributes().map(|it| it.name.to_string()).collect()
+    parse(text).unwrap().body.attributes().map(|attribute| attribute.name.to_string()).collect()
 }
 
 /// The traversals in the value of `a`, as written.
 fn paths(text: &str) -> Vec<String> {
     let (file, mut found) = (parse(text).unwrap_or_else(|error| panic!("{text:?}: {error:?}")), Vec::new());
-    file.body.value("a").unwrap().visit(text, &mut Vec::new(), &mut |it| {
-        let is_path = matches!(it.expr.kind, ExprKind::Traversal(..));
-        found.extend(is_path.then(|| text[it.expr.span].to_owned()));
+    file.body.value("a").unwrap().visit(text, &mut Vec::new(), &mut |place| {
+        let is_path = matches!(place.expr.kind, ExprKind::Traversal(..));
+        found.extend(is_path.then(|| text[place.expr.span].to_owned()));
         !is_path
     });
     found
@@ -176,8 +176,12 @@ fn a_block_knows_its_inside_and_its_comments() {
     let text = "b x { a = 1 }\n\n# loose\n\n# own\nb \"y\" {} # after\n";
     let file = parse(text).unwrap();
     let insides: Vec<_> = file.body.blocks().map(|block| &text[block.inside]).collect();
-    let paragraphs: Vec<Vec<_>> =
-        file.gap_before(1).paragraphs().iter().map(|it| it.iter().map(Comment::words).collect()).collect();
+    let paragraphs: Vec<Vec<_>> = file
+        .gap_before(1)
+        .paragraphs()
+        .iter()
+        .map(|paragraph| paragraph.iter().map(Comment::words).collect())
+        .collect();
     assert_eq!((insides, paragraphs), (vec![" a = 1 ", ""], vec![vec!["loose"], vec!["own"]]));
     assert_eq!(file.gap_before(2).trailing[0].text, "# after");
 }

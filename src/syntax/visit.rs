@@ -53,7 +53,7 @@ impl Block {
 
     /// A `dynamic` block binds its iterator everywhere but in its `for_each`.
     pub fn iterator_in<'a>(&'a self, item: &Item, text: &'a str) -> Option<&'a str> {
-        self.iterator(text).filter(|_| item.as_attribute().is_none_or(|it| it.name != "for_each"))
+        self.iterator(text).filter(|_| item.as_attribute().is_none_or(|argument| argument.name != "for_each"))
     }
 }
 

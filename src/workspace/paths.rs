@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::syntax::FileName;
 
 pub(crate) fn git_root(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|it| it.join(".git").exists())
+    folder.ancestors().find(|path| path.join(".git").exists())
 }
 
 pub(crate) fn name(path: &Path) -> FileName {

@@ -145,5 +145,5 @@ fn has_computed_source(text: &str) -> bool {
 
 fn is_script(path: &Path) -> bool {
     const EXTENSIONS: &str = "sh bash zsh ps1 bat cmd py rb go mk just env yml yaml hcl groovy js ts toml";
-    path.extension().is_none_or(|extension| EXTENSIONS.split(' ').any(|it| extension == it))
+    path.extension().is_none_or(|extension| EXTENSIONS.split(' ').any(|known| extension == known))
 }

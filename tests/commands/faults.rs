@@ -342,14 +342,14 @@ fn a_hostile_file_is_a_short_error_in_its_own_module() {
         "<<<<<<< HEAD\na = 1\n=======\n".to_owned(),
     ];
     let mut makers: Vec<Maker> = vec![
-        Box::new(|it| it.write("bad/x.tf", b"\x7fELF\x00\xff\xfe".repeat(5_000))),
-        Box::new(|it| it.write("bad/x.tf", [0; 50_000])),
-        Box::new(|it| fs::File::create(it.path().join("bad/x.tf")).unwrap().set_len(300 << 20).unwrap()),
-        Box::new(|it| it.link("bad/x.tf", "x.tf")),
-        Box::new(|it| it.link("bad/x.tf", "nowhere")),
-        Box::new(|it| assert_eq!(output(it.command("mkfifo").arg("bad/x.tf")).exit, 0)),
+        Box::new(|sandbox| sandbox.write("bad/x.tf", b"\x7fELF\x00\xff\xfe".repeat(5_000))),
+        Box::new(|sandbox| sandbox.write("bad/x.tf", [0; 50_000])),
+        Box::new(|sandbox| fs::File::create(sandbox.path().join("bad/x.tf")).unwrap().set_len(300 << 20).unwrap()),
+        Box::new(|sandbox| sandbox.link("bad/x.tf", "x.tf")),
+        Box::new(|sandbox| sandbox.link("bad/x.tf", "nowhere")),
+        Box::new(|sandbox| assert_eq!(output(sandbox.command("mkfifo").arg("bad/x.tf")).exit, 0)),
     ];
-    makers.extend(texts.map(|text| Box::new(move |it: &Sandbox| it.write("bad/x.tf", &text)) as Maker));
+    makers.extend(texts.map(|text| Box::new(move |sandbox: &Sandbox| sandbox.write("bad/x.tf", &text)) as Maker));
     let causes = [
         "not UTF-8",
         "unexpected '\\0'",

@@ -40,12 +40,15 @@ fn each_layer_imports_only_those_below_it() {
                 |list| list.split('}').next(),
             );
             for name in names.unwrap_or_default().split(',').filter_map(|name| name.trim().split("::").next()) {
-                assert!(layer.ends_with(name) || allowed.split(' ').any(|it| it == name), "{path} imports {name}");
+                assert!(
+                    layer.ends_with(name) || allowed.split(' ').any(|known| known == name),
+                    "{path} imports {name}"
+                );
             }
         }
         let is_pure = !["src/workspace", "src/deliver", "src/plan_file", "src/report", "src/cli"].contains(layer);
         assert!(
-            !is_pure || ["std::fs", "std::env", "std::process", "println!"].iter().all(|it| !text.contains(it)),
+            !is_pure || ["std::fs", "std::env", "std::process", "println!"].iter().all(|word| !text.contains(word)),
             "{path} touches the world"
         );
     }

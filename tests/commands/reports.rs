@@ -93,7 +93,7 @@ fn a_change_that_is_meant_to_show_in_the_plan_says_so() {
     ] {
         let output = Sandbox::with(&[("main.tf", code)]).run(&format!("{line} --format markdown"));
         for text in [output.stdout, output.stderr] {
-            let promises = ["only moves", "no changes", "tf-mod verify"].iter().any(|it| text.contains(it));
+            let promises = ["only moves", "no changes", "tf-mod verify"].iter().any(|words| text.contains(words));
             assert!(text.contains(words) && !promises, "{text}");
         }
     }

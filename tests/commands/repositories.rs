@@ -166,10 +166,10 @@ fn what_git_could_not_commit_cleanly_is_declined() {
     type Prepare = fn(&Checkout);
     let cases: [(&str, Prepare); 5] = [
         ("the branch tidy/old exists", |checkout| drop(checkout.git("branch tidy/old"))),
-        ("[branch-exists]", |it| drop(it.git("branch tidy"))),
-        ("[unfinished-operation]", |it| drop(it.git("bisect start"))),
-        ("[untracked-file]", |it| it.write(".git/info/exclude", "moved.tf\n")),
-        ("[untracked-file]", |it| drop(it.git("update-index --assume-unchanged net/main.tf"))),
+        ("[branch-exists]", |sandbox| drop(sandbox.git("branch tidy"))),
+        ("[unfinished-operation]", |sandbox| drop(sandbox.git("bisect start"))),
+        ("[untracked-file]", |sandbox| sandbox.write(".git/info/exclude", "moved.tf\n")),
+        ("[untracked-file]", |sandbox| drop(sandbox.git("update-index --assume-unchanged net/main.tf"))),
     ];
     for (code, prepare) in cases {
         let sandbox = sandbox();

@@ -17,7 +17,7 @@ fn follow(page: &str, fixture: &str) -> Sandbox {
             let printed = output.stdout + &output.stderr;
             assert_eq!(output.exit, i32::from(shown.starts_with("error")), "{command}:\n{printed}");
             for line in shown.lines() {
-                assert!(printed.lines().any(|it| it == line), "{command} does not print {line}:\n{printed}");
+                assert!(printed.lines().any(|shown| shown == line), "{command} does not print {line}:\n{printed}");
             }
         }
     }

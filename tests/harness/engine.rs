@@ -42,7 +42,7 @@ impl Engine {
             .as_array()
             .into_iter()
             .flatten()
-            .map(|it| (it["address"].to_string(), &it["change"]));
+            .map(|change| (change["address"].to_string(), &change["change"]));
         let outputs =
             plan["output_changes"].as_object().into_iter().flatten().map(|(name, change)| (name.clone(), change));
         let pending = resources.chain(outputs).filter(|(_, change)| change["actions"] != serde_json::json!(["no-op"]));

@@ -117,7 +117,7 @@ impl Sandbox {
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         for (name, _) in std::env::vars_os().filter(|(name, _)| {
-            ["TF_VAR_", "GIT_", "CLICOLOR", "NO_COLOR"].iter().any(|it| name.to_string_lossy().starts_with(it))
+            ["TF_VAR_", "GIT_", "CLICOLOR", "NO_COLOR"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix))
         }) {
             command.env_remove(name);
         }
@@ -163,8 +163,10 @@ pub fn project() -> &'static Path {
 
 /// Every file below a folder but for git's own.
 pub fn tree(root: &Path) -> Tree {
-    let entries =
-        ignore::WalkBuilder::new(root).standard_filters(false).filter_entry(|it| it.file_name() != ".git").build();
+    let entries = ignore::WalkBuilder::new(root)
+        .standard_filters(false)
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .build();
     let files = entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file());
     files
         .map(|path| (path.strip_prefix(root).unwrap().to_string_lossy().replace('\\', "/"), fs::read(&path).unwrap()))

@@ -12,8 +12,9 @@ pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for engine in ENGINES {
         let is_installed = Sandbox::new().command(engine).arg("version").output().is_ok();
-        let is_meant =
-            |fixture: &Fixture| fixture.values("plan").count() > 0 && fixture.values("engine").all(|it| it == engine);
+        let is_meant = |fixture: &Fixture| {
+            fixture.values("plan").count() > 0 && fixture.values("engine").all(|wanted| wanted == engine)
+        };
         for fixture in Fixture::all().into_iter().filter(is_meant) {
             trials.push(Trial::ignorable_test(format!("{engine}::{}", fixture.name), move || {
                 if !is_installed {

@@ -112,10 +112,14 @@ fn step(
 ) -> Result<Vec<Step>, Mistake> {
     let (at, commands) = (entry.span().start, commands());
     let table = entry.get_ref().as_table();
-    let named = table.and_then(|table| table.get("codemod")).and_then(|it| Some((it.span(), it.get_ref().as_str()?)));
+    let named = table
+        .and_then(|table| table.get("codemod"))
+        .and_then(|spanned| Some((spanned.span(), spanned.get_ref().as_str()?)));
     let (Some(table), Some((span, name))) = (table, named) else {
         let mut keys = table.into_iter().flat_map(DeTable::keys);
-        if let Some(key) = keys.find(|it| (1..=2).contains(&strsim::damerau_levenshtein(it.get_ref(), "codemod"))) {
+        if let Some(key) =
+            keys.find(|spanned| (1..=2).contains(&strsim::damerau_levenshtein(spanned.get_ref(), "codemod")))
+        {
             return Err(unknown(key.span().start, "key", key.get_ref(), ["codemod".to_owned()]));
         }
         return Err(Mistake(at, "a step names its codemod, as in codemod = \"merge-foreach\"".to_owned()));
@@ -144,7 +148,7 @@ fn command_line(
     let is_known = |name: &str| name == "codemod" || keys.iter().any(|(key, _)| key == name);
     if let Some(key) = table.keys().find(|key| !is_known(key.get_ref())) {
         let (at, name) = (key.span().start, key.get_ref().as_ref());
-        return Err(match command.get_arguments().any(|it| it.get_long() == Some(name)) {
+        return Err(match command.get_arguments().any(|arg| arg.get_long() == Some(name)) {
             true => Mistake(at, format!("`{name}` goes for a whole run; pass --{name} to `tf-mod run`")),
             false => unknown(at, "key", name, keys.into_iter().map(|(key, _)| key).chain(["codemod".to_owned()])),
         });
@@ -166,7 +170,7 @@ fn command_line(
         }
         match argument.is_positional() {
             true if values.len() != 1 && argument.is_required_set() => {
-                let at = table.get("codemod").map_or(0, |it| it.span().start);
+                let at = table.get("codemod").map_or(0, |spanned| spanned.span().start);
                 return Err(Mistake(at, format!("{} needs one value for `{key}`", command.get_name())));
             }
             true => positionals.extend(values),
@@ -180,7 +184,7 @@ fn command_line(
 fn keys(command: &Command) -> Vec<(String, &Arg)> {
     let shared = Options::augment_args(Command::new("options"));
     let is_for_run =
-        |key: &str| !STEP_OPTIONS.contains(&key) && shared.get_arguments().any(|it| it.get_long() == Some(key));
+        |key: &str| !STEP_OPTIONS.contains(&key) && shared.get_arguments().any(|arg| arg.get_long() == Some(key));
     let keys = command.get_arguments().filter_map(|argument| {
         let positional = || Some(argument.get_value_names()?.first()?.to_lowercase());
         Some((argument.get_long().map(str::to_owned).or_else(positional)?, argument))
@@ -194,7 +198,7 @@ fn occurrences(argument: &Arg, value: &Setting) -> Result<Vec<String>, Mistake> 
     let takes_list = argument.get_value_names().is_some_and(|names| names.iter().any(|name| name.contains(',')));
     let repeats = matches!(argument.get_action(), ArgAction::Append);
     match value.get_ref() {
-        DeValue::Array(lists) if takes_list && lists.iter().all(|it| it.get_ref().is_array()) => {
+        DeValue::Array(lists) if takes_list && lists.iter().all(|spanned| spanned.get_ref().is_array()) => {
             lists.iter().map(|list| Ok(words(list)?.join(","))).collect()
         }
         DeValue::Array(_) if !takes_list && !repeats => Err(Mistake(value.span().start, "expected one string".into())),

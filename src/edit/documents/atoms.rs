@@ -52,7 +52,7 @@ impl<'a> Atoms<'a> {
             Piece::Hole(hole) => hole.map(|_| "${hole}".to_owned()),
         };
         let text: Option<String> = self.pieces().into_iter().map(spell).collect();
-        text.and_then(|text| File::of_template(&text)).is_some_and(|it| it.expression().is_some())
+        text.and_then(|text| File::of_template(&text)).is_some_and(|file| file.expression().is_some())
     }
 
     /// The document as a template in its turn, in which `$${name}` has become a hole.

@@ -38,7 +38,7 @@ impl<'a> FileCall<'a> {
 
 pub(crate) fn file_calls<'a>(index: &Index<'a>) -> Vec<FileCall<'a>> {
     let mut calls = Vec::new();
-    for owner in index.declarations.iter().filter(|it| it.file.text()[it.extent()].contains("file")) {
+    for owner in index.declarations.iter().filter(|declared| declared.file.text()[declared.extent()].contains("file")) {
         owner.visit(&mut |place| {
             calls.extend(FileCall::new(*owner, place.expr));
             true
@@ -48,5 +48,5 @@ pub(crate) fn file_calls<'a>(index: &Index<'a>) -> Vec<FileCall<'a>> {
 }
 
 pub(crate) fn template_file_sources<'a, 'i>(index: &'i Index<'a>) -> impl Iterator<Item = &'i Declaration<'a>> {
-    index.declared(Kind::Data).filter(|it| it.address.type_name == "template_file")
+    index.declared(Kind::Data).filter(|declared| declared.address.type_name == "template_file")
 }

@@ -16,7 +16,7 @@ impl Request {
     pub fn takes(&self, context: &Context, block: &Declaration) -> bool {
         match self.named.as_slice() {
             [] => context.is_candidate(block),
-            named => named.iter().any(|it| it.matches(block.address)),
+            named => named.iter().any(|pattern| pattern.matches(block.address)),
         }
     }
 
@@ -30,14 +30,17 @@ impl Request {
     }
 
     fn files<'a>(&self, context: &Context<'a>) -> Vec<&'a FileName> {
-        let named = |it: &&Declaration| self.named.iter().any(|pattern| pattern.matches(it.address));
-        context.index.declarations.iter().filter(named).map(|it| &it.file.name).collect()
+        let named = |declared: &&Declaration| self.named.iter().any(|pattern| pattern.matches(declared.address));
+        context.index.declarations.iter().filter(named).map(|declared| &declared.file.name).collect()
     }
 }
 
 /// Declines a module that is pinned to a Terraform with no expressions outside strings.
 pub(crate) fn check_modern(context: &Context) -> Result<(), Finding> {
-    match Requirement::all(context.index.module).into_iter().find(|it| !it.allows_at_least([0, 12, 0])) {
+    match Requirement::all(context.index.module)
+        .into_iter()
+        .find(|requirement| !requirement.allows_at_least([0, 12, 0]))
+    {
         Some(Requirement { file, attribute, .. }) => {
             Err(Finding::at(Code::OLD_TERRAFORM, file, attribute.span, "this rewrite needs Terraform 0.12 or later")
                 .help("raise `required_version` first"))

@@ -103,7 +103,7 @@ pub(crate) fn own_names<'a>(context: &Context<'a>, block: &Declaration<'a>) -> R
         let is_only = &text[key.span] == "0" && matches!(context.index.repetition(block), Repetition::Guarded(_));
         is_only || key.is_path(text, "each", "key") || key.is_path(text, "count", "index")
     };
-    let own = context.index.references_from(block.address).iter().filter(|it| it.is_own_name());
+    let own = context.index.references_from(block.address).iter().filter(|reference| reference.is_own_name());
     let edits = own.map(|reference| match reference.tail.first() {
         _ if !is_repeated && block.file.comments_in(reference.span).is_empty() => Ok(Edit::new(reference.span, "self")),
         Some(Step::Index(key, step)) if is_own_key(key) => {

@@ -36,15 +36,15 @@ impl<'a> Unroller<'a> {
             Bound::Code(file, value) => {
                 // Written out twice, it would give two results.
                 let is_impure =
-                    value.any(&|it| ["uuid", "timestamp", "bcrypt"].iter().any(|name| it.as_call(name).is_some()));
+                    value.any(&|expr| ["uuid", "timestamp", "bcrypt"].iter().any(|name| expr.as_call(name).is_some()));
                 let overlaps = |other: &Span| other.contains(value.span) || value.span.contains(*other);
                 if is_impure && self.impure.iter().any(overlaps) {
                     self.unwritable = Some(place.expr.span);
                 }
                 self.impure.extend(is_impure.then_some(value.span));
-                if value
-                    .any(&|it| matches!(it.kind, ExprKind::Variable) && place.bound.contains(&&file.text()[it.span]))
-                {
+                if value.any(&|expr| {
+                    matches!(expr.kind, ExprKind::Variable) && place.bound.contains(&&file.text()[expr.span])
+                }) {
                     self.unwritable = Some(place.expr.span);
                 }
                 &file.text()[value.span]
@@ -75,7 +75,7 @@ impl<'a> Unroller<'a> {
         let mut resolved = Resolved { value: value.clone(), rest: &steps[1..], field: None };
         while let (Bound::Code(file, object), [step, rest @ ..]) = (resolved.value.clone(), resolved.rest)
             && let Some(name) =
-                step.as_attribute().map(|it| text[it].to_owned()).or_else(|| step.as_index()?.as_string(text))
+                step.as_attribute().map(|span| text[span].to_owned()).or_else(|| step.as_index()?.as_string(text))
             && let Some(Some((position, value))) = field(file, object, &name)
         {
             resolved = Resolved { value: Bound::Code(file, value), rest, field: Some((object, position)) };
@@ -97,7 +97,7 @@ impl<'a> Unroller<'a> {
         let Bound::Code(file, value) = resolved.value else { return None };
         let found = match (name, resolved.rest) {
             // Anything but a constant might fail, and then `try` takes its default.
-            (None, []) => Some(Some(value).filter(|it| it.is_constant())?),
+            (None, []) => Some(Some(value).filter(|expr| expr.is_constant())?),
             (None, [Step::Attribute(name)]) => field(file, value, &text[*name])?.map(|(_, it)| it),
             (Some(name), []) => field(file, value, &name)?.map(|(_, it)| it),
             _ => return None,
@@ -121,11 +121,12 @@ impl<'a> Unroller<'a> {
         let (above, trailing) = file.entry_comments(object, position);
         let margin = &text[line_start(text, attribute.span.start)..attribute.span.start];
         let ends_line = line_end(text, attribute.span.end) == attribute.span.end;
-        let lines =
-            |comments: &[Comment]| comments.iter().map(|it| format!("{}\n{margin}", it.text)).collect::<String>();
+        let lines = |comments: &[Comment]| {
+            comments.iter().map(|comment| format!("{}\n{margin}", comment.text)).collect::<String>()
+        };
         if margin.trim().is_empty() && ends_line {
             self.edits.add(Edit::new(Span::empty(attribute.span.start), lines(&above)));
-            let trailing: String = trailing.iter().map(|it| format!(" {}", it.text)).collect();
+            let trailing: String = trailing.iter().map(|comment| format!(" {}", comment.text)).collect();
             self.edits.add(Edit::new(Span::empty(attribute.span.end), trailing));
         }
     }

@@ -26,7 +26,7 @@ pub(crate) fn validated_values<'a>(variable: &Declaration, validation: &'a Block
 
 /// Declines if a `required_version` rules out the release that brought a feature.
 pub(crate) fn check_version(context: &Context, since: Version, feature: &str) -> Result<(), Finding> {
-    let Some(old) = context.requirements().iter().find(|it| !it.allows_at_least(since)) else {
+    let Some(old) = context.requirements().iter().find(|requirement| !requirement.allows_at_least(since)) else {
         return Ok(());
     };
     let release = format!("Terraform {}.{}", since[0], since[1]);
@@ -62,11 +62,12 @@ impl Additions {
         let (file, block, text) = (variable.file, variable.block, variable.file.text());
         let style = context.style(file).of_block(file, block);
         let lines = |code: &str| style.end_lines(&format!("\n{}", style.indented(&aligned(code), 1)));
-        let constraint = self.constraint.map(|it| lines(&format!("type = {it}"))).unwrap_or_default();
-        let validation = self.validation.map(|it| style.end_lines("\n") + &lines(&it)).unwrap_or_default();
+        let constraint = self.constraint.map(|constraint| lines(&format!("type = {constraint}"))).unwrap_or_default();
+        let validation = self.validation.map(|rule| style.end_lines("\n") + &lines(&rule)).unwrap_or_default();
         let items = &block.body.items;
         if is_tall(file, block) {
-            let follows_description = items.first().is_some_and(|it| it.name() == "description") && !types_first(file);
+            let follows_description =
+                items.first().is_some_and(|item| item.name() == "description") && !types_first(file);
             self.edits
                 .add(Edit::new(Span::empty(line_before(file, block, usize::from(follows_description))), constraint));
             let end = block.inside.start + text[block.inside].trim_end().len();
@@ -87,7 +88,7 @@ impl Additions {
 fn types_first(file: &File) -> bool {
     let start = |block: &Block, name| Some(block.body.attribute(name)?.span.start);
     let mut orders =
-        file.body.blocks_of("variable").filter_map(|it| Some(start(it, "type")? < start(it, "description")?));
+        file.body.blocks_of("variable").filter_map(|block| Some(start(block, "type")? < start(block, "description")?));
     orders.next().unwrap_or(false)
 }
 

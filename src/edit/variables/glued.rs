@@ -60,7 +60,7 @@ fn collect<'a>(parts: &'a [Part], text: &'a str, module: &'a Module, quote: &str
     for (at, part) in parts.iter().enumerate() {
         match (part, parts.get(at + 1)) {
             (Part::Directive(directive), _) => {
-                directive.branches.iter().for_each(|it| collect(it, text, module, quote, found))
+                directive.branches.iter().for_each(|branch| collect(branch, text, module, quote, found))
             }
             (Part::Interpolation(expr, strip), Some(Part::Text(following))) => {
                 let (steps, rest) = steps(&text[*following], quote);
@@ -104,7 +104,7 @@ fn steps<'t>(mut text: &'t str, quote: &str) -> (String, &'t str) {
 }
 
 fn step<'t>(text: &'t str, quote: &str) -> Option<(String, &'t str)> {
-    let is_position = |digits: &str| digits.parse::<u32>().is_ok_and(|it| it.to_string() == digits);
+    let is_position = |digits: &str| digits.parse::<u32>().is_ok_and(|number| number.to_string() == digits);
     if let Some(rest) = text.strip_prefix('.') {
         return match rest.split_at(rest.find(|c| !is_word(c)).unwrap_or(rest.len())) {
             (digits, rest) if is_position(digits) => Some((format!("[{digits}]"), rest)),
@@ -112,7 +112,7 @@ fn step<'t>(text: &'t str, quote: &str) -> Option<(String, &'t str)> {
         };
     }
     let (key, rest) = text.strip_prefix('[')?.split_once(']')?;
-    match key.strip_prefix(quote).and_then(|it| it.strip_suffix(quote)) {
+    match key.strip_prefix(quote).and_then(|key| key.strip_suffix(quote)) {
         Some(name) => name.chars().all(|c| is_word(c) || "-/: ".contains(c)).then(|| (format!("[\"{name}\"]"), rest)),
         None => is_position(key).then(|| (format!("[{key}]"), rest)),
     }

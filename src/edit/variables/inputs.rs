@@ -81,7 +81,7 @@ fn syntax_mistake(text: &str) -> &'static str {
         ends_value && starts_value && (pair[0].span.end < pair[1].span.start || pair[0].kind == TokenKind::Close)
     };
     let is_missing_comma = |tokens: &[Token]| {
-        let unquoted: Vec<_> = tokens.iter().copied().filter(|it| it.kind != TokenKind::Quote).collect();
+        let unquoted: Vec<_> = tokens.iter().copied().filter(|token| token.kind != TokenKind::Quote).collect();
         unquoted.windows(2).any(lacks_comma)
     };
     match tokens {
@@ -130,6 +130,6 @@ fn a_malformed_value_gets_its_cause() {
         (" ", "empty"),
     ];
     for (text, cause) in cases {
-        assert!(constant(text).is_err_and(|it| it.contains(cause)), "{text}: {:?}", constant(text).err());
+        assert!(constant(text).is_err_and(|reason| reason.contains(cause)), "{text}: {:?}", constant(text).err());
     }
 }

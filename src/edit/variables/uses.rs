@@ -72,8 +72,9 @@ impl Demand {
 impl<'a> Uses<'a> {
     pub fn new(module: &'a Module) -> Self {
         let blocks = module.blocks().filter(|(_, block)| block.kind == "locals");
-        let locals =
-            blocks.flat_map(|(file, block)| block.body.attributes().map(move |it| (&*it.name, (file, &it.value))));
+        let locals = blocks.flat_map(|(file, block)| {
+            block.body.attributes().map(move |argument| (&*argument.name, (file, &argument.value)))
+        });
         let mut uses = Uses { by_variable: HashMap::new(), locals: locals.collect(), followed: HashSet::new() };
         for (file, block) in module.blocks() {
             let is_provided = matches!(block.kind.as_str(), "resource" | "data" | "provider");
@@ -102,7 +103,7 @@ impl<'a> Uses<'a> {
     }
 
     pub fn as_collection(&self, name: &str) -> Option<&Use<'a>> {
-        self.of(name).iter().find(|it| it.demand.is_collection())
+        self.of(name).iter().find(|other| other.demand.is_collection())
     }
 
     fn block(&mut self, file: &'a File, block: &'a Block, type_name: &str) {
@@ -141,7 +142,7 @@ impl<'a> Uses<'a> {
                 }
             }
             ExprKind::Operation { operator, operands } => {
-                let has_null = operands.iter().any(|it| &text[it.span] == "null");
+                let has_null = operands.iter().any(|expr| &text[expr.span] == "null");
                 for (position, operand) in operands.iter().enumerate() {
                     let demand = match (*operator, position) {
                         ("?", 0) | ("&&" | "||" | "!", _) => &Demand::Type(Type::Bool),
@@ -205,7 +206,7 @@ fn before(step: &Step, demand: Demand, text: &str) -> Demand {
         Step::Index(key, _) if !is_position(key) => Demand::Collection,
         Step::Index(..) | Step::Other(..) => Demand::Type(Type::list(demand.kind().clone())),
     };
-    let name = step.as_attribute().map(|it| text[it].to_owned()).or_else(|| step.as_index()?.as_string(text));
+    let name = step.as_attribute().map(|span| text[span].to_owned()).or_else(|| step.as_index()?.as_string(text));
     Demand::Part { name, whole: Box::new(whole), part: Box::new(demand) }
 }
 
@@ -259,7 +260,7 @@ fn of_parameter(function: &str, position: usize, arguments: &[Expr], result: &De
     });
     // What is joined to literal strings is taken to hold strings too.
     let joined = || match (result.kind().element(), literal_elements.collect::<Vec<_>>()) {
-        (Type::Any, elements) if !elements.is_empty() && elements.iter().all(|it| is_string(it)) => Type::String,
+        (Type::Any, elements) if !elements.is_empty() && elements.iter().all(|expr| is_string(expr)) => Type::String,
         (element, _) => element.clone(),
     };
     let like = |other: usize| if arguments.get(other).is_some_and(is_string) { Type::String } else { Type::Any };
