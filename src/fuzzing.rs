@@ -116,6 +116,6 @@ impl Store for Nothing {
 
 #[test]
 fn what_the_fuzzer_found_stays_mended() {
-    let found = include_str!("../fuzz/found.txt").split("\n=====\n");
+    let found = include_str!("../.fuzz/found.txt").split("\n=====\n");
     assert!(found.inspect(|input| run(input)).count() > 1);
 }

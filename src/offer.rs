@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::model::{Address, Declaration, Index, Kind, Model};
-use crate::syntax::File;
+use crate::syntax::{Expr, ExprKind, File, Item, is_identifier};
 use crate::text::Span;
 
 /// The cursor or the selection, in a file of the model's home module.
@@ -67,6 +67,42 @@ impl<'a> Cursor<'a> {
     pub fn declaration(&self) -> Option<&'a Declaration<'a>> {
         let mut reached = self.declarations();
         reached.next().filter(|_| reached.next().is_none())
+    }
+
+    /// The innermost argument or object key at the cursor, as `ADDRESS.BLOCK.ARGUMENT.KEY`, with its value.
+    fn argument(&self) -> Option<(String, &'a Expr)> {
+        let declared = self.declaration()?;
+        let (mut path, mut body) = (declared.address.to_string(), &declared.block.body);
+        let mut value = loop {
+            let item = body.items.iter().find(|item| item.span().contains(self.span))?;
+            if declared.address.kind != Kind::Local {
+                path = format!("{path}.{}", item.name());
+            }
+            match item {
+                Item::Attribute(argument) => break &argument.value,
+                Item::Block(nested) if body.blocks_of(&nested.kind).count() == 1 && nested.labels.is_empty() => {
+                    body = &nested.body
+                }
+                Item::Block(_) => return None,
+            }
+        };
+        while let ExprKind::Object(entries) = &value.kind
+            && let Some((key, inner)) =
+                entries.iter().find(|(key, inner)| Span::new(key.span.start, inner.span.end).contains(self.span))
+            && let Some(key) = key.as_key(self.file.text()).filter(|key| is_identifier(key))
+        {
+            (path, value) = (format!("{path}.{key}"), inner);
+        }
+        Some((path, value))
+    }
+
+    /// An offer to give the value at the cursor a name of this kind, which is that of its argument.
+    pub fn extraction(&self, kind: Kind, suits: fn(&Expr) -> bool) -> Option<Offer> {
+        let is_in_block = self.declaration().is_some_and(|block| block.address.kind != Kind::Variable);
+        let (path, _) = self.argument().filter(|(_, value)| is_in_block && suits(value))?;
+        let name = self.free_name(kind, path.rsplit('.').next()?);
+        let title = format!("Extract this value into {}", Address::untyped(kind, &name));
+        Some(Offer::new(OfferKind::Extract, title, &[&name, "--at", &path]))
     }
 
     /// The name itself, or with the first number that no other declaration of the kind has.

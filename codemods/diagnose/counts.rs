@@ -1,7 +1,7 @@
 //! `count` over a list, which ties each instance to a position rather than to its item.
 
 use super::Examiner;
-use crate::edit::variables::name_in;
+use crate::edit::inputs::name_in;
 use crate::edit::{Code, Finding, Pick, command};
 use crate::model::Declaration;
 

@@ -1,7 +1,7 @@
 //! Lookups that must fail: the key is not there, or the value has no attributes.
 
 use super::{Examiner, Findings};
-use crate::edit::variables::{Source, name_in, validated_values};
+use crate::edit::inputs::{Source, name_in, validated_values};
 use crate::edit::{Code, Finding};
 use crate::eval::Type;
 use crate::model::{Address, Declaration, Kind, Reference, Usage};

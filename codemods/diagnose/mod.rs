@@ -10,7 +10,7 @@ mod untyped;
 
 use super::{fix_container_definitions, template_file};
 
-use crate::edit::variables::Givens;
+use crate::edit::inputs::Givens;
 use crate::edit::{Codemod, Context, Finding, Pattern, Plan};
 
 pub(crate) const NAME: &str = "diagnose";

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Examiner, Findings};
-use crate::edit::variables::{Glued, aliased_variable, glued_in};
+use crate::edit::inputs::{Glued, aliased_variable, glued_in};
 use crate::edit::{Code, Finding, command};
 use crate::model::{Address, Declaration, Kind, Reference, Usage};
 use crate::syntax::{File, Step, quote};

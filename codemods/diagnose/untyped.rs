@@ -1,7 +1,7 @@
 //! A variable that is used as a collection and, for lack of a type, arrives as a string.
 
 use super::{Examiner, Findings};
-use crate::edit::variables::Uses;
+use crate::edit::inputs::Uses;
 use crate::edit::{Code, Finding, command};
 use crate::model::{Declaration, Kind, Shell};
 use crate::syntax::Block;

@@ -1,6 +1,6 @@
 //! Adds properties to a JSON object, leaving what it holds byte for byte.
 
-use crate::edit::variables::KeyOrder;
+use crate::edit::inputs::KeyOrder;
 use crate::eval::{Op, Value};
 use crate::text::{Edit, Span, line_ending};
 

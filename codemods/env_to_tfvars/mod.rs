@@ -6,8 +6,8 @@ mod read;
 
 use std::cell::LazyCell;
 
-use crate::edit::variables::{Given, Givens, KeyOrder, Source, Uses, rewrite_of};
-use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Rewrite, command};
+use crate::edit::inputs::{Given, Givens, KeyOrder, Source, Uses};
+use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Rewrite, command, rewrite_of};
 use crate::eval::{Type, Value};
 use crate::model::{Declaration, Exception, Kind, Shell};
 use crate::syntax::{FileName, Module, is_identifier};

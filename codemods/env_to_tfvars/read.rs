@@ -1,7 +1,7 @@
 //! Reads the text of a `TF_VAR_*` as the engines do for the variable's type.
 
 use crate::edit::Context;
-use crate::edit::variables::{outline, parse_input};
+use crate::edit::inputs::{outline, parse_input};
 use crate::eval::{Type, Value};
 
 /// Fails with the cause. The parts of a collection stay as they are written, since the engines

@@ -3,6 +3,8 @@
 use super::{ExtractLocal, NAME};
 use crate::edit::arguments::identifier;
 use crate::edit::{self, At, Built, Description, Group, Invocation, Purpose};
+use crate::model::Kind;
+use crate::offer::{Cursor, Offer};
 
 inventory::submit! {
     Description::new::<Arguments>(NAME, Group::Structure, include_str!("README.md"))
@@ -13,6 +15,7 @@ inventory::submit! {
             effect: None,
         })
         .one_path()
+        .offers(offers)
 }
 
 /// Move an argument's value into a new local, and use that wherever the value recurs
@@ -31,4 +34,8 @@ impl edit::Arguments for Arguments {
     fn build(self, _: &Invocation) -> Built {
         Ok(Box::new(ExtractLocal { name: self.name, at: self.at }))
     }
+}
+
+fn offers(cursor: &Cursor) -> Vec<Offer> {
+    Vec::from_iter(cursor.extraction(Kind::Local, |_| true))
 }

@@ -4,6 +4,8 @@ use super::{CODES, ExtractVariable, NAME};
 use crate::edit::arguments::identifier;
 use crate::edit::{self, At, Built, Description, Group, Invocation, Purpose};
 use crate::model::{Address, Kind};
+use crate::offer::{Cursor, Offer};
+use crate::syntax::Expr;
 
 inventory::submit! {
     Description::new::<Arguments>(NAME, Group::Structure, include_str!("README.md"))
@@ -15,6 +17,7 @@ inventory::submit! {
             effect: None,
         })
         .one_path()
+        .offers(offers)
 }
 
 /// Move an argument's value into a new variable, and use that wherever the value recurs
@@ -39,4 +42,9 @@ impl edit::Arguments for Arguments {
         }
         Ok(Box::new(ExtractVariable { name: self.name, at: self.at, description: self.description }))
     }
+}
+
+/// A default can only be a constant.
+fn offers(cursor: &Cursor) -> Vec<Offer> {
+    Vec::from_iter(cursor.extraction(Kind::Variable, Expr::is_constant))
 }

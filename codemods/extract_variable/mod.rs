@@ -2,8 +2,8 @@
 
 mod command;
 
+use crate::edit::inputs::Interface;
 use crate::edit::layout::aligned;
-use crate::edit::variables::Interface;
 use crate::edit::{At, Code, Codemod, Context, Extraction, Finding, Pattern, Plan, Rewrite};
 use crate::eval::Type;
 use crate::model::{Address, Index, Kind};

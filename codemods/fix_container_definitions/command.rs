@@ -1,7 +1,7 @@
 //! The description and the arguments of `fix-container-definitions`.
 
 use super::{CODES, FixContainerDefinitions, NAME};
-use crate::edit::documents::Request;
+use crate::edit::Request;
 use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
 
 inventory::submit! {

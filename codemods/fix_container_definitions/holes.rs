@@ -4,7 +4,7 @@ use super::judge::{Found, spells};
 use super::schema::Shape;
 use super::spot::Spot;
 use crate::edit::Context;
-use crate::edit::documents::Piece;
+use crate::edit::templates::Piece;
 use crate::eval::{Frame, Op, Type, Value};
 use crate::syntax::Expr;
 

@@ -12,8 +12,8 @@ mod spot;
 mod values;
 mod walk;
 
-use crate::edit::documents::{Request, Round, rewrite_of};
 use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Rewrite, command};
+use crate::edit::{Request, Round, rewrite_of};
 use crate::model::{Declaration, Exception, Index, Kind, Leeway};
 use crate::syntax::Module;
 use judge::Verdict;
@@ -106,7 +106,7 @@ impl FixContainerDefinitions {
         }
         let count = if let [_] = mistakes { "1 value".to_owned() } else { format!("{} values", mistakes.len()) };
         let action = format!("mend {count} in the container definitions of {}", task.address);
-        Ok((rewrite_of(task, task.span, action, edits, exceptions), reasons))
+        Ok((rewrite_of(task, action, edits, exceptions), reasons))
     }
 }
 

@@ -7,7 +7,7 @@ use super::walk::Walk;
 use crate::model::{Kind, Usage};
 
 use crate::edit::Context;
-use crate::edit::documents::file_calls;
+use crate::edit::templates::file_calls;
 
 /// Why something besides container definitions may see a change at this spot. An output only
 /// shows the definitions, and does not count.

@@ -8,7 +8,7 @@ use super::schema::{CONTAINERS, Shape};
 use super::spot::{Holder, Spot};
 use crate::model::{Address, Declaration, Kind};
 
-use crate::edit::documents::{Atoms, FileCall, json};
+use crate::edit::templates::{Atoms, FileCall, json};
 
 use crate::edit::{Code, Context, Finding};
 use crate::syntax::{Expr, ExprKind, FileName, Step};

@@ -1,7 +1,7 @@
 //! The arguments that read a local or a variable, and how its value is written there.
 
 use super::comments;
-use crate::edit::variables::rewrite_of;
+use crate::edit::rewrite_of;
 use crate::edit::{self, Code, Context, Finding, Removal, Rewrite, fitted, inlined};
 use crate::model::{Address, Declaration, Kind, Reference, Usage};
 use crate::syntax::{Attribute, Body, Expr, ExprKind, File, FileKind, Item, Slot, Step, Visit};

@@ -2,7 +2,7 @@
 
 use super::readers;
 use super::spelling::Spellings;
-use crate::edit::variables::{Interface, Setting};
+use crate::edit::inputs::{Interface, Setting};
 use crate::edit::{Code, Context, Finding, Plan, Rewrite};
 use crate::model::{Declaration, Exception};
 use crate::workspace::Channel;

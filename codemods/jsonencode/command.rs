@@ -1,7 +1,7 @@
 //! The description and the arguments of `jsonencode`.
 
 use super::{CODES, Jsonencode, NAME};
-use crate::edit::documents::Request;
+use crate::edit::Request;
 use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
 
 inventory::submit! {

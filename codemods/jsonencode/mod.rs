@@ -6,8 +6,11 @@ mod arguments;
 mod command;
 mod render;
 
-use crate::edit::documents::{Atoms, Request, Round, check_modern, json, margin, realigned, rewrite_of};
-use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Rewrite, layout};
+use crate::edit::templates::{Atoms, json};
+use crate::edit::{
+    Code, Codemod, Context, Finding, Pattern, Plan, Request, Rewrite, Round, check_modern, layout, margin, realigned,
+    rewrite_of,
+};
 use crate::model::{Declaration, Exception, Leeway};
 use crate::syntax::Module;
 use crate::text::{Edit, Span, line_end};
@@ -86,7 +89,7 @@ impl Jsonencode {
         let opener = Span::new(span.start, line_end(text, span.start));
         let action = format!("write {} with jsonencode", heredoc.name);
         let leeway = Exception::around(owner, span, Leeway::JsonLayout).filter(|_| !reasons.is_empty());
-        Ok(Some((rewrite_of(owner, opener, action, edits, Vec::from_iter(leeway)), reasons)))
+        Ok(Some((rewrite_of(owner, action, edits, Vec::from_iter(leeway)).reported_at(owner.file, opener), reasons)))
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::edit::documents::json::{Document, Kind, Node, constant};
-use crate::edit::documents::{Piece, local_value};
-use crate::edit::{Code, Context, Finding, fitted, is_plain_template, object_key};
+use crate::edit::templates::Piece;
+use crate::edit::templates::json::{Document, Kind, Node, constant};
+use crate::edit::{Code, Context, Finding, fitted, is_plain_template, local_value, object_key};
 use crate::eval::{Op, Type, Value};
 use crate::syntax::{Expr, File, Slot, Visit, quote};
 use crate::text::Span;

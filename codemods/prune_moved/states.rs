@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Judgement, pending};
-use crate::edit::variables::Interface;
+use crate::edit::inputs::Interface;
 use crate::edit::{Code, Context, Finding};
 use crate::model::{Address, Index, Key, Kind, State, Target, Way};
 

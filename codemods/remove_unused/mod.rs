@@ -5,8 +5,8 @@ mod command;
 mod locals;
 mod variables;
 
-use crate::edit::variables::{Interface, rewrite_of};
-use crate::edit::{self, Codemod, Context, Finding, Pattern, Plan, Removal, Rewrite, markers};
+use crate::edit::inputs::Interface;
+use crate::edit::{self, Codemod, Context, Finding, Pattern, Plan, Removal, Rewrite, markers, rewrite_of};
 use crate::model::{Declaration, Kind};
 use crate::syntax::Comment;
 

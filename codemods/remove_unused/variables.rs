@@ -1,7 +1,7 @@
 //! Deletes a variable, and what sets it.
 
 use super::{Deletion, check_deletable, delete};
-use crate::edit::variables::{Interface, Setting};
+use crate::edit::inputs::{Interface, Setting};
 use crate::edit::{Code, Context, Finding, Removal, remove_json_member};
 use crate::model::{Declaration, Exception, Way};
 use crate::syntax::FileKind;

@@ -8,7 +8,7 @@ mod variables;
 
 use std::cell::OnceCell;
 
-use crate::edit::variables::Interface;
+use crate::edit::inputs::Interface;
 use crate::edit::{self, Code, Context, Destination, Finding, Move, Relocation, Rewrite, Summary};
 use crate::model::{Address, Declaration, Exception, Index, Key, Kind, OutputReads, Target};
 use crate::syntax::{FileName, is_identifier};

@@ -1,6 +1,6 @@
 //! The places that give a variable its value.
 
-use crate::edit::variables::Interface;
+use crate::edit::inputs::Interface;
 use crate::edit::{Code, Context, Finding};
 use crate::model::Declaration;
 use crate::syntax::File;

@@ -11,8 +11,8 @@ mod uses;
 mod variable;
 
 use super::merge_foreach::{self, MergeForeach};
-use crate::edit::variables::{check_version, rewrite_of};
 use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Role};
+use crate::edit::{check_version, rewrite_of};
 use crate::model::{Declaration, Index, Kind, Repetition};
 
 use choices::Choices;

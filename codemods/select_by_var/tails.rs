@@ -2,7 +2,7 @@
 //! is at hand to tell an attribute from any other word after a dot.
 
 use super::choices::Choices;
-use crate::edit::variables::Glued;
+use crate::edit::inputs::Glued;
 use crate::model::Kind;
 use crate::syntax::Module;
 use crate::text::Span;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::choices::Choices;
 use super::tails::{self, Reading};
-use crate::edit::variables::{Glued, aliased_variable, glued_in, name_in};
+use crate::edit::inputs::{Glued, aliased_variable, glued_in, name_in};
 use crate::edit::{Code, Context, Finding, fitted};
 use crate::model::{Declaration, Exception, Reference, Usage};
 use crate::syntax::{Expr, ExprKind, File, FileKind, FileName, Module, Step, Visit, quote};

@@ -2,7 +2,7 @@
 
 use super::choices::Choices;
 use super::uses::Uses;
-use crate::edit::variables::{Additions, Givens, Source, validated_values};
+use crate::edit::inputs::{Additions, Givens, Source, validated_values};
 use crate::edit::{Code, Context, Finding};
 use crate::eval::Type;
 use crate::model::Declaration;

@@ -1,7 +1,7 @@
 //! The description and the arguments of `template-file`.
 
 use super::{CODES, NAME, TemplateFile};
-use crate::edit::documents::Request;
+use crate::edit::Request;
 use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
 use crate::offer::{Cursor, Offer};
 

@@ -4,8 +4,8 @@ use super::inline::{Inline, VarCode, has_strip};
 use super::instances::instances;
 use super::template::{self, Template};
 use super::{uses, vars};
-use crate::edit::documents::{Request, check_modern, rewrite_of};
 use crate::edit::{Code, Context, Finding, Rewrite, layout};
+use crate::edit::{Request, check_modern, rewrite_of};
 use crate::eval::Type;
 use crate::model::{Declaration, Exception};
 use crate::syntax::{Expr, ExprKind, File, Item, is_identifier};
@@ -57,8 +57,7 @@ pub(super) fn convert<'a>(
     let mut edits = uses::redirect(context, request, source, local)?;
     edits.push((file.name.clone(), Edit::new(block.span, code)));
     let exceptions = Vec::from_iter((!writer.reasons.is_empty()).then(|| Exception::Rendering(address.to_string())));
-    let mut rewrite =
-        rewrite_of(source, source.span, format!("replace {address} with local.{local}"), edits, exceptions);
+    let mut rewrite = rewrite_of(source, format!("replace {address} with local.{local}"), edits, exceptions);
     rewrite.summary.subject = format!("local.{local}");
     Ok((rewrite, writer.reasons))
 }

@@ -2,8 +2,8 @@
 
 use super::template::{self, Template};
 use super::vars;
-use crate::edit::documents::{Request, file_calls, margin, realigned, rewrite_of, template_file_sources};
-use crate::edit::{Code, Context, Finding, Rewrite, layout, object_key};
+use crate::edit::templates::{file_calls, template_file_sources};
+use crate::edit::{Code, Context, Finding, Request, Rewrite, layout, margin, object_key, realigned, rewrite_of};
 use crate::model::{Address, Declaration, Exception, Kind, Leeway};
 use crate::syntax::{Expr, ExprKind};
 use crate::text::{Edit, Span, line_end};
@@ -81,7 +81,7 @@ impl<'a> Lack<'a> {
         let action = format!("supply {} to {}", sources.join(", "), self.template);
         let edits = realigned(owner.file, owner.block, edit);
         let reason = format!("{}; the same name suggests {}", self.message(), sources.join(", "));
-        Ok((rewrite_of(owner, self.span(), action, edits, vec![exception]), vec![reason]))
+        Ok((rewrite_of(owner, action, edits, vec![exception]).reported_at(owner.file, self.span()), vec![reason]))
     }
 
     /// The one variable or local of that name, unless it is computed from the template's result.

@@ -16,8 +16,8 @@ mod vars;
 
 use std::collections::HashSet;
 
-use crate::edit::documents::{Request, Round, template_file_sources};
-use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, command};
+use crate::edit::templates::template_file_sources;
+use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Request, Round, command};
 use crate::model::{Address, Index, Kind};
 use crate::syntax::Module;
 

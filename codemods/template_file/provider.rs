@@ -1,7 +1,7 @@
 //! Drops the `template` provider from a module that no longer uses it.
 
-use crate::edit::documents::{Request, margin, realigned};
 use crate::edit::{Context, Rewrite, Summary, delete_lines, remove_item};
+use crate::edit::{Request, margin, realigned};
 use crate::model::{Address, Declaration, Exception, Kind};
 use crate::syntax::{Block, File, FileName, Item, Module};
 use crate::text::{Edit, Span, line_end, line_ending};

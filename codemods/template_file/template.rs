@@ -2,7 +2,7 @@
 
 use super::inline::Inline;
 use crate::edit::Context;
-use crate::edit::documents::FileCall;
+use crate::edit::templates::FileCall;
 use crate::model::{Declaration, Requirement};
 use crate::syntax::{Expr, ExprKind, File, Part, Slot, Visit};
 

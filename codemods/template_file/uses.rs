@@ -1,7 +1,7 @@
 //! Points what read a data source's `rendered` at the local that holds the text now.
 
 use super::loops;
-use crate::edit::documents::Request;
+use crate::edit::Request;
 use crate::edit::{Code, Context, Finding};
 use crate::model::{Declaration, Reference, Usage};
 use crate::syntax::{FileName, Step};

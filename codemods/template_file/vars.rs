@@ -1,7 +1,6 @@
 //! The `vars` of a template. The provider makes each a string, and the function keeps its type.
 
-use crate::edit::Context;
-use crate::edit::documents::local_value;
+use crate::edit::{Context, local_value};
 use crate::eval::{Op, Type};
 use crate::model::{Index, providers};
 use crate::syntax::{Expr, ExprKind, File};

@@ -1,6 +1,6 @@
 //! Gathers the values that a variable is known to take.
 
-use crate::edit::variables::{Given, Givens, KeyOrder, Source, Uses};
+use crate::edit::inputs::{Given, Givens, KeyOrder, Source, Uses};
 use crate::eval::{Evaluator, Op, Value};
 use crate::model::{Address, Index, Kind};
 

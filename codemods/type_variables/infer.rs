@@ -2,7 +2,7 @@
 
 use super::evidence::{Evidence, Known};
 use super::unify::{is_unread, unify};
-use crate::edit::variables::{Demand, KeyOrder, Use, outline, parse_input};
+use crate::edit::inputs::{Demand, KeyOrder, Use, outline, parse_input};
 use crate::edit::{Code, Finding};
 use crate::eval::{Evaluator, Type, Value};
 use crate::model::Declaration;

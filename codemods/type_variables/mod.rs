@@ -8,8 +8,8 @@ mod evidence;
 mod infer;
 mod unify;
 
-use crate::edit::variables::{Additions, check_version, rewrite_of};
-use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Rewrite};
+use crate::edit::inputs::Additions;
+use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Rewrite, check_version, rewrite_of};
 use crate::eval::Type;
 use crate::model::{Declaration, Exception, Kind};
 use crate::syntax::Module;

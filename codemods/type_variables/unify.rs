@@ -1,7 +1,7 @@
 //! Finds the type that takes a set of values without converting or dropping any part of them.
 
+use crate::edit::inputs::{KeyOrder, outline};
 use crate::edit::object_key;
-use crate::edit::variables::{KeyOrder, outline};
 use crate::eval::{Field, Op, Type, Value};
 
 /// A deeper type helps no reader.

@@ -2,8 +2,8 @@
 
 mod command;
 
-use crate::edit::variables::{check_version, rewrite_of};
 use crate::edit::{Codemod, Context, Pattern, Plan, fitted};
+use crate::edit::{check_version, rewrite_of};
 use crate::model::{Address, Declaration, Index, Kind};
 use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Module, Part, Visit};
 use crate::text::{Edit, Span};

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Context, delete_lines, remove_items};
-use crate::model::{Address, Collection};
-use crate::syntax::FileName;
+use crate::model::{Address, Collection, Declaration, Index, Kind};
+use crate::syntax::{Expr, File, FileName, Step};
 use crate::text::Edit;
 
 /// Whether nothing reads the local but the `for_each` of these blocks, and its file may change.
@@ -42,4 +42,23 @@ pub(crate) fn remove_locals<'a>(context: &Context<'a>, locals: &[Address<'a>]) -
 pub(crate) fn hold(collection: &Collection) -> Option<(FileName, Edit)> {
     let span = collection.definition.filter(|_| collection.parent.is_none())?;
     Some((collection.file.name.clone(), Edit::new(span, &collection.file.text()[span])))
+}
+
+/// The definition of the local that the expression is, unless an override file may change it.
+pub(crate) fn local_value<'a>(
+    index: &Index<'a>,
+    file: &'a File,
+    expr: &'a Expr,
+) -> Option<(Declaration<'a>, &'a Expr)> {
+    let text = file.text();
+    let ("local", [Step::Attribute(name)]) = expr.unwrapped(text).as_path(text)? else { return None };
+    let local = only(index, Address::untyped(Kind::Local, &text[*name]))?;
+    Some((local, local.value(local.address.name)?))
+}
+
+fn only<'a>(index: &Index<'a>, address: Address<'a>) -> Option<Declaration<'a>> {
+    match index.declarations_of(address) {
+        [only] if !only.file.name.is_override() && !only.file.name.is_tofu() => Some(*only),
+        _ => None,
+    }
 }

@@ -9,12 +9,12 @@ pub(crate) mod boundary;
 mod context;
 mod cycles;
 mod description;
-pub(crate) mod documents;
 mod environment;
 mod extend;
 mod extraction;
 mod finding;
 pub(crate) mod foreign_tests;
+pub(crate) mod inputs;
 mod insertion;
 mod instances;
 pub(crate) mod layout;
@@ -25,12 +25,14 @@ mod moved;
 mod pattern;
 mod picks;
 mod removal;
+mod request;
 mod retarget;
+mod round;
 mod splice;
 mod tables;
+pub(crate) mod templates;
 mod unroll;
 pub(crate) mod upkeep;
-pub(crate) mod variables;
 
 pub(crate) use ancestry::Ancestry;
 pub(crate) use apply::{Applied, apply};
@@ -45,12 +47,14 @@ pub(crate) use extraction::{At, Extraction};
 pub(crate) use finding::{CODES, Code, Draft, Finding, Place, Role, codes, command};
 pub(crate) use instances::{check_in_sight, edit_readers, runs_at_destroy};
 pub(crate) use lift::{Cargo, header, join_locals};
-pub(crate) use locals::{hold, is_private, remove_locals};
+pub(crate) use locals::{hold, is_private, local_value, remove_locals};
 pub(crate) use moved::{Move, check_movable, check_none_removed_inside, is_free_for, is_free_for_all};
 pub(crate) use pattern::Pattern;
 pub(crate) use picks::{Pick, unsplatted};
 pub(crate) use removal::{Removal, remove_json_member, starts_line};
+pub(crate) use request::{Request, check_modern, check_version};
 pub(crate) use retarget::{Destination, Relocation, check_is_value, object_in_place_of, prefix, splat_of};
+pub(crate) use round::{Round, margin, realigned};
 pub(crate) use splice::{fitted, inlined, is_plain_template, object_key};
 pub(crate) use tables::Table;
 pub(crate) use unroll::{Unrolled, own_names, unroll_entry, unroll_one, unsaid};
@@ -58,7 +62,7 @@ pub(crate) use unroll::{Unrolled, own_names, unroll_entry, unroll_one, unsaid};
 use std::path::PathBuf;
 
 use crate::model::{Declaration, Exception, Index};
-use crate::syntax::{FileName, Module};
+use crate::syntax::{File, FileName, Module};
 use crate::text::{Edit, Span};
 
 /// A pure function from a module to the rewrites that it should get.
@@ -187,6 +191,11 @@ impl Rewrite {
         }
     }
 
+    /// With its origin at a part of its block.
+    pub fn reported_at(self, file: &File, span: Span) -> Rewrite {
+        Rewrite { origin: (file.name.clone(), file.stored_span(span)), ..self }
+    }
+
     /// Writes the summary's moves as `moved` blocks, if the block has state.
     pub fn with_moves(
         mut self,
@@ -202,6 +211,18 @@ impl Rewrite {
         }
         Ok(self)
     }
+}
+
+/// A rewrite that is about one block and moves nothing.
+pub(crate) fn rewrite_of(
+    block: &Declaration,
+    action: String,
+    edits: Vec<(FileName, Edit)>,
+    exceptions: Vec<Exception>,
+) -> Rewrite {
+    let subject = block.address.to_string();
+    let summary = Summary { action, chosen: vec![subject.clone()], subject, ..Summary::default() };
+    Rewrite { edits, exceptions, ..Rewrite::at(block, summary) }
 }
 
 /// What a rewrite did, in the user's terms.

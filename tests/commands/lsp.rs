@@ -254,6 +254,18 @@ fn each_action_gives_what_its_command_does() {
             "split-foreach --only terraform_data.job",
         ),
         (counted, "count", "Turn the count of terraform_data.job into for_each", "count-to-foreach"),
+        (
+            &three,
+            "north",
+            "Extract this value into local.region",
+            "extract-local region --at terraform_data.app_a.input.region",
+        ),
+        (
+            &three,
+            "size",
+            "Extract this value into var.size",
+            "extract-variable size --at terraform_data.app_a.input.size",
+        ),
         (counted, "names", "Inline local.names", "inline local.names"),
         (
             &three,

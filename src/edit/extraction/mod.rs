@@ -6,7 +6,7 @@ mod request;
 
 pub(crate) use request::At;
 
-use super::variables::rewrite_of;
+use super::rewrite_of;
 use super::{Code, Context, Finding, Rewrite, markers};
 use crate::model::{Address, Declaration, IMPURE_FUNCTIONS, Kind};
 use crate::syntax::{Expr, ExprKind, File, FileName, Readers};

@@ -1,4 +1,4 @@
-//! The values of `TF_VAR_*`. Any may be a secret, so no message quotes one.
+//! The values that variables are given, as by `TF_VAR_*`. Any may be a secret, so no message quotes one.
 
 use std::collections::HashMap;
 

@@ -1,7 +1,7 @@
 //! Which blocks the user asked for, and whether they may change.
 
 use crate::edit::{Code, Context, Finding, Pattern};
-use crate::model::{Declaration, Requirement};
+use crate::model::{Declaration, Requirement, Version};
 use crate::syntax::{File, FileName};
 use crate::text::Span;
 
@@ -47,4 +47,15 @@ pub(crate) fn check_modern(context: &Context) -> Result<(), Finding> {
         }
         None => Ok(()),
     }
+}
+
+/// Declines if a `required_version` rules out the release that brought a feature.
+pub(crate) fn check_version(context: &Context, since: Version, feature: &str) -> Result<(), Finding> {
+    let Some(old) = context.requirements().iter().find(|requirement| !requirement.allows_at_least(since)) else {
+        return Ok(());
+    };
+    let release = format!("Terraform {}.{}", since[0], since[1]);
+    let message = format!("{feature} need {release}, which this `required_version` rules out");
+    Err(Finding::at(Code::OLD_TERRAFORM, old.file, old.attribute.span, message)
+        .help(format!("upgrade to {release} or later and raise the constraint")))
 }

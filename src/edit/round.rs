@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::edit::{Context, Finding, Plan, Rewrite, Summary, layout};
-use crate::model::{Declaration, Exception};
+use crate::edit::{Context, Finding, Plan, Rewrite, layout};
+use crate::model::Declaration;
 use crate::syntax::{Block, File, FileName};
 use crate::text::{Edit, Edits, Span, line_breaks, line_start};
 
@@ -29,26 +29,6 @@ impl Round {
             [] => self.plan.rewrites.push(rewrite),
             _ => self.plan.add_unsafe(context, rewrite, &reasons.join("; ")),
         }
-    }
-}
-
-/// A rewrite of `chosen`, which is reported at `span` of its file.
-pub(crate) fn rewrite_of(
-    chosen: &Declaration,
-    span: Span,
-    action: String,
-    edits: Vec<(FileName, Edit)>,
-    exceptions: Vec<Exception>,
-) -> Rewrite {
-    let address = chosen.address.to_string();
-    Rewrite {
-        doubt: None,
-        edits,
-        stored_edits: Vec::new(),
-        exceptions,
-        origin: (chosen.file.name.clone(), chosen.file.stored_span(span)),
-        summary: Summary { action, subject: address.clone(), chosen: vec![address], ..Summary::default() },
-        findings: Vec::new(),
     }
 }
 

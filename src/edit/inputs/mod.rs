@@ -1,18 +1,18 @@
-//! What the codemods for variables share: a variable's type, its values and its uses.
+//! A module's input variables: how they are declared, what they are given and how they are used.
 
-mod block;
+mod declaration;
 mod given;
 mod glued;
-mod inputs;
 mod interface;
 mod uses;
+mod values;
 
-pub(crate) use block::{Additions, check_version, rewrite_of, validated_values};
+pub(crate) use declaration::{Additions, validated_values};
 pub(crate) use given::{Given, Givens, Source};
 pub(crate) use glued::{Glued, aliased_variable, glued_in};
-pub(crate) use inputs::{KeyOrder, outline, parse_input};
 pub(crate) use interface::{Interface, Setting};
 pub(crate) use uses::{Demand, Use, Uses};
+pub(crate) use values::{KeyOrder, outline, parse_input};
 
 use crate::syntax::{Expr, Step};
 

@@ -1,10 +1,10 @@
 //! Reads and edits a `variable` block.
 
 use super::name_in;
+use crate::edit::Context;
 use crate::edit::layout::aligned;
-use crate::edit::{Code, Context, Finding, Rewrite, Summary};
-use crate::model::{Declaration, Exception, Version};
-use crate::syntax::{Block, Expr, ExprKind, File, FileName};
+use crate::model::Declaration;
+use crate::syntax::{Block, Expr, ExprKind, File};
 use crate::text::{Edit, Edits, Span};
 
 /// The list in a validation of the form `contains([...], var.name)`, which may let null pass first.
@@ -22,29 +22,6 @@ pub(crate) fn validated_values<'a>(variable: &Declaration, validation: &'a Block
         }
         _ => None,
     }
-}
-
-/// Declines if a `required_version` rules out the release that brought a feature.
-pub(crate) fn check_version(context: &Context, since: Version, feature: &str) -> Result<(), Finding> {
-    let Some(old) = context.requirements().iter().find(|requirement| !requirement.allows_at_least(since)) else {
-        return Ok(());
-    };
-    let release = format!("Terraform {}.{}", since[0], since[1]);
-    let message = format!("{feature} need {release}, which this `required_version` rules out");
-    Err(Finding::at(Code::OLD_TERRAFORM, old.file, old.attribute.span, message)
-        .help(format!("upgrade to {release} or later and raise the constraint")))
-}
-
-/// A rewrite that is about one block and moves nothing.
-pub(crate) fn rewrite_of(
-    block: &Declaration,
-    action: String,
-    edits: Vec<(FileName, Edit)>,
-    exceptions: Vec<Exception>,
-) -> Rewrite {
-    let subject = block.address.to_string();
-    let summary = Summary { action, chosen: vec![subject.clone()], subject, ..Summary::default() };
-    Rewrite { edits, exceptions, ..Rewrite::at(block, summary) }
 }
 
 /// What a variable gains. The code is not indented.
