@@ -62,6 +62,13 @@ impl<'a> Prover<'a> {
         let (written, mut seen) = (self.supposed.borrow().len(), BTreeSet::new());
         for _ in 0..MAX_ROUNDS {
             let pass = Pass::new(self, &depth, inputs.clone());
+            // A call that a written move leads into or out of is not lost as a whole.
+            pass.check_history();
+            let (mut entered, opened) = (pass.found.take().to_open, depth.opened.get_or_insert_default());
+            if !entered.is_subset(opened) {
+                opened.append(&mut entered);
+                continue;
+            }
             let (kept, gone, made) = pass.match_addresses();
             pairing
                 .old
