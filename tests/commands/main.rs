@@ -11,6 +11,7 @@ mod faults;
 mod interactive;
 mod layers;
 mod lsp;
+mod manual;
 mod modules;
 mod properties;
 mod prove;
