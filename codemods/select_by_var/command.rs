@@ -20,9 +20,7 @@ inventory::submit! {
 
 /// Let a variable choose among sibling blocks
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  tf-mod select-by-var var.image --members azurerm_shared_image.windows1,azurerm_shared_image.windows2"
-)]
+#[command(after_help = "Example:\n  tf-mod select-by-var var.image --members 'azurerm_shared_image.*'")]
 struct Arguments {
     /// The variable, as var.NAME
     #[arg(value_name = "VAR", value_parser = variable)]

@@ -1,4 +1,4 @@
-//! `tf-mod explain`: the manual of a codemod or a finding code.
+//! `tf-mod explain`: the manual of a command or a finding code.
 
 use std::io::{self, Write};
 
@@ -13,27 +13,32 @@ fn findings() -> impl Iterator<Item = &'static str> {
     [include_str!("../../docs/findings.md")].into_iter().chain(own).flat_map(str::lines)
 }
 
-/// Explain a codemod or a finding code
+/// Print the manual page of a command, or explain a finding code
 #[derive(Args)]
 #[command(after_help = "Examples:\n  tf-mod explain merge-foreach\n  tf-mod explain dependency-cycle")]
 pub(super) struct Arguments {
-    /// Without one, list them all
-    #[arg(value_name = "CODEMOD or CODE")]
+    /// A command, or the code in brackets in a note or an error; without one, list them all
+    #[arg(value_name = "COMMAND or CODE")]
     topic: Option<String>,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<Exit, Error> {
         let (codemods, codes) = (Description::all().into_iter().map(|codemod| codemod.name), codes());
+        let commands = PAGES.into_iter().map(|(command, _)| command);
         let text = match &self.topic {
             None => {
                 let list = |names: Vec<&str>| names.iter().map(|name| format!("  {name}\n")).collect::<String>();
-                format!("Codemods:\n{}\nFinding codes:\n{}", list(codemods.collect()), list(codes.collect()))
+                let [codemods, commands, codes] = [codemods.collect(), commands.collect(), codes.collect()].map(list);
+                format!("Codemods:\n{codemods}\nOther commands:\n{commands}\nFinding codes:\n{codes}")
             }
             Some(topic) => explanation(topic).ok_or_else(|| {
-                let nearest =
-                    codemods.chain(codes).min_by_key(|name| strsim::levenshtein(name, topic)).unwrap_or_default();
-                Error::Usage(format!("`{topic}` is no codemod or finding code; the nearest is `{nearest}`"))
+                let nearest = codemods
+                    .chain(commands)
+                    .chain(codes)
+                    .min_by_key(|name| strsim::levenshtein(name, topic))
+                    .unwrap_or_default();
+                Error::Usage(format!("there is no page about `{topic}`; the nearest is `{nearest}`"))
             })?,
         };
         io::stdout().write_all(text.as_bytes())?;
@@ -47,10 +52,16 @@ fn codes() -> impl Iterator<Item = &'static str> {
 }
 
 /// The commands that are no codemods.
-const PAGES: [(&str, &str); 2] =
-    [("run", include_str!("../../docs/configuration.md")), ("verify", include_str!("../../docs/verify.md"))];
+const PAGES: [(&str, &str); 4] = [
+    ("prove", include_str!("../../docs/prove.md")),
+    ("verify", include_str!("../../docs/verify.md")),
+    ("run", include_str!("../../docs/configuration.md")),
+    ("lsp", include_str!("../../docs/editors.md")),
+];
 
 fn explanation(topic: &str) -> Option<String> {
+    // Editors and SARIF show this code for what `prove` finds.
+    let topic = if topic == "missing-move" { "prove" } else { topic };
     let manual = Description::of(topic).map(|codemod| codemod.manual.to_owned());
     let page = || PAGES.iter().find(|(command, _)| *command == topic).map(|(_, page)| (*page).to_owned());
     manual.or_else(page).or_else(|| {

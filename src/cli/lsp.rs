@@ -12,7 +12,7 @@ use crate::model::Shell;
 
 /// Serve renames, refactors and diagnostics to an editor, beside terraform-ls
 #[derive(Args)]
-#[command(after_help = "Example:\n  tf-mod lsp    # your editor starts this; docs/editors.md shows how")]
+#[command(after_help = "Example:\n  tf-mod lsp    # your editor starts this; `tf-mod explain lsp` shows how")]
 pub(super) struct Arguments {
     /// Accepted because some editors pass it; stdin and stdout are the only transport
     #[arg(long, hide = true)]

@@ -22,9 +22,15 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::report::inert;
 use codemod::CodemodCommand;
 
+const EXAMPLES: &str = "\
+Examples:
+  tf-mod merge-foreach --tidy --dry-run    # show what can be merged here, and write nothing
+  tf-mod prove                             # check your uncommitted changes
+  tf-mod explain rename                    # read about a command";
+
 /// Proven refactoring for Terraform and OpenTofu.
 #[derive(Parser)]
-#[command(name = "tf-mod", version, max_term_width = 100, after_help = "Example:\n  tf-mod merge-foreach --dry-run")]
+#[command(name = "tf-mod", version, max_term_width = 100, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,

@@ -14,39 +14,39 @@ use crate::text::content_start;
 
 #[derive(Args)]
 pub(super) struct Paths {
-    /// Folders to search, or files whose blocks are the only candidates [default: .]
+    /// Folders to search, or files whose blocks to work on [default: .]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Options of every codemod")]
+#[command(next_help_heading = "Common options")]
 pub(super) struct Options {
     /// Print the diff and write nothing
     #[arg(long)]
     pub dry_run: bool,
-    /// As --dry-run, and exit 1 if anything would change
+    /// Like --dry-run, but exit 1 if anything would change
     #[arg(long)]
     pub check: bool,
     /// Show each rewrite and ask whether to make it
     #[arg(short, long)]
     pub interactive: bool,
-    /// Choose only blocks at these addresses
+    /// Work only on the blocks at this address or glob, such as 'aws_subnet.*'; may be repeated
     #[arg(long, value_name = "GLOB")]
     pub only: Vec<Pattern>,
-    /// Leave these paths alone
+    /// Leave these paths alone, written as in .gitignore; may be repeated
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<String>,
     /// Also make the rewrites that rest on an assumption or change behaviour on purpose
     #[arg(long = "unsafe")]
     pub allows_unsafe: bool,
-    /// What goes to stdout
+    /// The format of the output on stdout
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
-    /// Read more paths from this file, one a line; `-` is stdin
+    /// Read more paths from this file, one on each line; `-` is stdin
     #[arg(long, value_name = "FILE")]
     pub repos: Option<PathBuf>,
-    /// Write one patch for `git am` for each changed repository, and leave the repositories alone
+    /// Change no files, and save a patch for `git am` here for each repository
     #[arg(long, value_name = "DIR", conflicts_with_all = ["commit", "branch"])]
     pub patch_dir: Option<PathBuf>,
     /// Commit on a new branch in each changed repository; nothing is pushed
@@ -64,7 +64,7 @@ pub(super) struct Options {
     /// Print only errors on stderr
     #[arg(short, long, conflicts_with = "verbose")]
     pub quiet: bool,
-    /// Print every finding and suggestion
+    /// Print every finding and suggestion, and why each skipped rewrite was skipped
     #[arg(short, long)]
     pub verbose: bool,
 }

@@ -22,16 +22,16 @@ use crate::workspace::Untracked;
     after_help = "Examples:\n  tf-mod prove\n  tf-mod prove infra --since origin/main --format markdown\n  tf-mod prove --fix"
 )]
 pub(super) struct Arguments {
-    /// Folders in which to judge each module that the change touches
+    /// Folders to check; each module in them that the change affects gets a verdict
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
-    /// Compare with this git revision, or with the commit at which HEAD left it [default: HEAD]
+    /// Compare with this git revision; for a branch, with the commit where yours forked from it [default: HEAD]
     #[arg(long, value_name = "REV")]
     since: Option<String>,
     /// Compare with this copy of the old code
     #[arg(long, value_name = "DIR", conflicts_with = "since")]
     before: Option<PathBuf>,
-    /// The variables files in use, in place of all in the repository; the last wins
+    /// Use this variables file instead of those in the repository; repeat it as you would for `terraform plan`
     #[arg(long, value_name = "FILE")]
     var_file: Vec<PathBuf>,
     /// Write the missing `moved` blocks
@@ -46,10 +46,10 @@ pub(super) struct Arguments {
     /// Leave out the files that git does not track, as a commit would
     #[arg(long, conflicts_with_all = ["before", "fix"])]
     tracked: bool,
-    /// Judge no module at these paths
+    /// Skip the modules at these paths
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
-    /// What goes to stdout
+    /// The format of the output on stdout
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// When to use colour

@@ -28,10 +28,10 @@ pub(super) struct Arguments {
     /// The root module, after `terraform init`
     #[arg(value_name = "DIR", default_value = ".")]
     folder: PathBuf,
-    /// Judge this saved plan or its JSON instead of planning; `-` is JSON on stdin
+    /// Check this saved plan or its JSON instead of planning; `-` is JSON on stdin
     #[arg(long, value_name = "FILE", conflicts_with = "plan_arguments")]
     plan: Option<PathBuf>,
-    /// Let the changes pass that this plan of the old code has too; a saved plan or its JSON
+    /// A saved plan of the old code, or its JSON; changes that it already had, such as drift, are not counted
     #[arg(long, value_name = "PLAN")]
     baseline: Option<PathBuf>,
     /// The program to run [default: terraform or tofu, from PATH]
@@ -40,7 +40,7 @@ pub(super) struct Arguments {
     /// When to use colour
     #[arg(long, value_name = "WHEN", default_value_t)]
     color: ColorChoice,
-    /// Print only what is no move
+    /// Print only the changes that are not moves
     #[arg(short, long, conflicts_with = "verbose")]
     quiet: bool,
     /// Print every move too

@@ -92,7 +92,8 @@ impl Terminal<'_> {
         let (files, deliveries) = (count(run.changes.len(), "file"), run.deliveries.len());
         let expectation = Expectation::of(changed);
         let has_repairs = changed.iter().flat_map(|report| &report.rewrites).any(|(_, summary)| summary.is_repair);
-        let assurance = if has_repairs { "checked to change only what it says" } else { "proven" };
+        let is_proven = !has_repairs && expectation.is_neutral();
+        let assurance = if is_proven { "proven" } else { "checked to change only what it says" };
         let (done, next) = match run.deliveries.first_key_value() {
             _ if self.view.is_dry_run => (
                 format!("Would change {files}"),

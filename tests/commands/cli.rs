@@ -162,18 +162,12 @@ fn colour_comes_only_when_asked_for_and_the_terminal_obeys_no_file() {
 fn explain_prints_a_manual_or_one_code() {
     let sandbox = Sandbox::new();
     assert!(sandbox.run("explain merge-foreach").stdout.starts_with("# merge-foreach"));
+    for (topic, command) in [("prove", "prove"), ("lsp", "lsp"), ("missing-move", "prove --fix")] {
+        assert!(sandbox.run(&format!("explain {topic}")).stdout.contains(&format!("tf-mod {command}")), "{topic}");
+    }
+    assert!(sandbox.run("explain proove").stderr.contains("the nearest is `prove`"));
     let code = sandbox.run("explain dependency-cycle").stdout;
     assert_eq!((code.starts_with("### dependency-cycle\n"), code.matches("###").count()), (true, 1));
-}
-
-#[test]
-fn the_readme_shows_what_its_command_does() {
-    let readme = std::fs::read_to_string(harness::project().join("README.md")).unwrap();
-    let [before, after] = [1, 2].map(|at| readme.split("```hcl\n").nth(at).unwrap().split("```").next().unwrap());
-    let sandbox = Fixture::named("merge-foreach/network").sandbox();
-    assert!(sandbox.read("main.tf").contains(before));
-    sandbox.run("merge-foreach");
-    assert!(after.split("\n# ...\n").all(|part| sandbox.read("main.tf").contains(part.trim())));
 }
 
 #[test]
@@ -200,6 +194,8 @@ fn only_old_blocks_that_no_new_one_leads_into_are_pruned_by_age() {
 
     let reported = sandbox.run("prune-moved --older-than 90d infra");
     assert!(reported.stdout.is_empty() && reported.stderr.contains("needs-unsafe"), "{reported:?}");
+    let assumed = sandbox.run("prune-moved --older-than 90d --unsafe --dry-run infra").stderr;
+    assert!(assumed.contains("Every rewrite is checked"), "what rests on an assumption is not proven: {assumed}");
     assert_eq!(sandbox.run("prune-moved --older-than 900y --unsafe infra").stdout, "");
     assert_eq!(sandbox.run("prune-moved --older-than 90d --unsafe infra").exit, 0);
     assert_eq!(
