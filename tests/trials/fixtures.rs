@@ -26,7 +26,7 @@ fn check(fixture: &Fixture) {
     // With -v, the snapshot has the reason for each decline.
     let output = written.tf_mod(&[arguments.clone(), vec!["-v".to_owned()]].concat());
     snapshot(fixture, &output);
-    assert!(!output.stderr.contains("failed its proof"));
+    assert!(!output.stderr.contains("failed its proof") && !output.stderr.contains("\nUsage: "), "{}", output.stderr);
     if output.stdout.is_empty() {
         return assert!(written.tree() == before, "files changed with no diff");
     }
