@@ -2,6 +2,9 @@
 //!
 //! `terraform` and `ast-grep` come from PATH. With no folder, only the scaling is measured.
 //! `cargo bench -- --prove REPOSITORY FILE` times `prove`, with a local added to that file of a copy.
+//! `cargo bench -- --editor FILE` times a rename and a code action in that file.
+
+mod editor;
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -20,6 +23,7 @@ fn main() {
     match &arguments[..] {
         [flag] if flag == "--read" => return read(),
         [flag, repository, file] if flag == "--prove" => return prove(Path::new(repository), Path::new(file)),
+        [flag, file] if flag == "--editor" => return editor::compare(Path::new(file)),
         [folder] => compare(Path::new(folder)),
         _ => {}
     }
@@ -41,6 +45,14 @@ fn compare(folder: &Path) {
     for ((name, ..), (seconds, bytes)) in peers.iter().zip(measures) {
         println!("| {name} | {seconds:.2} | {:.1} | {} |", seconds / measures[0].0, bytes >> 20);
     }
+    // Hard links must lie on the same file system.
+    let copies = tempfile::tempdir_in(folder.join("..")).unwrap();
+    for copy in 0..10 {
+        let mut link = Command::new("cp");
+        assert!(link.arg("-al").arg(folder).arg(copies.path().join(copy.to_string())).status().unwrap().success());
+    }
+    let [(seconds, bytes)] = time([command(TF_MOD.as_ref(), DRY_RUN, copies.path())]);
+    println!("| tf-mod on ten copies | {seconds:.2} | {:.1} | {} |", seconds / measures[0].0, bytes >> 20);
 }
 
 fn prove(repository: &Path, file: &Path) {
