@@ -16,8 +16,18 @@ pub(crate) struct Applied<'r> {
     pub steps: Vec<(FileName, Edits)>,
 }
 
-/// Fails, with the reason, only if a codemod has written invalid code.
-pub(crate) fn apply<'a, 'r>(model: &'a Model<'a>, rewrites: &[&'r Rewrite]) -> Result<Applied<'r>, String> {
+/// Why a round's rewrites cannot be made.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Misfit {
+    /// A codemod has made a mistake.
+    #[error("{0}")]
+    Invalid(String),
+    /// The result is past what tf-mod can read.
+    #[error("{0}")]
+    TooLarge(String),
+}
+
+pub(crate) fn apply<'a, 'r>(model: &'a Model<'a>, rewrites: &[&'r Rewrite]) -> Result<Applied<'r>, Misfit> {
     let (mut by_file, mut files) = (BTreeMap::<FileName, Edits>::new(), BTreeMap::new());
     let mut file = |name: &FileName| *files.entry(name.clone()).or_insert_with(|| model.file(name.as_str()).ok());
     let mut applied = Applied { files: Vec::new(), rewrites: Vec::new(), steps: Vec::new() };
@@ -25,13 +35,16 @@ pub(crate) fn apply<'a, 'r>(model: &'a Model<'a>, rewrites: &[&'r Rewrite]) -> R
         let mut edits = Vec::new();
         for (name, edit) in &rewrite.edits {
             let stored = file(name).map_or_else(|| Some(edit.clone()), |file| file.stored_edit(edit.clone()));
-            edits.push((name, stored.ok_or_else(|| format!("an edit of {name} lies outside its strings"))?));
+            edits.push((
+                name,
+                stored.ok_or_else(|| Misfit::Invalid(format!("an edit of {name} lies outside its strings")))?,
+            ));
         }
         edits.extend(rewrite.stored_edits.iter().map(|(name, edit)| (name, edit.clone())));
         if edits.iter().all(|(name, edit)| by_file.get(name).is_none_or(|earlier| earlier.has_room_for(edit.span))) {
             for (name, edit) in edits {
                 if !by_file.entry(name.clone()).or_default().add(edit) {
-                    return Err(format!("two edits of one rewrite overlap in {name}"));
+                    return Err(Misfit::Invalid(format!("two edits of one rewrite overlap in {name}")));
                 }
             }
             applied.rewrites.push(rewrite);
@@ -57,7 +70,10 @@ pub(crate) fn apply<'a, 'r>(model: &'a Model<'a>, rewrites: &[&'r Rewrite]) -> R
             && new[content_start(&new)..].trim().is_empty()
             && file(&name.twin()).is_none();
         let after = (!is_gone).then(|| File::parse(name.clone(), new.into())).transpose();
-        let after = after.map_err(|error| format!("{name} no longer parses: {}", error.message))?;
+        let after = after.map_err(|error| match error.is_past_limit {
+            true => Misfit::TooLarge(format!("{name} would be past a limit: {}", error.message)),
+            false => Misfit::Invalid(format!("{name} no longer parses: {}", error.message)),
+        })?;
         applied.files.push((name.clone(), [before.cloned(), after]));
         applied.steps.extend([(name.clone(), edits), (name, trim)]);
     }

@@ -35,7 +35,7 @@ mod unroll;
 pub(crate) mod upkeep;
 
 pub(crate) use ancestry::Ancestry;
-pub(crate) use apply::{Applied, apply};
+pub(crate) use apply::{Applied, Misfit, apply};
 pub(crate) use block_request::{BlockRequest, Doubt, assumed_values};
 pub(crate) use blocks::{delete_lines, header_named, last_line_end, remove_item, remove_items};
 pub(crate) use context::Context;

@@ -1,10 +1,10 @@
 //! Makes rewrites in memory, and has the prover judge the result.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::edit::{self, Applied, Code, Finding, Rewrite};
+use crate::edit::{self, Applied, Code, Finding, Misfit, Rewrite};
 use crate::model::{Exception, Exceptions, Model, Neighbours};
 use crate::prove::{self, Cause, Difference, Fault, Question, State};
 use crate::syntax::{FileKind, Module};
@@ -65,12 +65,17 @@ impl Judge<'_> {
     }
 
     fn make<'r>(&self, rewrites: &[&'r Rewrite]) -> Result<(Applied<'r>, World), Objection> {
-        let applied = edit::apply(self.model, rewrites).map_err(Objection::Bug)?;
+        let applied = edit::apply(self.model, rewrites).map_err(|fault| match fault {
+            Misfit::TooLarge(message) => {
+                Objection::Hazard { code: Code::UNPROVEN, message, help: "make that file smaller or flatter first" }
+            }
+            Misfit::Invalid(reason) => Objection::Bug(reason),
+        })?;
         let (after, changed) = self.result(&applied);
         let exceptions: Vec<_> =
             applied.rewrites.iter().flat_map(|rewrite| rewrite.exceptions.iter().cloned()).collect();
         self.prove([self.world, &after], &changed, &exceptions)?;
-        for folder in self.affected(&applied, &exceptions) {
+        for (folder, changed) in self.changes_seen_from(self.affected(&applied, &exceptions), &changed) {
             let [old, new] = [self.world, &after].map(|world| World::at(&world.workspace, &world.neighbours, &folder));
             let unread = |failure: Failure| {
                 let message = format!(
@@ -83,8 +88,8 @@ impl Judge<'_> {
             self.model.rely_on(&folder);
             self.prove([&old.map_err(unread)?, &new.map_err(unread)?], &changed, &exceptions)?;
         }
-        let declared = Exceptions { folder: self.model.folder(), all: &exceptions };
-        match prove::lost_comment(&self.world.workspace, &after.workspace, &changed, declared) {
+
+        match prove::lost_comment(&applied.files, &exceptions) {
             Some(lost) => Err(Objection::Bug(lost.to_string())),
             None => Ok((applied, after)),
         }
@@ -130,6 +135,29 @@ impl Judge<'_> {
             affected.extend(self.model.surroundings().callers.iter().cloned());
         }
         affected
+    }
+
+    /// Gives each module the changes but for those in the others that it does not call, so that the
+    /// proofs for many callers do not each go through all of them.
+    fn changes_seen_from(&self, modules: BTreeSet<PathBuf>, changed: &[PathBuf]) -> BTreeMap<PathBuf, Vec<PathBuf>> {
+        let workspace = &self.world.workspace;
+        let mut seen: BTreeMap<_, _> = modules.into_iter().map(|folder| (folder, Vec::new())).collect();
+        for path in changed {
+            let is_private =
+                || paths::name(path).kind() == FileKind::Configuration && workspace.sharers(path).len() == 1;
+            let Some(folder) = path.parent().filter(|folder| seen.contains_key(*folder) && is_private()) else {
+                seen.values_mut().for_each(|paths| paths.push(path.clone()));
+                continue;
+            };
+            let (mut pending, mut above) = (vec![folder.to_owned()], BTreeSet::new());
+            while let Some(folder) = pending.pop() {
+                if above.insert(folder.clone()) {
+                    seen.get_mut(&folder).into_iter().for_each(|paths| paths.push(path.clone()));
+                    pending.extend(workspace.possible_callers(&folder));
+                }
+            }
+        }
+        seen
     }
 
     fn prove(&self, [before, after]: [&World; 2], changed: &[PathBuf], all: &[Exception]) -> Result<(), Objection> {

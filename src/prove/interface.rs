@@ -289,7 +289,7 @@ impl<'a> Pass<'_, 'a> {
 
     pub fn compare_outputs(&self) {
         let (old, new) = (self.old.root(), self.new.root());
-        for output in of_kind(old, Kind::Output) {
+        for output in self.old.compared(old).filter(|declared| declared.address.kind == Kind::Output) {
             let address = Address { name: self.prover.new_name(Kind::Output, output.address.name), ..output.address };
             let Some(now) = new.declaration(address) else {
                 self.report(output.address, None, self.site_in(&output, None), Cause::OutputGone);

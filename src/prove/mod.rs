@@ -8,6 +8,7 @@
 mod comments;
 mod companions;
 mod equality;
+mod focus;
 mod graph;
 mod history;
 mod interface;
@@ -129,6 +130,12 @@ impl<'a> Prover<'a> {
     /// Looks no further than it must: most changes are proven with files unread and calls closed.
     fn judge(&self, engine: Readers) -> Verdict {
         let mut depth = self.first_depth(engine);
+        let focus = depth.opened.as_ref().is_some_and(BTreeSet::is_empty).then(|| self.focus()).flatten();
+        if let Some(Verdict::Same(proof)) = focus.map(|focus| Pass::within(self, &depth, focus).verdict())
+            && !proof.assumptions.contains(&Assumption::PlainTextInJson)
+        {
+            return Verdict::Same(proof);
+        }
         let mut found = Pass::for_any_inputs(self, &depth);
         while !found.differences.is_empty() {
             let opened = depth.opened.get_or_insert_default();
@@ -174,35 +181,24 @@ impl<'a> Prover<'a> {
 
     /// The modules that a call may reach and that the change touches, themselves or further down.
     fn changed_callees(&self) -> BTreeSet<PathBuf> {
-        let (home, changed) = (self.after.folder(), self.question.changed);
+        let (home, workspace) = (self.after.folder(), self.after.workspace);
+        let of_kind = |kind| self.question.changed.iter().filter(move |path| name(path).kind() == kind);
+        let (mut found, mut callees) = (Vec::new(), BTreeMap::new());
+        let has_other_files =
+            self.nearby_files().map_or_else(|| of_kind(FileKind::Template).next().is_some(), |files| !files.is_empty());
+        if has_other_files {
+            self.add_readers_of_files(home, &mut BTreeSet::new(), &mut found);
+        }
         if let Some(touched) = self.touched {
-            let (mut readers, mut callees) = (Vec::new(), BTreeMap::new());
-            if self.nearby_files().is_some_and(|files| !files.is_empty()) {
-                self.add_readers_of_files(home, &mut BTreeSet::new(), &mut readers);
-            }
-            self.reaches(home, touched, &mut callees);
-            return callees
-                .into_iter()
-                .filter_map(|(folder, is_reached)| is_reached.then_some(folder))
-                .chain(readers)
-                .collect();
-        }
-        let of_kind = |kind| changed.iter().filter(move |path| name(path).kind() == kind);
-        let sharers = of_kind(FileKind::Configuration)
-            .flat_map(|path| self.after.workspace.sharers(&self.after.workspace.resolve(path)));
-        let mut pending: Vec<_> = sharers.collect();
-        if of_kind(FileKind::Template).next().is_some() {
-            self.add_readers_of_files(home, &mut BTreeSet::new(), &mut pending);
-        }
-        let mut found = BTreeSet::new();
-        while let Some(folder) = pending.pop() {
-            if folder != home && found.insert(folder.clone()) {
-                pending.extend(
-                    [self.before, self.after].iter().flat_map(|model| model.workspace.possible_callers(&folder)),
-                );
+            self.reaches(home, &|folder| touched.contains_key(folder), &mut callees);
+        } else {
+            let sharers = of_kind(FileKind::Configuration).flat_map(|path| workspace.sharers(&workspace.resolve(path)));
+            let edited: BTreeSet<_> = sharers.chain(found.drain(..)).filter(|folder| folder != home).collect();
+            if !edited.is_empty() {
+                self.reaches(home, &|folder| edited.contains(folder), &mut callees);
             }
         }
-        found
+        callees.into_iter().filter_map(|(folder, is_reached)| is_reached.then_some(folder)).chain(found).collect()
     }
 
     fn add_readers_of_files(&self, folder: &Path, seen: &mut BTreeSet<PathBuf>, found: &mut Vec<PathBuf>) {

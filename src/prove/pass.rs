@@ -3,9 +3,11 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::focus::Focus;
 use super::{Assumption, Cause, Difference, Proof, Prover, Verdict};
 use crate::eval::{Evaluator, Frame, Instance, Settings, Value};
 use crate::model::{Declaration, Exception, Kind, Model, Moves, Site};
@@ -35,7 +37,9 @@ pub(super) struct Side<'a> {
     pub evaluator: &'a Evaluator<'a>,
     /// The root is first.
     pub frames: Vec<&'a Frame<'a>>,
+    /// Those of the declarations that are [`Side::compared`].
     pub instances: Vec<&'a Instance<'a>>,
+    focus: Option<Rc<Focus<'a>>>,
 }
 
 #[derive(Default)]
@@ -91,17 +95,37 @@ impl<'p, 'a> Pass<'p, 'a> {
         pass.run()
     }
 
-    pub fn new(prover: &'p Prover<'a>, depth: &Depth, [old_inputs, new_inputs]: [Inputs<'a>; 2]) -> Self {
-        let new = Side::new(prover.evaluator(prover.after, depth, None), new_inputs);
-        let old =
-            Side::new(prover.evaluator(prover.before, depth, Some(super::history::moves(prover, &new))), old_inputs);
+    pub fn new(prover: &'p Prover<'a>, depth: &Depth, inputs: [Inputs<'a>; 2]) -> Self {
+        Pass::of_sides(prover, depth, inputs, None)
+    }
+
+    /// Compares only the values in `focus`. What it finds may have its explanation outside, so only
+    /// its finding nothing is final.
+    pub fn within(prover: &'p Prover<'a>, depth: &Depth, focus: Focus<'a>) -> Found {
+        let pass = Pass::of_sides(prover, depth, prover.any_inputs(depth), Some(Rc::new(focus)));
+        pass.compare_interface();
+        pass.run()
+    }
+
+    fn of_sides(
+        prover: &'p Prover<'a>,
+        depth: &Depth,
+        [old_inputs, new_inputs]: [Inputs<'a>; 2],
+        focus: Option<Rc<Focus<'a>>>,
+    ) -> Self {
+        let new = Side::new(prover.evaluator(prover.after, depth, None), new_inputs, focus.clone());
+        let moves = super::history::moves(prover, &new);
+        let old = Side::new(prover.evaluator(prover.before, depth, Some(moves)), old_inputs, focus);
         Pass { prover, old, new, found: RefCell::default() }
     }
 
     pub fn run(self) -> Found {
         let pairs = self.compare_objects();
         self.compare_outputs();
-        self.compare_providers();
+        // A focus holds no provider.
+        if self.new.focus.is_none() {
+            self.compare_providers();
+        }
         self.check_history();
         self.check_validity();
         if self.prover.question.is_strict {
@@ -159,9 +183,13 @@ impl<'p, 'a> Pass<'p, 'a> {
 }
 
 impl<'a> Side<'a> {
-    fn new(evaluator: &'a Evaluator<'a>, inputs: Inputs<'a>) -> Self {
-        let mut side =
-            Side { evaluator, frames: vec![evaluator.root(evaluator.model.home(), inputs)], instances: Vec::new() };
+    fn new(evaluator: &'a Evaluator<'a>, inputs: Inputs<'a>, focus: Option<Rc<Focus<'a>>>) -> Self {
+        let mut side = Side {
+            evaluator,
+            frames: vec![evaluator.root(evaluator.model.home(), inputs)],
+            instances: Vec::new(),
+            focus,
+        };
         let mut next = 0;
         while let Some(&frame) = side.frames.get(next) {
             next += 1;
@@ -169,13 +197,21 @@ impl<'a> Side<'a> {
                 declared.address.kind.is_repeatable() || matches!(declared.address.kind, Kind::Ephemeral | Kind::Action)
             };
             for instance in
-                frame.declarations().filter(has_instances).flat_map(|declared| frame.instances(declared.address))
+                side.compared(frame).filter(has_instances).flat_map(|declared| frame.instances(declared.address))
             {
                 side.instances.push(instance);
                 side.frames.extend(instance.callee());
             }
         }
         side
+    }
+
+    /// The declarations whose values this pass compares.
+    pub fn compared(&self, frame: &'a Frame<'a>) -> impl Iterator<Item = Declaration<'a>> + use<'a> {
+        let focus = self.focus.clone();
+        frame
+            .declarations()
+            .filter(move |declared| focus.as_ref().is_none_or(|focus| focus.contains(&declared.address)))
     }
 
     pub fn root(&self) -> &'a Frame<'a> {

@@ -49,17 +49,22 @@ pub(crate) fn review(question: &Question, touched: &Touched) -> Result<Review, F
 
 impl<'a> Prover<'a> {
     /// Whether the module is touched, or calls one that is. `callees` gains each that lies below it.
-    pub(super) fn reaches(&self, folder: &Path, touched: &Touched, callees: &mut BTreeMap<PathBuf, bool>) -> bool {
+    pub(super) fn reaches(
+        &self,
+        folder: &Path,
+        is_touched: &dyn Fn(&Path) -> bool,
+        callees: &mut BTreeMap<PathBuf, bool>,
+    ) -> bool {
         let indexes = [self.before, self.after].into_iter().filter_map(|model| Some((model, model.index(folder)?)));
         let called = indexes.flat_map(|(model, index)| {
             index.declared(Kind::Module).filter_map(move |call| model.called_folder(index, call))
         });
-        let mut is_reached = touched.contains_key(folder);
+        let mut is_reached = is_touched(folder);
         for callee in called {
             if !callees.contains_key(&callee) {
                 callees.insert(callee.clone(), false);
-                let is_touched = deeply(|| self.reaches(&callee, touched, callees));
-                callees.insert(callee.clone(), is_touched);
+                let is_reached = deeply(|| self.reaches(&callee, is_touched, callees));
+                callees.insert(callee.clone(), is_reached);
             }
             is_reached |= callees[&callee];
         }

@@ -111,7 +111,7 @@ impl<'a> Pass<'_, 'a> {
     fn check_failures(&self) {
         let failing = |side: &Side<'a>| -> Vec<_> {
             let named =
-                side.frames.iter().flat_map(|&frame| frame.declarations().map(move |declared| (frame, declared)));
+                side.frames.iter().flat_map(|&frame| side.compared(frame).map(move |declared| (frame, declared)));
             let values = named
                 .filter(|(_, declared)| matches!(declared.address.kind, Kind::Local | Kind::Variable | Kind::Output));
             values

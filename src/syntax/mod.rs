@@ -39,10 +39,12 @@ pub(crate) use visit::{Slot, Visit};
 pub(crate) struct SyntaxError {
     pub offset: usize,
     pub message: String,
+    /// Whether the text may be valid, and is only too large or too deep.
+    pub is_past_limit: bool,
 }
 
 impl SyntaxError {
     fn new(offset: usize, message: impl Into<String>) -> Self {
-        SyntaxError { offset, message: message.into() }
+        SyntaxError { offset, message: message.into(), is_past_limit: false }
     }
 }

@@ -65,8 +65,12 @@ impl<'a> Scanner<'a> {
         Err(SyntaxError::new(self.at, message))
     }
 
+    fn refuse(&self, limit: impl Into<String>) -> Scanned {
+        Err(SyntaxError { is_past_limit: true, ..SyntaxError::new(self.at, limit) })
+    }
+
     fn check_size(&self) -> Scanned {
-        if self.tokens.len() > MAX_TOKENS { self.fail("the file has more than a million tokens") } else { Ok(()) }
+        if self.tokens.len() > MAX_TOKENS { self.refuse("the file has more than a million tokens") } else { Ok(()) }
     }
 
     /// Scans up to and including the bracket that closes `opener`, or to the end of the text.
@@ -111,7 +115,7 @@ impl<'a> Scanner<'a> {
 
     fn bracketed(&mut self, length: usize) -> Scanned {
         if self.depth == MAX_NESTING {
-            return self.fail(format!("brackets nest more than {MAX_NESTING} deep"));
+            return self.refuse(format!("brackets nest more than {MAX_NESTING} deep"));
         }
         let opener = Span::new(self.at, self.at + length);
         self.take(TokenKind::Open, length);

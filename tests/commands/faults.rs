@@ -377,3 +377,12 @@ fn a_hostile_file_is_a_short_error_in_its_own_module() {
         assert!(sandbox.read("good/main.tf").contains("for_each") && sandbox.read("bad/main.tf") == pair());
     }
 }
+
+#[test]
+fn a_result_past_a_limit_is_declined() {
+    let nearly_full = format!("resource \"terraform_data\" \"old\" {{}}{}", "\n".repeat(999_985));
+    let sandbox = Sandbox::with(&[("main.tf", &nearly_full)]);
+    let output = sandbox.run("rename terraform_data.old new");
+    assert!(output.exit == 1 && output.stderr.contains("main.tf would be past a limit"), "{}", output.stderr);
+    assert_eq!(sandbox.read("main.tf"), nearly_full);
+}

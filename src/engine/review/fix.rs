@@ -98,8 +98,8 @@ impl Comparison<'_> {
                 .help("write them by hand")
         };
         let rewrites = rewrites.collect::<Result<Vec<_>, _>>().map_err(declined)?;
-        let applied =
-            edit::apply(&model, &rewrites.iter().collect::<Vec<_>>()).map_err(|reason| Failure::new(folder, reason))?;
+        let applied = edit::apply(&model, &rewrites.iter().collect::<Vec<_>>())
+            .map_err(|misfit| Failure::new(folder, misfit.to_string()))?;
         let changes = applied.files.iter().map(|(name, states)| {
             let [before, after] = states.each_ref().map(|file| file.as_ref().map(|file| file.source.clone()));
             Change { path: path(name), repository: Arc::from(self.repository), before, after, unit, gains_moves: true }

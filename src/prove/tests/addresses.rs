@@ -292,3 +292,18 @@ fn each_part_of_a_split_waits_for_the_parent() {
         "depends_on = [t.parent]" => "", LostDependency { .. },
     }
 }
+
+#[test]
+fn a_change_reaches_blocks_that_are_written_as_they_were() {
+    let readers = r#"locals { far = [local.size] }
+        resource t a { input = local.far }
+        provider p { region = local.region }
+        resource p_t b {}
+        resource t c { input = local.token }"#;
+    let before = "locals {\nsize = 1 + 1\nregion = \"west\"\ntoken = uuid()\n}\nresource t d { input = [local.token] }";
+    rejects! { Rewrite::new(before, before.replace("1 + 1", "2")).beside(readers);
+        "size = 2" => "size = 3", Value { .. },
+        "west" => "east", Value { .. },
+        "[local.token]" => "[uuid()]", SharedResult,
+    }
+}

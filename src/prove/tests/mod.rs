@@ -13,11 +13,13 @@ mod templates;
 mod variables;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Cause, Question, State, lost_comment, prove};
 use crate::fuzzing::{FOLDER, files_of, workspace_of};
 use crate::model::{Exception, Exceptions, Neighbours, Shell};
+use crate::syntax::FileName;
+use crate::workspace::paths;
 
 type Mistake<'a> = (&'a str, &'a str, &'a str, fn(&Cause) -> bool);
 
@@ -86,7 +88,11 @@ impl Rewrite {
             may_assume_values: self.may_assume_values,
             is_strict: true,
         });
-        let lost = lost_comment(before.workspace, after.workspace, &changed, exceptions);
+        let states = |path: &PathBuf| {
+            let name = FileName::new(&paths::relative(path, folder));
+            (name.clone(), [before, after].map(|state| state.workspace.parse(path, name.clone()).ok()))
+        };
+        let lost = lost_comment(&Vec::from_iter(changed.iter().map(states)), &self.exceptions);
         verdict.into_differences().into_iter().chain(lost).map(|difference| difference.cause).collect()
     }
 }
