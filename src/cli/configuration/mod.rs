@@ -66,7 +66,10 @@ fn document(text: &str) -> Result<DeTable<'_>, Mistake> {
 
 fn find<'c>(commands: &'c Command, name: &str, at: usize) -> Result<&'c Command, Mistake> {
     let names = commands.get_subcommands().map(|command| command.get_name().to_owned());
-    commands.find_subcommand(name).ok_or_else(|| unknown(at, "codemod", name, names))
+    commands.find_subcommand(name).ok_or_else(|| match super::Command::has_subcommand(name) {
+        true => Mistake(at, format!("`{name}` is not a codemod, so it takes its flags only on the command line")),
+        false => unknown(at, "codemod", name, names),
+    })
 }
 
 fn parse<T>(file: &Path, name: &str, read: impl FnOnce(&str) -> Result<T, Mistake>) -> Result<T, Error> {
