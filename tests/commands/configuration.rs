@@ -74,6 +74,7 @@ fn a_mistake_is_named_with_its_line_and_changes_nothing() {
             format!("{STEP}{}", STEP.replace("foreach", "for-each")),
             ":4: unknown codemod `merge-for-each`; the nearest is",
         ),
+        (format!("[defaults.prove]\n{STEP}"), ":1: `prove` is not a codemod"),
         (format!("{STEP}commit = true"), ":3: `commit` goes for a whole run"),
         (format!("{STEP}all = \"yes\""), ":3: `all` is true or false"),
         (format!("{STEP}name = 3"), ":3: expected a string, found integer"),
