@@ -122,18 +122,10 @@ impl<'a> Cursor<'a> {
     pub fn symbol(&self) -> Option<(Address<'a>, Span)> {
         let is_here = |file: &File, span: Span| file.name == self.file.name && span.contains(self.span);
         let reference = self.index().references().find(|reference| is_here(reference.file, reference.span));
-        let declared = self.declaration().map(|declared| (declared, name_span(declared)));
+        let declared = self.declaration().map(|declared| (declared, declared.name_span()));
         let declared = declared.filter(|(declared, name)| Span::new(declared.span.start, name.end).contains(self.span));
         let symbol = reference.map(|reference| (reference.target, reference.name));
         let symbol = symbol.or(declared.map(|(declared, name)| (declared.address, name)));
         symbol.filter(|(address, _)| !self.index().declarations_of(*address).is_empty())
-    }
-}
-
-/// A declaration's last name, inside its quotes.
-fn name_span(block: &Declaration) -> Span {
-    match block.block.labels.last() {
-        Some(label) => label.inside(block.file.text()),
-        None => Span::new(block.span.start, block.span.start + block.address.name.len()),
     }
 }

@@ -22,7 +22,7 @@ inventory::submit! {
 /// Move blocks into a new local module, with its variables, outputs and `moved` blocks
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  tf-mod extract-module net --members 'aws_subnet.*,aws_route_table.private'\n  tf-mod extract-module db envs/prod --members aws_db_instance.main --source ../../modules/db"
+    after_help = "Examples:\n  tf-mod extract-module net --members 'aws_subnet.*,aws_route_table.private'\n  tf-mod extract-module db envs/prod --members aws_db_instance.main --source ../../modules/db\n  tf-mod extract-module api --members '*.api' --source modules/web --reuse"
 )]
 struct Arguments {
     /// The name of the new call, as in module.NAME
@@ -34,6 +34,9 @@ struct Arguments {
     /// The new module's folder, from the module that calls it [default: modules/NAME]
     #[arg(long, value_name = "DIR", value_parser = folder)]
     source: Option<String>,
+    /// Call the module that is in --source already, which has blocks like these. What differs becomes an input
+    #[arg(long, requires = "source")]
+    reuse: bool,
     #[command(flatten)]
     moved_file: MovedFile,
 }
@@ -50,6 +53,7 @@ impl edit::Arguments for Arguments {
     fn build(self, _: &Invocation) -> Built {
         Ok(Box::new(ExtractModule {
             source: self.source.unwrap_or_else(|| format!("modules/{}", self.name)),
+            reuses: self.reuse,
             name: self.name,
             members: Members::all(self.members)?,
             moved_file: self.moved_file.name,

@@ -1,7 +1,10 @@
 //! Moves blocks into a new local module, and calls it in their place.
 
 mod command;
+mod inputs;
+mod matching;
 mod providers;
+mod reuse;
 
 use std::path::PathBuf;
 
@@ -15,8 +18,13 @@ use providers::Providers;
 
 pub(crate) const NAME: &str = "extract-module";
 
+const BY_HAND: &str =
+    "leave out --reuse; or write the call by hand, and let `tf-mod prove --fix` add the moves and check it";
+
 crate::edit::codes! {
-    Declined: UNUSABLE_FOLDER = "unusable-folder";
+    Declined:
+        DIFFERENT_BLOCKS = "different-blocks",
+        UNUSABLE_FOLDER = "unusable-folder";
 }
 
 pub(crate) struct ExtractModule {
@@ -24,6 +32,8 @@ pub(crate) struct ExtractModule {
     pub members: Vec<Pattern>,
     /// From the calling module.
     pub source: String,
+    /// Whether that is a module already, with blocks like the members.
+    pub reuses: bool,
     pub moved_file: Option<FileName>,
 }
 
@@ -63,18 +73,18 @@ impl ExtractModule {
     fn extract<'a>(&self, context: &Context<'a>, named: Vec<Declaration<'a>>) -> Result<Rewrite, Finding> {
         self.check_name(context, &named[0])?;
         let folder = self.folder(context, &named[0])?;
-        let mut receiver = Receiver { name: self.name.clone(), folder, existing: None, providers: Vec::new() };
+        let mut receiver = Receiver::new(&self.name, folder);
         let members = Members::new(context, named, &receiver)?;
         let providers = Providers::new(context, &members.all);
         receiver.providers = providers.renamed();
+        if self.reuses {
+            return self.reuse(context, &members, receiver, &providers);
+        }
         let Crossing { arguments, variables, outputs, edits } = Crossing::new(context, &members, &receiver)?;
 
         let (file, cargo) = (members.first.file, Cargo::of(&members.all));
         let style = context.style(file);
-        let source = format!("source = {}", quote(&boundary::local_source(&receiver.folder, context.model.folder())));
-        let mut parts = vec![source, providers.argument().unwrap_or_default(), arguments.join("\n")];
-        parts.retain(|part| !part.is_empty());
-        let call = aligned(&style.indented(&format!("module \"{}\" {{\n{}\n}}", self.name, parts.join("\n\n")), 0));
+        let call = self.call_block(context, &members, &receiver, &providers, &arguments);
         let mut lifted = cargo.lift(edits, Some((&members.first, &style.end_lines(&call))));
 
         let (headers, versions) = (cargo.headers(), providers.settings(context).map(|code| style.indented(&code, 0)));
@@ -90,7 +100,23 @@ impl ExtractModule {
                 (context.model.name_of(&receiver.folder.join(name)), [&headers[..], &[&code]].concat().join("\n\n"));
             lifted.edits.push(edit::append(context, &name, file, &code));
         }
-        members.rewrite(context, "extract", &self.name, lifted.edits, self.moved_file.as_ref())
+        members.rewrite(context, "extract", &receiver, lifted.edits, self.moved_file.as_ref())
+    }
+
+    fn call_block(
+        &self,
+        context: &Context,
+        members: &Members,
+        receiver: &Receiver,
+        providers: &Providers,
+        arguments: &[(String, String)],
+    ) -> String {
+        let source = format!("source = {}", quote(&boundary::local_source(&receiver.folder, context.model.folder())));
+        let mut parts =
+            vec![source, providers.argument().unwrap_or_default(), boundary::argument_lines(arguments).join("\n")];
+        parts.retain(|part| !part.is_empty());
+        let block = format!("module \"{}\" {{\n{}\n}}", self.name, parts.join("\n\n"));
+        aligned(&context.style(members.first.file).indented(&block, 0))
     }
 
     fn check_name(&self, context: &Context, first: &Declaration) -> Result<(), Finding> {
@@ -120,7 +146,8 @@ impl ExtractModule {
             Some(way) if way.iter().any(|name| name == ".git" || name == ".terraform") => {
                 "belongs to git or to Terraform"
             }
-            Some(_) if !workspace.is_vacant(&folder) => "is not empty",
+            Some(_) if folder == home => "is the module itself",
+            Some(_) if !self.reuses && !workspace.is_vacant(&folder) => "is not empty",
             Some(_) if context.environment.is_excluded(&context.model.name_of(&folder.join("main.tf"))) => {
                 "is excluded"
             }
@@ -128,6 +155,11 @@ impl ExtractModule {
             _ => "lies outside the repository",
         };
         let message = format!("the folder {} {fault}", self.source);
-        Err(Finding::at(Code::UNUSABLE_FOLDER, first.file, first.span, message).help("choose another with --source"))
+        let is_module = || context.model.index(&folder).is_some_and(|index| !index.declarations.is_empty());
+        let help = match fault == "is not empty" && is_module() {
+            true => "choose another with --source, or pass --reuse if the module there has blocks like these",
+            false => "choose another with --source",
+        };
+        Err(Finding::at(Code::UNUSABLE_FOLDER, first.file, first.span, message).help(help))
     }
 }

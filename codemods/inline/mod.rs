@@ -11,7 +11,7 @@ mod variable;
 use crate::edit::boundary;
 use crate::edit::{Codemod, Context, Pattern, Plan};
 
-use crate::model::{Declaration, Kind};
+use crate::model::{Declaration, Index, Kind};
 use crate::syntax::FileName;
 
 pub(crate) const NAME: &str = "inline";
@@ -42,6 +42,12 @@ impl Codemod for Inline {
 
     fn named(&self) -> Vec<&Pattern> {
         vec![&self.address]
+    }
+
+    /// Of all that can be inlined, only a call leaves a trace: the moves that lead out of it.
+    fn has(&self, index: &Index, address: &Pattern) -> bool {
+        let call = address.as_str().strip_prefix("module.");
+        address.is_declared(index) || call.is_some_and(|call| index.statements_inside(call).next().is_some())
     }
 
     fn caution(&self) -> Option<&'static str> {

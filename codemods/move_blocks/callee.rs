@@ -1,10 +1,10 @@
 //! Moves blocks into a module that is already called.
 
-use crate::edit::boundary::{self, Crossing, Members, Receiver};
+use crate::edit::boundary::{self, Crossing, Members, Receiver, home_of};
 use crate::edit::{self, Cargo, Code, Context, Extension, Finding, Rewrite};
 use crate::eval::Frame;
 use crate::model::{Address, Declaration, Index, Kind, Usage};
-use crate::syntax::{ExprKind, File, FileName, Readers, Slot, Visit};
+use crate::syntax::{ExprKind, FileName, Slot, Visit};
 use crate::text::{Edit, Span};
 
 pub(super) fn move_into<'a>(
@@ -25,8 +25,7 @@ pub(super) fn move_into<'a>(
     let frame = boundary::only_instance(context, call)?;
     let (callee, folder) = (frame.index, frame.index.module.folder.clone());
     check_sole_user(context, call, callee)?;
-    let mut receiver =
-        Receiver { name: name.to_owned(), folder, existing: Some((*call, callee)), providers: Vec::new() };
+    let mut receiver = Receiver { existing: Some((*call, callee)), ..Receiver::new(name, folder) };
     let members = Members::new(context, named, &receiver)?;
     for block in &members.all {
         receiver.providers.extend(providers_inside(context, call, frame, block)?);
@@ -37,7 +36,9 @@ pub(super) fn move_into<'a>(
             read_directly(context, call, callee, block)?.into_iter().map(|edit| (block.file.name.clone(), edit)),
         );
     }
-    edits.extend(Extension { last: arguments, ..Extension::default() }.checked(context, call)?);
+    edits.extend(
+        Extension { last: boundary::argument_lines(&arguments), ..Extension::default() }.checked(context, call)?,
+    );
 
     let mut lifted = Cargo::of(&members.all).lift(edits, None);
     let own_name = members.first.file.name.base();
@@ -48,13 +49,8 @@ pub(super) fn move_into<'a>(
         (main, [&headers[..], &[&lifted.code]].concat().join("\n\n")),
         (home_of(context, callee, Kind::Output, &["outputs.tf"]), outputs.join("\n\n")),
     ];
-    for (name, code) in additions.into_iter().filter(|(_, code)| !code.is_empty()) {
-        if let Ok(file) = context.model.file(name.as_str()) {
-            context.check_editable(file, Span::default(), &[])?;
-        }
-        lifted.edits.push(edit::append(context, &name, members.first.file, &code));
-    }
-    let mut rewrite = members.rewrite(context, "move", name, lifted.edits, moved_file)?;
+    lifted.edits.extend(boundary::add_to_files(context, members.first.file, additions)?);
+    let mut rewrite = members.rewrite(context, "move", &receiver, lifted.edits, moved_file)?;
     if let Some(inner) = members.all.iter().find(|block| block.address.kind == Kind::Module) {
         let message = format!("{} is installed under another name now", inner.address);
         rewrite
@@ -152,19 +148,4 @@ fn read_directly<'a>(
         });
     }
     Ok(edits)
-}
-
-/// The module's file with one of these names, or else the one that has most blocks of the kind.
-fn home_of(context: &Context, callee: &Index, kind: Kind, names: &[&str]) -> FileName {
-    let is_plain = |file: &&File| {
-        file.is_native() && !file.name.is_override() && callee.module.readers(&file.name) == Readers::Both
-    };
-    let files = || callee.module.files().filter(is_plain);
-    let count = |file: &File| callee.declared(kind).filter(|declared| declared.file.name == file.name).count();
-    let named = names.iter().find_map(|name| files().find(|file| file.name.base() == *name));
-    let found = named.or_else(|| files().filter(|file| count(file) > 0).max_by_key(|file| count(file)));
-    found.map_or_else(
-        || context.model.name_of(&callee.module.folder.join(names[names.len() - 1])),
-        |file| file.name.clone(),
-    )
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::tables::Tables;
 use crate::edit::{self, Ancestry, Code, Finding};
 use crate::model::{Address, Declaration, Key, Reference, Usage};
-use crate::syntax::{Expr, FileName, Slot, Step};
+use crate::syntax::{Expr, ExprKind, FileName, Slot, Step};
 use crate::text::{Edit, Span};
 
 pub(super) fn reads_each(block: &Declaration) -> bool {
@@ -85,6 +85,9 @@ impl<'a> Tables<'_, 'a> {
         if is_argument_of("length") || (is_argument_of("values") && self.mapping.keeps_order()) {
             return Ok(Vec::new());
         }
+        if let Some(edits) = outer.and_then(|outer| self.loop_keys(reference, outer)) {
+            return Ok(edits);
+        }
         // A key that holds edits of its own is not repeated.
         let is_simple = |key: &&Expr| {
             let is_member = reference.owner.is_some_and(|owner| together.contains(&owner));
@@ -100,5 +103,26 @@ impl<'a> Tables<'_, 'a> {
         let code =
             format!("{{ for key, instance in {} : {} => instance }}", &text[reference.span], self.old_key("key"));
         Ok(vec![edit::object_in_place_of(reference, code)])
+    }
+
+    /// For `{ for k, v in BLOCK : k => ... }`, whose result has no order, the old key wherever it says `k`.
+    fn loop_keys(&self, reference: &Reference, outer: &Expr) -> Option<Vec<Edit>> {
+        let (text, ExprKind::For(each)) = (reference.file.text(), &outer.kind) else { return None };
+        let [key, _] = each.variables[..] else { return None };
+        // A key in brackets may be one that gets an edit of its own.
+        let is_lookup = |expr: &Expr| matches!(&expr.kind, ExprKind::Traversal(_, steps) if steps.iter().any(|step| step.as_index().is_some()));
+        if each.key.is_none() || each.groups || each.collection.span != reference.span || outer.any(&is_lookup) {
+            return None;
+        }
+        let (key, mut edits) = (&text[key], Vec::new());
+        for part in each.scoped() {
+            part.visit(text, &mut Vec::new(), &mut |place| {
+                if place.free_name(text) == Some(key) {
+                    edits.push(Edit::new(place.expr.span, edit::fitted(&self.old_key(key), text, place)));
+                }
+                true
+            });
+        }
+        Some(edits)
     }
 }

@@ -12,7 +12,7 @@ use crate::edit::inputs::Interface;
 use crate::edit::{self, Code, Context, Destination, Finding, Move, Relocation, Rewrite, Summary};
 use crate::model::{Address, Declaration, Exception, Index, Key, Kind, OutputReads, Target};
 use crate::syntax::{FileName, is_identifier};
-use crate::text::{Edit, Span};
+use crate::text::Edit;
 
 pub(crate) const NAME: &str = "rename";
 
@@ -57,7 +57,7 @@ impl<'a, 'c> Renamer<'a, 'c> {
         let own_names = context.index.references_from(old).iter().filter(|reference| reference.is_own_name());
         let mut names: Vec<_> = own_names
             .map(|reference| (reference.file, reference.name))
-            .chain(declarations.iter().map(|declared| (declared.file, name_span(declared))))
+            .chain(declarations.iter().map(|declared| (declared.file, declared.name_span())))
             .collect();
         names.extend(match old.kind {
             Kind::Variable => variables::uses(context, &self.interface, block, (!is_freed).then_some(name))?,
@@ -145,14 +145,6 @@ fn moves<'a>(context: &Context<'a>, old: Address<'a>, whole: Move) -> Vec<Move> 
 
 fn last_name(address: &str) -> &str {
     address.rsplit('.').next().unwrap_or(address)
-}
-
-/// The name inside its quotes.
-fn name_span(block: &Declaration) -> Span {
-    match block.block.labels.last() {
-        Some(label) => label.inside(block.file.text()),
-        None => Span::new(block.span.start, block.span.start + block.address.name.len()),
-    }
 }
 
 fn outside_users(context: &Context, block: &Declaration) -> Option<Finding> {

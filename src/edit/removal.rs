@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{delete_lines, markers};
 use crate::model::{Declaration, Exception};
-use crate::syntax::{Block, Comment, Expr, ExprKind, File, FileName, Item};
+use crate::syntax::{Block, Comment, Expr, ExprKind, File, FileKind, FileName, Item};
 use crate::text::{Edit, Span, content_start, line_breaks, line_end, line_start};
 
 /// What holds the things that are taken out.
@@ -126,12 +126,13 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// The top-level block that is only a list of these items, if nothing would be left in it.
+    /// The block that is only a list of these items, if nothing would be left in it.
     fn emptied(&self) -> Option<(&'a File, &'a Block)> {
         let Holder::Block(block) = self.holder else { return None };
         let items = &self.file.body.items;
         let is_top_level = items.binary_search_by_key(&block.span, Item::span).is_ok();
-        let is_list = is_top_level && matches!(block.kind.as_str(), "locals" | "variables");
+        let is_list = (is_top_level && block.kind == "locals")
+            || (block.kind == "variables" && self.file.name.kind() != FileKind::Configuration);
         (is_list && matches!(self.stretches()[..], [all] if self.fills(all))).then_some((self.file, block))
     }
 

@@ -52,7 +52,7 @@ pub(crate) fn inlined(code: &str, text: &str, place: Visit) -> Option<Edit> {
         unescape(content) == content && content.starts_with(|c: char| !c.is_whitespace()) && {
             // A line that is only the delimiter would end the heredoc.
             let delimiter = text[template.span].rsplit(char::is_whitespace).next().unwrap_or_default();
-            !delimiter.contains(content.trim()) && !content.contains("${")
+            !delimiter.contains(content.trim())
         }
     };
     let is_safe = !content.is_empty() && !joins_escape && (!template.is_heredoc(text) || suits_heredoc());

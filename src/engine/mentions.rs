@@ -64,7 +64,11 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
                 continue;
             }
             let is_whole = span.is_whole_name_in(&text) && !text[..span.start].ends_with("data.");
+            // A rename follows each `dependency` of Terragrunt that means the module, or is declined.
+            let mut way = text[..span.start].rsplit(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
+            let is_dependency = way.next().is_some_and(|way| way.starts_with("dependency."));
             if !is_whole
+                || is_dependency
                 || !is_about(&folders[*at], &text[..span.start])
                 || (is_configuration && !spelling.starts_with(REMOTE_STATE))
             {

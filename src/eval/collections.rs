@@ -99,6 +99,18 @@ impl Value {
                 Some(Value::failure(Op::Index, operands()))
             }
             _ if key.is_null() || key.is_listed() => Some(Value::failure(Op::Index, operands())),
+            // A list or a map of strings has the elements of what it was made from.
+            Op::List(_) if !key.is_known() && self.holds_only_string_attributes() => {
+                Some(Value::tuple(parts.to_vec()).index(key))
+            }
+            Op::Map(..) if !key.is_known() && self.holds_only_string_attributes() => {
+                Some(Value::object(self.fields().map(|(name, part)| (name, part.clone()))).index(key))
+            }
+            Op::Convert(Type::List(element) | Type::Map(element))
+                if **element == Type::String && parts[0].repeats_string_attribute() =>
+            {
+                Some(parts[0].index(key))
+            }
             Op::Tuple | Op::List(_) if key.is_known() => {
                 Some(found(position().as_position().and_then(|at| parts.get(at))))
             }
@@ -134,12 +146,11 @@ impl Value {
             },
         };
         folded.or_else(|| self.element_at(key)).unwrap_or_else(|| {
-            let is_string = self
-                .resource_type()
-                .zip(key.as_text())
-                .is_some_and(|(kind, name)| providers::is_string_attribute(kind, name));
+            let attribute = self.resource_type().zip(key.as_text());
+            let is = |test: fn(&str, &str) -> bool| attribute.is_some_and(|(kind, name)| test(kind, name));
             let kind = match self.op() {
-                _ if is_string => Type::String,
+                _ if is(providers::is_string_attribute) => Type::String,
+                _ if is(providers::is_string_map_attribute) => Type::map(Type::String),
                 Op::Tuple | Op::Object(_) | Op::Gather(_) if self.holds_only_string_attributes() => Type::String,
                 Op::Tuple | Op::Object(_) => Type::Unknown,
                 _ => self.kind().at(key),
@@ -163,6 +174,19 @@ impl Value {
         let step = if matches!(self.op(), Op::Gather(Gathering::Tuple | Gathering::Object)) { 3 } else { 1 };
         let is_string = |part: &Value| *part.op() == Op::Index && part.kind() == Type::String;
         !self.parts().is_empty() && self.parts().iter().skip(step - 1).step_by(step).all(is_string)
+    }
+
+    /// Whether it has one attribute of each instance of a block, and that attribute is a string.
+    pub fn repeats_string_attribute(&self) -> bool {
+        match (self.op(), self.parts()) {
+            (Op::Tuple | Op::Object(_) | Op::Gather(Gathering::Tuple | Gathering::Object), _) => {
+                self.holds_only_string_attributes()
+            }
+            (Op::Loop(Gathering::Tuple | Gathering::Object), [.., body]) => {
+                *body.op() == Op::Index && body.kind() == Type::String
+            }
+            _ => false,
+        }
     }
 
     /// Whether it is a small object of objects, as the settings of each environment are. A lookup in

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use compact_str::CompactString;
 
 use super::Value;
+use crate::model::providers::Takes;
 use crate::model::{Address, Index};
 use crate::syntax::{Expr, ExprKind};
 
@@ -56,6 +57,15 @@ impl Type {
         let mut fields = Vec::from_iter(fields);
         fields.sort_by(|left, right| left.name.cmp(&right.name));
         Type::Object(fields.into())
+    }
+
+    /// A constraint that changes nothing for a provider that takes this.
+    pub fn taken(takes: Takes) -> Type {
+        match takes {
+            Takes::Text => Type::String,
+            Takes::Texts => Type::list(Type::String),
+            Takes::Tags => Type::map(Type::String),
+        }
     }
 
     /// Reads a `type` argument. What is no type reads as `any`.

@@ -315,6 +315,14 @@ impl<'a> Declaration<'a> {
         items.get(items.partition_point(|item| item.span().start < self.span.start))?.as_attribute()
     }
 
+    /// Its last name, inside the quotes.
+    pub fn name_span(&self) -> Span {
+        match self.block.labels.last() {
+            Some(label) => label.inside(self.file.text()),
+            None => Span::new(self.span.start, self.span.start + self.address.name.len()),
+        }
+    }
+
     /// The block, or the local's definition.
     pub fn extent(&self) -> Span {
         if self.address.kind == Kind::Local { self.span } else { self.block.span }

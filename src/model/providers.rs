@@ -106,7 +106,11 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
             ends_in(&["arn", "id"])
         }
         "aws" => {
-            is_usual || matches!(attribute, "bucket" | "cidr_block" | "json" | "partition" | "region" | "secret_string")
+            is_usual
+                || matches!(
+                    attribute,
+                    "bucket" | "cidr_block" | "ipv6_cidr_block" | "json" | "partition" | "region" | "secret_string"
+                )
         }
         "azurerm" => is_usual || attribute == "location",
         "google" => matches!(
@@ -118,8 +122,20 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
             (_, "id" | "hex") | ("random_password" | "random_string" | "random_uuid", "result")
         ),
         "tls" => ends_in(&["openssh", "pem"]),
-        _ => attribute == "id" && matches!(resource_type, "terraform_data" | "null_resource"),
+        _ => match resource_type {
+            "archive_file" => matches!(attribute, "output_base64sha256" | "output_md5" | "output_path" | "output_sha"),
+            "cloudinit_config" | "ct_config" | "template_cloudinit_config" => attribute == "rendered",
+            "local_file" => matches!(attribute, "content" | "filename"),
+            "null_resource" | "terraform_data" => attribute == "id",
+            _ => false,
+        },
     }
+}
+
+/// Whether an attribute is a map of strings in every resource of the type.
+pub(crate) fn is_string_map_attribute(resource_type: &str, attribute: &str) -> bool {
+    (resource_type, attribute) == ("null_resource", "triggers")
+        || (resource_type.starts_with("random_") && attribute == "keepers")
 }
 
 /// Whether the name of an attribute suggests that its provider marks it as sensitive.
@@ -136,4 +152,35 @@ pub(crate) fn looks_secret(resource_type: &str, attribute: &str) -> bool {
 /// a tuple from a list, or one `null` from another. No schema of these two has an open type.
 pub(crate) fn has_fixed_types(resource_type: &str) -> bool {
     resource_type.starts_with("aws_") || resource_type.starts_with("azurerm_")
+}
+
+/// What a provider converts an argument to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Takes {
+    /// A string, or a number or a bool, which it takes as a string just as well.
+    Text,
+    /// A list or a set of such values.
+    Texts,
+    /// A map of strings.
+    Tags,
+}
+
+/// What a resource's argument takes, as far as its name tells. One in a nested block is written
+/// `block.argument`. The exceptions are those of the releases named at [`is_string_attribute`].
+pub(crate) fn takes(resource_type: &str, path: &str) -> Option<Takes> {
+    if resource_type.starts_with("google_") {
+        return matches!(path, "description" | "location" | "name" | "project" | "region" | "zone")
+            .then_some(Takes::Text);
+    }
+    let name = path.rsplit('.').next().filter(|_| has_fixed_types(resource_type))?;
+    let lists_tags =
+        ["_autoscaling_group", "_named_value", "_indicator"].iter().any(|end| resource_type.ends_with(end));
+    match (name, name.rsplit('_').next()?) {
+        ("linked_database_id" | "container_registry_login_server_url", _) => None,
+        ("tags", _) => (path == name && !lists_tags).then_some(Takes::Tags),
+        ("cidr_blocks" | "security_groups" | "subnets", _) | (_, "arns" | "cidrs" | "ids") => Some(Takes::Texts),
+        ("ami" | "bucket" | "password" | "region" | "role" | "user_data" | "username", _)
+        | (_, "arn" | "description" | "id" | "location" | "name" | "url") => Some(Takes::Text),
+        _ => None,
+    }
 }

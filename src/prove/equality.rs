@@ -3,7 +3,8 @@
 use std::cell::Cell;
 
 use super::Cause;
-use crate::eval::{BLOCKS, Op, Value, decode};
+use crate::eval::{BLOCKS, Op, Type, Value, decode};
+use crate::model::providers::{self, Takes};
 
 /// How many cases one comparison may tell apart, and how many terms it may visit.
 const MAX_CASES: usize = 256;
@@ -19,8 +20,8 @@ pub(super) enum Json<'j> {
 
 pub(super) struct Comparison<'j> {
     json: Json<'j>,
-    /// Whether a schema converts the values, and the types of their collections and nulls with them.
-    pub has_fixed_types: bool,
+    /// That of the resource whose schema converts the values, if they are its arguments.
+    pub resource_type: &'j str,
     cases: Cell<usize>,
     steps: Cell<usize>,
     /// Set once the answer rests on what is written into JSON text being no JSON itself.
@@ -54,7 +55,7 @@ impl<'j> Comparison<'j> {
     pub fn new(json: Json<'j>) -> Self {
         Comparison {
             json,
-            has_fixed_types: false,
+            resource_type: "",
             cases: Cell::new(0),
             steps: Cell::new(0),
             has_filled_json: Cell::new(false),
@@ -73,7 +74,7 @@ impl<'j> Comparison<'j> {
         let place = Place {
             path: "",
             is_strict: true,
-            is_converted: self.has_fixed_types,
+            is_converted: providers::has_fixed_types(self.resource_type),
             is_json: matches!(self.json, Json::Anywhere),
         };
         let given =
@@ -129,7 +130,14 @@ impl<'j> Comparison<'j> {
                 Json::Anywhere => true,
             };
             let side = |body: &Value| body.get(key).map_or(nothing.clone(), without_null_type);
-            self.compare(&side(old), &side(new), Place { path: &path, is_json, ..place })
+            let (ours, theirs, place) = (side(old), side(new), Place { path: &path, is_json, ..place });
+            let takes =
+                || providers::takes(self.resource_type, &path).filter(|_| !path.starts_with('(') && name == key);
+            self.compare(&ours, &theirs, place)
+                .or_else(|mismatch| match takes() {
+                    Some(takes) => self.compare(&taken(&ours, takes), &taken(&theirs, takes), place).or(Err(mismatch)),
+                    None => Err(mismatch),
+                })
                 .map_err(|mismatch| mismatch.under(format!(".{name}")))
         })
     }
@@ -221,6 +229,21 @@ impl Mismatch {
             }
         }
     }
+}
+
+/// An argument's value as its provider gets it.
+fn taken(value: &Value, takes: Takes) -> Value {
+    let kind = Type::taken(takes);
+    let Some(merged @ [.., last]) = value.as_call("merge").filter(|_| takes == Takes::Tags) else {
+        return value.convert(&kind);
+    };
+    // Only the last map is sure to have all its entries converted. Of the others, some may be overridden.
+    let entries = |map: &Value| match map.op() {
+        Op::Map(..) => Value::object(map.fields().map(|(name, entry)| (name, entry.clone()))),
+        _ => map.clone(),
+    };
+    let earlier = merged[..merged.len() - 1].iter().map(entries);
+    value.with_parts(earlier.chain([last.convert(&kind)]).collect()).convert(&kind)
 }
 
 /// A `null` argument is left out, whatever its type.

@@ -96,7 +96,7 @@ impl<'a> Pass<'_, 'a> {
             self.compare_calls(old, new, [&ours[0], &theirs[0], &when]);
         } else {
             let mut comparison = Comparison::new(Json::At(providers::compared_as_json(new.address().type_name)));
-            comparison.has_fixed_types = providers::has_fixed_types(new.address().type_name);
+            comparison.resource_type = new.address().type_name;
             self.expect_same(&comparison, [&ours[0], &theirs[0], &when], new, None);
             self.expect_same(&exact, [&old.provider(), &new.provider(), &when], new, Some("provider"));
         }

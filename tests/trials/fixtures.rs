@@ -42,8 +42,12 @@ fn check(fixture: &Fixture) {
     }
 
     let again = written.tf_mod(&arguments);
-    // What was inlined leaves no trace, so its address is then as unknown as a misspelt one.
-    let exit = if arguments[0] == "inline" { 2 } else { 0 };
+    // What was inlined with no move leaves no trace, so its address is then as unknown as a misspelt one.
+    let exit = if arguments[0] == "inline" && !output.stdout.contains(&format!("+  from = {}.", arguments[1])) {
+        2
+    } else {
+        0
+    };
     assert_eq!((again.exit, again.stdout.as_str()), (exit, ""), "a second run changes nothing: {}", again.stderr);
     check_conventions(fixture, &before, &written.tree());
 }

@@ -29,9 +29,14 @@ impl Inlining<'_, '_> {
                     format!("a test names {call}, which would be gone"),
                 )
                 .help("take the address out of the test, run again, and put the new one in"));
-            } else if !read.file.is_native() {
-                return Err(Finding::at(Code::JSON_FILE, read.file, read.span, format!("a JSON file reads {call}"))
-                    .help("convert the file to native syntax"));
+            } else if !read.file.is_native() && (read.usage != Usage::Value || read.output().is_none()) {
+                return Err(Finding::at(
+                    Code::JSON_FILE,
+                    read.file,
+                    read.span,
+                    format!("a JSON file names {call} as a whole"),
+                )
+                .help("convert the file to native syntax"));
             }
             context.check_editable(read.file, read.span, &[&self.call.file.name])?;
         }

@@ -159,7 +159,9 @@ impl<'s, 'a> Substitution<'s, 'a> {
         let slot = if is_whole { site.slot } else { Slot::Base };
         let place = Visit { expr: site.expr, slot, bound: &site.bound, ends_at_line_break: site.ends_at_line_break };
         let code = self.indented(code, site);
-        Ok(edit::inlined(&code, text, place).unwrap_or_else(|| Edit::new(span, edit::fitted(&code, text, place))))
+        Ok(edit::inlined(&code, text, place)
+            .filter(|_| site.file.is_native())
+            .unwrap_or_else(|| Edit::new(span, edit::fitted(&code, text, place))))
     }
 
     /// The later lines of the code go as deep as the line of the site is.

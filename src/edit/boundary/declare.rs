@@ -1,31 +1,22 @@
 //! Writes the `variable` or `output` block of a port.
 
-use super::names::description;
-use super::port::{Port, ReadAs};
+use super::describe;
+use super::port::Port;
+use super::uses::{Demand, Use};
 use crate::edit::Context;
 use crate::eval::{Type, Value};
 use crate::model::{Address, Kind};
-use crate::syntax::{File, quote};
+use crate::syntax::File;
 
-/// A type converts, so one is written only if the value has it already, or all its readers convert it so.
 pub(super) fn variable<'a>(context: &Context<'a>, indent: &str, name: &str, port: &Port<'a>) -> String {
     let passed = port.source.filter(|source| source.kind == Kind::Variable);
     let copied = |argument| {
         let (file, value) = context.index.argument(passed?, argument)?;
         Some(file.text()[value.span].to_owned())
     };
-    // An optional block's attribute has the type that it has when the block exists.
-    let code = port.code.strip_prefix("one(").map_or(port.code.clone(), |all| format!("({all}[0]"));
-    let inferred = || match (evaluate(context, &code).kind(), port.read_as) {
-        (kind, _) if constraint(&kind).is_some() && !port.is_wait => constraint(&kind),
-        (_, Some(ReadAs::Text)) => constraint(&Type::String),
-        (Type::Object(tags), Some(ReadAs::Tags)) if tags.iter().all(|tag| tag.kind == Type::String) => {
-            constraint(&Type::map(Type::String))
-        }
-        _ => passed.is_none().then(|| "any".to_owned()),
-    };
+    let inferred = || harmless_type(context, port).or_else(|| passed.is_none().then(|| "any".to_owned()));
     let arguments = [
-        ("description", copied("description").or_else(|| described(context, port))),
+        ("description", copied("description").or_else(|| Some(describe::input(context, name, port)))),
         ("type", copied("type").or_else(inferred)),
         ("sensitive", copied("sensitive")),
         ("ephemeral", is_ephemeral(context, port).then(|| "true".to_owned())),
@@ -35,24 +26,46 @@ pub(super) fn variable<'a>(context: &Context<'a>, indent: &str, name: &str, port
 
 pub(super) fn output<'a>(context: &Context<'a>, indent: &str, name: &str, port: &Port<'a>) -> String {
     let arguments = [
-        ("description", described(context, port)),
+        ("description", Some(describe::output(context, port))),
         ("value", Some(port.code.clone())),
         ("ephemeral", is_ephemeral(context, port).then(|| "true".to_owned())),
     ];
     block("output", name, indent, arguments)
 }
 
-/// The output of a call is described as its own module does it.
-fn described<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
-    let call = port
-        .source
-        .filter(|source| source.kind == Kind::Module && port.steps.len() == 1 && !port.is_plural && !port.is_wait);
-    let own = || {
-        let callee = context.model.called(context.index.declarations_of(call?).first()?)?;
-        let output = callee.declared(Kind::Output).find(|output| output.address.name == port.steps[0])?;
-        output.value("description")?.as_string(output.file.text())
+/// A type converts, so one is written only if the value has it already, or no reader can tell.
+fn harmless_type(context: &Context, port: &Port) -> Option<String> {
+    // An optional block's attribute has the type that it has when the block exists.
+    let code = port.code.strip_prefix("one(").map_or(port.code.clone(), |all| format!("({all}[0]"));
+    let value = evaluate(context, &code);
+    let (kind, demands) = (value.kind(), || port.uses.iter().map(|found| &found.demand));
+    if port.is_wait || constraint(&kind).is_some() {
+        return constraint(&kind).filter(|_| !port.is_wait);
+    }
+    let is_attributes = value.repeats_string_attribute();
+    let is_keyed = value.names().is_some() || port.code.starts_with('{');
+    let element = match kind.parts()[..] {
+        _ if is_attributes => Some(Type::String),
+        [first, ref rest @ ..]
+            if value.is_listed() && first.is_primitive() && rest.iter().all(|next| *next == first) =>
+        {
+            Some(first.clone())
+        }
+        _ => None,
     };
-    own().or_else(|| description(port)).map(|text| quote(&text))
+    let collection = element.map(if is_keyed { Type::map } else { Type::list });
+    let converted = demands().find_map(|demand| if let Demand::Converted(to) = demand { Some(to) } else { None });
+    let wanted = converted.or(collection.as_ref())?;
+    let is_same = Some(wanted) == collection.as_ref();
+    let is_blind = |found: &Use| match &found.demand {
+        Demand::Converted(to) => to == wanted,
+        Demand::Elements => {
+            is_same && (value.is_plain() || (value.is_listed() && is_keyed && found.argument == "tags"))
+        }
+        Demand::Element => is_same && is_attributes,
+        Demand::Exact => false,
+    };
+    constraint(wanted).filter(|_| port.uses.iter().all(is_blind) && !value.convert(wanted).fails())
 }
 
 /// Code that stands in no block of the home module, for any inputs.
@@ -62,7 +75,12 @@ pub(crate) fn evaluate(context: &Context, code: &str) -> Value {
     value.unwrap_or_else(|| Value::symbol(code))
 }
 
-fn block<const N: usize>(keyword: &str, name: &str, indent: &str, arguments: [(&str, Option<String>); N]) -> String {
+pub(crate) fn block<const N: usize>(
+    keyword: &str,
+    name: &str,
+    indent: &str,
+    arguments: [(&str, Option<String>); N],
+) -> String {
     let lines = arguments.into_iter().filter_map(|(name, value)| Some(format!("{indent}{name} = {}\n", value?)));
     match lines.collect::<String>() {
         lines if lines.is_empty() => format!("{keyword} \"{name}\" {{}}"),
@@ -71,7 +89,7 @@ fn block<const N: usize>(keyword: &str, name: &str, indent: &str, arguments: [(&
 }
 
 /// `None` for a tuple or an object, whose exact type would fit no other value.
-fn constraint(kind: &Type) -> Option<String> {
+pub(crate) fn constraint(kind: &Type) -> Option<String> {
     Some(match kind {
         Type::String => "string".to_owned(),
         Type::Number => "number".to_owned(),

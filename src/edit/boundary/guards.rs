@@ -1,9 +1,9 @@
 //! Whether a place in a file is evaluated in every plan. An input or an output always is, so only
 //! such a place may hand it a lookup that can fail.
 
-use foldhash::HashSet;
-
-use crate::syntax::{Block, Expr, ExprKind, File, Item, Part, Slot};
+use crate::edit::Context;
+use crate::model::Address;
+use crate::syntax::{Block, ExprKind, File, Item, Part};
 use crate::text::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,19 +19,16 @@ pub(super) enum Evaluated {
 pub(super) struct Guards {
     conditional: Vec<Span>,
     tried: Vec<Span>,
-    /// The expressions that a template turns into text.
-    interpolated: HashSet<Span>,
 }
 
 impl Guards {
-    pub fn of(file: &File) -> Self {
+    pub fn of<'a>(context: &Context<'a>, file: &'a File) -> Self {
         let mut guards = Guards::default();
         for block in file.body.blocks() {
-            guards.add_items(block);
+            let address = Address::of_block(block, file.text()).filter(|address| address.kind.is_repeatable());
+            let instances = address.map_or(&[][..], |address| context.evaluator.home().instances(address));
+            guards.add_items(block, instances.iter().any(|instance| instance.condition().is_true()));
             block.visit(file.text(), &mut Vec::new(), &mut |place| {
-                if let Slot::Interpolation(Expr { kind: ExprKind::Template(parts), .. }) = place.slot {
-                    guards.interpolated.extend((parts.len() > 1).then_some(place.expr.span));
-                }
                 match &place.expr.kind {
                     ExprKind::Call { name, .. } if name == "try" || name == "can" => guards.tried.push(place.expr.span),
                     ExprKind::Operation { operator: "?" | "&&" | "||", operands } => {
@@ -53,21 +50,19 @@ impl Guards {
         guards
     }
 
-    fn add_items(&mut self, block: &Block) {
+    /// A block that `exists` has an instance whatever its `count` or `for_each` reads.
+    fn add_items(&mut self, block: &Block, exists: bool) {
         let repeats = |item: &Item| {
             block.kind != "locals"
+                && !exists
                 && matches!(item, Item::Attribute(argument) if matches!(argument.name.as_str(), "count" | "for_each"))
         };
         let is_late = matches!(block.kind.as_str(), "check" | "connection" | "lifecycle" | "provisioner" | "run");
         if is_late || block.body.items.iter().any(repeats) {
             self.conditional.extend(block.body.items.iter().filter(|item| !repeats(item)).map(Item::span));
         } else {
-            block.body.blocks().for_each(|nested| self.add_items(nested));
+            block.body.blocks().for_each(|nested| self.add_items(nested, false));
         }
-    }
-
-    pub fn is_interpolated(&self, expr: Span) -> bool {
-        self.interpolated.contains(&expr)
     }
 
     pub fn at(&self, place: Span) -> Evaluated {

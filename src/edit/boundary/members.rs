@@ -2,11 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::Receiver;
+use super::{Receiver, module_paths};
 use crate::edit::{Code, Context, Finding, Move, Pattern, check_none_removed_inside, foreign_tests};
 use crate::eval::Frame;
 use crate::model::{Address, Declaration, Index, Key, Kind, Reference, Target, providers};
-use crate::text::Span;
 
 pub(crate) struct Members<'a> {
     /// The first block that the user named.
@@ -62,18 +61,6 @@ pub(crate) fn check_liftable<'a>(context: &Context<'a>, block: &Declaration<'a>)
     context.check_replaceable(block, &[&block.file.name])
 }
 
-/// Where a declaration says `path.module`.
-pub(crate) fn module_paths(block: &Declaration) -> Vec<Span> {
-    let (text, mut found) = (block.file.text(), Vec::new());
-    block.visit(&mut |place| {
-        found.extend(
-            (place.expr.is_path(text, "path", "module") && !place.bound.contains(&"path")).then_some(place.expr.span),
-        );
-        true
-    });
-    found
-}
-
 impl<'a> Members<'a> {
     /// `named` is not empty.
     pub fn new(context: &Context<'a>, named: Vec<Declaration<'a>>, receiver: &Receiver<'a>) -> Result<Self, Finding> {
@@ -94,6 +81,7 @@ impl<'a> Members<'a> {
                 }
             }
         }
+        members.leave_settings(context);
         let files: HashSet<_> = members.named.iter().map(|block| &block.file.name).collect();
         members.all.sort_by_key(|block| (files.contains(&block.file.name), &block.file.name, block.span));
         Ok(members)
@@ -104,7 +92,7 @@ impl<'a> Members<'a> {
     }
 
     /// Whether the reference leaves with its block. An `import` block stays where it is.
-    pub(super) fn holds(&self, reference: &Reference<'a>) -> bool {
+    pub fn holds(&self, reference: &Reference<'a>) -> bool {
         reference.argument != "import" && reference.owner.is_some_and(|owner| self.has(owner))
     }
 
@@ -119,15 +107,38 @@ impl<'a> Members<'a> {
                 block.value("provider").is_some_and(|provider| block.file.text()[provider.span].contains('['));
             is_keyed_provider || reads.iter().any(is_awaited) || !module_paths(block).is_empty()
         };
+        // One plain value that is made of what stays behind is a better input than its ingredients.
+        let is_derived = || {
+            address.kind == Kind::Local
+                && reads.iter().any(|read| !matches!(read.target.kind, Kind::Variable | Kind::Local | Kind::Data))
+                && context.evaluator.home().value(address).kind().is_primitive()
+        };
         matches!(address.kind, Kind::Local | Kind::Data)
             && context.index.references_to(address).iter().rev().all(|read| self.holds(read))
-            && (reads.iter().any(|read| self.has(read.target)) || !is_rooted())
+            && (reads.iter().any(|read| self.has(read.target)) || !(is_rooted() || is_derived()))
             && context.check_editable(block.file, block.span, &[]).is_ok()
             && check_member(context, block, receiver).is_ok()
     }
 
+    /// A constant among constants that stay is a setting of the caller's, whoever reads it.
+    fn leave_settings(&mut self, context: &Context<'a>) {
+        let is_setting = |local: &&Declaration<'a>| {
+            local.definition().is_some_and(|written| written.value.is_constant())
+                && context.evaluator.home().value(local.address).kind().is_primitive()
+        };
+        let place = |local: &Declaration<'a>| (&local.file.name, local.position);
+        let settings: Vec<_> = context.index.declared(Kind::Local).filter(is_setting).collect();
+        let kept: HashSet<_> =
+            settings.iter().filter(|local| !self.has(local.address)).map(|local| place(local)).collect();
+        let named: HashSet<_> = self.named.iter().map(|block| block.address).collect();
+        for local in settings.iter().filter(|local| kept.contains(&place(local)) && !named.contains(&local.address)) {
+            self.addresses.remove(&local.address);
+        }
+        self.all.retain(|block| self.addresses.contains(&block.address));
+    }
+
     /// The members' way into the call.
-    pub(super) fn moves(&self, context: &Context<'a>, call: &str) -> Vec<Move> {
+    pub(super) fn moves(&self, context: &Context<'a>, receiver: &Receiver<'a>) -> Vec<Move> {
         let stored = self.all.iter().map(|block| block.address).filter(|address| address.kind.has_state());
         let ends = stored.flat_map(|address| {
             keys_to_move(context.evaluator.home(), address).into_iter().map(move |key| Target {
@@ -136,7 +147,9 @@ impl<'a> Members<'a> {
                 key,
             })
         });
-        ends.map(|end| Move { from: end.to_string(), to: format!("module.{call}.{end}") }).collect()
+        let inside = |end: Target<'a>| Target { address: receiver.inside(end.address), ..end };
+        ends.map(|end| Move { from: end.to_string(), to: format!("module.{}.{}", receiver.name, inside(end)) })
+            .collect()
     }
 }
 

@@ -2,27 +2,37 @@
 //! rest reads of them an output.
 
 mod declare;
+mod describe;
+mod files;
 mod guards;
 mod members;
 mod names;
+mod paths;
 mod port;
 mod providers;
 mod side;
+mod uses;
+mod words;
 
-pub(crate) use declare::evaluate;
-pub(crate) use members::{Members, check_liftable, has_or_gave, keys_to_move, module_paths, select};
+pub(crate) use declare::{block, constraint, evaluate};
+pub(crate) use files::{add_to_files, home_of};
+pub(crate) use members::{Members, check_liftable, has_or_gave, keys_to_move, select};
+pub(crate) use paths::module_paths;
 pub(crate) use providers::{check_unkeyed, provider_name, providers_argument, rename_providers};
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+
+use foldhash::HashMap;
 
 use super::{Code, Context, Extension, Finding, Rewrite, Summary, check_movable};
 use crate::eval::Frame;
 use crate::model::{Address, Declaration, Index, Kind, Reference, Usage};
 use crate::model::{User, Way};
 use crate::syntax::{FileName, quote};
-use crate::text::{Edit, Span};
-use crate::workspace::{is_local_source, paths};
+use crate::text::Edit;
+use crate::workspace::is_local_source;
+use crate::workspace::paths::{cleaned, relative};
 use side::Side;
 
 pub(crate) const RUN_INIT: &str = "Run `terraform init` before the next plan, since the module calls have changed.";
@@ -36,12 +46,28 @@ pub(crate) struct Receiver<'a> {
     pub existing: Option<(Declaration<'a>, &'a Index<'a>)>,
     /// The provider configurations that go by another name inside it.
     pub providers: Vec<(Address<'a>, Address<'a>)>,
+    /// Its module, if the call is new and the module has a block for each member already.
+    pub reused: Option<&'a Index<'a>>,
+    /// Those blocks, by the members that they stand for.
+    pub counterparts: HashMap<Address<'a>, Address<'a>>,
+}
+
+impl<'a> Receiver<'a> {
+    pub fn new(name: &str, folder: PathBuf) -> Self {
+        let (existing, providers, reused, counterparts) = Default::default();
+        Receiver { name: name.to_owned(), folder, existing, providers, reused, counterparts }
+    }
+
+    /// The address that a member has inside.
+    pub fn inside(&self, member: Address<'a>) -> Address<'a> {
+        self.counterparts.get(&member).copied().unwrap_or(member)
+    }
 }
 
 /// What it takes for the members to mean in the receiver what they mean now.
 pub(crate) struct Crossing {
-    /// The call's new arguments.
-    pub arguments: Vec<String>,
+    /// The name and the value of each of the call's new arguments.
+    pub arguments: Vec<(String, String)>,
     pub variables: Vec<String>,
     pub outputs: Vec<String>,
     /// Both within the members and outside them.
@@ -66,24 +92,14 @@ impl Crossing {
         outward.iter().chain(&imports).try_for_each(|read| context.check_editable(read.file, read.span, &requested))?;
         for import in imports {
             check_import(&import)?;
-            edits.push((
-                import.file.name.clone(),
-                Edit::new(Span::empty(import.span.start), format!("module.{}.", receiver.name)),
-            ));
+            let inside = format!("module.{}.{}", receiver.name, receiver.inside(import.target));
+            edits.push((import.file.name.clone(), Edit::new(import.span, inside)));
         }
 
-        let (mut inputs, outputs) = (Side::new(context, &inward), Side::new(context, &outward));
-        let is_root = evaluate(context, "path.root") == evaluate(context, "path.module");
-        for (block, span) in
-            members.all.iter().flat_map(|block| members::module_paths(block).into_iter().map(move |span| (block, span)))
-        {
-            match is_root {
-                true => edits.push((block.file.name.clone(), Edit::new(span, "path.root"))),
-                false => inputs.add_module_path(block.file, span),
-            }
-        }
-        let (inputs, outputs) =
-            (inputs.named(context, receiver, Kind::Variable), outputs.named(context, receiver, Kind::Output));
+        let mut inputs = Side::new(context, &inward, Kind::Variable);
+        paths::callers_paths(&members.all).into_iter().for_each(|path| inputs.add_path(path));
+        let outputs = Side::new(context, &outward, Kind::Output);
+        let (inputs, outputs) = (inputs.named(context, receiver), outputs.named(context, receiver));
         let mut extensions = BTreeMap::<_, Extension>::new();
         for side in [&inputs, &outputs] {
             edits.extend(side.edits());
@@ -105,7 +121,7 @@ impl Crossing {
 
         let indent = context.style(members.first.file).indent;
         Ok(Crossing {
-            arguments: inputs.fresh().map(|(name, port)| format!("{name} = {}", port.code)).collect(),
+            arguments: inputs.fresh().map(|(name, port)| (name.to_owned(), port.code.clone())).collect(),
             variables: inputs.fresh().map(|(name, port)| declare::variable(context, indent, name, port)).collect(),
             outputs: outputs.fresh().map(|(name, port)| declare::output(context, indent, name, port)).collect(),
             edits,
@@ -119,20 +135,26 @@ impl<'a> Members<'a> {
         &self,
         context: &Context<'a>,
         verb: &str,
-        call: &str,
+        receiver: &Receiver<'a>,
         edits: Vec<(FileName, Edit)>,
         moved_file: Option<&FileName>,
     ) -> Result<Rewrite, Finding> {
+        let call = &receiver.name;
         let summary = Summary {
             action: format!("{verb} {} into module.{call}", several(&self.named)),
             subject: format!("module.{call}"),
             chosen: self.named.iter().map(|block| block.address.to_string()).collect(),
-            moves: self.moves(context, call),
+            moves: self.moves(context, receiver),
             ..Summary::default()
         };
         let findings = Vec::from_iter(check_movable(context, self.first.address)?);
         Rewrite { edits, findings, ..Rewrite::at(&self.first, summary) }.with_moves(context, &self.first, moved_file)
     }
+}
+
+/// One line of a call for each name and value.
+pub(crate) fn argument_lines(arguments: &[(String, String)]) -> Vec<String> {
+    arguments.iter().map(|(name, value)| format!("{name} = {value}")).collect()
 }
 
 /// The one address, or how many there are.
@@ -145,7 +167,7 @@ pub(crate) fn several(blocks: &[Declaration]) -> String {
 
 /// A path from one folder to another, as a `source` must spell it.
 pub(crate) fn local_source(folder: &std::path::Path, from: &std::path::Path) -> String {
-    match paths::relative(folder, from) {
+    match relative(folder, from) {
         way if way == ".." => "../".to_owned(),
         way if way.starts_with("../") => way,
         way => format!("./{way}"),
@@ -166,7 +188,7 @@ pub(crate) fn rebase_source(
             Finding::at(Code::CANNOT_CROSS, call.file, written.span, message).help("spell the source out first")
         );
     };
-    let rebased = || quote(&local_source(&paths::cleaned(&from.join(&source)), to));
+    let rebased = || quote(&local_source(&cleaned(&from.join(&source)), to));
     Ok(is_local_source(&source).then(|| Edit::new(written.span, rebased())))
 }
 

@@ -3,7 +3,8 @@
 use foldhash::{HashMap, HashSet};
 
 use super::guards::{Evaluated, Guards};
-use crate::edit::Context;
+use super::uses::{Demand, Use};
+use crate::edit::{Ancestry, Context};
 use crate::model::{Address, Key, Kind, Reference, Repetition, Usage, providers};
 use crate::syntax::{Expr, Step, is_identifier};
 use crate::text::{Edit, Span};
@@ -13,7 +14,7 @@ use crate::text::{Edit, Span};
 pub(super) struct Port<'a> {
     /// Its value, in the words of the side that has it.
     pub code: String,
-    /// `None` for `path.module`.
+    /// `None` for a path that starts at `path.module`.
     pub source: Option<Address<'a>>,
     /// The instance keys and attributes that it takes of the source.
     pub steps: Vec<String>,
@@ -21,15 +22,8 @@ pub(super) struct Port<'a> {
     pub is_plural: bool,
     /// Whether only `depends_on` names it.
     pub is_wait: bool,
-    /// What all its readers make of it, so that its variable may do so for them.
-    pub read_as: Option<ReadAs>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum ReadAs {
-    Text,
-    /// The `tags` of a resource whose schema makes a map of them.
-    Tags,
+    /// What the readers of an input do with it.
+    pub uses: Vec<Use<'a>>,
 }
 
 /// A reference, and the port that serves it.
@@ -39,9 +33,15 @@ pub(super) struct Reading<'a> {
     replaced: Span,
     /// The attribute after a key, which the port has taken of each instance already.
     dropped: Option<Span>,
+    /// Whether the name needs a `${ }` of its own.
+    is_in_text: bool,
 }
 
 impl<'a> Port<'a> {
+    pub fn path(code: String, steps: Vec<String>) -> Self {
+        Port { code, source: None, steps, is_plural: false, is_wait: false, uses: Vec::new() }
+    }
+
     pub fn whole(source: Address<'a>, is_plural: bool) -> Self {
         Port {
             code: source.to_string(),
@@ -49,17 +49,33 @@ impl<'a> Port<'a> {
             steps: Vec::new(),
             is_plural,
             is_wait: false,
-            read_as: None,
+            uses: Vec::new(),
         }
     }
 }
 
 impl<'a> Reading<'a> {
     pub fn of(port: Port<'a>, replaced: Span) -> Self {
-        Reading { port, replaced, dropped: None }
+        Reading { port, replaced, dropped: None, is_in_text: false }
+    }
+
+    pub fn wrapped(self, is_in_text: bool) -> Self {
+        Reading { is_in_text, ..self }
+    }
+
+    /// The use of the port itself, given that of the reference with all its steps.
+    pub fn narrowed(&self, read: &Reference, whole: &Use<'a>) -> Use<'a> {
+        let demand = match read.tail.iter().find(|step| step.span().start >= self.replaced.end) {
+            None if whole.span == self.replaced => return whole.clone(),
+            Some(Step::Index(..)) if self.port.is_plural => Demand::Element,
+            Some(step) if Key::of_step(step, read.file.text()).is_some() => Demand::Elements,
+            _ => Demand::Exact,
+        };
+        Use { demand, is_whole: false, ..whole.clone() }
     }
 
     pub fn edits(&self, name: &str) -> impl Iterator<Item = Edit> + use<> {
+        let name = if self.is_in_text { format!("${{{name}}}") } else { name.to_owned() };
         [Edit::new(self.replaced, name)].into_iter().chain(self.dropped.map(|span| Edit::new(span, "")))
     }
 }
@@ -68,7 +84,9 @@ impl<'a> Reading<'a> {
 pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) -> Vec<(Reference<'a>, Reading<'a>)> {
     let (mut references, mut guards) = (references.to_vec(), HashMap::default());
     references.sort_by_key(|read| (&read.file.name, read.span));
-    references.iter().for_each(|read| _ = guards.entry(&read.file.name).or_insert_with(|| Guards::of(read.file)));
+    references
+        .iter()
+        .for_each(|read| _ = guards.entry(&read.file.name).or_insert_with(|| Guards::of(context, read.file)));
     let evaluated = |read: &Reference| guards[&read.file.name].at(read.span);
     let named = references.iter().filter(|read| matches!(read.target.kind, Kind::Variable | Kind::Local));
     let beside: HashSet<_> = named.map(|read| (&read.file.name, read.span.start)).collect();
@@ -91,6 +109,7 @@ pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) 
             _ if read.usage == Usage::Dependency => wait(read, is_repeated),
             _ if read.target.kind == Kind::Variable || needed_whole.contains(&read.target) => whole(),
             Some(reading) => reading,
+            None if is_repeated && read.tail.is_empty() => counted(read).unwrap_or_else(whole),
             None if !read.file.comments_in(read.whole()).is_empty() => whole(),
             None if has_attribute && !is_repeated => taking(read, 1),
             None if has_attribute && always_exists(context, read) => taking(read, 2),
@@ -101,15 +120,6 @@ pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) 
     all.dedup_by(|(inner, _), (outer, reading)| {
         inner.file.name == outer.file.name && reading.replaced.contains(inner.span)
     });
-    for (read, reading) in &mut all {
-        let owner =
-            read.owner.filter(|owner| owner.kind == Kind::Resource && providers::has_fixed_types(owner.type_name));
-        let tags = owner.and_then(|owner| context.index.argument(owner, "tags"));
-        reading.port.read_as = match guards[&read.file.name].is_interpolated(reading.replaced) {
-            true => Some(ReadAs::Text),
-            false => tags.filter(|(_, tags)| tags.span == reading.replaced).map(|_| ReadAs::Tags),
-        };
-    }
     all
 }
 
@@ -168,6 +178,15 @@ fn taking<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
     Reading::of(port, Span::new(read.span.start, end))
 }
 
+/// For `length(T.a)`, that number.
+fn counted<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
+    let text = read.file.text();
+    let call = Ancestry::of(read)?.outward.get(1).copied().filter(|outer| outer.as_call("length").is_some())?;
+    let port =
+        Port { code: text[call.span].to_owned(), steps: vec!["count".to_owned()], ..Port::whole(read.target, false) };
+    (port.code == format!("length({})", read.target)).then(|| Reading::of(port, call.span))
+}
+
 /// `depends_on` waits for a whole block, whichever instance it names, or for one output of a call.
 fn wait<'a>(read: &Reference<'a>, is_repeated: bool) -> Reading<'a> {
     let names_output = read.target.kind == Kind::Module && !is_repeated && read.output().is_some();
@@ -213,6 +232,6 @@ fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: 
     let ends_splat = key.is_splat() && rest.first().is_none_or(|next| is_legacy && next.as_index().is_some());
     Some(match ends_splat {
         true => Reading::of(port, through_attribute),
-        false => Reading { port, replaced: read.span, dropped: Some(Span::new(key.span().end, name.end)) },
+        false => Reading { dropped: Some(Span::new(key.span().end, name.end)), ..Reading::of(port, read.span) },
     })
 }

@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
+use super::paths::CallersPath;
 use super::port::{Port, Reading, readings};
+use super::uses::{Demand, Use, uses_in};
 use super::{Receiver, evaluate, names};
 use crate::edit::Context;
 use crate::model::{Address, Kind, Reference, Usage, providers};
 use crate::syntax::{File, FileName};
-use crate::text::{Edit, Span};
+use crate::text::Edit;
 
-#[derive(Default)]
 pub(super) struct Side<'a> {
+    kind: Kind,
     ports: Vec<Port<'a>>,
     by_code: HashMap<String, usize>,
     /// Each with the port that serves it.
@@ -29,8 +31,11 @@ pub(super) struct Named<'a> {
 }
 
 impl<'a> Side<'a> {
-    pub fn new(context: &Context<'a>, references: &[Reference<'a>]) -> Self {
-        let (mut side, mut carriers) = (Side::default(), HashMap::default());
+    /// `kind` says whether the ports are variables or outputs.
+    pub fn new(context: &Context<'a>, references: &[Reference<'a>], kind: Kind) -> Self {
+        let (ports, by_code, served, waits) = Default::default();
+        let mut side = Side { kind, ports, by_code, readings: served, waits };
+        let (mut carriers, mut uses) = (HashMap::default(), HashMap::default());
         let mut all = readings(context, references);
         all.sort_by_key(|(read, _)| read.usage == Usage::Dependency);
         for (read, reading) in all {
@@ -39,8 +44,14 @@ impl<'a> Side<'a> {
                 carriers.get(&read.target).filter(|_| reading.port.is_wait && read.target.kind != Kind::Module);
             let port = carrier.copied().unwrap_or_else(|| side.add(&reading.port));
             carriers.entry(read.target).or_insert(port);
-            if !reading.port.is_wait && side.ports[port].read_as != reading.port.read_as {
-                side.ports[port].read_as = None;
+            if let (Kind::Variable, Usage::Value, Some(owner)) = (kind, read.usage, read.owner) {
+                let all =
+                    uses.entry(owner).or_insert_with(|| uses_in(context, &context.index.declarations_of(owner)[0]));
+                let unseen =
+                    || Use { owner, argument: read.argument, is_whole: false, demand: Demand::Exact, span: read.span };
+                side.ports[port]
+                    .uses
+                    .push(all.get(&read.span.start).map_or_else(unseen, |whole| reading.narrowed(&read, whole)));
             }
             side.readings.push((read.file, reading, port));
             let looks_at_world =
@@ -60,36 +71,48 @@ impl<'a> Side<'a> {
         })
     }
 
-    pub fn add_module_path(&mut self, file: &'a File, span: Span) {
-        let port = Port {
-            code: "path.module".to_owned(),
-            source: None,
-            steps: Vec::new(),
-            is_plural: false,
-            is_wait: false,
-            read_as: None,
-        };
-        let at = self.add(&port);
-        self.readings.push((file, Reading::of(port, span), at));
+    pub fn add_path(&mut self, path: CallersPath<'a>) {
+        let at = self.add(&path.port);
+        let (file, span, is_wrapped) = (path.file, path.span, path.is_in_text);
+        self.readings.push((file, Reading::of(path.port, span).wrapped(is_wrapped), at));
     }
 
-    /// `kind` says whether the ports are variables or outputs.
-    pub fn named(self, context: &Context<'a>, receiver: &Receiver<'a>, kind: Kind) -> Named<'a> {
-        let declared = receiver.existing.iter().flat_map(|(_, callee)| callee.declared(kind));
+    pub fn named(mut self, context: &Context<'a>, receiver: &Receiver<'a>) -> Named<'a> {
+        let kind = self.kind;
+        let callee = receiver.existing.map(|(_, callee)| callee).or(receiver.reused.filter(|_| kind == Kind::Output));
+        let declared = callee.iter().flat_map(|callee| callee.declared(kind));
         let taken: BTreeSet<_> = declared.map(|declared| declared.address.name.to_owned()).collect();
+        for port in self.ports.iter_mut().filter(|_| kind == Kind::Output) {
+            let Some(member) = port.source else { continue };
+            port.code = port.code.replacen(&member.to_string(), &receiver.inside(member).to_string(), 1);
+            port.source = Some(receiver.inside(member));
+        }
         let (prefix, implied) = match kind {
             Kind::Variable => ("var.".to_owned(), ""),
             _ => (format!("module.{}.", receiver.name), receiver.name.as_str()),
         };
-        let name = |(port, fresh): (&Port, String)| match passed_already(context, receiver, port)
-            .filter(|_| kind == Kind::Variable)
-        {
-            Some(variable) => (variable.to_owned(), true),
-            None => (fresh, false),
+        let name = |(port, fresh): (&Port, String)| {
+            let known = if kind == Kind::Output {
+                given_already(receiver, port)
+            } else {
+                passed_already(context, receiver, port)
+            };
+            known.map_or((fresh, false), |name| (name.to_owned(), true))
         };
         let names = self.ports.iter().zip(names::choose(&self.ports, taken, implied)).map(name).collect();
         Named { side: self, names, prefix }
     }
+}
+
+/// The output of a reused module that has this very value.
+fn given_already<'a>(receiver: &Receiver<'a>, port: &Port) -> Option<&'a str> {
+    let callee = receiver.reused?;
+    let is_same = |output: &Address<'a>| {
+        let value = callee.argument(*output, "value");
+        value.is_some_and(|(file, value)| file.text()[value.span] == port.code)
+            && !callee.has_flag(*output, "sensitive")
+    };
+    callee.declared(Kind::Output).map(|output| output.address).find(is_same).map(|output| output.name)
 }
 
 /// The receiver's variable that the call gives this very value, if it arrives unconverted.

@@ -1,0 +1,144 @@
+//! What a block does with a value that it reads. That names, describes and types an input.
+
+use foldhash::HashMap;
+
+use crate::edit::Context;
+use crate::eval::Type;
+use crate::model::providers::{self, Takes};
+use crate::model::{Address, Declaration, Kind};
+use crate::syntax::{Block, Expr, ExprKind, Item, Part};
+use crate::text::Span;
+
+#[derive(Clone)]
+pub(super) struct Use<'a> {
+    pub owner: Address<'a>,
+    /// The innermost argument, or key of an object, around it.
+    pub argument: &'a str,
+    /// Whether it is all of that argument's value.
+    pub is_whole: bool,
+    pub demand: Demand,
+    /// With all its steps.
+    pub span: Span,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Demand {
+    /// The reader converts it to this type, so its variable may do that first.
+    Converted(Type),
+    /// All its elements are read, and it is no matter what kind of collection holds them.
+    Elements,
+    /// One element is read.
+    Element,
+    /// Its exact type may show.
+    Exact,
+}
+
+/// The uses in one declaration, by where each starts.
+pub(super) fn uses_in<'a>(context: &Context<'a>, declaration: &Declaration<'a>) -> HashMap<usize, Use<'a>> {
+    let mut walk = Walk { context, declaration, found: HashMap::default() };
+    match declaration.definition() {
+        Some(local) => walk.expr(&local.value, &local.name, false, Demand::Exact),
+        None => walk.block(declaration.block, Some("")),
+    }
+    walk.found
+}
+
+struct Walk<'a, 'w> {
+    context: &'w Context<'a>,
+    declaration: &'w Declaration<'a>,
+    found: HashMap<usize, Use<'a>>,
+}
+
+impl<'a> Walk<'a, '_> {
+    /// `path` leads to the block, unless `dynamic` blocks have a part in it.
+    fn block(&mut self, block: &'a Block, path: Option<&str>) {
+        let is_plain = block.body.blocks_of("dynamic").next().is_none();
+        for item in &block.body.items {
+            let inner = path
+                .map(|path| if path.is_empty() { item.name().to_owned() } else { format!("{path}.{}", item.name()) });
+            match item {
+                Item::Attribute(argument) => {
+                    let demand = match argument.name.as_str() {
+                        "for_each" => Demand::Elements,
+                        _ => inner.and_then(|path| self.taken_as(&path)).map_or(Demand::Exact, Demand::Converted),
+                    };
+                    self.expr(&argument.value, &argument.name, true, demand);
+                }
+                Item::Block(nested) => {
+                    let is_meta = matches!(nested.kind.as_str(), "connection" | "lifecycle" | "provisioner");
+                    self.block(nested, inner.as_deref().filter(|_| is_plain && !is_meta));
+                }
+            }
+        }
+    }
+
+    fn taken_as(&self, path: &str) -> Option<Type> {
+        let owner = self.declaration.address;
+        match owner.kind {
+            _ if path == "count" => Some(Type::Number),
+            Kind::Resource => providers::takes(owner.type_name, path).map(Type::taken),
+            Kind::Module => {
+                let callee = self.context.model.called(self.declaration)?;
+                Type::declared(
+                    callee,
+                    callee.declared(Kind::Variable).find(|input| input.address.name == path)?.address,
+                )
+            }
+            _ => None,
+        }
+    }
+
+    fn expr(&mut self, expr: &'a Expr, argument: &'a str, is_whole: bool, demand: Demand) {
+        let (text, owner) = (self.declaration.file.text(), self.declaration.address);
+        let expr = expr.unwrapped(text);
+        let is_provided =
+            |takes| owner.kind == Kind::Resource && is_whole && demand == Demand::Converted(Type::taken(takes));
+        let (is_list, is_tags) = (is_provided(Takes::Texts), is_provided(Takes::Tags));
+        let mut part = |part, demand| self.expr(part, argument, false, demand);
+        match &expr.kind {
+            ExprKind::Traversal(..) => {
+                expr.for_each_child(&mut |child| part(child, Demand::Exact));
+                self.found.insert(expr.span.start, Use { owner, argument, is_whole, demand, span: expr.span });
+            }
+            ExprKind::Template(parts)
+                if parts.iter().all(|part| !matches!(part, Part::Directive(_))) && parts.len() > 1 =>
+            {
+                expr.for_each_child(&mut |child| part(child, Demand::Converted(Type::String)));
+            }
+            ExprKind::Tuple(items) if is_list => {
+                items.iter().for_each(|item| part(item, Demand::Converted(Type::String)))
+            }
+            ExprKind::Object(entries) => {
+                for (key, value) in entries {
+                    let name = if matches!(key.kind, ExprKind::Key) { &text[key.span] } else { argument };
+                    let is_tag = is_tags && entries.iter().all(|(key, _)| key.as_key(text).is_some());
+                    self.expr(key, argument, false, Demand::Exact);
+                    self.expr(value, name, true, if is_tag { Demand::Converted(Type::String) } else { Demand::Exact });
+                }
+            }
+            ExprKind::Operation { operator: "?" | "!", operands } => {
+                part(&operands[0], Demand::Converted(Type::Bool));
+                operands[1..].iter().for_each(|branch| part(branch, Demand::Exact));
+            }
+            ExprKind::Operation { operator: "&&" | "||", operands } => {
+                operands.iter().for_each(|operand| part(operand, Demand::Converted(Type::Bool)));
+            }
+            ExprKind::For(each) => {
+                part(&each.collection, Demand::Elements);
+                each.scoped().for_each(|inner| part(inner, Demand::Exact));
+            }
+            ExprKind::Call { name, arguments, expands_last: false } => {
+                for (at, operand) in arguments.iter().enumerate() {
+                    let demand = match name.as_str() {
+                        "merge" if is_tags && at + 1 == arguments.len() => demand.clone(),
+                        "merge" if is_tags => Demand::Elements,
+                        "length" | "toset" => Demand::Elements,
+                        _ => Demand::Exact,
+                    };
+                    part(operand, demand);
+                }
+            }
+            _ => expr.for_each_child(&mut |child| part(child, Demand::Exact)),
+        }
+    }
+}
