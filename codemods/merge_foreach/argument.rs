@@ -62,7 +62,8 @@ impl Builder<'_> {
                 }
             }
             let mut path = self.path.clone();
-            path.extend((span != attributes[0].value.span && field != name).then(|| (name.to_owned(), 0)));
+            let says_name = field.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'));
+            path.extend((span != attributes[0].value.span && !says_name).then(|| (name.to_owned(), 0)));
             let position = self.table.share_column(Column { path, name: field, cells });
             first_column.get_or_insert(position);
             edits.push((span, Piece::Column(position)));

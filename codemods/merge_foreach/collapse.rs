@@ -86,27 +86,29 @@ impl<'w> Whole<'w> {
         let is_plain = |step: &Step| step.as_attribute().is_some() || step.as_index().is_some_and(Expr::is_constant);
         // A module call that is read whole makes its reader wait for all that is inside.
         let is_uniform = items.len() == self.count
-            && merged.kind != Kind::Module
+            && (merged.kind != Kind::Module || first.tail.is_empty())
             && first.usage == Usage::Value
             && first.tail.iter().all(is_plain)
             && !tail(first).contains(char::is_whitespace)
             && found.iter().all(|(_, (reference, _))| tail(reference) == tail(first));
+        let is_usable = |noun: &&str| is_identifier(noun) && !["key", "data", "null", "for", "in", "if"].contains(noun);
+        let noun = words::singular(words::noun(merged.type_name));
+        let item = Some(noun.as_str()).filter(is_usable).unwrap_or("instance");
         let code = match (&value.kind, tail(first)) {
             _ if !is_uniform => None,
             (ExprKind::Object(entries), tail) => {
                 let has_same_keys =
                     entries.iter().zip(&keys).all(|((own, _), key)| own.as_key(file.text()).as_deref() == Some(key));
-                let noun = words::noun(merged.type_name);
-                let item = if is_identifier(noun) && !["key", "data", "null", "for", "in", "if"].contains(&noun) {
-                    noun
-                } else {
-                    "instance"
-                };
-                has_same_keys.then(|| format!("{{ for key, {item} in {merged} : key => {item}{tail} }}"))
+                has_same_keys.then(|| match tail {
+                    "" => merged.to_string(),
+                    _ => format!("{{ for key, {item} in {merged} : key => {item}{tail} }}"),
+                })
             }
             // `values` goes by the order of the keys.
             _ if !keys.is_sorted() => None,
             (_, "") => Some(format!("values({merged})")),
+            // After a splat, an index reads as if it picked one instance.
+            (_, tail) if tail.contains('[') => Some(format!("[for {item} in {merged} : {item}{tail}]")),
             (_, tail) => Some(format!("values({merged})[*]{tail}")),
         };
         code.map(|code| Edit::new(value.span, code)).into_iter().collect()

@@ -1,5 +1,6 @@
 //! Takes a group of members through every check to its rewrite.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use super::batch::{Batch, Parent};
@@ -15,6 +16,7 @@ pub(super) struct Planner<'p, 'a> {
     pub options: &'p MergeForeach,
     pub context: &'p Context<'a>,
     pub cycles: &'p Cycles<'p, 'a>,
+    pub habits: OnceCell<tidy::Habits<'a>>,
 }
 
 /// What the user has said about one group.
@@ -117,9 +119,18 @@ impl<'a> Planner<'_, 'a> {
         };
         let (mut keys, is_open) = self.keys(members, batch, request)?;
         let mut table = lay(&keys)?;
-        for other in if is_open { tidy::from_values(&keys, &table.columns) } else { Vec::new() } {
-            if let Some(simpler) = lay(&other).ok().filter(|simpler| simpler.columns.len() < table.columns.len()) {
-                (keys, table) = (other, simpler);
+        if is_open {
+            for other in tidy::from_values(&keys, &table.columns) {
+                if let Some(simpler) = lay(&other).ok().filter(|simpler| simpler.columns.len() < table.columns.len()) {
+                    (keys, table) = (other, simpler);
+                }
+            }
+            let better = tidy::instead_of_counting(&keys, &table.columns)
+                .or_else(|| tidy::polished(&keys, first.address.type_name));
+            if let Some(better) = better
+                && let Some(same) = lay(&better).ok().filter(|same| same.columns.len() <= table.columns.len())
+            {
+                (keys, table) = (better, same);
             }
         }
         if let Some(callee) = &callee {
@@ -173,8 +184,10 @@ impl<'a> Planner<'_, 'a> {
             };
             let keys: Vec<_> = members.iter().map(only_key).collect::<Option<_>>()?;
             // `nic1` is a key for a network card, and none for the machine that has it.
-            let noun = parent.rsplit('.').next().unwrap_or_default();
-            let names_parent = keys.iter().all(|key| key.starts_with(noun))
+            let noun = keys[0].trim_end_matches(|c: char| !c.is_alphabetic());
+            let is_numbered =
+                |key: &String| key.strip_prefix(noun).is_some_and(|rest| !rest.contains(char::is_alphabetic));
+            let names_parent = keys.iter().all(is_numbered)
                 && !members.iter().all(|member| member.declaration.address.name.contains(noun));
             (keys.iter().collect::<HashSet<_>>().len() == keys.len() && !(may_be_any && names_parent)).then_some(keys)
         })
@@ -207,7 +220,8 @@ impl<'a> Planner<'_, 'a> {
             let old: Vec<_> = members.iter().map(|member| member.declaration.address.name).collect();
             candidates.extend(names::host(members));
             candidates.extend(if request.is_tidy {
-                tidy::candidates(self.context.index, members, keys, parents.first().map(Parent::name))
+                let habits = self.habits.get_or_init(|| tidy::Habits::new(self.context.index));
+                tidy::candidates(self.context.index, habits, members, keys, parents.first().map(Parent::name))
             } else {
                 let parent = parents.iter().find(|parent| parent.kind() != Some(Kind::Data));
                 names::usual(&old, members[0].declaration.address.type_name, parent.map(Parent::name))

@@ -11,6 +11,7 @@ mod collapse;
 mod collection;
 mod command;
 mod comments;
+mod copies;
 mod depends_on;
 mod followers;
 mod group;
@@ -34,6 +35,7 @@ mod values;
 mod words;
 mod written;
 
+use std::cell::{LazyCell, OnceCell};
 use std::collections::HashSet;
 
 use crate::edit::{Codemod, Context, Cycles, Pattern, Plan, Route};
@@ -138,7 +140,7 @@ impl Codemod for MergeForeach {
             return plan;
         }
         let mut cycles = Cycles::new(context);
-        let planner = group::Planner { options: self, context, cycles: &cycles };
+        let planner = group::Planner { options: self, context, cycles: &cycles, habits: OnceCell::new() };
         let findings = &mut plan.findings;
         let mut batches = match &self.selection {
             Selection::Runs => planner.unasked(findings),
@@ -150,6 +152,7 @@ impl Codemod for MergeForeach {
             planner.add_hint(&mut batches);
         }
         let (mut names, notes) = (HashSet::new(), notes::Notes::new(context));
+        let mentions = LazyCell::new(|| tidy::Mentions::new(context));
         for mut batch in batches {
             // What clashes with an earlier merge of this round is judged again in the next.
             let clashes = |merge: &render::Merge<'_>| merge.new_names().any(|name| names.contains(&name));
@@ -167,7 +170,15 @@ impl Codemod for MergeForeach {
                 let notes = notes.about(merge, &leaders);
                 merge.rewrite.findings.extend(notes);
             }
-            plan.rewrites.extend(batch.into_rewrite());
+            let stale = batch.merges.iter().filter(|_| self.tidy).flat_map(|merge| mentions.of(merge)).collect();
+            let Some(mut rewrite) = batch.into_rewrite() else { continue };
+            tidy::update_comments(context, &mut rewrite, stale);
+            let has_raised = self.tidy && tidy::raise_version(context, &mut rewrite);
+            plan.rewrites.push(rewrite);
+            // The others wait for the next round, in which the constraint needs no note.
+            if has_raised {
+                break;
+            }
         }
         plan
     }

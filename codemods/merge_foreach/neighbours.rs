@@ -13,20 +13,22 @@ const PERIODS: std::ops::RangeInclusive<usize> = 2..=8;
 /// Whether some file has two siblings side by side, or three at equal distances.
 pub(super) fn are_in(module: &Module) -> bool {
     module.files().any(|file| {
-        let families: Vec<_> = file.body.blocks().map(|block| family_of(file, block)).collect();
+        let families: Vec<_> =
+            file.body.blocks().filter(|block| block.kind != "moved").map(|block| family_of(file, block)).collect();
         let recurs = |at: usize, step: usize| families[at].is_some() && families.get(at + step) == Some(&families[at]);
         let is_woven = |at, period| recurs(at, period) && recurs(at + period, period) && recurs(at + 1, period);
         (0..families.len()).any(|at| recurs(at, 1) || PERIODS.into_iter().any(|period| is_woven(at, period)))
     })
 }
 
-/// The siblings with nothing between them, not even a banner. `blocks` are in source order.
+/// The siblings with nothing between them but `moved` blocks, not even a banner. `blocks` are in source order.
 pub(super) fn runs<'b, 'a>(blocks: &'b [Declaration<'a>]) -> impl Iterator<Item = &'b [Declaration<'a>]> {
     let is_next = |above: &Declaration, below: &Declaration| {
         std::ptr::eq(above.file, below.file)
-            && above.position + 1 == below.position
+            && above.position < below.position
+            && above.file.body.items[above.position + 1..below.position].iter().all(|item| item.name() == "moved")
             && family(above) == family(below)
-            && !surround::has_banner(below.file, below.position)
+            && !(above.position + 1..=below.position).any(|position| surround::has_banner(below.file, position))
     };
     blocks.chunk_by(is_next).filter(|run| run.len() > 1)
 }

@@ -9,7 +9,7 @@ use super::surround::{self, Surround};
 use super::table::Shape;
 use super::taste::Values;
 use super::written::Written;
-use super::{collapse, names};
+use super::{collapse, names, tidy};
 use crate::edit::{self, Finding, Naming, Rewrite, Summary};
 use crate::model::{Address, Declaration, Kind, Repetition};
 use crate::syntax::{ExprKind, File, FileName};
@@ -62,7 +62,8 @@ pub(super) fn render<'a>(
     let is_member = |file: &File, position: usize| places.contains(&(&file.name, position));
     let surrounds = Surround::all(members, is_member);
     let placement = surround::place(members, &surrounds, |member| local_of(member).is_some());
-    let local = Some(names::local(address)).filter(|name| {
+    let local = if request.is_tidy { tidy::local(address) } else { names::local(address) };
+    let local = Some(local).filter(|name| {
         let local = Address::untyped(Kind::Local, name);
         let is_free = (old_locals.contains(&local) || !context.is_taken(local)) && !batch.declares(local);
         is_free && may_use_local(first.address, &group.rows)
@@ -109,7 +110,7 @@ pub(super) fn render<'a>(
         rewrite: rewrite.with_moves(context, first, planner.options.moved_file.as_ref())?,
         written,
         shape: group.table.shape,
-        values: Values::of(&group.table, &old_names),
+        values: Values::of(&group.table, &old_names, group.keys),
     })
 }
 

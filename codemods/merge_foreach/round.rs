@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::batch::Batch;
-use super::followers;
 use super::group::{Planner, Request};
 use super::render::Merge;
+use super::{Selection, followers, taste};
 
 /// How many merges are drafted a second time, in search of one that `--tidy` would name otherwise.
 const HINT_TRIES: usize = 3;
@@ -63,7 +63,10 @@ impl<'a> Planner<'_, 'a> {
             ));
         }
         let request = Request { is_tidy: true, takes_parents_keys: true, ..merge.request.clone() };
-        let tidy = self.draft(&merge.members, &Batch::default(), &request)?.ok()?.result;
+        let is_chosen = |tidy: &Merge<'a>| {
+            !matches!(self.options.selection, Selection::Runs) || taste::is_worth_a_review(self.context.index, tidy)
+        };
+        let tidy = self.draft(&merge.members, &Batch::default(), &request)?.ok().filter(is_chosen)?.result;
         let at = (0..keys.len()).find(|&at| keys[at] != tidy.keys[at]).or((*address != tidy.address).then_some(0))?;
         Some(format!("With --tidy, {address}[{:?}] would be {}[{:?}].", keys[at], tidy.address, tidy.keys[at]))
     }

@@ -26,12 +26,24 @@ pub(super) struct Placement {
     pub own: Vec<Vec<String>>,
 }
 
+/// Which of the paragraphs of comments above a block belong to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    Touching,
+    /// The last one, even across a blank line.
+    Nearest,
+    All,
+}
+
 impl<'a> Surround<'a> {
-    /// With `takes_heading`, the comments above belong to the block even across blank lines.
-    fn new(block: &Declaration<'a>, takes_heading: bool) -> Self {
+    fn new(block: &Declaration<'a>, reach: Reach) -> Self {
+        let takes_heading = reach == Reach::All;
         let (text, gap) = (block.file.text(), block.file.gap_before(block.position));
-        let mut above =
-            if takes_heading { gap.comments().collect() } else { gap.paragraphs().pop().unwrap_or_default() };
+        let mut above = match reach {
+            Reach::Touching => gap.paragraphs().pop().unwrap_or_default(),
+            Reach::Nearest => gap.paragraphs().into_iter().rfind(|lines| !lines.is_empty()).unwrap_or_default(),
+            Reach::All => gap.comments().collect(),
+        };
         let divides = |comment: &Comment| is_fixed(*comment) || (markers::is_banner(*comment) && !takes_heading);
         let last_divider =
             above.iter().rposition(|comment| divides(comment) && markers::suppression(*comment).is_none());
@@ -65,15 +77,21 @@ impl<'a> Surround<'a> {
                 && !block.file.gap_before(block.position).comments().any(is_odd)
         };
         let blocks = members.iter().map(|member| &member.declaration);
-        let mut takes: Vec<_> = blocks
-            .map(|block| has_heading(block.file, block.position) && (follows_member(block) || heads_only_this(block)))
-            .collect();
+        let takes = |block: &Declaration| {
+            has_heading(block.file, block.position) && (follows_member(block) || heads_only_this(block))
+        };
+        let mut reaches: Vec<_> = blocks.map(|block| if takes(block) { Reach::All } else { Reach::Touching }).collect();
         // The first member's heading is about them all, unless each has its own.
         let first = &members[0].declaration;
         let is_one_paragraph =
             first.file.gap_before(first.position).paragraphs().iter().filter(|lines| !lines.is_empty()).count() == 1;
-        takes[0] = takes.iter().all(|&takes| takes) && is_one_paragraph;
-        members.iter().zip(takes).map(|(member, takes)| Surround::new(&member.declaration, takes)).collect()
+        let has_code = first.file.gap_before(first.position).comments().any(is_code);
+        reaches[0] = match reaches[1..].iter().all(|&reach| reach == Reach::All) {
+            true if is_one_paragraph => reaches[0],
+            true if !has_code => Reach::Nearest,
+            _ => Reach::Touching,
+        };
+        members.iter().zip(reaches).map(|(member, reach)| Surround::new(&member.declaration, reach)).collect()
     }
 }
 

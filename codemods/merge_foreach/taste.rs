@@ -3,12 +3,17 @@
 use std::collections::HashMap;
 
 use super::render::Merge;
-use super::table::Table;
+use super::table::{Piece, Table};
 use super::{neighbours, tidy, words};
 use crate::edit::markers;
 use crate::model::{Declaration, Index, Kind};
 use crate::syntax::{Expr, ExprKind, File};
 use crate::text::{Span, line_breaks};
+
+/// Under `--tidy` a pair saves this many lines, which is about what its two `moved` blocks take.
+const PAIR_SAVING: usize = 8;
+/// A table with more fields than this is harder to read than the blocks.
+const WIDEST: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Prospect {
@@ -29,10 +34,12 @@ pub(super) struct Values {
     pub echo_names: bool,
     /// Whether some say `ingress` and others `egress`.
     pub has_both_directions: bool,
+    /// Whether the body has a comment that holds for only some instances.
+    pub has_keyed_comments: bool,
 }
 
 impl Values {
-    pub fn of(table: &Table, names: &[&str]) -> Self {
+    pub fn of(table: &Table, names: &[&str], keys: &[String]) -> Self {
         let cells = || table.columns.iter().flat_map(|column| &column.cells);
         let is_short_list = |text: &str| {
             text.starts_with('[')
@@ -43,7 +50,15 @@ impl Values {
             cells().any(|cell| directions.iter().any(|direction| cell.text.eq_ignore_ascii_case(direction)))
         };
         let is_named = |one, other| names.iter().any(|name| name.contains(one) && !name.contains(other));
+        let is_keyed_comment = |line: &str| {
+            let words = line.split_once('#').or_else(|| line.split_once("// ")).map(|(_, words)| words.trim_start());
+            words.and_then(|words| words.split_once(": ")).is_some_and(|(key, _)| keys.iter().any(|own| own == key))
+        };
         Values {
+            has_keyed_comments: table
+                .body
+                .iter()
+                .any(|piece| matches!(piece, Piece::Text(text) if text.lines().any(is_keyed_comment))),
             columns: table.columns.len(),
             has_lists: cells().any(|cell| cell.text.contains('\n')),
             has_documents: cells().any(|cell| cell.text.contains('\n') && !is_short_list(&cell.text)),
@@ -75,6 +90,31 @@ pub(super) fn at_a_glance(group: &[Declaration]) -> Prospect {
     }
 }
 
+/// As [`at_a_glance`], for a group that follows no other.
+pub(super) fn of_leader<'a>(index: &Index<'a>, group: &[Declaration<'a>]) -> Prospect {
+    let is_read_everywhere =
+        group[0].address.kind == Kind::Data && references(index, group) > (3 * group.len()).max(12);
+    at_a_glance(group).min(if is_read_everywhere { Prospect::Suggestion } else { Prospect::Welcome })
+}
+
+/// Whether an expert would bother, which `--tidy` asks on top of the rest.
+pub(super) fn is_worth_a_review<'a>(index: &Index<'a>, merge: &Merge<'a>) -> bool {
+    let (blocks, saved) = (&merge.members, with_gaps(merge).saturating_sub(merge.rewrite.summary.lines.1));
+    let (references, values) = (references(index, blocks), merge.values);
+    // A sample that documentation quotes teaches best written out.
+    let gaps = [0, blocks[0].position].map(|position| blocks[0].file.gap_before(position));
+    let is_sample = gaps.iter().flat_map(|gap| gap.comments()).any(markers::is_region_tag);
+    let pays = (blocks.len() > 2 || saved >= PAIR_SAVING) && references <= saved + blocks.len();
+    let is_unread = blocks[0].address.kind == Kind::Data && references == 0;
+    let counts_to = |count| merge.result.keys.iter().any(|key| words::counter(key) == Some(count));
+    let needs_rewording = values.has_keyed_comments || (values.columns > 1 && counts_to(1) && counts_to(2));
+    pays && !is_sample && !is_unread && !needs_rewording
+}
+
+fn references<'a>(index: &Index<'a>, group: &[Declaration<'a>]) -> usize {
+    group.iter().map(|block| index.references_to(block.address).len()).sum()
+}
+
 /// For siblings that stand together.
 pub(super) fn of_group<'a>(index: &Index<'a>, merge: &Merge<'a>) -> Prospect {
     let (blocks, shape, values) = (&merge.members, merge.shape, merge.values);
@@ -89,17 +129,18 @@ pub(super) fn of_group<'a>(index: &Index<'a>, merge: &Merge<'a>) -> Prospect {
         2 => {
             let is_long = |block: &Declaration| line_breaks(&block.file.text()[block.block.span]) + 1 >= 12;
             // A short pair is not worth a longer address in many places.
-            let rewritten: usize = blocks.iter().map(|block| index.references_to(block.address).len()).sum();
+            let saved = with_gaps(merge).saturating_sub(merge.rewrite.summary.lines.1);
             let is_slight = (is_series || (values.columns == 0 && (shape.keyed > 0 || tidy::share_a_purpose(&names))))
                 && saves(merge, 4)
-                && rewritten <= with_gaps(merge) - merge.rewrite.summary.lines.1;
+                && references(index, blocks) <= saved;
             is_slight || (saves(merge, 5) && values.columns <= 2 && blocks.iter().all(is_long))
         }
         // A call needs a new `init`, a lookup is read where it is used, and a wide table is hard to read.
         _ if blocks[0].address.kind != Kind::Resource || values.has_lists || values.columns > 3 => saves(merge, 3),
         _ => values.columns <= 1 || saves(merge, 5),
     };
-    let is_welcome = is_one_kind && is_mostly_shared && is_worth_it;
+    let is_welcome =
+        is_one_kind && is_mostly_shared && is_worth_it && (!merge.request.is_tidy || is_worth_a_review(index, merge));
     if is_welcome { of_follower(merge) } else { of_follower(merge).min(Prospect::Suggestion) }
 }
 
@@ -114,7 +155,7 @@ pub(super) fn of_follower(merge: &Merge) -> Prospect {
     let is_plain = blocks.iter().all(|block| block.value("for_each").is_none())
         && (merge.result.guards.is_empty() || values.columns == 0);
     let (before, after) = merge.rewrite.summary.lines;
-    match is_regular && is_plain && !is_quoted && values.columns <= shape.arguments.div_ceil(2).max(2) {
+    match is_regular && is_plain && !is_quoted && values.columns <= shape.arguments.div_ceil(2).clamp(2, WIDEST) {
         true if after < with_gaps(merge) => Prospect::Welcome,
         _ if after < before => Prospect::Suggestion,
         _ => Prospect::None,

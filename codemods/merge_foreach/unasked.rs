@@ -4,11 +4,13 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::batch::Batch;
+use super::candidates::family;
+use super::copies::Copies;
 use super::group::Planner;
 use super::neighbours::LookAlikes;
 use super::render::Merge;
 use super::taste::{self, Prospect};
-use super::{NAME, followers, neighbours};
+use super::{NAME, followers, names, neighbours, tidy};
 use crate::edit::{Code, Finding, command};
 use crate::model::{Address, Declaration};
 
@@ -33,8 +35,31 @@ struct Choice<'a> {
     /// The members of the candidates that may still be merged.
     hopeful: HashSet<Address<'a>>,
     look_alikes: OnceCell<LookAlikes<'a>>,
+    refused: Vec<Vec<Declaration<'a>>>,
     /// What is said if this turns out to be the last round.
     rest: Vec<Leftover<'a>>,
+}
+
+impl<'a> Choice<'a> {
+    /// Families that mirror one another, such as `web_a, web_b` and `db_a, db_b`, are all merged or none.
+    fn drop_parallels(&mut self) {
+        let roles = |group: &[Declaration<'a>]| {
+            let own: Vec<_> = group.iter().map(|block| block.address.name).collect();
+            let outline = (&group[0].file.name, family(&group[0]), neighbours::item_names(&group[0]));
+            names::shortened(&own).into_iter().map(move |role| (outline.clone(), role))
+        };
+        if self.batches.is_empty() {
+            return;
+        }
+        let staying =
+            self.refused.iter().filter(|group| !group.iter().any(|block| self.merged.contains(&block.address)));
+        let staying: HashSet<_> = staying.flat_map(|group| roles(group)).collect();
+        let dropped = self.batches.extract_if(.., |batch| {
+            let members = &batch.merges[0].members;
+            roles(members).filter(|role| staying.contains(role)).count() >= members.len().div_ceil(2).max(2)
+        });
+        self.rest.extend(dropped.map(|batch| (batch.merges[0].members.clone(), None)));
+    }
 }
 
 /// A run that is not merged, with its draft if one was made.
@@ -51,22 +76,25 @@ impl<'a> Planner<'_, 'a> {
         let mut candidates: Vec<_> =
             interleaved.map(|blocks| Candidate { blocks, layout: Layout::Interleaved }).collect();
         candidates.extend(runs.filter(|run| run.len() > 1).map(|blocks| Candidate { blocks, layout: Layout::Run }));
+        let mut copies = Copies::new(self.context);
+        candidates.retain(|candidate| !copies.include(&candidate.blocks));
         candidates
             .sort_by_key(|candidate| (&candidate.blocks[0].file.name, candidate.blocks[0].position, candidate.layout));
         let groups: Vec<_> = candidates.iter().map(|candidate| candidate.blocks.clone()).collect();
         let best = if taste::is_legacy(index) { Prospect::Suggestion } else { Prospect::Welcome };
-        let glances: Vec<_> = groups.iter().map(|group| taste::at_a_glance(group).min(best)).collect();
+        let glances: Vec<_> = groups.iter().map(|group| taste::of_leader(index, group).min(best)).collect();
         let hopeful = groups.iter().zip(&glances).filter(|(_, glance)| **glance == Prospect::Welcome);
         choice.hopeful = hopeful.flat_map(|(group, _)| group).map(|block| block.address).collect();
         for (at, _) in followers::parents_first(index, &groups, |_, _| true) {
             let candidate = &candidates[at];
             if !self.choose(candidate, glances[at], &mut choice) && candidate.layout != Layout::Interleaved {
                 for blocks in neighbours::by_name(&candidate.blocks) {
-                    let glance = taste::at_a_glance(&blocks).min(best);
+                    let glance = taste::of_leader(index, &blocks).min(best);
                     self.choose(&Candidate { blocks, layout: Layout::Part }, glance, &mut choice);
                 }
             }
         }
+        choice.drop_parallels();
         // Only the findings of the last round count.
         if choice.batches.is_empty() {
             findings.extend(self.explain(choice.rest));
@@ -82,6 +110,9 @@ impl<'a> Planner<'_, 'a> {
         }
         let request = self.request(blocks);
         let draft = (glance == Prospect::Welcome).then(|| self.draft(blocks, &Batch::default(), &request)).flatten();
+        // What one principal is granted is one list, whatever its entries are called.
+        let is_list = request.is_tidy && tidy::is_grant(blocks[0].address.type_name);
+        let do_names_count = candidate.layout != Layout::Part && !is_list;
         // What the user has just renamed was welcome under its first name.
         let is_welcome = |merge: &Merge| {
             request.is_edited
@@ -91,7 +122,7 @@ impl<'a> Planner<'_, 'a> {
                         .get_or_init(|| {
                             LookAlikes::new(self.blocks().into_iter().filter(|block| self.context.is_candidate(block)))
                         })
-                        .leave_one_out(blocks, candidate.layout != Layout::Part))
+                        .leave_one_out(blocks, do_names_count))
         };
         let draft = match draft {
             Some(Ok(merge)) if is_welcome(&merge) => {
@@ -112,6 +143,7 @@ impl<'a> Planner<'_, 'a> {
             draft => draft,
         };
         blocks.iter().for_each(|block| _ = choice.hopeful.remove(&block.address));
+        choice.refused.push(blocks.clone());
         if glance > Prospect::None && candidate.layout != Layout::Interleaved {
             choice.rest.push((blocks.clone(), draft));
         }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::member::Row;
-use super::parts;
+use super::{parts, words};
 use crate::edit::is_plain_template;
 use crate::syntax::{Expr, ExprKind, Part};
 use crate::text::{Span, line_breaks};
@@ -88,6 +88,16 @@ impl<'r> Comparison<'_, 'r> {
         if self.all_equal(values, Expr::fingerprint) {
             return Some(Vec::new());
         }
+        let unwrapped: Vec<_> = self.rows.iter().zip(values).map(|(row, value)| without_wrapper(row, value)).collect();
+        if place.is_whole && unwrapped.iter().zip(values).any(|(inner, outer)| inner.span != outer.span) {
+            let mut holes = self.search(&unwrapped, place)?;
+            for hole in holes.iter_mut().filter(|hole| hole.span == unwrapped[0].span) {
+                if matches!(hole.fill, Fill::Column { .. }) {
+                    hole.span = values[0].span;
+                }
+            }
+            return Some(holes);
+        }
         // Out of its brackets, an expression would end at its first line break.
         let stands_alone = |(row, value): (&Row, &&Expr)| {
             matches!(value.kind, ExprKind::Tuple(_) | ExprKind::Object(_)) || !row.text()[value.span].contains('\n')
@@ -154,6 +164,16 @@ impl<'r> Comparison<'_, 'r> {
             let name = parts::field(first, position, text, place.name);
             holes.extend(self.search(&column(position), Place { name: &name, is_whole: false, is_certain })?);
         }
+        // A pattern makes no sense away from the values that fill it.
+        let lifts_pattern = |pattern: &Expr| {
+            holes.iter().any(|hole| hole.span == pattern.span && matches!(hole.fill, Fill::Column { .. }))
+        };
+        if place.is_certain
+            && self.freedom == Freedom::Any
+            && first.as_call("format").and_then(<[_]>::first).is_some_and(lifts_pattern)
+        {
+            return None;
+        }
         if let (Some((parent, key, step)), Some(hole)) = (parts::instance(first, text), holes.first_mut())
             && matches!(&hole.fill, Fill::Key(code) if hole.span == key.span && code == "each.key")
             && self.rows[0].file.comments_in(first.span).is_empty()
@@ -176,7 +196,7 @@ impl<'r> Comparison<'_, 'r> {
         for (key, _) in &objects[0] {
             let find = |entries: &Vec<(String, _)>| {
                 let mut matches =
-                    entries.iter().enumerate().filter(|(_, (it, _))| it == key).map(|(position, _)| position);
+                    entries.iter().enumerate().filter(|(_, (own, _))| own == key).map(|(position, _)| position);
                 matches.next().filter(|_| matches.next().is_none() && entries.len() == objects[0].len())
             };
             let positions: Vec<_> = objects.iter().map(find).collect::<Option<_>>()?;
@@ -229,6 +249,9 @@ impl<'r> Comparison<'_, 'r> {
             let is_literal = templates[0].len() == 1;
             holes.push(match parts::around_keys(self.rows, &texts).as_deref() {
                 Some(["", ""]) if is_literal => Hole { span: values[0].span, fill: Fill::Key("each.key".to_owned()) },
+                Some(_) if is_literal && self.freedom >= Freedom::Constants && words::is_public_name(texts[0]) => {
+                    return None;
+                }
                 Some(pieces) => Hole { span: *span, fill: Fill::Key(pieces.join("${each.key}")) },
                 // People search for a literal, so it stays whole.
                 None if is_literal || self.freedom < Freedom::Constants => return None,
@@ -244,17 +267,29 @@ impl<'r> Comparison<'_, 'r> {
         Some(holes)
     }
 
-    /// Where a string has several parts that vary, none of them is the argument's value.
+    /// Some words of a string are not the argument's value, so they do not take its bare name.
     fn tell_apart(&self, string: &Expr, holes: &mut [Hole]) {
         let is_words = |hole: &&mut Hole| matches!(hole.fill, Fill::Words { .. });
         let mut words: Vec<_> = holes.iter_mut().filter(is_words).collect();
         let are_several = words.len() > 1;
-        for hole in words.iter_mut().filter(|_| are_several) {
+        for hole in &mut words {
             if let Fill::Words { name, .. } = &mut hole.fill {
-                parts::role(self.rows[0].text(), string.span, hole.span).clone_into(name);
+                *name = match parts::role(self.rows[0].text(), string.span, hole.span) {
+                    role if are_several || role == "zone" => role.to_owned(),
+                    "kind" => format!("{name}_part"),
+                    role => format!("{name}_{role}"),
+                };
             }
         }
     }
+}
+
+/// The value inside the `"${ }"` of older code, if it can stand alone.
+fn without_wrapper<'r>(row: &Row, value: &'r Expr) -> &'r Expr {
+    let is_plain = matches!(value.kind, ExprKind::Template(_))
+        && !row.text()[value.span].contains('\n')
+        && row.file.comments_in(value.span).is_empty();
+    if is_plain { value.unwrapped(row.text()) } else { value }
 }
 
 fn count_entries(value: &Expr) -> usize {

@@ -52,6 +52,17 @@ pub(super) fn resembles(value: &str, name: &str) -> bool {
     squashed(value) == squashed(name) || spells(value, name) || spells(name, value)
 }
 
+/// The number at the end of `rule_2` or `rule2`.
+pub(super) fn counter(name: &str) -> Option<usize> {
+    ranges(name).last().and_then(|&(start, end)| name[start..end].parse().ok())
+}
+
+/// Whether people look the text up as it stands: a host such as `run.googleapis.com`, a role, an ARN.
+pub(super) fn is_public_name(text: &str) -> bool {
+    let is_host = text.matches('.').count() >= 2 && text.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c));
+    is_host || text.starts_with("roles/") || text.starts_with("arn:")
+}
+
 pub(super) fn plural(thing: &str) -> String {
     let ends = |endings: &[&str]| endings.iter().any(|ending| thing.ends_with(ending));
     match thing.strip_suffix('y') {

@@ -64,12 +64,13 @@ impl<'a> Written<'a> {
             _ => format!("{address}[each.key]"),
         };
         let body = collection::fill(&table.body, column, parent);
+        let (source, body) = split_source(first.address.kind, &body);
         let lines = |comments: &[String], margin: &str| {
             comments.iter().map(|comment| format!("{margin}{comment}\n")).collect::<String>()
         };
         let beside = |comments: &[String]| comments.iter().map(|comment| format!(" {comment}")).collect::<String>();
         let top = format!(
-            "{} {{{}\n{}",
+            "{} {{{}\n{}{source}",
             edit::header_named(first, &group.name),
             beside(&opening.staying()),
             lines(&[opening.other_suppressions(), head.staying(), head.other_suppressions()].concat(), style.indent),
@@ -111,6 +112,19 @@ impl<'a> Written<'a> {
         };
         let [top, bottom] = &self.halves;
         format!("{}{locals}{}{}", self.heading, self.suppressions, lay_block(format!("{top}{for_each}{bottom}")))
+    }
+}
+
+/// A module call keeps its `source` and `version` on top, so `for_each` goes below them.
+fn split_source(kind: Kind, body: &str) -> (String, &str) {
+    let is_source = |line: &&str| {
+        let Some((name, value)) = line.split_once('=') else { return false };
+        ["source", "version"].contains(&name.trim()) && value.trim_start().starts_with('"') && !value.contains("/*")
+    };
+    let lines = body.split_inclusive('\n').take_while(|line| kind == Kind::Module && is_source(line));
+    match body.split_at(lines.map(str::len).sum()) {
+        ("", _) => (String::new(), body),
+        (source, rest) => (format!("{source}\n"), rest.trim_start_matches('\n')),
     }
 }
 

@@ -2,9 +2,11 @@
 //! it overstates.
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 use memchr::memmem;
 
@@ -14,6 +16,11 @@ use crate::syntax::FileKind;
 use crate::text::line_start;
 
 pub(crate) const REMOTE_STATE: &str = "outputs.";
+
+/// A block is part of a template once this many different modules have it.
+const TEMPLATE_COPIES: usize = 6;
+/// With this many, its address is enough, whatever its body has become.
+const TEMPLATE_NAMESAKES: usize = 20;
 
 #[derive(Default)]
 pub(crate) struct Survey {
@@ -34,6 +41,9 @@ pub(crate) struct Survey {
     named_by: HashMap<PathBuf, BTreeSet<PathBuf>>,
     /// The folders with a call whose `source` is computed.
     computing: BTreeSet<PathBuf>,
+    /// For each folder, a hash of all its configuration, and the marks of its blocks.
+    hashes: HashMap<PathBuf, (u64, Vec<Mark>)>,
+    template_marks: OnceLock<HashSet<Mark>>,
     variable_files: OnceLock<Vec<PathBuf>>,
     script_settings: OnceLock<HashMap<String, Vec<ScriptSetting>>>,
 }
@@ -50,7 +60,7 @@ impl Survey {
             match paths::name(&path).kind() {
                 FileKind::Configuration => {
                     survey.modules.extend(path.parent().map(Path::to_owned));
-                    configuration.push(path);
+                    configuration.push((path, is_link));
                 }
                 FileKind::Test | FileKind::Mock | FileKind::Query => tests.push(path),
                 FileKind::Orchestration => survey.orchestration.push(path),
@@ -58,9 +68,15 @@ impl Survey {
                 FileKind::Template | FileKind::Variables => {}
             }
         }
-        for file in configuration {
+        for (file, is_link) in configuration {
             let (Ok(text), Some(folder)) = (store.read(&file), file.parent()) else { continue };
             keep(&file, &text);
+            if !is_link {
+                let (name, (module, blocks)) =
+                    (paths::name(&file), survey.hashes.entry(folder.to_owned()).or_default());
+                *module = module.wrapping_add(hash(name.as_str(), &text));
+                blocks.extend(block_texts(&text).flat_map(|block| marks(name.as_str(), block)));
+            }
             for source in local_paths(&text) {
                 let named = survey.local_folder(folder, source, store);
                 survey.named_by.entry(named).or_default().insert(folder.to_owned());
@@ -86,6 +102,22 @@ impl Survey {
     /// The module whose folder holds the path, at any depth.
     pub fn home<'p>(&self, path: &'p Path) -> Option<&'p Path> {
         path.ancestors().find(|folder| self.modules.contains(*folder))
+    }
+
+    /// Whether the block stands word for word in a file of this name in many modules. Modules that
+    /// are the same throughout count as one, since a rewrite keeps them alike.
+    pub fn is_from_template(&self, file_name: &str, block: &str) -> bool {
+        let copied = self.template_marks.get_or_init(|| {
+            let different: HashMap<_, _> = self.hashes.values().map(|(module, marks)| (module, marks)).collect();
+            let mut counts = HashMap::<_, usize>::default();
+            different.into_values().flatten().for_each(|&mark| *counts.entry(mark).or_default() += 1);
+            let is_common = |(mark, count): &(Mark, usize)| match mark {
+                Mark::Text(_) => *count >= TEMPLATE_COPIES,
+                Mark::Header(_) => *count >= TEMPLATE_NAMESAKES,
+            };
+            counts.into_iter().filter(is_common).map(|(mark, _)| mark).collect()
+        });
+        !copied.is_empty() && marks(file_name, block).iter().any(|mark| copied.contains(mark))
     }
 
     pub(super) fn possible_callers(&self, folder: &Path) -> impl Iterator<Item = &PathBuf> {
@@ -130,6 +162,37 @@ pub(crate) fn is_local_source(source: &str) -> bool {
 pub(super) fn local_paths(text: &str) -> impl Iterator<Item = &str> {
     let strings = memmem::find_iter(text.as_bytes(), b"\".").filter_map(|at| text[at + 1..].split(['"', '\n']).next());
     strings.filter(|string| is_local_source(string) && *string != ".").collect::<BTreeSet<_>>().into_iter()
+}
+
+/// A hash by which a block is known again in another file of the same name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Mark {
+    Text(u64),
+    Header(u64),
+}
+
+fn marks(file_name: &str, block: &str) -> [Mark; 2] {
+    [Mark::Text(hash(file_name, block)), Mark::Header(hash(file_name, block.lines().next().unwrap_or_default()))]
+}
+
+/// The top-level blocks that start and end at the left margin, as they do in formatted code.
+fn block_texts(text: &str) -> impl Iterator<Item = &str> {
+    let (text, mut start) = (text.trim_start_matches('\u{feff}'), 0);
+    memmem::find_iter(text.as_bytes(), b"\n}").filter_map(move |at| {
+        let end = at + "\n}".len();
+        let mut block = &text[std::mem::replace(&mut start, end)..end];
+        while !["resource ", "data ", "module "].iter().any(|keyword| block.starts_with(keyword)) {
+            block = block.split_once('\n')?.1;
+        }
+        Some(block)
+    })
+}
+
+fn hash(file_name: &str, text: &str) -> u64 {
+    match text.contains('\r') {
+        true => hash(file_name, &text.replace('\r', "")),
+        false => FixedState::default().hash_one((file_name, text.trim_start_matches('\u{feff}').trim_end())),
+    }
 }
 
 fn has_computed_source(text: &str) -> bool {

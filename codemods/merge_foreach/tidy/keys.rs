@@ -6,6 +6,9 @@ use super::super::collection::Column;
 use super::super::words::{self, DANGLING, SEPARATORS};
 use super::{TERM_HEADS, repeats};
 
+/// A field with one of these in its name never gives a key, since addresses are printed.
+const MAY_BE_SECRET: [&str; 7] = ["password", "secret", "token", "key", "value", "content", "input"];
+
 /// The names without the words that all share, and without the type's. `texts` are the members' bodies.
 pub(in super::super) fn from_names(names: &[&str], texts: &[&str], type_name: &str) -> Vec<String> {
     let shorter = without_inner_type(names, type_name);
@@ -49,7 +52,6 @@ pub(in super::super) fn from_names(names: &[&str], texts: &[&str], type_name: &s
 
 /// Other spellings of the keys, which may let `each.key` stand for a column.
 pub(in super::super) fn from_values(keys: &[String], columns: &[Column]) -> Vec<Vec<String>> {
-    const MAY_BE_SECRET: [&str; 7] = ["password", "secret", "token", "key", "value", "content", "input"];
     let spelled = columns.iter().filter_map(|column| {
         let values: Vec<_> = column.cells.iter().map(|cell| as_key(&cell.text)).collect::<Option<_>>()?;
         let count =
@@ -58,13 +60,77 @@ pub(in super::super) fn from_values(keys: &[String], columns: &[Column]) -> Vec<
         // A set of roles or of services needs no second name for each.
         let is_list = columns.len() == 1
             && !MAY_BE_SECRET.iter().any(|word| column.name.contains(word))
-            && (column.name == "type" || count(words::resembles) * 2 > keys.len());
-        (are_keys || is_list).then(|| values.into_iter().map(str::to_owned).collect::<Vec<_>>())
+            && (column.name == "type"
+                || count(is_about) == keys.len()
+                || (values.iter().all(|value| words::is_public_name(value))
+                    && count(words::resembles) * 2 > keys.len()));
+        let is_one_style = ['_', '-'].iter().any(|&separator| !values.iter().any(|value| value.contains(separator)));
+        ((are_keys || is_list) && is_one_style).then(|| values.into_iter().map(str::to_owned).collect::<Vec<_>>())
     });
     let dashed: Vec<_> = keys.iter().map(|key| key.replace('_', "-")).collect();
     let is_spelled = |column: &Column| column.cells.iter().zip(&dashed).all(|(cell, key)| cell.text.contains(key));
     let dashed = columns.iter().any(is_spelled).then_some(dashed);
     dashed.into_iter().chain(spelled.take(2)).filter(|other| other != keys && are_distinct(other)).collect()
+}
+
+/// Whether the value is the key with at most one short word more.
+fn is_about(value: &str, key: &str) -> bool {
+    let (value, key) = (words::squashed(value), words::squashed(key));
+    value.contains(&key) && value.len() <= key.len() + 6
+}
+
+/// For keys that merely count, such as `rule_1`: the port if only that differs, else a short value.
+pub(in super::super) fn instead_of_counting(keys: &[String], columns: &[Column]) -> Option<Vec<String>> {
+    let from_column = |column: &Column| {
+        let has_word = |wanted: &[&str]| words::split(&column.name).any(|word| wanted.contains(&word));
+        let key = |text: &str| match text.trim_matches('"').parse::<u16>() {
+            Ok(port) => (columns.len() == 1 && has_word(&["port"])).then(|| format!("port_{port}")),
+            Err(_) => {
+                let text = text.strip_prefix('"')?.strip_suffix('"')?;
+                let is_words = text.chars().all(|c| c.is_ascii_alphabetic() || " _-".contains(c));
+                let is_fit = is_words && text.starts_with(char::is_alphabetic) && text.len() <= 24;
+                (is_fit && has_word(&["name", "role"]) && !has_word(&MAY_BE_SECRET))
+                    .then(|| text.to_ascii_lowercase().replace(' ', "_"))
+            }
+        };
+        column.cells.iter().map(|cell| key(&cell.text)).collect::<Option<Vec<_>>>().filter(|keys| are_distinct(keys))
+    };
+    let are_counting = keys.iter().zip(1..).all(|(key, count)| words::counter(key) == Some(count));
+    columns.iter().filter(|_| are_counting).find_map(from_column)
+}
+
+/// The keys in one case and without the type's words. One that all others start with is `default`.
+pub(in super::super) fn polished(keys: &[String], type_name: &str) -> Option<Vec<String>> {
+    let mut new = keys.to_vec();
+    let mut attempt = |change: &dyn Fn(&str) -> String| {
+        let changed: Vec<_> = new.iter().map(|key| change(key)).collect();
+        let is_worse =
+            |(key, old): (&String, &String)| key != old && (is_number(key) || DANGLING.contains(&key.as_str()));
+        if are_distinct(&changed) && !changed.iter().zip(&new).any(is_worse) {
+            new = changed;
+        }
+    };
+    let is_camel = |key: &String| {
+        key.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+    };
+    attempt(&|key| {
+        let rest =
+            key.split_once(SEPARATORS).filter(|(first, _)| repeats(&format!("_{}", words::noun(type_name)), first));
+        without_type(rest.map_or(key, |(_, rest)| rest), type_name).to_owned()
+    });
+    if keys.iter().any(|key| key.contains('_')) {
+        attempt(&|key| key.replace('-', "_"));
+    }
+    let shortest = keys.iter().min_by_key(|key| key.len())?;
+    let rest = |key: &str| key.strip_prefix(shortest.as_str())?.strip_prefix(SEPARATORS).map(str::to_owned);
+    if keys.iter().all(|key| key == shortest || rest(key).is_some()) {
+        attempt(&|key| rest(key).unwrap_or_else(|| if key == shortest { "default" } else { key }.to_owned()));
+    }
+    if !keys.iter().any(is_camel) {
+        let lower: Vec<_> = new.iter().map(|key| key.to_ascii_lowercase()).collect();
+        new = if are_distinct(&lower) { lower } else { new };
+    }
+    (new != keys).then_some(new)
 }
 
 /// A short string with nothing in it that an address would have to escape.
@@ -135,4 +201,18 @@ fn keys_say_only_what_differs() {
         assert_eq!(from_names(names, &["", ""], "aws_subnet"), expected);
     }
     assert_eq!(from_names(&["in_80", "in_443"], &["port = 80", "port = 443"], "a_rule"), ["port_80", "port_443"]);
+}
+
+#[test]
+fn keys_are_in_one_case_and_repeat_nothing() {
+    let cases: [(&[&str], &[&str]); 4] = [
+        (&["s3_access", "Cloudwatch"], &["s3_access", "cloudwatch"]),
+        (&["attach_kms", "ssm_policy"], &["kms", "ssm"]),
+        (&["frontend", "frontend_eis"], &["default", "eis"]),
+        (&["AmazonSSM", "app_2"], &["AmazonSSM", "app_2"]),
+    ];
+    for (keys, expected) in cases {
+        let keys: Vec<_> = keys.iter().map(|&key| key.to_owned()).collect();
+        assert_eq!(polished(&keys, "aws_iam_role_policy_attachment").unwrap_or(keys), expected);
+    }
 }

@@ -1,6 +1,9 @@
 //! A name that says what the members are together.
 
+use std::collections::HashMap;
+
 use super::super::member::Member;
+use super::super::names;
 use super::super::words::{self, DANGLING};
 use super::{TERM_HEADS, repeats};
 use crate::model::{Address, Declaration, Index, Kind};
@@ -25,9 +28,29 @@ const EMPTY: [&str; 16] = [
     "modules",
 ];
 
+/// What the module's other names show.
+pub(in super::super) struct Habits<'a> {
+    blocks_by_type: HashMap<(Kind, &'a str), usize>,
+    /// What it calls the sole block of a type, if it has such a name.
+    plain_name: Option<&'static str>,
+}
+
+impl<'a> Habits<'a> {
+    pub fn new(index: &Index<'a>) -> Self {
+        let mut blocks_by_type = HashMap::new();
+        for Declaration { address, .. } in &index.declarations {
+            *blocks_by_type.entry((address.kind, address.type_name)).or_default() += 1;
+        }
+        let uses = |name: &&str| index.declared(Kind::Resource).filter(|block| block.address.name == *name).count();
+        let plain_name = ["main", "default", "this"].into_iter().max_by_key(uses).filter(|name| uses(name) > 0);
+        Habits { blocks_by_type, plain_name }
+    }
+}
+
 /// The names to try in turn. `parent` is that of the block whose keys the members take.
 pub(in super::super) fn candidates<'a>(
     index: &Index<'a>,
+    habits: &Habits<'a>,
     members: &[&Member<'a>],
     keys: &[String],
     parent: Option<&str>,
@@ -46,10 +69,11 @@ pub(in super::super) fn candidates<'a>(
     let shared = shared_words(&names);
     let owner = owner(index, members)
         .and_then(|owner| telling(words::split(owner.name).filter(|word| !repeats(owner.type_name, word)).collect()));
-    let is_sibling = |other: &&Declaration| Address { name: first.address.name, ..other.address } == first.address;
-    let is_sole = index.declarations.iter().filter(is_sibling).nth(members.len()).is_none();
+    let is_sole = habits.blocks_by_type.get(&(first.address.kind, type_name)) == Some(&members.len());
     // Among the only blocks of its type, the file's name is news only if the values say it too.
-    let stem = words::split(first.file.name.stem()).filter(|word| !word.starts_with(|c: char| c.is_ascii_digit()));
+    let stem = words::split(first.file.name.stem()).filter(|word| {
+        !word.starts_with(|c: char| c.is_ascii_digit()) && !["platform", "common", "misc"].contains(word)
+    });
     let is_in_values = |name: &String| {
         let says = |text: &str| text.split('"').skip(1).step_by(2).any(|string| string.contains(name));
         members.iter().all(|member| says(member.body()))
@@ -60,20 +84,73 @@ pub(in super::super) fn candidates<'a>(
 
     let is_in_keys =
         |word: &str| keys.iter().all(|key| words::split(key).any(|own| own.trim_end_matches(char::is_numeric) == word));
+    // `outbound` for the `azurerm_lb_outbound_rule`s that are called `outbound-ipv4` and `outbound-ipv6`.
+    let own_noun = format!("_{}", words::noun(type_name));
+    let stem =
+        phrase(shared.iter().copied().filter(|word| !repeats(&own_noun, word) && !EMPTY.contains(word)).collect());
+    let are_zones = keys.iter().all(|key| key.len() == 1) && type_name.contains("subnet");
     let candidates = [
         owner.clone().filter(|_| is_grant(type_name)),
         telling(shared.iter().copied().filter(|word| !is_in_keys(word)).collect()),
         telling(shared.clone()),
+        telling(shared.clone()).filter(|_| are_zones).and_then(|name| phrase(vec![&name, "by", "zone"])),
+        telling(shared.clone())
+            .filter(|_| keys == ["blue", "green"])
+            .and_then(|name| phrase(vec![&name, "blue", "green"])),
+        stem.clone().filter(|name| telling(shared.clone()).is_some() || (name.len() > 6 && is_in_values(name))),
+        phrase(shared.clone()).filter(|_| telling(shared.clone()).is_some()),
         parent.filter(|name| !EMPTY.contains(name)).map(str::to_owned),
         owner.clone(),
         source,
         file.clone(),
-        is_sole.then(|| "this".to_owned()),
+        name_prefix(members).and_then(|word| telling(vec![&word])),
+        is_sole.then(|| {
+            if keys.iter().any(|key| key == habits.plain_name) { "this" } else { habits.plain_name }.to_owned()
+        }),
+        stem,
         phrase(shared.clone()),
+        shared_name(members).and_then(|name| telling(words::split(name).collect())),
         telling(shared).or(owner).or(file).and_then(|name| phrase(vec![&name, &noun])),
         Some(noun.clone()),
     ];
     candidates.into_iter().flatten().chain((2..10).map(|count| format!("{noun}_{count}"))).collect()
+}
+
+/// The name of the local that holds the collection: `web_ingress_rules`.
+pub(in super::super) fn local(block: Address) -> String {
+    let things = words::plural(words::noun(block.type_name));
+    match block.name {
+        name if EMPTY.contains(&name) => names::local(Address { name: "this", ..block }),
+        name if block.kind == Kind::Module || things == "groups" || name.ends_with(&things) => names::local(block),
+        name => format!("{name}_{things}"),
+    }
+}
+
+/// `billing`, if the members say `name = "/prod/billing/token"` and `name = "/prod/billing/url"`.
+fn name_prefix(members: &[&Member]) -> Option<String> {
+    let values = members.iter().map(|member| {
+        let Declaration { file, block, .. } = member.declaration;
+        let name = block.body.value("name").or_else(|| block.body.blocks_of("metadata").next()?.body.value("name"))?;
+        Some(&file.text()[name.span])
+    });
+    let values: Vec<_> = values.collect::<Option<_>>()?;
+    let mut starts = values[0].rmatch_indices(['/', '.', '-', '_']).map(|(at, _)| values[0].split_at(at + 1).0);
+    let start = starts.find(|start| values.iter().all(|value| value.starts_with(start)))?;
+    let is_text = start.starts_with('"') && start.matches("${").count() == start.matches('}').count();
+    let word = start[..start.len() - 1].rsplit(|c: char| !c.is_ascii_alphanumeric()).next()?;
+    (is_text && word.len() >= 4 && values[0] != values[1]).then(|| word.to_ascii_lowercase())
+}
+
+/// `site_domain`, if all members say `name = var.site_domain`.
+fn shared_name<'a>(members: &[&Member<'a>]) -> Option<&'a str> {
+    let name = |member: &&Member<'a>| {
+        let text = member.declaration.file.text();
+        let ("var" | "local", [step]) = member.declaration.value("name")?.unwrapped(text).as_path(text)? else {
+            return None;
+        };
+        Some(&text[step.as_attribute()?])
+    };
+    name(&members[0]).filter(|first| members.iter().all(|member| name(member) == Some(first)))
 }
 
 /// Whether the names have a word in common that says what they are for.
@@ -103,13 +180,13 @@ fn trimmed<'w, 'n>(mut words: &'w [&'n str]) -> &'w [&'n str] {
     }
 }
 
-fn is_grant(type_name: &str) -> bool {
+pub(in super::super) fn is_grant(type_name: &str) -> bool {
     ["attachment", "member", "binding", "assignment"].contains(&words::noun(type_name))
 }
 
 /// What all members attach to: the role that gets the policies, or the group that gets the rules.
 fn owner<'a>(index: &Index<'a>, members: &[&Member<'a>]) -> Option<Address<'a>> {
-    const PRINCIPALS: [&str; 6] = ["role", "user", "group", "member", "members", "principal_id"];
+    const PRINCIPALS: [&str; 7] = ["role", "user", "group", "member", "members", "principal_id", "permission_set_arn"];
     let address = members[0].declaration.address;
     let is_akin = |other: Address| {
         words::split(other.type_name)
@@ -122,7 +199,7 @@ fn owner<'a>(index: &Index<'a>, members: &[&Member<'a>]) -> Option<Address<'a>> 
         let is_related = if is_grant(address.type_name) {
             PRINCIPALS.contains(&reference.argument)
         } else {
-            is_akin(reference.target)
+            is_akin(reference.target) && words::noun(reference.target.type_name) != "image"
         };
         reference.target.kind.is_repeatable() && is_related
     });

@@ -1,0 +1,34 @@
+//! Finds the blocks that came with a template, whose copies in other modules should stay alike.
+
+use std::collections::HashMap;
+
+use crate::edit::Context;
+use crate::model::Declaration;
+use crate::syntax::FileName;
+
+pub(super) struct Copies<'c, 'a> {
+    context: &'c Context<'a>,
+    /// Whether most blocks of the file are copies.
+    files: HashMap<&'a FileName, bool>,
+}
+
+impl<'c, 'a> Copies<'c, 'a> {
+    pub fn new(context: &'c Context<'a>) -> Self {
+        Copies { context, files: HashMap::new() }
+    }
+
+    /// Whether most of the group is copied, or most of its file: copies drift a little.
+    pub fn include(&mut self, group: &[Declaration<'a>]) -> bool {
+        let (model, file) = (self.context.model, group[0].file);
+        let Some(survey) = model.workspace.surveys(model.folder()).next() else { return false };
+        let are_most = |spans: Vec<crate::text::Span>| {
+            let copied = spans.iter().filter(|&&span| survey.is_from_template(file.name.as_str(), &file.text()[span]));
+            copied.count() * 2 > spans.len()
+        };
+        are_most(group.iter().map(|block| block.block.span).collect())
+            || *self
+                .files
+                .entry(&file.name)
+                .or_insert_with(|| are_most(file.body.blocks().map(|block| block.span).collect()))
+    }
+}
