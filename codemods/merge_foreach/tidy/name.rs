@@ -104,9 +104,9 @@ pub(in super::super) fn candidates<'a>(
         source,
         file.clone(),
         name_prefix(members).and_then(|word| telling(vec![&word])),
-        is_sole.then(|| {
-            if keys.iter().any(|key| key == habits.plain_name) { "this" } else { habits.plain_name }.to_owned()
-        }),
+        stem.clone().filter(|stem| habits.plain_name.is_none() && !is_in_keys(stem)),
+        is_sole
+            .then(|| habits.plain_name.filter(|name| keys.iter().all(|key| key != name)).unwrap_or("this").to_owned()),
         stem,
         phrase(shared.clone()),
         shared_name(members).and_then(|name| telling(words::split(name).collect())),
