@@ -99,7 +99,10 @@ impl Value {
     }
 
     pub fn bool(truth: bool) -> Value {
-        Value::node(Op::Bool(truth), Vec::new(), Type::Bool)
+        thread_local! {
+            static BOTH: [Value; 2] = [false, true].map(|truth| Value::node(Op::Bool(truth), Vec::new(), Type::Bool));
+        }
+        BOTH.with(|both| both[usize::from(truth)].clone())
     }
 
     pub fn number(number: impl Into<Number>) -> Value {
@@ -171,7 +174,7 @@ impl Value {
     }
 
     fn with_traits(mut op: Op, mut parts: Vec<Value>, mut kind: Type, mut traits: u8) -> Value {
-        let mut bytes = Bytes(Vec::with_capacity(32 + 16 * parts.len()));
+        let mut bytes = Bytes(Vec::with_capacity(96 + 48 * parts.len()));
         op.hash(&mut bytes);
         let (mut loose, mut depth, mut size) = (if let Op::Bound(outward) = op { outward + 1 } else { 0 }, 0, 1_u32);
         let (is_known, strict) = (traits & SYMBOLIC == 0, op.strict_parts());

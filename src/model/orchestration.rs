@@ -24,7 +24,8 @@ impl<'a> Users<'a> {
     /// `automatic` are the module's own variables files, which outrank what Terragrunt passes.
     pub(super) fn add_orchestration(&mut self, model: &'a Model<'a>, index: &Index, automatic: &[Setter<'a>]) {
         let folder = &index.module.folder;
-        let all: Vec<_> = model.workspace.surveys(folder).flat_map(|survey| &survey.orchestration).collect();
+        let mut all: Vec<_> = model.workspace.surveys(folder).flat_map(|survey| &survey.orchestration).collect();
+        all.sort_by_key(|path| path.as_os_str());
         for path in &all {
             let (name, base) = (paths::name(path), path.parent().unwrap_or(path));
             let is_unit = matches!(name.as_str(), "terragrunt.hcl" | "terragrunt.hcl.json");
@@ -137,10 +138,12 @@ fn setter<'a>(model: &'a Model<'a>, file: &'a File, inputs: &'a Expr) -> Setter<
     Setter { file, scope: Some(model.index_of_file(file)), assignments: Assignments::Object(inputs) }
 }
 
+/// `all` are in order.
 fn included_path<'p>(model: &Model, base: &Path, path: &Expr, text: &str, all: &[&'p PathBuf]) -> Option<&'p PathBuf> {
     if let Some(arguments) = path.unwrapped(text).as_call("find_in_parent_folders") {
         let name = arguments.first().map_or(Some("terragrunt.hcl".to_owned()), |name| name.as_string(text))?;
-        return base.ancestors().skip(1).find_map(|above| all.iter().copied().find(|path| **path == above.join(&name)));
+        let find = |path: PathBuf| all.binary_search_by_key(&path.as_os_str(), |known| known.as_os_str()).ok();
+        return base.ancestors().skip(1).find_map(|above| Some(all[find(paths::cleaned(&above.join(&name)))?]));
     }
     let lead = Lead::of_path(model.workspace, base, path, text);
     let mut fitting = all.iter().copied().filter(|path| lead.may_reach(path));

@@ -46,6 +46,12 @@ impl Secrets {
 
     /// The spans of the stored text of a configuration file.
     pub fn in_configuration(&self, path: &Path) -> Vec<Span> {
+        let may_hold_one =
+            |text: Arc<str>| paths::name(path).is_json() || may_lead_to_secret(&text) || text.contains("locals");
+        if !self.workspace.read(path).is_ok_and(may_hold_one) {
+            return Vec::new();
+        }
+
         let module = self.of_module(path.parent().unwrap_or(path));
         module.values.get(&paths::name(path)).cloned().unwrap_or_default()
     }
