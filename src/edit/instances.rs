@@ -13,9 +13,7 @@ impl<'a> Context<'a> {
         let all: Vec<_> = scenarios.all.iter().filter(|run| run.way != Way::Test).cloned().collect();
         match scenarios.gap.clone() {
             None if all.is_empty() => Err("no caller in the repository makes an instance of the module".to_owned()),
-            None if all.iter().all(|run| run.way == Way::Example) => {
-                Err("only examples make an instance of the module here, and they do not speak for its users".to_owned())
-            }
+
             None => Ok(all),
             Some(gap) => Err(gap),
         }

@@ -136,6 +136,10 @@ impl<'a> Scope<'a> {
                     .filter(|flag| !flag.is_false())
                     .unwrap_or_else(Value::null)
             }
+            ("precondition" | "postcondition", "error_message") if self.frame.evaluator.settings.nearby.is_some() => {
+                Value::null()
+            }
+            ("lifecycle", "ignore_changes") if value.keyword(text) == "all" => Value::text("all"),
             ("lifecycle", "ignore_changes") => {
                 let path = |item: &crate::syntax::Expr| {
                     item.as_string(text)

@@ -141,6 +141,14 @@ impl Scope<'_> {
         if let Some(text) = located.as_ref().filter(is_read).and_then(|path| model.workspace.read(path).ok()) {
             return Value::text(&text);
         }
+        // A hash or an encoding of a file turns on nothing but its bytes.
+        let is_digest = ["filebase64", "filemd5", "filesha"].iter().any(|start| function.starts_with(start));
+        let is_opened =
+            |path: &&PathBuf| is_digest && settings.nearby.is_some() && settings.reads_files && !is_excepted(path);
+        if let Some(text) = located.as_ref().filter(is_opened).and_then(|path| model.workspace.read(path).ok()) {
+            let content = format!("the content {:032x}", xxhash_rust::xxh3::xxh3_128(text.as_bytes()));
+            return Value::call(function, vec![Value::symbol(&content)]);
+        }
         let place = located.map_or_else(|| path.clone(), |located| Value::text(model.name_of(&located).as_str()));
         // No other workspace gives this term.
         let version = changed.map(|changed| {

@@ -91,7 +91,10 @@ impl<'a> Frame<'a> {
             Kind::Module if self.is_alone => unresolved(),
             Kind::Variable => self.variable(address),
             Kind::Local => self.setting(address, address.name).unwrap_or_else(unresolved),
-            Kind::Output => self.marked(address, self.setting(address, "value").unwrap_or_else(Value::null)),
+            Kind::Output => {
+                let value = self.setting(address, "value").unwrap_or_else(Value::null);
+                self.marked(address, value.convert(&self.type_of(address)))
+            }
             _ => self.collect(address, &Instance::value),
         });
         self.values.borrow_mut().insert(address, Some(value.clone()));
@@ -177,7 +180,7 @@ impl<'a> Frame<'a> {
         if self.has_flag(address, "sensitive") { value.sensitive() } else { value }
     }
 
-    /// A variable's constraint.
+    /// A variable's or an output's constraint.
     pub fn type_of(&'a self, variable: Address<'a>) -> Type {
         self.argument(variable, "type")
             .map_or(Type::Any, |(file, kind)| Type::parse(kind, file.text(), &|default| self.evaluate(file, default)))

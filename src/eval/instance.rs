@@ -55,7 +55,16 @@ impl<'a> Instance<'a> {
                 .collect();
         }
         let Some(collection) = frame.setting(declaration.address, "for_each") else {
-            return vec![instance(None, always, None, None)];
+            // OpenTofu can switch a call off. For a resource, that is compared with the rest of its `lifecycle`.
+            let lifecycles =
+                declaration.block.body.blocks_of("lifecycle").filter(|_| declaration.address.kind == Kind::Module);
+            let enabled = lifecycles.filter_map(|lifecycle| lifecycle.body.value("enabled")).next();
+            return vec![instance(
+                None,
+                enabled.map_or(always, |flag| frame.evaluate(declaration.file, flag).truth()),
+                None,
+                None,
+            )];
         };
         let binding =
             |key: &Value, value| Some(("each", Value::object([("key", key.convert(&Type::String)), ("value", value)])));

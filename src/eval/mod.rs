@@ -32,6 +32,7 @@ pub(crate) use files::{HOME, UNKNOWN};
 pub(crate) use frame::Frame;
 pub(crate) use instance::Instance;
 pub(crate) use json::decode;
+pub(crate) use questions::needs_scope;
 pub(crate) use scenario::{Scenario, Scenarios};
 pub(crate) use types::{Field, Type};
 pub(crate) use value::{Op, Value};

@@ -41,6 +41,13 @@ impl Value {
     fn compute(operator: &'static str, operands: Vec<Value>) -> Value {
         let folded = match (operator, operands[0].op(), operands[1].op()) {
             _ if operands.iter().any(Value::is_null) => return Value::failure(Op::Operator(operator), operands),
+            // A length is a whole number, and not negative.
+            (">", ..) if operands[0].as_call("length").is_some() && operands[1].as_integer() == Some(0) => {
+                Some(operands[0].equals(&operands[1]).not())
+            }
+            (">", ..) if operands[1].as_call("length").is_some() && operands[0].as_integer() == Some(1) => {
+                Some(operands[1].equals(&Value::number(0)))
+            }
             (">", Op::Number(left), Op::Number(right)) => Some(Value::bool(left.compare(right).is_gt())),
             (_, Op::Pick, Op::Number(_)) if operands[0].parts()[1..].iter().all(Value::is_known) => Some(
                 operands[0].in_each_branch(|left| Value::compute(operator, vec![left.clone(), operands[1].clone()])),

@@ -2,7 +2,17 @@
 
 use super::expression::Scope;
 use super::{Evaluator, Frame, Op, Type, Value};
-use crate::syntax::{Expr, File};
+use crate::syntax::{Expr, ExprKind, File};
+
+/// Whether the expression has a reference or a function, as one in a default or a variables file cannot.
+pub(crate) fn needs_scope(file: &File, expr: &Expr) -> bool {
+    let mut is_found = false;
+    expr.visit(file.text(), &mut Vec::new(), &mut |place| {
+        is_found |= place.free_name(file.text()).is_some() || matches!(place.expr.kind, ExprKind::Call { .. });
+        !is_found
+    });
+    is_found
+}
 
 impl<'a> Evaluator<'a> {
     /// `None` for a collection, and for anything whose type depends on more than the code.

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Evaluator, Frame, Type, Value};
+use super::{Evaluator, Frame, Type, Value, needs_scope};
 use crate::model::{Address, Assignments, Index, Kind, Setter, User, Way, deeply};
-use crate::syntax::{Expr, File};
+use crate::syntax::{Expr, File, FileKind};
 
 /// A caller that is run in more ways than this is taken to pass on any values.
 const MAX_SCENARIOS: usize = 32;
@@ -68,7 +68,12 @@ impl<'a> Evaluator<'a> {
             .collect();
         let lacks_any = |scenario: &Scenario| given.iter().any(|name| !scenario.frame.inputs.contains_key(name));
         all.retain(|scenario| scenario.way != Way::Alone || !lacks_any(scenario));
-        let scenarios = Rc::new(Scenarios { all, gap: users.gap().map(str::to_owned) });
+        let runs_as = |wanted: &dyn Fn(Way) -> bool| all.iter().any(|scenario| wanted(scenario.way));
+        let is_only_shown =
+            runs_as(&|way| way == Way::Example) && !runs_as(&|way| !matches!(way, Way::Example | Way::Test));
+        let shown = "only examples make an instance of the module here, and they do not speak for its users";
+        let gap = users.gap().or(is_only_shown.then_some(shown)).map(str::to_owned);
+        let scenarios = Rc::new(Scenarios { all, gap });
         self.scenarios.borrow_mut().insert(index.module.folder.clone(), scenarios.clone());
         scenarios
     }
@@ -150,12 +155,15 @@ impl<'a> Evaluator<'a> {
     /// What a setter gives, as one object. `module` is the one whose variables it sets.
     fn assigned(&'a self, setter: &Setter<'a>, module: &'a Frame<'a>) -> Value {
         let frame = setter.scope.map_or(module, |scope| self.root(scope, HashMap::default()));
+        let given = |value| match setter.file.name.kind() == FileKind::Variables && needs_scope(setter.file, value) {
+            true => Value::absent(),
+            false => frame.evaluate(setter.file, value),
+        };
         match setter.assignments {
             Assignments::Object(object) => frame.evaluate(setter.file, object),
-            Assignments::Arguments(body) => Value::object(
-                body.attributes()
-                    .map(|assignment| (assignment.name.clone(), frame.evaluate(setter.file, &assignment.value))),
-            ),
+            Assignments::Arguments(body) => {
+                Value::object(body.attributes().map(|assignment| (assignment.name.clone(), given(&assignment.value))))
+            }
         }
     }
 }

@@ -28,12 +28,24 @@ impl<'a> Moves<'a> {
 
     /// As [`Moves::follow`], with the `from` of each move on the way.
     pub fn route(&self, start: Target<'a>) -> (Target<'a>, foldhash::HashSet<&Target<'a>>) {
-        let (mut at, mut taken) = (start, foldhash::HashSet::default());
-        while let Some((from, next)) = self.step(&at, &taken) {
+        let trail = self.trail(start.clone());
+        let end = trail.last().map(|(_, end)| end).or_else(|| self.implied.get(&start)).cloned().unwrap_or(start);
+        (end, trail.into_iter().map(|(from, _)| from).collect())
+    }
+
+    /// The `from` of each written move that an instance takes, and where that leaves it.
+    pub fn trail(&self, start: Target<'a>) -> Vec<(&Target<'a>, Target<'a>)> {
+        let (mut trail, mut taken) = (Vec::new(), foldhash::HashSet::default());
+        while let Some((from, next)) = self.step(trail.last().map_or(&start, |(_, at)| at), &taken) {
             taken.insert(from);
-            at = next;
+            trail.push((from, next));
         }
-        (self.implied.get(&at).filter(|_| taken.is_empty()).cloned().unwrap_or(at), taken)
+        trail
+    }
+
+    /// Whether the move from this address takes every instance along.
+    pub fn is_whole(&self, from: &Target<'a>) -> bool {
+        !from.is_keyed() && self.by_source.get(from).is_some_and(|to| !to.is_keyed())
     }
 
     /// A move of the object itself goes before one of a call around it.

@@ -92,7 +92,10 @@ impl<'a> Users<'a> {
         users.add_calls(model, index);
         users.add_orchestration(model, index, automatic);
         let has = |way: Way| users.all.iter().any(|user| user.way == way && user.is_certain);
-        let is_run_by_others = has(Way::Call) || has(Way::Terragrunt) || has(Way::Component);
+        let calls =
+            || users.all.iter().filter(|user| user.way == Way::Call && user.is_certain).filter_map(|user| user.call);
+        let is_called = calls().any(|(caller, call)| !only_wraps(model, caller, &call));
+        let is_run_by_others = is_called || has(Way::Terragrunt) || has(Way::Component);
         let has_own_values = !automatic.is_empty() || files.others.iter().any(|(_, is_certain)| *is_certain);
         let shows_itself_a_root =
             index.has_backend() || (!is_run_by_others && index.declared(Kind::Provider).next().is_some());
@@ -100,7 +103,7 @@ impl<'a> Users<'a> {
         let within = model.workspace.repository(folder).and_then(|root| folder.strip_prefix(root).ok());
         let lies_among_modules = within.is_some_and(|way| way.iter().any(|name| name == "modules"));
         let is_root = shows_itself_a_root || has_own_values || !model.shell.chosen_files.is_empty();
-        users.is_library = !is_root && !is_run_by_others && (has(Way::Example) || lies_among_modules);
+        users.is_library = !is_root && !is_run_by_others && (has(Way::Example) || has(Way::Call) || lies_among_modules);
         if is_root || !is_run_by_others || !files.others.is_empty() {
             users.add_own_runs(model, index, &files);
         }
@@ -268,6 +271,19 @@ impl<'a> Users<'a> {
         found.automatic = ranked.into_iter().map(|(_, setter)| setter).collect();
         found
     }
+}
+
+/// Whether a call has an instance for each entry of a variable that is empty, and that nothing here sets.
+fn only_wraps(model: &Model, caller: &Index, call: &Declaration) -> bool {
+    let (workspace, folder, text) = (model.workspace, &caller.module.folder, call.file.text());
+    let Some(("var", [name])) = call.value("for_each").and_then(|entries| entries.as_path(text)) else { return false };
+    let variable = name.as_attribute().and_then(|name| caller.variable(&text[name]));
+    let is_empty = |default: &Expr| default.children().is_empty();
+    variable.and_then(|variable| variable.value("default")).is_some_and(is_empty)
+        && !caller.has_backend()
+        && caller.declared(Kind::Provider).next().is_none()
+        && workspace.possible_callers(folder).is_empty()
+        && !workspace.variable_files(folder).iter().any(|path| path.starts_with(folder))
 }
 
 #[derive(Default)]

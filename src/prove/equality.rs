@@ -160,10 +160,14 @@ impl<'j> Comparison<'j> {
             is_converted: place.is_converted && matches!(old.op(), Op::Sensitive),
             path: "(an operand)",
         };
+        let are_equal = |theirs: &mut dyn Iterator<Item = &Value>| {
+            old.parts().iter().zip(theirs).all(|(old, new)| self.compare(old, new, place).is_ok())
+        };
         old.op() == new.op()
             && *old.op() != Op::Digest
             && old.parts().len() == new.parts().len()
-            && old.parts().iter().zip(new.parts()).all(|(old, new)| self.compare(old, new, place).is_ok())
+            && (are_equal(&mut new.parts().iter())
+                || (matches!(old.op(), Op::Operator("+" | "*")) && are_equal(&mut new.parts().iter().rev())))
     }
 
     /// Whether they are equal both where some condition in them holds and where it does not.

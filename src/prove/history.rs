@@ -3,8 +3,8 @@
 use foldhash::{HashMap, HashSet};
 
 use super::pass::{Pass, Side};
-use super::{Assumption, Cause, Fault, Prover};
-use crate::eval::Frame;
+use super::{Assumption, Cause, Fault, Prover, move_order};
+use crate::eval::{Frame, Instance, Value};
 use crate::model::{Key, Kind, Moves, Statement, Target};
 use crate::syntax::{Block, File};
 
@@ -25,6 +25,24 @@ fn written_moves<'a>(side: &Side<'a>) -> impl Iterator<Item = (&'a Statement<'a>
         .iter()
         .flat_map(|frame| statements(frame, "moved"))
         .filter_map(|(statement, from, to)| Some((statement, from, to?)))
+}
+
+/// Each `removed` block, with what it does to its objects.
+fn removals<'a>(side: &Side<'a>) -> Vec<(Target<'a>, &'a Statement<'a>, Vec<Value>)> {
+    let of_frame = |frame: &'a Frame<'a>| {
+        statements(frame, "removed").map(move |(statement, from, _)| {
+            let blocks = statement.block.body.blocks().filter(|block| block.kind != "lifecycle");
+            let steps = blocks.map(|block| frame.block(statement.file, block));
+            (from, statement, [Value::bool(forgets(statement))].into_iter().chain(steps).collect())
+        })
+    };
+    side.frames.iter().copied().flat_map(of_frame).collect()
+}
+
+fn forgets(removal: &Statement) -> bool {
+    let mut settings =
+        removal.block.body.blocks_of("lifecycle").filter_map(|lifecycle| lifecycle.body.value("destroy"));
+    settings.any(|destroy| destroy.keyword(removal.file.text()) == "false")
 }
 
 /// What the new code does to the addresses in a state that the old code has made.
@@ -62,14 +80,9 @@ impl<'a> Pass<'_, 'a> {
         let earlier: HashSet<_> = written_moves(&self.old).map(|(_, from, to)| (from, to)).collect();
         let all: Vec<_> = written_moves(&self.new).collect();
         let removed: Vec<_> = self.new.frames.iter().flat_map(|frame| statements(frame, "removed")).collect();
-        let written = |side: &Side<'a>| -> HashSet<_> {
-            let all = side.modules().flat_map(|frame| &frame.index.statements);
-            all.map(|statement| (&statement.block.kind, statement.from.as_ref().or(statement.to.as_ref()))).collect()
-        };
-        if !self.prover.question.is_strict && !written(&self.old).is_subset(&written(&self.new)) {
-            self.assume(Assumption::AppliedHistory);
-        }
-        if all.is_empty() && earlier.is_empty() && removed.is_empty() {
+        self.compare_statements();
+        let imports = || self.new.root().index.statements.iter().filter(|statement| statement.block.kind == "import");
+        if all.is_empty() && removed.is_empty() && imports().next().is_none() {
             return;
         }
         let [old, new] = [&self.old, &self.new].map(Declared::new);
@@ -109,30 +122,95 @@ impl<'a> Pass<'_, 'a> {
                 self.report(from, None, site(), Cause::History);
             }
         }
-        // A state that has not been through the old moves yet must still end up in the same place.
-        let kept: HashSet<_> = all.iter().map(|(_, from, to)| (from, to)).collect();
-        for (statement, from, to) in written_moves(&self.old).filter(|_| self.prover.question.is_strict) {
-            if !kept.contains(&(&from, &to))
-                && moves.follow(from.clone()) != moves.follow(to.clone())
-                && !self.is_applied(statement.file, statement.block)
-            {
-                self.report(from, None, self.site(statement.file, statement.block.header()), Cause::History);
+        let ends: Vec<_> = all.iter().map(|(_, from, to)| (from, to)).collect();
+        let is_fresh = |at: &usize| !earlier.contains(&(all[*at].1.clone(), all[*at].2.clone()));
+        let in_cycles =
+            move_order::cycles(&ends).into_iter().filter_map(|cycle| cycle.into_iter().filter(is_fresh).min());
+        let blocked = move_order::blocked(moves, self.old.instances.iter().map(|old| old.target()));
+        for (statement, from, _) in in_cycles.map(|at| &all[at]) {
+            self.report(
+                from,
+                None,
+                self.site(statement.file, statement.block.header()),
+                Cause::Broken(Fault::CyclicMoves),
+            );
+        }
+        for (statement, from, to) in all.iter().filter(|(_, from, _)| blocked.contains(from)) {
+            let site = self.site(statement.file, statement.block.header());
+            self.report(from, None, site, Cause::PlaceTaken { to: to.to_string() });
+        }
+        for import in imports().filter(|import| self.new.root().reads(import.file)) {
+            let Some(to) = import.to.as_ref().filter(|_| import.block.body.value("for_each").is_none()) else {
+                continue;
+            };
+            let was_lacking =
+                || old.lacks(to) && self.old.root().index.statements.iter().any(|old| old.to == import.to);
+            if new.lacks(to) && !was_lacking() {
+                self.report(
+                    to,
+                    None,
+                    self.site(import.file, import.block.header()),
+                    Cause::Broken(Fault::DanglingImport),
+                );
             }
+        }
+    }
+
+    /// A state that has not been through the old blocks yet must still end up in the same place.
+    fn compare_statements(&self) {
+        let moves = self.old.evaluator.settings.moves.as_ref().expect("the old side follows the moves");
+        let is_strict = self.prover.question.is_strict;
+        let differs = |statement: &Statement, from: &Target| {
+            self.report(from, None, self.site(statement.file, statement.block.header()), Cause::History);
+        };
+        let lose = |statement: &Statement, from: &Target| match is_strict {
+            true if self.is_applied(statement.file, statement.block) => {}
+            true => differs(statement, from),
+            false => self.assume(Assumption::AppliedHistory),
+        };
+        let kept: HashSet<_> = written_moves(&self.new).map(|(_, from, to)| (from, to)).collect();
+        for (statement, from, to) in written_moves(&self.old) {
+            if !kept.contains(&(from.clone(), to.clone())) && moves.follow(from.clone()) != moves.follow(to) {
+                lose(statement, &from);
+            }
+        }
+
+        let [old, new] = [&self.old, &self.new].map(removals);
+        let heirs = |from: &Target<'a>| [moves.follow(from.clone()).block(), from.block()];
+        let claimed: HashSet<_> = old.iter().flat_map(|(from, ..)| heirs(from)).collect();
+        let strays: HashMap<_, _> = new
+            .iter()
+            .filter(|(from, ..)| !claimed.contains(&from.block()))
+            .map(|(from, stray, _)| (from.address, *stray))
+            .collect();
+        let now: HashMap<_, _> = new.iter().map(|(from, statement, way)| (from.block(), (*statement, way))).collect();
+        for (from, statement, way) in &old {
+            match (heirs(from).iter().find_map(|heir| now.get(heir)), strays.get(&from.address)) {
+                (Some((_, kept)), _) if *kept == way => {}
+                // One that is copied without the right calls before its address is not meant to be gone.
+                (Some((changed, _)), _) | (None, Some(changed)) => differs(changed, from),
+                (None, None) => lose(statement, from),
+            }
+        }
+
+        // For a codemod, imports are compared with the tests.
+        let imported = |side: &Side<'a>| {
+            let imports = side.root().index.statements.iter().filter(|statement| statement.block.kind == "import");
+            imports.filter(|_| !is_strict).filter_map(|import| import.to.clone())
+        };
+        let now: HashSet<_> = imported(&self.new).collect();
+        if imported(&self.old).any(|to| !now.contains(&to) && !now.contains(&moves.follow(to))) {
+            self.assume(Assumption::AppliedHistory);
         }
     }
 
     /// Whether a `removed` block keeps the object, or a call around it, from being destroyed.
     pub fn is_forgotten(&self, target: &Target<'a>) -> bool {
-        let keeps = |statement: &Statement| {
-            let mut settings =
-                statement.block.body.blocks_of("lifecycle").filter_map(|lifecycle| lifecycle.body.value("destroy"));
-            settings.any(|destroy| destroy.keyword(statement.file.text()) == "false")
-        };
         let mut removed =
             self.new.frames.iter().filter(|_| !self.has_enough()).flat_map(|frame| statements(frame, "removed"));
         removed.any(|(statement, from, _)| {
             let mut around = (0..target.calls.len()).map(|depth| target.call_at(depth)).chain([target.clone()]);
-            keeps(statement) && around.any(|part| part.block() == from.block())
+            forgets(statement) && around.any(|part| part.block() == from.block())
         })
     }
 
@@ -145,7 +223,7 @@ impl<'a> Pass<'_, 'a> {
     /// A move into or out of a call that is not looked into cannot be followed.
     fn open_on_the_way(&self, end: &Target<'a>) {
         for side in [&self.old, &self.new].into_iter().filter(|_| !end.calls.is_empty()) {
-            let is_on_the_way = |call: &&&crate::eval::Instance<'a>| {
+            let is_on_the_way = |call: &&&Instance<'a>| {
                 let depth = call.frame.calls.len();
                 call.address().kind == Kind::Module
                     && !call.is_opened()
@@ -167,6 +245,8 @@ impl<'a> Pass<'_, 'a> {
 struct Declared<'a> {
     instances: HashSet<Target<'a>>,
     blocks: HashSet<Target<'a>>,
+    /// The calls that are not looked into.
+    closed: HashSet<Target<'a>>,
 }
 
 impl<'a> Declared<'a> {
@@ -175,9 +255,11 @@ impl<'a> Declared<'a> {
             let stored = frame.declarations().filter(|declared| declared.address.kind.has_state());
             stored.map(|declared| Target { calls: frame.calls.clone(), address: declared.address, key: None })
         });
+        let is_closed = |call: &&&Instance| call.address().kind == Kind::Module && !call.is_opened();
         Declared {
             instances: side.instances.iter().map(|instance| instance.target()).collect(),
             blocks: blocks.collect(),
+            closed: side.instances.iter().filter(is_closed).map(|call| call.target()).collect(),
         }
     }
 
@@ -192,6 +274,12 @@ impl<'a> Declared<'a> {
             part.key.as_ref().is_some_and(|key| *key != Key::Any)
                 && self.instances.contains(&Target { key: Some(Key::Any), ..part })
         })
+    }
+
+    /// Whether there is surely no such instance.
+    fn lacks(&self, target: &Target<'a>) -> bool {
+        let is_in_closed_call = (0..target.calls.len()).any(|depth| self.closed.contains(&target.call_at(depth)));
+        !(self.instances.contains(target) || target.has_unknown_key() || self.hides(target) || is_in_closed_call)
     }
 
     fn has_call_to(&self, target: &Target<'a>) -> bool {

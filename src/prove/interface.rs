@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::equality::Comparison;
 use super::pass::{Depth, Inputs, Pass, Side};
 use super::{Cause, Prover};
-use crate::eval::{Frame, Scenario, Value};
+use crate::eval::{Frame, Scenario, Type, Value};
 use crate::model::{Address, Declaration, Exception, Kind, User, Way};
 use crate::syntax::{Block, File, FileKind};
 use crate::workspace::paths;
@@ -108,9 +108,14 @@ impl<'a> Pass<'_, 'a> {
             let of = |frame: &'a Frame<'a>, address| Some(frame.setting(address, flag).unwrap_or(Value::bool(usual)));
             expect(flag, of(old, was), of(new, now.address));
         }
-        if is_retyped {
+        // `any` makes code of the text of a `-var`, which is a string to a variable with no type.
+        let is_reread = old_type == Type::Any
+            && new_type == Type::Any
+            && old.runs_at_home()
+            && old.argument(was, "type").is_some() != new.argument(now.address, "type").is_some();
+        if is_retyped || is_reread {
             let written = |frame: &Frame<'a>, address| {
-                frame.argument(address, "type").map_or("any".to_owned(), |(file, kind)| {
+                frame.argument(address, "type").map_or("not given".to_owned(), |(file, kind)| {
                     file.without_comments(kind.span).split_whitespace().collect::<Vec<_>>().join(" ")
                 })
             };
@@ -184,6 +189,7 @@ impl<'a> Pass<'_, 'a> {
         let heirs: Vec<_> = new_runs.iter().filter(|new| old_runs.iter().all(|old| old.label != new.label)).collect();
         for old in &old_runs {
             let new = new_runs.iter().find(|new| new.label == old.label);
+            let heir = new.is_none().then(|| heir_of(old, &heirs)).flatten();
             for variable in of_kind(old.frame, Kind::Variable) {
                 let address =
                     Address { name: self.prover.new_name(Kind::Variable, variable.address.name), ..variable.address };
@@ -205,8 +211,9 @@ impl<'a> Pass<'_, 'a> {
                         // A new default counts only where the variable was left out, which it could not be.
                         Some(new) => ((was_set || new.sources.contains_key(address.name)) && !is_kept(new))
                             .then_some(Cause::MayBeGiven { run }),
-                        None => (old.sources.contains_key(address.name) && !heirs.iter().any(|new| is_kept(new)))
-                            .then_some(Cause::MayBeGiven { run }),
+                        None => (heir.into_iter().chain([old]).any(|run| run.sources.contains_key(address.name))
+                            && !heir.is_some_and(is_kept))
+                        .then_some(Cause::MayBeGiven { run }),
                     };
                     cause.into_iter().for_each(|cause| self.report(address, None, self.site_in(&now, None), cause));
                     continue;
@@ -255,7 +262,7 @@ impl<'a> Pass<'_, 'a> {
         }
     }
 
-    fn conditions(&self, side: &Side<'a>) -> Vec<(Value, String, &'a File, &'a Block)> {
+    pub fn conditions(&self, side: &Side<'a>) -> Vec<(Value, String, &'a File, &'a Block)> {
         let mut found = Vec::new();
         for &frame in &side.frames {
             let exceptions = self.prover.question.exceptions.at(&frame.index.module.folder);
@@ -327,6 +334,14 @@ impl<'a> Pass<'_, 'a> {
             );
         }
     }
+}
+
+/// The run that a variables file has become: one whose file has its name, or else the most alike.
+fn heir_of<'s, 'a>(old: &Scenario<'a>, heirs: &[&'s Scenario<'a>]) -> Option<&'s Scenario<'a>> {
+    heirs.iter().copied().max_by_key(|heir| {
+        let kept = old.frame.inputs.iter().filter(|(name, value)| heir.frame.inputs.get(*name) == Some(value));
+        (heir.label.rsplit('/').next() == old.label.rsplit('/').next(), kept.count())
+    })
 }
 
 /// The variables that only the first side has, each with its validations in terms of any one input.

@@ -7,12 +7,16 @@
 
 mod comments;
 mod companions;
+mod defaults;
+mod ephemeral;
 mod equality;
 mod focus;
+mod forms;
 mod graph;
 mod history;
 mod interface;
 mod missing;
+mod move_order;
 mod objects;
 mod outside;
 mod pass;
@@ -164,6 +168,7 @@ impl<'a> Prover<'a> {
             Verdict::Same(proof) if rests_on_types || proof.assumptions.contains(&Assumption::PlainTextInJson) => {
                 self.confirm(&depth).map_or(Verdict::Same(proof), |difference| Verdict::of(vec![difference]))
             }
+            Verdict::Same(proof) => self.unless_defaults_fail(&depth, proof),
             Verdict::Differs(differences) | Verdict::Unknown(differences)
                 if self.question.may_assume_values
                     && differences.iter().all(|difference| difference.cause.is_about_values()) =>
@@ -172,6 +177,12 @@ impl<'a> Prover<'a> {
             }
             verdict => verdict,
         }
+    }
+
+    /// A codemod keeps the expressions that it moves, and a person may write them anew.
+    fn unless_defaults_fail(&self, depth: &Depth, proof: Proof) -> Verdict {
+        let failure = self.touched.and_then(|_| self.try_defaults(depth));
+        failure.map_or(Verdict::Same(proof), |difference| Verdict::of(vec![difference]))
     }
 
     /// The exceptions about this module's own declarations.

@@ -118,9 +118,9 @@ fn providers<'a>(side: &Side<'a>) -> BTreeMap<String, Provider<'a>> {
 /// The backend and the like. Which releases of the engine may run the module changes no plan.
 fn settings(side: &Side) -> Value {
     let root = side.root();
-    let blocks =
-        root.blocks().filter(|(_, block)| block.kind == "terraform").map(|(file, block)| root.block(file, block));
-    let all: Vec<_> = blocks.collect();
+    let mut blocks: Vec<_> = root.blocks().filter(|(_, block)| block.kind == "terraform").collect();
+    blocks.sort_by_key(|(file, _)| file.name.is_override());
+    let all: Vec<_> = blocks.into_iter().map(|(file, block)| root.block(file, block)).collect();
     let fields = all.iter().flat_map(Value::fields).filter(|(name, _)| !name.starts_with("required_"));
     Value::body(fields.map(|(name, value)| (name, value.clone())))
 }

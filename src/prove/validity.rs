@@ -3,16 +3,13 @@
 use foldhash::HashSet;
 
 use super::equality::assuming;
+use super::forms::{self, Flaw};
 use super::pass::{Pass, Side};
-use super::{Cause, Fault};
+use super::{Cause, Fault, ephemeral};
 use crate::eval::{Frame, Op, Value};
 use crate::model::Usage;
 use crate::model::{Address, Declaration, Index, Kind};
-use crate::syntax::{File, Readers};
-use crate::text::Span;
-
-/// A fault that the code shows without any value, and the address or name that it is about.
-type Flaw<'a> = (Fault, String, &'a File, Span);
+use crate::syntax::Readers;
 
 impl<'a> Pass<'_, 'a> {
     pub fn check_validity(&self) {
@@ -42,9 +39,22 @@ impl<'a> Pass<'_, 'a> {
                 self.report(about, None, self.site(file, span), Cause::Broken(fault));
             }
         }
+        self.check_forms();
         self.check_failures();
         if self.is_clean() {
             self.check_risks();
+        }
+    }
+
+    /// A form that the old code has anywhere is one that its engine takes.
+    fn check_forms(&self) {
+        let of_side = |side| [forms::malformed(side), ephemeral::leaks(side)].concat();
+        let flaws = of_side(&self.new);
+        let earlier = if flaws.is_empty() { Vec::new() } else { of_side(&self.old) };
+        let kind = |(fault, about, ..): &Flaw| (*fault, (*fault == Fault::UndeclaredAlias).then(|| about.clone()));
+        let earlier: HashSet<_> = earlier.iter().map(kind).collect();
+        for (fault, about, file, span) in flaws.into_iter().filter(|flaw| !earlier.contains(&kind(flaw))) {
+            self.report(about, None, self.site(file, span), Cause::Broken(fault));
         }
     }
 

@@ -63,6 +63,12 @@ pub(crate) enum Cause {
     MayBeGiven {
         run: String,
     },
+    /// It is moved as a whole to where the state holds something, and the engines skip such a move.
+    PlaceTaken {
+        to: String,
+    },
+    /// It fails where the variables keep their defaults, and nothing did before.
+    FailsAtDefaults,
     /// Whether an instance exists, or which keys a block has, may have changed.
     Instances,
     /// Both are shown as [`crate::eval::Value`] shows them.
@@ -133,7 +139,7 @@ pub(crate) enum Cause {
 }
 
 /// Why an engine would refuse the new code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Fault {
     DanglingReference,
     DuplicateAddress,
@@ -152,6 +158,24 @@ pub(crate) enum Fault {
     ComputedDependency,
     /// Only the provider knows whether the attribute exists, and `try` does not catch it if not.
     UncheckedAttribute,
+    CyclicMoves,
+    DanglingImport,
+    ImportInCallee,
+    InvalidAddress,
+    NotConstant,
+    /// A source, a version or a backend's setting is computed, which only some releases allow.
+    ComputedEarly,
+    InvalidType,
+    UnknownArgument,
+    ReservedName,
+    NothingToOverride,
+    CountAndForEach,
+    VersionOfLocalCall,
+    TriggerIsNoResource,
+    UndeclaredAlias,
+    AliasNotPassed,
+    UnmarkedEphemeral,
+    StoredEphemeral,
 }
 
 impl Verdict {
@@ -213,7 +237,7 @@ impl Cause {
                 | Cause::Orchestration
                 | Cause::UnreadCallee
                 | Cause::MayBeGiven { .. }
-                | Cause::Broken(Fault::UncheckedAttribute)
+                | Cause::Broken(Fault::UncheckedAttribute | Fault::ComputedEarly)
         )
     }
 
@@ -223,6 +247,7 @@ impl Cause {
             self,
             Cause::Destroyed
                 | Cause::Forgotten
+                | Cause::PlaceTaken { .. }
                 | Cause::Created
                 | Cause::Instances
                 | Cause::Value { .. }
@@ -247,6 +272,11 @@ impl fmt::Display for Difference {
             Cause::ValueInRun { old, new, run } => {
                 write!(out, "{subject} changes from {old} to {new}, which differ with the values of {run}")
             }
+            Cause::PlaceTaken { to } => write!(
+                out,
+                "{address} would not move, since {to} exists already: write a `moved` block for each thing in it"
+            ),
+            Cause::FailsAtDefaults => write!(out, "{subject} would fail where variables are left at their defaults"),
             Cause::Created => write!(out, "{address} would be created"),
             Cause::Recreated { candidates, is_only_pairing } => {
                 write!(out, "{address} would be destroyed and created again as {}", candidates.join(" or "))?;
@@ -314,6 +344,25 @@ impl Fault {
             Fault::DanglingReference => "is referred to, and not declared",
             Fault::DuplicateAddress => "is declared twice",
             Fault::AlwaysFails => "cannot be evaluated",
+            Fault::CyclicMoves => {
+                "has `moved` blocks of which each must come before the other: move the whole first, and then its part at the new address"
+            }
+            Fault::DanglingImport => "is the target of an `import` block, and does not exist",
+            Fault::ImportInCallee => "stands in a called module, and belongs in the root module",
+            Fault::InvalidAddress => "needs plain addresses of one kind, with no computed key",
+            Fault::NotConstant => "must be a constant, with no reference and no function",
+            Fault::ComputedEarly => "is computed, which not every release of the engines allows there",
+            Fault::InvalidType => "is no type",
+            Fault::UnknownArgument => "is not allowed there by both engines",
+            Fault::ReservedName => "has a name that module calls keep for themselves",
+            Fault::NothingToOverride => "stands in an override file, and has no block to override",
+            Fault::CountAndForEach => "has both `count` and `for_each`",
+            Fault::VersionOfLocalCall => "has a `version`, which a local module cannot have",
+            Fault::TriggerIsNoResource => "has something other than a resource in its `replace_triggered_by`",
+            Fault::UndeclaredAlias => "is used, and is in no `provider` block and no `configuration_aliases`",
+            Fault::AliasNotPassed => "is required by the called module, and is not in the call's `providers`",
+            Fault::UnmarkedEphemeral => "gets an ephemeral value, and lacks `ephemeral = true`",
+            Fault::StoredEphemeral => "is ephemeral, and is used in an argument that is stored",
             Fault::NotRepeated => "reads `each` or `count`, and has no `for_each` or `count` to match",
             Fault::MissingArgument => "lacks a `value` or a `condition` that it must have",
             Fault::ComputedDependency => "has something other than an address in its `depends_on`",

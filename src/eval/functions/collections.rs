@@ -8,11 +8,13 @@ use crate::eval::{Op, Type, Value};
 /// The engines' `range` gives no more.
 const MAX_RANGE: usize = 1024;
 const MAX_PRODUCT: usize = 1 << 16;
+/// A chain of locals that each add one argument would otherwise take quadratic time.
+const MAX_REGROUPED: usize = 32;
 
 /// `None` for any other function.
 pub(super) fn fold(name: &str, arguments: &[Value]) -> Option<Folded> {
     Some(match (name, arguments) {
-        ("merge", _) => merge(arguments),
+        ("merge", _) => merge(arguments).or_else(|stuck| regrouped(name, arguments, stuck)),
         ("length" | "keys" | "values" | "element" | "lookup" | "one" | "flatten" | "contains", [first, ..])
             if first.is_null() =>
         {
@@ -20,7 +22,11 @@ pub(super) fn fold(name: &str, arguments: &[Value]) -> Option<Folded> {
         }
         ("length", [collection]) => length(collection),
         ("keys" | "values", [map]) => keys_or_values(name == "keys", map),
-        ("concat", [_, ..]) => concat(arguments),
+        ("concat", [_, ..]) => concat(arguments).or_else(|stuck| regrouped(name, arguments, stuck)),
+        ("lookup", [map, key]) if !key.is_known() && matches!(map.kind(), Type::Map(_) | Type::Object(_)) => {
+            Ok(map.index(key))
+        }
+        ("element", [list, position]) if is_counted_by(list, position) => Ok(list.index(position)),
         ("lookup", [map, key, default @ ..]) if default.len() < 2 => lookup(map, key, default.first()),
         ("element", [list, position]) => element(list, position),
         ("one", [list]) => one(list),
@@ -154,6 +160,32 @@ fn concat(lists: &[Value]) -> Folded {
         return Ok(joined);
     }
     Ok(joined.convert(&common_type(lists).map_err(|_| Stuck::Symbolic)?))
+}
+
+/// One spelling for a `merge` or a `concat` that stays symbolic: with the calls inside it opened, and
+/// neighbouring literals joined. A literal among the arguments is what keeps every element's type.
+fn regrouped(name: &str, arguments: &[Value], stuck: Stuck) -> Folded {
+    let is_literal = |part: &Value| matches!((name, part.op()), ("merge", Op::Object(_)) | ("concat", Op::Tuple));
+    let keeps_types = |parts: &&[Value]| name == "merge" || parts.iter().any(is_literal);
+    let opened = |argument: &Value| {
+        argument.as_call(name).filter(keeps_types).unwrap_or(std::slice::from_ref(argument)).to_vec()
+    };
+    let flat: Vec<_> = arguments.iter().flat_map(opened).collect();
+    if matches!(stuck, Stuck::Fails) || flat.len() > MAX_REGROUPED || !flat.iter().any(is_literal) {
+        return Err(stuck);
+    }
+    let joined = flat.chunk_by(|left, right| is_literal(left) && is_literal(right)).map(|run| match run {
+        [only] => only.clone(),
+        literals => Value::call(name, literals.to_vec()),
+    });
+    Ok(Value::node(Op::Call(name.into()), joined.collect(), Type::Unknown))
+}
+
+/// Whether the position is the `count.index` of a block that has one instance for each element.
+fn is_counted_by(list: &Value, position: &Value) -> bool {
+    let positions =
+        || Value::node(Op::Call("range".into()), vec![Value::call("length", vec![list.clone()])], Type::Unknown);
+    matches!(list.kind(), Type::List(_)) && position.has_element() && positions().element_with(position).is_some()
 }
 
 fn lookup(map: &Value, key: &Value, default: Option<&Value>) -> Folded {

@@ -41,7 +41,19 @@ impl<'a> Graphs<'_, '_, 'a> {
 
     /// `heir` waits for `block`, and the `reader` that it was waited for `awaited`.
     fn check_gain(&self, reader: Id, heir: Id, block: Id, awaited: &[Id]) {
-        let ancestors = self.ancestors.get(&block).into_iter().flatten().copied();
+        // The engines pass over a change in another instance of the reader's own module.
+        let is_beside = self.new.nodes[heir].module == self.new.nodes[block].module
+            && !self.new.closed.contains_key(&heir)
+            && !self.new.closed.contains_key(&block);
+        let is_apart = |old: &Id| {
+            is_beside
+                && self
+                    .homes
+                    .get(old)
+                    .zip(self.homes.get(&reader))
+                    .is_some_and(|(ours, theirs)| ours.is_disjoint(theirs))
+        };
+        let ancestors = self.ancestors.get(&block).into_iter().flatten().copied().filter(|old| !is_apart(old));
         let (known, added): (Vec<_>, Vec<_>) = ancestors.partition(|old| awaited.binary_search(old).is_ok());
         if added.is_empty() {
             return;

@@ -12,7 +12,7 @@ use petgraph::graph::DiGraph;
 use super::Cause;
 use super::objects::Pair;
 use super::pass::Pass;
-use crate::model::{Address, Exception, Kind, Usage};
+use crate::model::{Address, Call, Exception, Kind, Usage};
 use flat::{Flat, Id, Port, union};
 
 struct Graphs<'g, 'p, 'a> {
@@ -22,14 +22,21 @@ struct Graphs<'g, 'p, 'a> {
     /// For each old block, those that its instances are in now; and the other way round.
     heirs: BTreeMap<Id, BTreeSet<Id>>,
     ancestors: BTreeMap<Id, BTreeSet<Id>>,
+    /// For each old block, the instances of modules that its own instances are in now.
+    homes: BTreeMap<Id, HashSet<&'a [Call<'a>]>>,
 }
 
 pub(super) fn compare<'a>(pass: &Pass<'_, 'a>, pairs: &[Pair<'a>]) {
     let renamed = |address: Address<'a>| Address { name: pass.prover.new_name(address.kind, address.name), ..address };
     let (old, new) = (Flat::new(&pass.old, &|address| address), Flat::new(&pass.new, &renamed));
-    let mut graphs = Graphs { pass, old, new, heirs: BTreeMap::new(), ancestors: BTreeMap::new() };
+    let mut graphs =
+        Graphs { pass, old, new, heirs: BTreeMap::new(), ancestors: BTreeMap::new(), homes: BTreeMap::new() };
     for (old, new) in pairs {
-        graphs.pair(graphs.old.block_of(old), graphs.new.block_of(new));
+        let block = graphs.old.block_of(old);
+        graphs.pair(block, graphs.new.block_of(new));
+        if let Some(block) = block {
+            graphs.homes.entry(block).or_default().insert(&new.frame.calls);
+        }
     }
     // A block with no instance today may have one tomorrow.
     for old in (0..graphs.old.nodes.len()).filter(|&old| !graphs.heirs.contains_key(&old)).collect::<Vec<_>>() {
