@@ -1,11 +1,15 @@
 //! The tests, mocks, queries and imports that name a module's objects must go on naming them.
 
+use std::collections::BTreeMap;
+
 use super::Cause;
 use super::equality::Comparison;
 use super::pass::{Pass, Side};
 use crate::eval::Value;
-use crate::model::Target;
-use crate::syntax::{Block, File};
+use crate::model::{Exception, Kind, Target};
+use crate::syntax::{Block, File, FileKind};
+use crate::text::{Edit, Edits, Span};
+use crate::workspace::paths;
 
 impl<'a> Pass<'_, 'a> {
     pub fn compare_companions(&self) {
@@ -36,6 +40,28 @@ impl<'a> Pass<'_, 'a> {
             }
         }
         self.compare_imports();
+        for exception in self.prover.exceptions() {
+            if let Exception::Renamed { kind: Kind::Output, old, new } = exception {
+                self.compare_orchestration(old, new);
+            }
+        }
+    }
+
+    /// The files of Terragrunt and of Stacks must have the output's new name wherever they read it,
+    /// and be otherwise as they were.
+    fn compare_orchestration(&self, output: &str, new_name: &str) {
+        let (before, after) = (self.prover.before, self.prover.after);
+        let (reads, mut edits) = (before.output_reads(), BTreeMap::<_, Edits>::new());
+        for read in reads.of(output).iter().filter(|read| read.is_certain) {
+            let path = before.locate(read.file.name.as_str().as_ref());
+            edits.entry(path).or_default().add(Edit::new(read.name, new_name));
+        }
+        for (path, edits) in edits.iter().filter(|(path, _)| paths::name(path).kind() == FileKind::Orchestration) {
+            let (Ok(old), Ok(new)) = (before.file(path), after.file(path)) else { continue };
+            if !edits.apply(old.text()).split_whitespace().eq(new.text().split_whitespace()) {
+                self.report(after.name_of(path), None, self.site(new, Span::default()), Cause::Orchestration);
+            }
+        }
     }
 
     fn compare_imports(&self) {
