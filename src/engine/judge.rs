@@ -43,7 +43,7 @@ impl World {
     }
 
     fn state(&self) -> State<'_> {
-        State { workspace: &self.workspace, neighbours: &self.neighbours, module: &self.module }
+        State { workspace: &self.workspace, neighbours: &self.neighbours, module: &self.module, index: None }
     }
 }
 
@@ -162,7 +162,7 @@ impl Judge<'_> {
 
     fn prove(&self, [before, after]: [&World; 2], changed: &[PathBuf], all: &[Exception]) -> Result<(), Objection> {
         let (verdict, reads) = prove::prove(&Question {
-            before: before.state(),
+            before: State { index: std::ptr::eq(before, self.world).then(|| self.model.home()), ..before.state() },
             after: after.state(),
             changed,
             shell: self.model.shell,

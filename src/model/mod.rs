@@ -101,6 +101,12 @@ impl<'a> Model<'a> {
         Model { workspace, neighbours, shell, home, surroundings, indexes, users, reads, kept }
     }
 
+    /// Spares the work of indexing the home module, for whoever has done so.
+    pub fn with_home(self, index: Option<&'a Index<'a>>) -> Self {
+        self.indexes.borrow_mut().extend(index.map(|index| (self.folder().to_owned(), Some(index))));
+        self
+    }
+
     pub fn folder(&self) -> &'a Path {
         &self.home.folder
     }

@@ -2,9 +2,11 @@
 //!
 //! Facts cross module borders and trees do not: a neighbour is parsed, summed up and dropped.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
+
+use foldhash::HashMap;
 
 use super::surroundings::Caller;
 use super::{Callee, Declaration, Index, Inheritance, Kind, Surroundings, deeply, source};
@@ -144,7 +146,7 @@ impl Neighbours {
             let (graph, outputs) = (above.graph(&index), above.outputs_created_first.iter().map(String::as_str));
             let inheritance = Inheritance::new(&index, &graph, outputs, &|call| self.callee(folder, call));
             let caller = Caller::new(&index, &graph, &inheritance, &above);
-            let mut called = HashMap::<_, Surroundings>::new();
+            let mut called = HashMap::<_, Surroundings>::default();
             for call in index.declared(Kind::Module) {
                 if let Some(callee) = source::called_folder(&self.workspace, folder, call) {
                     called.entry(callee).or_default().extend(&caller.surroundings_of(call));

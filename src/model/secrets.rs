@@ -26,12 +26,11 @@ pub(crate) struct Secrets {
 
 #[derive(Default)]
 pub(crate) struct ModuleSecrets {
-    pub declared: BTreeSet<String>,
     /// The variables whose values must not be shown.
     pub variables: BTreeSet<String>,
     values: HashMap<FileName, Vec<Span>>,
-    /// Whether some secret comes from a local.
-    has_locals: bool,
+    /// The variables and locals that some secret comes from.
+    followed: Vec<String>,
 }
 
 impl Secrets {
@@ -47,7 +46,7 @@ impl Secrets {
     /// The spans of the stored text of a configuration file.
     pub fn in_configuration(&self, path: &Path) -> Vec<Span> {
         let may_hold_one =
-            |text: Arc<str>| paths::name(path).is_json() || may_lead_to_secret(&text) || text.contains("locals");
+            |text: Arc<str>| paths::name(path).is_json() || may_lead_to_secret(&text) || has_values(&text);
         if !self.workspace.read(path).is_ok_and(may_hold_one) {
             return Vec::new();
         }
@@ -78,7 +77,8 @@ impl Secrets {
             let files = next.into_iter().flat_map(|(_, name)| self.workspace.parse(&folder.join(name.as_str()), name));
             files.for_each(|file| module.put(file));
             let found = self.find_in(&Index::new(&module), callers);
-            next = unparsed.extract_if(.., |(text, _)| found.has_locals && text.contains("locals")).collect();
+            next =
+                unparsed.extract_if(.., |(text, _)| found.followed.iter().any(|name| declares(text, name))).collect();
             if next.is_empty() {
                 return found;
             }
@@ -109,8 +109,7 @@ impl Secrets {
                 _ => {}
             }
         }
-        let declared = index.declared(Kind::Variable).map(|variable| variable.address.name.to_owned()).collect();
-        ModuleSecrets { declared, ..search.finish() }
+        search.finish()
     }
 
     /// The values that a variables, test, Terragrunt or Stack file gives to sensitive variables.
@@ -131,15 +130,23 @@ impl Secrets {
     }
 }
 
-/// Whether the text may mark a value, declare a variable or call a module.
+/// Whether the text may mark a value or call a module.
 fn may_lead_to_secret(text: &str) -> bool {
-    let has_keyword = |keyword: &str| {
-        let mut places = memmem::find_iter(text.as_bytes(), keyword);
-        places.any(|at| text[at + keyword.len()..].starts_with([' ', '\t', '"', '/']))
-    };
-    ["sensitive", "ephemeral"].iter().any(|mark| text.contains(mark))
-        || has_keyword("variable")
-        || has_keyword("module")
+    ["sensitive", "ephemeral"].iter().any(|mark| text.contains(mark)) || has_block(text, "module")
+}
+
+/// Whether the text may declare a variable or a local of this name.
+fn declares(text: &str, name: &str) -> bool {
+    text.contains(name) && has_values(text)
+}
+
+fn has_values(text: &str) -> bool {
+    has_block(text, "variable") || has_block(text, "locals")
+}
+
+fn has_block(text: &str, keyword: &str) -> bool {
+    let mut places = memmem::find_iter(text.as_bytes(), keyword);
+    places.any(|at| text[at + keyword.len()..].starts_with([' ', '\t', '"', '/', '{']))
 }
 
 /// `assigns` says whether the body's own arguments are named for variables.
@@ -227,8 +234,8 @@ impl<'a> Search<'a> {
             self.pending.extend(parts.into_iter().map(|part| (file, part)));
         }
         let variables = self.followed.iter().filter(|address| address.kind == Kind::Variable);
-        let has_locals = self.followed.iter().any(|address| address.kind == Kind::Local);
-        ModuleSecrets { variables: variables.map(|address| address.name.to_owned()).collect(), has_locals, ..found }
+        let followed = self.followed.iter().map(|address| address.name.to_owned()).collect();
+        ModuleSecrets { variables: variables.map(|address| address.name.to_owned()).collect(), followed, ..found }
     }
 }
 

@@ -43,7 +43,7 @@ use std::path::{Path, PathBuf};
 use typed_arena::Arena;
 
 use crate::eval::Evaluator;
-use crate::model::{Exception, Exceptions, Model, Neighbours, Reads, Shell, Target};
+use crate::model::{Exception, Exceptions, Index, Model, Neighbours, Reads, Shell, Target};
 use crate::syntax::{FileKind, Module, Readers};
 use crate::workspace::Workspace;
 use crate::workspace::paths::name;
@@ -56,6 +56,8 @@ pub(crate) struct State<'q> {
     pub neighbours: &'q Neighbours,
     /// With its tests and importers.
     pub module: &'q Module,
+    /// That of the module, if one is at hand.
+    pub index: Option<&'q Index<'q>>,
 }
 
 pub(crate) struct Question<'q> {
@@ -77,8 +79,9 @@ pub(crate) fn prove(question: &Question) -> (Verdict, Reads) {
 }
 
 fn with_prover<T>(question: &Question, touched: Option<&Touched>, work: impl FnOnce(&Prover) -> T) -> (T, Reads) {
-    let [before, after] = [question.before, question.after]
-        .map(|state| Model::new(state.workspace, state.neighbours, question.shell, state.module));
+    let [before, after] = [question.before, question.after].map(|state| {
+        Model::new(state.workspace, state.neighbours, question.shell, state.module).with_home(state.index)
+    });
     let (evaluators, (supposed, last_moves)) = (Arena::new(), Default::default());
     let result = work(&Prover {
         question,

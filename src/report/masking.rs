@@ -88,9 +88,11 @@ impl Masking {
         if name.kind() == FileKind::Configuration {
             return Some(state.in_configuration(path));
         }
-        let module = state.of_module(folder);
+        let (module, code) = (state.of_module(folder), state.workspace.module(folder, "").unwrap_or_default());
+        let variables = code.blocks().filter(|(_, block)| block.kind == "variable");
+        let declared: BTreeSet<_> = variables.filter_map(|(_, block)| block.label(0)).collect();
         // A file that is not loaded unasked may be meant for any module.
-        let is_secret = |variable: &str| match name.precedence().is_some() && module.declared.contains(variable) {
+        let is_secret = |variable: &str| match name.precedence().is_some() && declared.contains(variable) {
             true => module.variables.contains(variable),
             false => {
                 module.variables.contains(variable) || self.repositories(path).any(|names| names.contains(variable))

@@ -68,7 +68,7 @@ pub(crate) enum Ignored {
 
 struct Base {
     store: Box<dyn Store>,
-    surveys: BTreeMap<PathBuf, OnceLock<Survey>>,
+    surveys: foldhash::HashMap<PathBuf, OnceLock<Survey>>,
     /// By path, and by the address of the text if that is an edit's. A string hashes faster than a path.
     parsed: Cache<(OsString, usize), File, BySize>,
     surveyed: Cache<OsString, Arc<str>, BySize>,

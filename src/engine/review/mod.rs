@@ -241,6 +241,6 @@ impl Side {
     }
 
     fn state<'s>(&'s self, module: &'s Module) -> State<'s> {
-        State { workspace: &self.workspace, neighbours: &self.neighbours, module }
+        State { workspace: &self.workspace, neighbours: &self.neighbours, module, index: None }
     }
 }

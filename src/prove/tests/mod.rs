@@ -76,8 +76,12 @@ impl Rewrite {
             neighbours.add_referrers(&mut module).unwrap();
             (workspace, neighbours, module)
         });
-        let [before, after] =
-            sides.each_ref().map(|(workspace, neighbours, module)| State { workspace, neighbours, module });
+        let [before, after] = sides.each_ref().map(|(workspace, neighbours, module)| State {
+            workspace,
+            neighbours,
+            module,
+            index: None,
+        });
         let exceptions = Exceptions { folder, all: &self.exceptions };
         let (verdict, _) = prove(&Question {
             before,
