@@ -142,8 +142,13 @@ impl<'a> Scope<'a> {
             ("lifecycle", "ignore_changes") if value.keyword(text) == "all" => Value::text("all"),
             ("lifecycle", "ignore_changes") => {
                 let path = |item: &crate::syntax::Expr| {
-                    item.as_string(text)
-                        .unwrap_or_else(|| self.file.without_comments(item.span).split_whitespace().collect())
+                    let written = item.as_string(text).unwrap_or_else(|| self.file.without_comments(item.span));
+                    // Every second piece lies inside the quotes of a key.
+                    let pieces = written.split('"').enumerate();
+                    Vec::from_iter(pieces.map(|(at, piece)| {
+                        if at % 2 == 0 { piece.split_whitespace().collect() } else { piece.to_owned() }
+                    }))
+                    .join("\"")
                 };
                 let paths: std::collections::BTreeSet<_> = value.elements().iter().map(path).collect();
                 if paths.is_empty() { Value::null() } else { Value::tuple(paths.iter().map(|path| Value::text(path))) }
@@ -161,7 +166,11 @@ impl<'a> Scope<'a> {
     }
 
     fn dynamic(&self, block: &'a Block) -> Value {
-        let (collection, content) = (block.body.value("for_each"), block.body.blocks_of("content").next());
+        let is_setting = |item: &&Item| matches!(item.name(), "for_each" | "iterator" | "labels");
+        // The engines take nothing else beside the one `content`.
+        let has_no_more = block.body.items.iter().filter(|item| !is_setting(item)).count() == 1;
+        let (collection, content) =
+            (block.body.value("for_each"), block.body.blocks_of("content").find(|_| has_no_more));
         let (Some(collection), Some(content), Some(iterator)) = (collection, content, block.iterator(self.text()))
         else {
             return Value::tuple([self.block(block)]);

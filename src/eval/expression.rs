@@ -96,7 +96,7 @@ impl<'a> Scope<'a> {
             ExprKind::Object(entries) => {
                 let always = Value::bool(true);
                 let triples =
-                    entries.iter().flat_map(|(key, value)| [always.clone(), self.evaluate(key), self.evaluate(value)]);
+                    entries.iter().flat_map(|(key, value)| [always.clone(), self.key(key), self.evaluate(value)]);
                 Value::gather(Gathering::Literal, triples.collect())
             }
             ExprKind::Parentheses(inner) => self.evaluate(inner),
@@ -113,6 +113,16 @@ impl<'a> Scope<'a> {
                 self.call(name.trim_start_matches("core::"), arguments, *expands_last, expr.span)
             }
             ExprKind::For(each) => self.for_expression(each),
+        }
+    }
+
+    /// The engines take a dotted name for a key only in parentheses.
+    fn key(&self, key: &'a Expr) -> Value {
+        let is_dotted =
+            |(_, steps): (_, &[Step])| !steps.is_empty() && steps.iter().all(|step| step.as_attribute().is_some());
+        match key.as_path(self.text()).is_some_and(is_dotted) && !matches!(self.role, Role::Test) {
+            true => Value::failure(Op::Call("ambiguous key".into()), vec![self.evaluate(key)]),
+            false => self.evaluate(key),
         }
     }
 

@@ -146,9 +146,10 @@ impl<'a> Users<'a> {
             Some(last) => self.all.push(own(Way::VariablesFile, last.file.name.as_str(), &chosen)),
             None => {
                 self.all.push(own(Way::Alone, "its own run", &[]));
-                self.all.extend(files.others.iter().map(|&(setter, is_certain)| User {
-                    is_certain,
-                    ..own(Way::VariablesFile, setter.file.name.as_str(), &[setter])
+                self.all.extend(files.others.iter().map(|&(setter, is_certain)| {
+                    let partner = (!is_certain).then(|| files.completing(index, setter.file)).flatten();
+                    let setters = Vec::from_iter([setter].into_iter().chain(partner));
+                    User { is_certain, ..own(Way::VariablesFile, setter.file.name.as_str(), &setters) }
                 }));
             }
         }
@@ -292,6 +293,20 @@ struct VariableFiles<'a> {
     automatic: Vec<Setter<'a>>,
     /// Each with whether it is surely meant for this module.
     others: Vec<(Setter<'a>, bool)>,
+}
+
+impl<'a> VariableFiles<'a> {
+    /// The module's own file for the same environment, without which a shared one cannot be run.
+    fn completing(&self, index: &Index, shared: &File) -> Option<Setter<'a>> {
+        let is_required = |name: &str| index.variable(name).is_some_and(|variable| variable.value("default").is_none());
+        let mut own = self.others.iter().filter(|(_, is_certain)| *is_certain).map(|(setter, _)| *setter);
+        own.find(|own| {
+            let names = || own.file.body.attributes().map(|assignment| assignment.name.as_str());
+            own.file.name.base() == shared.name.base()
+                && names().any(is_required)
+                && names().all(|name| shared.body.attribute(name).is_none())
+        })
+    }
 }
 
 impl User<'_> {

@@ -96,6 +96,11 @@ impl<'j> Comparison<'j> {
                 return self.elements(old, new, place);
             }
             (Op::Null(_), Op::Null(_)) if place.is_converted => return Ok(()),
+            (Op::Text(_), Op::Number(_) | Op::Bool(_)) | (Op::Number(_) | Op::Bool(_), Op::Text(_))
+                if place.is_converted && old.convert(&Type::String) == new.convert(&Type::String) =>
+            {
+                return Ok(());
+            }
             (Op::Tuple, Op::List(_))
             | (Op::List(_), Op::Tuple)
             | (Op::Object(_), Op::Map(..))

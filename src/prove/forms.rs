@@ -78,6 +78,11 @@ fn of_block<'a>(file: &File, block: &'a Block) -> Vec<(Fault, &'a Item)> {
                 found.extend(computed.map(|setting| (Fault::ComputedEarly, setting)));
                 None
             }
+            ("resource", "lifecycle" | "provisioner")
+                if item.as_block().is_some_and(|inner| inner.kind == "dynamic") =>
+            {
+                Some(Fault::UnknownArgument)
+            }
             ("resource", "lifecycle") => {
                 let flags = computed.filter(|flag| matches!(flag.name(), "prevent_destroy" | "create_before_destroy"));
                 found.extend(flags.map(|flag| (Fault::NotConstant, flag)));
@@ -122,7 +127,7 @@ fn of_declaration<'a>(frame: &Frame<'a>, declared: &Declaration<'a>) -> Option<F
     let is_list = |value: &Expr| matches!(value.kind, ExprKind::Tuple(_));
     let mut awaited = references().filter(|read| read.usage == Usage::Dependency && !read.target.type_name.is_empty());
     Some(match () {
-        () if address.is_reserved() => Fault::ReservedName,
+        () if address.is_reserved() || !declared.has_valid_name() => Fault::InvalidName,
         () if declared.file.name.is_override() && address.kind != Kind::Provider => Fault::NothingToOverride,
         () if has("count") && has("for_each") => Fault::CountAndForEach,
         () if address.kind == Kind::Module && has("version") && is_local_call(declared) => Fault::VersionOfLocalCall,

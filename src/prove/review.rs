@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Difference, Prover, Question, Verdict};
-use crate::model::{Kind, deeply};
+use super::{Assumption, Difference, Proof, Prover, Question, Verdict};
+use crate::model::{Kind, Way, deeply};
 use crate::workspace::Failure;
 
 pub(crate) struct Review {
@@ -30,11 +30,14 @@ pub(crate) fn review(question: &Question, touched: &Touched) -> Result<Review, F
     let (review, reads) = super::with_prover(question, Some(touched), |prover| {
         let verdict = prover.judge_for_each_engine();
         let moves = match &verdict {
+            Verdict::Same(proof) if prover.rests_on_defaults_alone(proof) => proof.moves.clone(),
             Verdict::Same(proof) => return Review { moves: proof.moves.clone(), verdict, missing_moves: Vec::new() },
             _ => prover.last_moves.take(),
         };
         let (missing_moves, mut differences) = prover.find_missing_moves();
-        if differences.is_empty() {
+        if matches!(verdict, Verdict::Same(_)) && missing_moves.iter().all(|missing| missing.block.is_none()) {
+            return Review { verdict, moves, missing_moves: Vec::new() };
+        } else if differences.is_empty() {
             return Review { verdict, moves, missing_moves };
         }
         // With the missing moves supposed, what only refers to their objects is no difference.
@@ -69,6 +72,16 @@ impl<'a> Prover<'a> {
             is_reached |= callees[&callee];
         }
         is_reached
+    }
+
+    /// Whether nothing shows that the module is run as a root. An object that its defaults switch
+    /// off may then well exist, and needs its move.
+    fn rests_on_defaults_alone(&self, proof: &Proof) -> bool {
+        let (home, users) = (self.after.home(), || &self.after.users(self.after.home()).all);
+        proof.assumptions.iter().any(|assumption| matches!(assumption, Assumption::KnownValues(_)))
+            && !home.has_backend()
+            && home.declared(Kind::Provider).next().is_none()
+            && users().iter().all(|user| user.way == Way::Test || (user.way == Way::Alone && user.setters.is_empty()))
     }
 
     /// `None` unless the change is one by hand.

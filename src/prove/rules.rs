@@ -2,7 +2,7 @@
 
 use super::Fault;
 use crate::eval::Frame;
-use crate::model::{Declaration, Kind};
+use crate::model::{Address, Declaration, Kind};
 use crate::syntax::{Block, ExprKind};
 use crate::text::Span;
 
@@ -39,8 +39,17 @@ fn constant_condition(block: &Block) -> Option<Span> {
 
 fn missing_argument<'a>(module: &Frame<'a>, declared: &Declaration<'a>) -> Option<Span> {
     let lacks_value = declared.address.kind == Kind::Output && module.argument(declared.address, "value").is_none();
-    let rule = rules(declared.block).find(|rule| rule.body.value("condition").is_none());
+    let rule = rules(declared.block)
+        .find(|rule| ["condition", "error_message"].iter().any(|name| rule.body.value(name).is_none()));
     rule.map(Block::header).or(lacks_value.then_some(declared.span))
+}
+
+/// The engines check a default even where every caller overrides it.
+pub(super) fn has_invalid_default<'a>(module: &'a Frame<'a>, variable: Address<'a>) -> bool {
+    module.setting(variable, "default").is_some_and(|default| {
+        let refuses_null = || module.setting(variable, "nullable").is_some_and(|flag| flag.is_false());
+        default.convert(&module.type_of(variable)).fails() || (default.is_null() && refuses_null())
+    })
 }
 
 fn computed_dependency(declared: &Declaration) -> Option<Span> {
@@ -48,7 +57,7 @@ fn computed_dependency(declared: &Declaration) -> Option<Span> {
     entries.find(|entry| entry.as_path(text).is_none() && entry.as_string(text).is_none()).map(|entry| entry.span)
 }
 
-fn stray_iteration<'a>(module: &Frame<'a>, declared: &Declaration<'a>) -> Option<Span> {
+pub(super) fn stray_iteration<'a>(module: &Frame<'a>, declared: &Declaration<'a>) -> Option<Span> {
     let (text, mut found) = (declared.file.text(), None);
     for (name, argument) in [("each.", "for_each"), ("count.", "count")] {
         if text[declared.extent()].contains(name) && module.argument(declared.address, argument).is_none() {

@@ -42,6 +42,10 @@ impl<'a> Prover<'a> {
                     None => continue,
                 }
             }
+            // A new variable that the run leaves unset stops it, whether or not anything reads it.
+            let is_unset = |name| !new.frame.inputs.contains_key(name) && old.frame.index.variable(name).is_none();
+            is_proven &= self.touched.is_none()
+                || !new.frame.index.declared(Kind::Variable).any(|variable| is_unset(variable.address.name));
             let mut found = pass(&depth).run();
             if !found.differences.is_empty() && self.after.home().declared(Kind::Module).next().is_some() {
                 found = pass(&Depth { opened: None, ..depth }).run();

@@ -79,8 +79,22 @@ impl<'a> Pass<'_, 'a> {
         {
             flaws.push((Fault::MissingArgument, check.title(), file, check.header()));
         }
-        for declared in frame.declarations().filter(|declared| declared.address.kind != Kind::Local) {
+        for declared in frame.declarations() {
             let mut add = |fault, about: String, span| flaws.push((fault, about, declared.file, span));
+            match declared.address.kind {
+                Kind::Local => {
+                    super::rules::stray_iteration(frame, &declared)
+                        .into_iter()
+                        .for_each(|span| add(Fault::NotRepeated, declared.address.to_string(), span));
+                    continue;
+                }
+                Kind::Variable
+                    if self.prover.touched.is_some() && super::rules::has_invalid_default(frame, declared.address) =>
+                {
+                    add(Fault::InvalidDefault, declared.address.to_string(), declared.span);
+                }
+                _ => {}
+            }
             for (fault, span) in super::rules::broken_by(frame, &declared) {
                 add(fault, declared.address.to_string(), span);
             }

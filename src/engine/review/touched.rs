@@ -18,7 +18,10 @@ impl Comparison<'_> {
         let others = self.changed.iter().filter(|path| paths::name(path).kind() != FileKind::Configuration);
         let others: Vec<_> = others.cloned().collect();
         let mut seeds: Vec<_> = self.sides.iter().flat_map(|side| self.holders(side)).collect();
-        seeds.extend(self.readers(&others));
+        // A changed unit may run a module that lies anywhere.
+        let has_unit = others.iter().any(|file| is_unit(file) && is_asked(file));
+        let in_reach = self.in_reach(&|folder| has_unit || is_asked(folder));
+        seeds.extend(self.readers(&in_reach, &others));
         let mut own = Touched::new();
         for (folder, file) in seeds {
             own.entry(folder).or_default().extend(others.binary_search(file).is_ok().then(|| file.clone()));
@@ -31,7 +34,7 @@ impl Comparison<'_> {
         }
         self.touched = touched;
 
-        let steered = self.steered(&others);
+        let steered = self.steered(&in_reach, &others);
         let known: BTreeSet<_> = self.all_modules().collect();
         let reached = self.touched.keys().chain(steered.iter().map(|(folder, _)| folder));
         let mut pending: Vec<_> =
@@ -63,6 +66,15 @@ impl Comparison<'_> {
         )
     }
 
+    /// The modules on which a verdict may rest: those asked for, their callers, and what those call.
+    fn in_reach(&self, is_asked: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
+        let all = BTreeSet::from_iter(self.all_modules().cloned());
+        let (asked, others): (Vec<_>, Vec<_>) = all.into_iter().partition(|folder| is_asked(folder));
+        let judged = if others.is_empty() { BTreeSet::new() } else { self.with_callers(asked.clone()) };
+        let is_called = |folder: &PathBuf| !self.with_callers(vec![folder.clone()]).is_disjoint(&judged);
+        others.into_iter().filter(is_called).chain(asked).collect()
+    }
+
     /// The modules that hold a changed file, at any depth or through a link, each with that file.
     fn holders(&self, side: &Side) -> Vec<(PathBuf, &PathBuf)> {
         let (surveys, mut all) = (Vec::from_iter(self.surveys(side)), Vec::new());
@@ -92,7 +104,7 @@ impl Comparison<'_> {
 
     /// The modules whose code or values have the name of one of the files, or a path out of their
     /// folder to one, each with that file.
-    fn readers<'f>(&self, files: &'f [PathBuf]) -> Vec<(PathBuf, &'f PathBuf)> {
+    fn readers<'f>(&self, modules: &[PathBuf], files: &'f [PathBuf]) -> Vec<(PathBuf, &'f PathBuf)> {
         let names = AhoCorasick::new(files.iter().map(|file| format!("{}\"", paths::name(file))));
         let (Ok(names), false) = (names, files.is_empty()) else { return Vec::new() };
         let workspace = &self.sides[1].workspace;
@@ -118,7 +130,7 @@ impl Comparison<'_> {
             }
             found.into_iter().map(|file| (folder.clone(), file)).collect::<Vec<_>>()
         };
-        self.all_modules().collect::<BTreeSet<_>>().into_par_iter().flat_map_iter(read_by).collect()
+        modules.par_iter().flat_map_iter(read_by).collect()
     }
 
     pub(super) fn with_callers(&self, mut pending: Vec<PathBuf>) -> BTreeSet<PathBuf> {
@@ -132,7 +144,7 @@ impl Comparison<'_> {
     }
 
     /// The modules to which some of the files give values or settings, each with those files.
-    fn steered(&self, files: &[PathBuf]) -> Vec<(PathBuf, BTreeSet<PathBuf>)> {
+    fn steered(&self, modules: &[PathBuf], files: &[PathBuf]) -> Vec<(PathBuf, BTreeSet<PathBuf>)> {
         let mut surveys = self.sides.iter().flat_map(|side| self.surveys(side));
         let has_units = surveys.any(|survey| survey.orchestration.iter().any(|file| is_unit(file)));
         let may_steer = |file: &PathBuf| {
@@ -155,6 +167,6 @@ impl Comparison<'_> {
             );
             (!found.is_empty()).then(|| (folder.clone(), found))
         };
-        self.all_modules().collect::<BTreeSet<_>>().into_par_iter().filter_map(steering).collect()
+        modules.par_iter().filter_map(steering).collect()
     }
 }

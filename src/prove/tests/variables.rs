@@ -86,7 +86,10 @@ fn a_selector_chooses_what_its_address_named() {
 x = "t.a""#;
     let after = r#"variable x {
           default = "b"
-          validation { condition = contains(["a", "b"], var.x) }
+          validation {
+            condition     = contains(["a", "b"], var.x)
+            error_message = "Choose a or b."
+          }
         }
         resource t a {}
         resource t b {}
