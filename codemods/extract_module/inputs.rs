@@ -68,7 +68,8 @@ impl Inputs {
                 && callee.variable(name).is_none()
                 && !self.passed.contains_key(name)
         };
-        let noun = difference.owner.type_name.rsplit_once('_').map_or("instance", |(_, noun)| noun);
+        let noun = difference.owner.type_name.rsplit_once('_').map(|(_, noun)| noun);
+        let noun = noun.filter(|noun| !["data", "resource"].contains(noun)).unwrap_or("instance");
         let numbered = (2..).map(|number| format!("{wanted}_{number}"));
         [wanted.to_owned(), format!("{noun}_{wanted}")].into_iter().chain(numbered).find(is_free).unwrap_or_default()
     }

@@ -8,9 +8,10 @@ mod variables;
 
 use std::cell::OnceCell;
 
+use crate::edit::boundary::keys_to_move;
 use crate::edit::inputs::Interface;
 use crate::edit::{self, Code, Context, Destination, Finding, Move, Relocation, Rewrite, Summary};
-use crate::model::{Address, Declaration, Exception, Index, Key, Kind, OutputReads, Target};
+use crate::model::{Address, Declaration, Exception, Index, Kind, OutputReads};
 use crate::syntax::{FileName, is_identifier};
 use crate::text::Edit;
 
@@ -77,7 +78,7 @@ impl<'a, 'c> Renamer<'a, 'c> {
             action: format!("rename {old} to {new}"),
             subject: new.to_string(),
             chosen: vec![old.to_string()],
-            moves: moves(context, old, moved),
+            moves: moves(context, old, &moved),
             ..Summary::default()
         };
         let renamed = Exception::Renamed { kind: old.kind, old: old.name.to_owned(), new: name.to_owned() };
@@ -132,14 +133,9 @@ fn check_name(
     }
 }
 
-/// After `a` has moved to `a["a"]`, a second move from `a` would be ambiguous. One for each key is not.
-fn moves<'a>(context: &Context<'a>, old: Address<'a>, whole: Move) -> Vec<Move> {
-    let has_moved = context
-        .index
-        .statements_about(old)
-        .any(|statement| statement.from.as_ref().and_then(Target::written).as_ref() == Some(&whole.from));
-    let Some(collection) = context.index.collection(old).filter(|_| has_moved) else { return vec![whole] };
-    let keys = collection.entries.into_iter().map(|entry| Key::Text(entry.key));
+fn moves<'a>(context: &Context<'a>, old: Address<'a>, whole: &Move) -> Vec<Move> {
+    let keys = if old.kind.has_state() { keys_to_move(context.evaluator.home(), old) } else { vec![None] };
+    let keys = keys.into_iter().map(|key| key.map(|key| key.to_string()).unwrap_or_default());
     keys.map(|key| Move { from: format!("{}{key}", whole.from), to: format!("{}{key}", whole.to) }).collect()
 }
 

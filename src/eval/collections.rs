@@ -89,6 +89,9 @@ impl Value {
         if let Some(marked) = Value::lifted(&[self, key], |bare| bare[0].index(&bare[1])) {
             return marked;
         }
+        if let Some(plain) = (!(key.is_known() && self.is_listed())).then(|| self.unconverted()).flatten() {
+            return plain.index(key);
+        }
         let (parts, operands) = (self.parts(), || vec![self.clone(), key.clone()]);
         let (name, position) = (|| key.convert(&Type::String), || key.convert(&Type::Number));
         let found = |value: Option<&Value>| value.cloned().unwrap_or_else(Value::absent);
@@ -99,18 +102,6 @@ impl Value {
                 Some(Value::failure(Op::Index, operands()))
             }
             _ if key.is_null() || key.is_listed() => Some(Value::failure(Op::Index, operands())),
-            // A list or a map of strings has the elements of what it was made from.
-            Op::List(_) if !key.is_known() && self.holds_only_string_attributes() => {
-                Some(Value::tuple(parts.to_vec()).index(key))
-            }
-            Op::Map(..) if !key.is_known() && self.holds_only_string_attributes() => {
-                Some(Value::object(self.fields().map(|(name, part)| (name, part.clone()))).index(key))
-            }
-            Op::Convert(Type::List(element) | Type::Map(element))
-                if **element == Type::String && parts[0].repeats_string_attribute() =>
-            {
-                Some(parts[0].index(key))
-            }
             Op::Tuple | Op::List(_) if key.is_known() => {
                 Some(found(position().as_position().and_then(|at| parts.get(at))))
             }
@@ -145,7 +136,7 @@ impl Value {
                 _ => None,
             },
         };
-        folded.or_else(|| self.element_at(key)).unwrap_or_else(|| {
+        folded.or_else(|| self.element_at(key)).or_else(|| self.picked_from_column(key)).unwrap_or_else(|| {
             let attribute = self.resource_type().zip(key.as_text());
             let is = |test: fn(&str, &str) -> bool| attribute.is_some_and(|(kind, name)| test(kind, name));
             let kind = match self.op() {
@@ -157,6 +148,18 @@ impl Value {
             };
             Value::node(Op::Index, operands(), kind)
         })
+    }
+
+    /// For one of a loop's objects, an attribute of it as one of the loop's attributes. No other
+    /// attribute has a part in that.
+    fn picked_from_column(&self, key: &Value) -> Option<Value> {
+        let [all, position] = self.parts() else { return None };
+        let (Op::Loop(Gathering::Tuple | Gathering::Object), [head @ .., row]) = (all.op(), all.parts()) else {
+            return None;
+        };
+        let is_pick = *self.op() == Op::Index || self.as_call("element").is_some();
+        let cell = row.get(key.as_text()?).filter(|_| is_pick && matches!(row.op(), Op::Object(_)))?;
+        Some(self.with_parts(vec![all.with_parts([head, std::slice::from_ref(cell)].concat()), position.clone()]))
     }
 
     /// A block's instances, with something else in the place of each.
@@ -174,6 +177,22 @@ impl Value {
         let step = if matches!(self.op(), Op::Gather(Gathering::Tuple | Gathering::Object)) { 3 } else { 1 };
         let is_string = |part: &Value| *part.op() == Op::Index && part.kind() == Type::String;
         !self.parts().is_empty() && self.parts().iter().skip(step - 1).step_by(step).all(is_string)
+    }
+
+    /// What a list or a map of such attributes was made from. The two have the same elements.
+    pub(super) fn unconverted(&self) -> Option<Value> {
+        match self.op() {
+            Op::List(_) if self.holds_only_string_attributes() => Some(Value::tuple(self.parts().to_vec())),
+            Op::Map(..) if self.holds_only_string_attributes() => {
+                Some(Value::object(self.fields().map(|(name, part)| (name, part.clone()))))
+            }
+            Op::Convert(kind @ (Type::List(_) | Type::Map(_))) if *kind.element() == Type::String => {
+                let inner = &self.parts()[0];
+                let is_list = inner.is_looped_tuple() || *inner.op() == Op::Tuple;
+                (inner.repeats_string_attribute() && is_list == matches!(kind, Type::List(_))).then(|| inner.clone())
+            }
+            _ => None,
+        }
     }
 
     /// Whether it has one attribute of each instance of a block, and that attribute is a string.

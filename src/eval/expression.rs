@@ -186,7 +186,9 @@ impl<'a> Scope<'a> {
         let may_fail = match (bare.op(), bare.parts()) {
             (Op::Index, [base, _]) => !matches!(base.op(), Op::Managed(..) | Op::Read(_) | Op::Element(_)),
             (Op::Pick, parts) => parts.iter().any(Value::fails),
-            (Op::Call(name), _) => !matches!(name.as_str(), "try" | "can") && !bare.is_impure(),
+            (Op::Call(name), _) => {
+                !matches!(name.as_str(), "try" | "can" | super::files::MODULE_PATH) && !bare.is_impure()
+            }
             _ => bare.fails(),
         };
         if evaluator.settings.keeps_log && may_fail && value.loose() == 0 {

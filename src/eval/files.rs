@@ -9,7 +9,7 @@ use crate::syntax::FileKind;
 use crate::workspace::paths;
 
 /// Stands for the path of a module, given from the home module, where the root is not known.
-const MODULE_PATH: &str = "path of module";
+pub(super) const MODULE_PATH: &str = "path of module";
 
 /// Stands for the version that one workspace has of a file.
 const CHANGED: &str = "changed file";

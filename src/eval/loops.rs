@@ -101,8 +101,16 @@ impl Value {
 
     /// A loop over this loop's result as one over its collection.
     fn fused(&self, gathering: Gathering, body: &[Value]) -> Option<Value> {
-        let collection = self.mapped_collection()?;
-        let [_, _, key, value] = self.parts() else { return None };
+        let [own, when, key, value] = self.parts() else { return None };
+        // A list of objects may have other positions than its collection has keys, if nothing reads them.
+        let ignores_positions = || {
+            let at = |position| Value::tuple([Value::symbol(position), value.clone()]);
+            *self.op() == Op::Loop(Gathering::Tuple)
+                && when.is_true()
+                && matches!(value.op(), Op::Object(_))
+                && body.iter().all(|part| part.for_element(&at("one"), 1) == part.for_element(&at("another"), 1))
+        };
+        let collection = self.mapped_collection().or_else(|| ignores_positions().then_some(own))?;
         let is_object = *self.op() == Op::Loop(Gathering::Object);
         let key = if is_object { key.clone() } else { collection.key_and_value(&collection.bound()).0 };
         let element = Value::tuple([key, value.clone()]);

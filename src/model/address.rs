@@ -255,11 +255,6 @@ impl<'a> Target<'a> {
         Target { calls, address: self.address, key: None }
     }
 
-    /// The address with its key, if it belongs to the module that holds the block.
-    pub fn written(&self) -> Option<String> {
-        self.calls.is_empty().then(|| self.to_string())
-    }
-
     /// The address, if it belongs to the module that holds the block.
     pub fn local(&self) -> Option<Address<'a>> {
         self.calls.is_empty().then_some(self.address)

@@ -35,7 +35,19 @@ impl<'a> Pass<'_, 'a> {
                             ))
                 })
             };
-            for (fault, about, file, span) in flaws.into_iter().filter(|(fault, about, ..)| !was_there(*fault, about)) {
+            // So may one whose block has come from the caller.
+            let caller = frame.call.and_then(|call| self.old.module_like(call.frame)).filter(|_| !flaws.is_empty());
+            let outside = caller.map(|old| self.flaws(&self.old, old)).unwrap_or_default();
+            let came_in = |fault: Fault, about: &str| {
+                let has_left = || {
+                    frame
+                        .call
+                        .is_some_and(|call| call.frame.declarations().all(|left| left.address.to_string() != about))
+                };
+                fault == Fault::NotRepeated && outside.iter().any(|old| old.0 == fault && old.1 == about) && has_left()
+            };
+            let is_new = |(fault, about, ..): &Flaw| !was_there(*fault, about) && !came_in(*fault, about);
+            for (fault, about, file, span) in flaws.into_iter().filter(is_new) {
                 self.report(about, None, self.site(file, span), Cause::Broken(fault));
             }
         }

@@ -60,6 +60,17 @@ fn an_extracted_module_is_called_again_merged_and_proven() {
 }
 
 #[test]
+fn two_groups_become_one_merged_call_with_no_edit_by_hand() {
+    let sandbox = twice(QUEUES);
+    succeed(&sandbox, "extract-module mail new --members terraform_data.mail --source queue");
+    succeed(&sandbox, "extract-module billing new --members terraform_data.billing --source queue --reuse");
+    succeed(&sandbox, "merge-foreach new --members module.mail,module.billing --name queue");
+    let proof = succeed(&sandbox, &format!("{PROVE} --format json")).stdout;
+    assert!(proof.contains(r#"module.queue[\"billing\"].terraform_data.mail"#), "{proof}");
+    assert_eq!(sandbox.read("new/main.tf").matches("module \"").count(), 1);
+}
+
+#[test]
 fn extracting_and_inlining_can_take_turns() {
     let sandbox = twice(QUEUES);
     for folder in ["first", "second"] {

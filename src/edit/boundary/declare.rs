@@ -63,6 +63,7 @@ fn harmless_type(context: &Context, port: &Port) -> Option<String> {
             is_same && (value.is_plain() || (value.is_listed() && is_keyed && found.argument == "tags"))
         }
         Demand::Element => is_same && is_attributes,
+        Demand::Length => is_same,
         Demand::Exact => false,
     };
     constraint(wanted).filter(|_| port.uses.iter().all(is_blind) && !value.convert(wanted).fails())

@@ -29,6 +29,7 @@ pub(super) enum Demand {
     Elements,
     /// One element is read.
     Element,
+    Length,
     /// Its exact type may show.
     Exact,
 }
@@ -132,7 +133,9 @@ impl<'a> Walk<'a, '_> {
                     let demand = match name.as_str() {
                         "merge" if is_tags && at + 1 == arguments.len() => demand.clone(),
                         "merge" if is_tags => Demand::Elements,
-                        "length" | "toset" => Demand::Elements,
+                        "element" if at == 0 => Demand::Element,
+                        "length" => Demand::Length,
+                        "toset" => Demand::Elements,
                         _ => Demand::Exact,
                     };
                     part(operand, demand);

@@ -61,7 +61,7 @@ pub(super) fn words(name: &str) -> Vec<String> {
 pub(super) fn plural(name: String) -> String {
     match name.strip_suffix('y') {
         _ if name.ends_with("ss") => name + "es",
-        _ if name.ends_with(['s', 'x']) || name.ends_with("ed") => name,
+        _ if name.ends_with(['s', 'x']) || name.ends_with("ed") || name.ends_with("data") => name,
         Some(stem) if !stem.ends_with(['a', 'e', 'o']) => format!("{stem}ies"),
         _ => name + "s",
     }

@@ -20,6 +20,9 @@ pub(super) fn fold(name: &str, arguments: &[Value]) -> Option<Folded> {
         {
             Err(Stuck::Fails)
         }
+        ("length" | "element", [first, rest @ ..]) if first.unconverted().is_some() => {
+            Ok(Value::call(name, first.unconverted().into_iter().chain(rest.iter().cloned()).collect()))
+        }
         ("length", [collection]) => length(collection),
         ("keys" | "values", [map]) => keys_or_values(name == "keys", map),
         ("concat", [_, ..]) => concat(arguments).or_else(|stuck| regrouped(name, arguments, stuck)),

@@ -92,7 +92,10 @@ impl<'a> Graphs<'_, '_, 'a> {
         let calls = possible.iter().flatten().filter_map(|&id| self.new.closed.get(&self.new.stored(id)?)?.as_ref());
         calls.for_each(|callee| self.pass.prover.after.rely_on(&callee.folder));
         let earlier: HashSet<_> = cycles(&self.old, &[]).into_iter().flatten().collect();
-        let was_in_cycle = |id: &Id| self.ancestors.get(id).map(|all| all.iter().any(|old| earlier.contains(old)));
+        let was_in_cycle = |id: &Id| match self.ancestors.get(id) {
+            Some(all) => Some(all.iter().any(|old| earlier.contains(old))),
+            None => self.earlier_port(*id).map(|old| earlier.contains(&old)),
+        };
         for cycle in cycles(&self.new, &[]) {
             let is_drawn_in =
                 |id: &&Id| self.new.nodes[**id].address.kind == Kind::Resource && was_in_cycle(id) == Some(false);
@@ -102,6 +105,14 @@ impl<'a> Graphs<'_, '_, 'a> {
                 self.report(*newcomer.unwrap_or(&cycle[0]), Cause::Cycle(names.into_iter().take(8).collect()));
             }
         }
+    }
+
+    /// The same port of a call that has only changed its address.
+    fn earlier_port(&self, id: Id) -> Option<Id> {
+        let node = self.new.nodes[id];
+        let ancestors = self.ancestors.get(&self.new.find(node.module, node.address, Port::Whole)?)?;
+        let call = self.old.nodes[*ancestors.first().filter(|_| ancestors.len() == 1)?];
+        self.old.find(call.module, call.address, node.port)
     }
 
     /// The engines pass the setting from a resource to everything that it depends on.

@@ -115,3 +115,17 @@ x = "a""#;
     "t b {}" => "t b { input = local.all[var.x].id }", Cycle(_),
     }
 }
+
+#[test]
+fn a_type_may_do_only_what_the_provider_would() {
+    let code =
+        |arguments: &str| format!("variable x {{}}\nvariable y {{}}\nresource aws_instance a {{\n{arguments}\n}}");
+    let old = code("subnet_id = var.x\ntags = merge(var.x, var.y)\nmonitoring = var.y");
+    let new = code("subnet_id = tostring(var.x)\ntags = merge(var.x, var.y)\nmonitoring = var.y");
+    rejects! { Rewrite::new(old, new);
+        "tostring(var.x)" => "tostring(var.y)", Expression { .. },
+        "tostring(var.x)" => "tonumber(var.x)", Expression { .. },
+        "monitoring = var.y" => "monitoring = tostring(var.y)", Expression { .. },
+        "merge(var.x" => "merge(tomap(var.x)", Expression { .. },
+    }
+}
