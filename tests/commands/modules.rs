@@ -150,7 +150,7 @@ resource "terraform_data" "audit" {
         ("new/main.tf", "= var.zones", "= setunion(var.zones, [\"a\"])"),
         ("new/main.tf", "depends_on = [module.app.app_dependency]", ""),
         ("new/modules/app/main.tf", "each.key", "\"a\""),
-        ("new/modules/app/variables.tf", "sizes.\"\n  type        = any", "sizes.\"\n  type = list(number)"),
+        ("new/modules/app/variables.tf", "= any", "= list(number)"),
     ];
     for (path, old, new) in slips {
         let sandbox = twice(CODE);
