@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use aho_corasick::AhoCorasick;
+use rayon::prelude::*;
 
 use super::{Located, Location, Report};
 use crate::edit::{Code, Move};
@@ -41,10 +42,19 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
         sought.iter().any(|(.., moved)| moved.from.starts_with("var.") || moved.from.starts_with("output."));
     let configuration = survey.state_readers.iter().filter(|_| reads_state).map(|path| (path, true));
     let folders: Vec<_> = reports.iter().map(|report| report.folder.clone()).collect();
-    for (path, is_configuration) in
-        survey.scripts.iter().chain(&survey.orchestration).map(|path| (path, false)).chain(configuration)
-    {
-        let (text, mut seen) = (workspace.read(path).unwrap_or_default(), BTreeSet::new());
+    let files = survey.scripts.iter().chain(&survey.orchestration).map(|path| (path, false)).chain(configuration);
+    let telling = Vec::from_iter(files).into_par_iter().filter_map(|(path, is_configuration)| {
+        let text = workspace.read(path).ok()?;
+        let names_objects = COMMANDS.iter().any(|command| text.contains(command));
+        ((names_objects || has_names) && search.is_match(&*text)).then_some((
+            path,
+            text,
+            is_configuration,
+            names_objects,
+        ))
+    });
+    for (path, text, is_configuration, names_objects) in telling.collect::<Vec<_>>() {
+        let mut seen = BTreeSet::new();
         // The same address in another module's folder is that module's own, unless the script goes elsewhere.
         let home = survey.home(path).filter(|_| !is_configuration);
         let is_about = |folder: &Path, before: &str| {
@@ -54,10 +64,6 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
                     || text.contains(&paths::relative(folder, home))
             })
         };
-        let names_objects = COMMANDS.iter().any(|command| text.contains(command));
-        if !names_objects && !has_names {
-            continue;
-        }
         for found in search.find_overlapping_iter(&*text) {
             let ((spelling, at, moved), span) = (&sought[found.pattern()], Span::new(found.start(), found.end()));
             if spelling.starts_with(moved.from.split('[').next().unwrap_or_default()) && !names_objects {

@@ -59,6 +59,7 @@ impl<'a> Scheduler<'a> {
                 _ => waiting.push((target, attempt)),
             }
         }
+        self.refresh(&mut waiting, step);
         for (target, attempt) in waiting {
             self.advance(usize::from(attempt.is_none()));
             let together = match attempt.filter(|attempt| self.still_holds(target, attempt)) {
@@ -73,6 +74,17 @@ impl<'a> Scheduler<'a> {
             self.revisit_callers(step, &mut attempts);
         }
         self.collect(step, attempts, run);
+    }
+
+    /// Plans again, all at once, what the changes so far have outdated. Few are then left to take turns.
+    fn refresh(&mut self, waiting: &mut [(&Target, Option<Attempt>)], step: &Step) {
+        let neighbours = self.neighbours();
+        waiting.par_iter_mut().with_max_len(1).for_each(|(target, attempt)| {
+            if attempt.as_ref().is_some_and(|attempt| self.is_outdated(target, attempt)) {
+                *attempt = Some(self.task(target, step, true).attempt(neighbours.clone()));
+            }
+        });
+        self.touched.clear();
     }
 
     /// Plans each module again whose files another module's rewrite has edited, until none is left.
@@ -111,7 +123,7 @@ impl<'a> Scheduler<'a> {
             let (_, waiting) = by_repository.entry(root).or_insert_with(|| (self.neighbours(), AtomicUsize::new(0)));
             *waiting.get_mut() += 1;
         }
-        let attempts = targets.par_iter().with_max_len(8).map(|target| {
+        let attempts = targets.par_iter().with_max_len(2).map(|target| {
             let (neighbours, waiting) =
                 Some(&by_repository[&*target.repository]).filter(|_| self.audience.review.is_none())?;
             let attempt = self.task(target, step, true).attempt(neighbours.clone());
@@ -133,9 +145,12 @@ impl<'a> Scheduler<'a> {
     }
 
     fn still_holds(&self, target: &Target, attempt: &Attempt) -> bool {
-        let Attempt::Done { changes, reads, .. } = attempt else { return true };
-        reads.iter().chain([&target.folder]).all(|folder| !self.touched.contains(folder))
-            && changes.iter().all(|change| self.is_fresh_and_private(change))
+        !self.is_outdated(target, attempt) && attempt.changes().iter().all(|change| self.is_fresh_and_private(change))
+    }
+
+    fn is_outdated(&self, target: &Target, attempt: &Attempt) -> bool {
+        let Attempt::Done { reads, .. } = attempt else { return false };
+        reads.iter().chain([&target.folder]).any(|folder| self.touched.contains(folder))
     }
 
     /// Whether no other module has edited the file since it was read, or shares it.
