@@ -144,7 +144,9 @@ impl<'a> Scope<'a> {
         let is_sure = |operand: &Value| {
             operand.is_known() || (operand.is_listed() && op != Op::Call("join".into()) && operand.is_safe())
         };
-        match self.is_tried && folded.is_safe() && !operands[..strict].iter().all(is_sure) {
+        // A string of one piece is that piece, which may be a null that the string would refuse.
+        let is_one_piece = || !matches!(op, Op::Operator(_)) && matches!(folded.op(), Op::Convert(_) | Op::Index);
+        match self.is_tried && (folded.is_safe() || is_one_piece()) && !operands[..strict].iter().all(is_sure) {
             true => Value::node(op, operands.to_vec(), folded.kind()),
             false => folded,
         }
