@@ -1,8 +1,8 @@
 //! The uses of all instances at once that need no more than their texts: `length()` and `for`.
 
 use crate::model::Reference;
-use crate::syntax::{Expr, ExprKind, For, Part, Step};
-use crate::text::{Edit, Span};
+use crate::syntax::{Expr, ExprKind, For};
+use crate::text::Edit;
 
 /// `local` is a list if the data source `is_counted`, and otherwise a map.
 pub(super) fn redirected(reference: &Reference, local: &str, is_counted: bool) -> Option<Vec<Edit>> {
@@ -31,18 +31,14 @@ fn only_lists_texts(each: &For, name: &str, text: &str) -> bool {
     each.variables.len() == 1 && each.scoped().count() == 1 && each.value.is_path(text, name, "rendered")
 }
 
-/// Turns each `name.rendered` into `name`. Fails if the name is used otherwise, or bound again.
+/// Turns each `name.rendered` into `name`. Fails if the name is used otherwise.
 fn unwrap_texts(expr: &Expr, name: &str, text: &str, edits: &mut Vec<Edit>) -> bool {
-    let binds = |variables: &[Span]| variables.iter().any(|span| &text[*span] == name);
-    let is_loop = |part: &Part| matches!(part, Part::Directive(_));
-    match (&expr.kind, expr.as_path(text)) {
-        (_, Some((root, [Step::Attribute(attribute)]))) if root == name && &text[*attribute] == "rendered" => {
-            edits.push(Edit::new(expr.span, name));
-            true
-        }
-        (_, Some((root, _))) if root == name => false,
-        (ExprKind::For(inner), _) if binds(&inner.variables) => false,
-        (ExprKind::Template(parts), _) if parts.iter().any(is_loop) => false,
-        _ => expr.children().into_iter().all(|child| unwrap_texts(child, name, text, edits)),
-    }
+    let mut is_only_text = true;
+    expr.visit(text, &mut Vec::new(), &mut |place| {
+        let is_text = place.expr.is_path(text, name, "rendered") && !place.bound.contains(&name);
+        edits.extend(is_text.then(|| Edit::new(place.expr.span, name)));
+        is_only_text &= place.free_name(text) != Some(name);
+        !is_text
+    });
+    is_only_text
 }

@@ -1,47 +1,24 @@
 //! The command of each codemod, made from its description.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Subcommand, value_parser};
 
 use super::options::{Options, Paths};
-use super::{Error, Exit, Job, configuration};
+use super::{Error, Job};
 use crate::edit::{Description, Invocation};
 use crate::engine::{Excludes, Step};
 use crate::model::{Address, Shell};
-use crate::workspace::paths::shown;
 
-const NO_DEFAULTS: &str = "no-defaults";
+pub(super) const NO_DEFAULTS: &str = "no-defaults";
 
 pub(super) struct CodemodCommand {
-    description: &'static Description,
-    matches: ArgMatches,
+    pub description: &'static Description,
+    pub matches: ArgMatches,
 }
 
 impl CodemodCommand {
-    pub fn run(self) -> Result<Exit, Error> {
-        let (line, shell) = (std::env::args_os().skip(1).collect(), Shell::new(std::env::vars_os()));
-        super::rewrite::run(&self.job_with_defaults(&dunce::canonicalize(".")?, line, shell)?)
-    }
-
-    /// As [`CodemodCommand::job`], with the defaults of the nearest `tf-mod.toml` added to the `line` that made it.
-    pub fn job_with_defaults(self, current: &Path, line: Vec<OsString>, shell: Shell) -> Result<Job, Error> {
-        let file = configuration::nearest(current, &self.paths()).filter(|_| !self.matches.get_flag(NO_DEFAULTS));
-        let defaults = file
-            .as_ref()
-            .map(|file| configuration::defaults(file, &shown(file, current), self.description.name))
-            .transpose()?;
-        let Some(defaults) = defaults.filter(|flags| !flags.is_empty()) else { return self.job(shell) };
-        let line = configuration::with_defaults(line, &defaults);
-        let matches =
-            command(self.description).try_get_matches_from(line).map_err(|error| Error::Usage(error.to_string()))?;
-        let mut job = CodemodCommand { matches, ..self }.job(shell)?;
-        job.steps[0].excludes.home = file.and_then(|file| Some(file.parent()?.to_owned()));
-        Ok(job)
-    }
-
-    fn paths(&self) -> Vec<PathBuf> {
+    pub fn paths(&self) -> Vec<PathBuf> {
         let own = (self.description.paths)(&self.matches);
         own.into_iter().chain(self.matches.get_many("paths").into_iter().flatten().cloned()).collect()
     }
@@ -77,7 +54,7 @@ impl CodemodCommand {
     }
 }
 
-fn command(description: &Description) -> Command {
+pub(super) fn command(description: &Description) -> Command {
     let own = (description.arguments)(Command::new(description.name));
     let one_path = Arg::new("paths").value_name("PATH").value_parser(value_parser!(PathBuf));
     Options::augment_args(match description.takes_one_path {

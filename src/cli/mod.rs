@@ -2,6 +2,7 @@
 
 mod codemod;
 mod configuration;
+mod defaults;
 mod explain;
 mod help;
 mod interactive;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{delete_lines, markers};
 use crate::model::{Declaration, Exception};
+use crate::syntax::json::value_of_member;
 use crate::syntax::{Block, Comment, Expr, ExprKind, File, FileKind, FileName, Item};
 use crate::text::{Edit, Span, content_start, line_breaks, line_end, line_start};
 
@@ -224,10 +225,8 @@ fn innermost_object(expr: &Expr, within: Span) -> Option<&Expr> {
 /// Takes a member out of the bytes that a JSON file stores. `name` is the inside of its key.
 pub(crate) fn remove_json_member(file: &File, name: Span) -> Option<(FileName, Edit)> {
     let (json, name) = (&*file.source, file.stored_span(name));
-    let value = json.get(name.end..)?.strip_prefix('"')?.trim_start().strip_prefix(':')?;
-    let mut values = serde_json::Deserializer::from_str(value).into_iter::<serde::de::IgnoredAny>();
-    values.next()?.ok()?;
-    let (before, after) = (json[..name.start].strip_suffix('"')?, &value[values.byte_offset()..]);
+    let value = value_of_member(json, name)?;
+    let (before, after) = (json[..name.start].strip_suffix('"')?, &json[value.end..]);
     let (start, rest) = match (after.trim_start().strip_prefix(','), before.trim_end().strip_suffix(',')) {
         (_, Some(earlier)) => (earlier.len(), after),
         (Some(later), None) => (before.len(), later.trim_start()),

@@ -8,10 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use memchr::memmem;
-use serde::de::IgnoredAny;
 
 use super::{Address, Index, Kind, deeply, source};
-use crate::syntax::{Body, Expr, ExprKind, File, FileKind, FileName, Item, Module, Part};
+use crate::syntax::{Body, Expr, ExprKind, File, FileKind, FileName, Item, Module, Part, json};
 use crate::text::Span;
 use crate::workspace::{Workspace, paths};
 
@@ -253,13 +252,6 @@ fn stored(file: &File, value: Span) -> Span {
             Item::Block(block) => name(&block.body, value),
         }
     }
-    let in_json = || {
-        let rest = file.source[file.stored_span(name(&file.body, value)?).end..].strip_prefix('"')?;
-        let rest = rest.trim_start().strip_prefix(':')?.trim_start();
-        let mut reader = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
-        reader.next()?.ok()?;
-        let start = file.source.len() - rest.len();
-        Some(Span::new(start, start + reader.byte_offset()))
-    };
+    let in_json = || json::value_of_member(&file.source, file.stored_span(name(&file.body, value)?));
     if file.is_native() { value } else { in_json().unwrap_or(Span::new(0, file.source.len())) }
 }

@@ -49,6 +49,12 @@ pub(crate) fn read(text: &str) -> Result<Document, Invalid> {
     }
 }
 
+/// The value of the member whose key has this `name` between its quotes.
+pub(crate) fn value_of_member(text: &str, name: Span) -> Option<Span> {
+    let value = text.get(name.end..)?.strip_prefix('"')?.trim_start().strip_prefix(':')?;
+    Some(Reader { text, at: text.len() - value.len(), splice: None }.value(0).ok()?.span)
+}
+
 struct Reader<'t> {
     text: &'t str,
     at: usize,
