@@ -3,7 +3,9 @@
 //! A follower is drafted as it will read once its parent is merged, so that it can say
 //! `for_each = parent`, and so that a whole family takes one round.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 use super::member::Member;
 use super::render::Merge;

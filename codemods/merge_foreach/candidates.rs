@@ -1,6 +1,6 @@
 //! Which blocks are siblings, and the groups that `--all` makes of them.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::batch::Batch;
 use super::group::Planner;
@@ -26,7 +26,7 @@ pub(super) fn family_of<'a>(file: &'a File, block: &'a Block) -> Option<Family<'
 }
 
 pub(super) fn has_siblings(module: &Module) -> bool {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     module.blocks().filter_map(|(file, block)| family_of(file, block)).any(|family| !seen.insert(family))
 }
 
@@ -82,7 +82,7 @@ impl<'a> Planner<'_, 'a> {
     }
 
     fn fill_groups(&self, mut waiting: Vec<&Member<'a>>, merges: &mut Vec<Merge<'a>>, findings: &mut Vec<Finding>) {
-        let mut reasons = HashMap::new();
+        let mut reasons = HashMap::default();
         while let [first, others @ ..] = waiting.as_slice() {
             let mut filling = Filling { members: vec![*first], merge: None, left_out: Vec::new() };
             self.admit(&mut filling, others);
@@ -127,7 +127,7 @@ pub(super) fn grouped<T, K: Eq + std::hash::Hash>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
 ) -> Vec<Vec<T>> {
-    let (mut groups, mut positions) = (Vec::<Vec<T>>::new(), HashMap::new());
+    let (mut groups, mut positions) = (Vec::<Vec<T>>::new(), HashMap::default());
     for item in items {
         let position = *positions.entry(key(&item)).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);

@@ -1,6 +1,6 @@
 //! Rewrites a list or a map that names every instance, so that it reads the merged block whole.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::member::Member;
 use super::words;

@@ -1,6 +1,6 @@
 //! Writes the value of `for_each`. Nothing here is indented: the caller lays the text out.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::candidates::grouped;
 use super::table::Piece;
@@ -48,6 +48,8 @@ impl Cell {
 
 /// A list of keys stays on one line up to this many characters.
 const LINE: usize = 72;
+/// Under `--tidy`, the whole line around such a list has no more than this.
+const WIDEST_LINE: usize = 100;
 /// Each entry's fields share a line if none of these lines is longer.
 const ROW: usize = 104;
 
@@ -60,8 +62,19 @@ pub(super) struct Entry<'e> {
     pub guard: Option<Guard<'e>>,
 }
 
-/// Entries under different conditions make a part each.
+/// As [`write`], with one key a line if the line of `for_each` would be too long.
+pub(super) fn wrapped(entries: &[Entry], columns: &[Column]) -> String {
+    let usual = write(entries, columns);
+    let fits = usual.lines().all(|line| "  for_each = ".len() + line.chars().count() <= WIDEST_LINE);
+    if fits { usual } else { write_within(entries, columns, 0) }
+}
+
 pub(super) fn write(entries: &[Entry], columns: &[Column]) -> String {
+    write_within(entries, columns, LINE)
+}
+
+/// Entries under different conditions make a part each. `room` is for a set's keys on one line.
+fn write_within(entries: &[Entry], columns: &[Column], room: usize) -> String {
     let parts = grouped(entries, |entry| entry.guard.map(|guard| guard.fingerprint()));
     let joined = |function: &str, mut parts: Vec<String>| match parts.len() {
         1 => parts.remove(0),
@@ -69,7 +82,7 @@ pub(super) fn write(entries: &[Entry], columns: &[Column]) -> String {
     };
     if columns.is_empty() {
         let keys = |part: &Vec<&Entry>| {
-            let keys = key_list(part, true);
+            let keys = key_list(part, true, if part.len() > 1 { room } else { LINE });
             part[0].guard.map_or(keys.clone(), |guard| format!("{} ? {keys} : []", guard.code()))
         };
         return format!("toset({})", joined("concat", parts.iter().map(keys).collect()));
@@ -113,7 +126,7 @@ fn map(entries: &[&Entry], values: &[Cell]) -> String {
     let Some(guard) = entries[0].guard else { return map };
     // A conditional would convert the entries to one type, and a plain filter would evaluate them
     // even while the condition is false.
-    let (keys, clause) = (key_list(entries, false), guard.clause());
+    let (keys, clause) = (key_list(entries, false, LINE), guard.clause());
     match entries {
         [only] if cells[0].is_plain() && !values[only.row].text.contains("key") => {
             format!("{{ for key in {keys} : key => {} {clause} }}", values[only.row].text)
@@ -122,14 +135,14 @@ fn map(entries: &[&Entry], values: &[Cell]) -> String {
     }
 }
 
-fn key_list(entries: &[&Entry], has_comments: bool) -> String {
+fn key_list(entries: &[&Entry], has_comments: bool, room: usize) -> String {
     let above = |entry: &Entry| if has_comments { entry.comments.clone() } else { Vec::new() };
     let cells: Vec<_> = entries
         .iter()
         .map(|entry| Cell { text: quote(entry.key), above: above(entry), trailing: Vec::new() })
         .collect();
     let line = format!("[{}]", cells.iter().map(|cell| cell.text.as_str()).collect::<Vec<_>>().join(", "));
-    if line.len() <= LINE && cells.iter().all(Cell::is_plain) { line } else { list(cells.iter()) }
+    if line.len() <= room && cells.iter().all(Cell::is_plain) { line } else { list(cells.iter()) }
 }
 
 pub(super) fn list<'c>(cells: impl Iterator<Item = &'c Cell>) -> String {
@@ -179,7 +192,7 @@ pub(super) fn field_names(columns: &[Column]) -> Vec<String> {
             names[at] = spell(&columns[at], levels[at]);
         }
     }
-    let mut taken = HashSet::new();
+    let mut taken = HashSet::default();
     let unique = |name: String| {
         let name = if is_usable(&name) { name } else { format!("the_{name}") };
         (1..)

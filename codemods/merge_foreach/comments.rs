@@ -1,6 +1,6 @@
 //! Decides where the comments go that the rows have at one place.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::candidates::grouped;
 use crate::edit::{markers, object_key};
@@ -17,7 +17,7 @@ impl<'r> Remarks<'r> {
     pub fn new(rows: impl IntoIterator<Item = (&'r str, Vec<Comment<'r>>)>, total: usize) -> Self {
         let rows: Vec<_> = rows.into_iter().collect();
         let words = |comments: &[Comment<'r>]| comments.iter().map(Comment::words).collect::<Vec<_>>();
-        let mut counts = HashMap::<_, usize>::new();
+        let mut counts = HashMap::<_, usize>::default();
         for (_, comments) in &rows {
             HashSet::<_>::from_iter(words(comments))
                 .into_iter()

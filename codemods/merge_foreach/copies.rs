@@ -1,6 +1,6 @@
 //! Finds the blocks that came with a template, whose copies in other modules should stay alike.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::edit::Context;
 use crate::model::Declaration;
@@ -14,7 +14,7 @@ pub(super) struct Copies<'c, 'a> {
 
 impl<'c, 'a> Copies<'c, 'a> {
     pub fn new(context: &'c Context<'a>) -> Self {
-        Copies { context, files: HashMap::new() }
+        Copies { context, files: HashMap::default() }
     }
 
     /// Whether most of the group is copied, or most of its file: copies drift a little.

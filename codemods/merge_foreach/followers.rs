@@ -1,6 +1,8 @@
 //! Finds the blocks that belong one to one to the members of a group: a policy for each bucket.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
 
 use super::candidates::{family, grouped};
 use super::words;

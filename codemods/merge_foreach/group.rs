@@ -1,7 +1,8 @@
 //! Takes a group of members through every check to its rewrite.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+
+use foldhash::{HashMap, HashSet};
 
 use super::batch::{Batch, Parent};
 use super::member::{Member, Row};
@@ -45,6 +46,7 @@ pub(super) struct Group<'g, 'a> {
     /// The blocks that it reads by its own keys, and that have just those keys.
     pub parents: Vec<Parent>,
     pub caveats: Vec<Finding>,
+    pub is_tidy: bool,
 }
 
 impl Group<'_, '_> {
@@ -138,7 +140,16 @@ impl<'a> Planner<'_, 'a> {
         }
         let parents = self.parents(first, batch, &table, &keys);
         let name = self.name(members, batch, request, &keys, &parents)?;
-        let group = Group { members, name, keys: &keys, rows: rows(members, &keys), table, parents, caveats };
+        let group = Group {
+            members,
+            name,
+            keys: &keys,
+            rows: rows(members, &keys),
+            table,
+            parents,
+            caveats,
+            is_tidy: request.is_tidy,
+        };
         render::render(self, group, batch, request)
     }
 

@@ -1,6 +1,6 @@
 //! The ways a merge goes wrong that no comparison of its members shows.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::member::Member;
 use crate::edit::{Code, Context, Finding, check_none_removed_inside};

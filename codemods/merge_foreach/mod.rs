@@ -36,7 +36,8 @@ mod words;
 mod written;
 
 use std::cell::{LazyCell, OnceCell};
-use std::collections::HashSet;
+
+use foldhash::HashSet;
 
 use crate::edit::{Codemod, Context, Cycles, Pattern, Plan, Route};
 use crate::model::Index;
@@ -151,7 +152,7 @@ impl Codemod for MergeForeach {
         if self.is_command {
             planner.add_hint(&mut batches);
         }
-        let (mut names, notes) = (HashSet::new(), notes::Notes::new(context));
+        let (mut names, notes) = (HashSet::default(), notes::Notes::new(context));
         let mentions = LazyCell::new(|| tidy::Mentions::new(context));
         for mut batch in batches {
             // What clashes with an earlier merge of this round is judged again in the next.
@@ -173,12 +174,8 @@ impl Codemod for MergeForeach {
             let stale = batch.merges.iter().filter(|_| self.tidy).flat_map(|merge| mentions.of(merge)).collect();
             let Some(mut rewrite) = batch.into_rewrite() else { continue };
             tidy::update_comments(context, &mut rewrite, stale);
-            let has_raised = self.tidy && tidy::raise_version(context, &mut rewrite);
+
             plan.rewrites.push(rewrite);
-            // The others wait for the next round, in which the constraint needs no note.
-            if has_raised {
-                break;
-            }
         }
         plan
     }

@@ -1,7 +1,7 @@
 //! Names the merged block, its keys and its local. The block's name and the keys end up in people's
 //! state, so what this gives for the same members never changes. `tidy` is free to improve.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::batch::Batch;
 use super::member::{Member, relocations};

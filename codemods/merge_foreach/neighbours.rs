@@ -1,6 +1,6 @@
 //! Finds the siblings that stand together: side by side, or each with its own followers.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::candidates::{Family, family, family_of};
 use super::{surround, words};
@@ -38,7 +38,7 @@ pub(super) fn by_name<'a>(run: &[Declaration<'a>]) -> Vec<Vec<Declaration<'a>>> 
     let names: Vec<_> = run.iter().map(|block| block.address.name).collect();
     let shared = words::common(&names, false).len();
     let word = |block: &Declaration<'a>| words::split(&block.address.name[shared..]).next();
-    let mut counts = HashMap::<_, usize>::new();
+    let mut counts = HashMap::<_, usize>::default();
     run.iter().for_each(|block| *counts.entry(word(block)).or_default() += 1);
     let is_whole =
         |part: &&[Declaration<'a>]| (2..run.len()).contains(&part.len()) && counts[&word(&part[0])] == part.len();
@@ -57,10 +57,12 @@ pub(super) fn interleaved<'a>(index: &Index<'a>, blocks: &[Declaration<'a>]) -> 
         {
             return false;
         }
-        let mut kin = HashSet::from([first.address, last.address]);
+        let mut kin = vec![first.address, last.address];
         for block in between.iter().chain(between.iter().rev()) {
-            if index.references_from(block.address).iter().any(|reference| kin.contains(&reference.target)) {
-                kin.insert(block.address);
+            if !kin.contains(&block.address)
+                && index.references_from(block.address).iter().any(|reference| kin.contains(&reference.target))
+            {
+                kin.push(block.address);
             }
         }
         kin.len() == period + 1
@@ -84,7 +86,7 @@ type Outline<'a> = (&'a FileName, Option<Family<'a>>, Vec<&'a str>);
 
 impl<'a> LookAlikes<'a> {
     pub fn new(blocks: impl Iterator<Item = Declaration<'a>>) -> Self {
-        let mut alike = HashMap::<_, Vec<_>>::new();
+        let mut alike = HashMap::<_, Vec<_>>::default();
         blocks.for_each(|block| alike.entry(outline(&block)).or_default().push(block));
         LookAlikes(alike)
     }

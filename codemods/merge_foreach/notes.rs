@@ -1,9 +1,9 @@
 //! What to know about a merge that is safe today.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use foldhash::{HashSet, HashSetExt};
+use foldhash::{HashMap, HashSet};
 
 use super::render::Merge;
 use crate::edit::{Code, Context, Finding};
@@ -50,7 +50,7 @@ impl<'n, 'a> Notes<'n, 'a> {
         }
         let readers =
             members.iter().filter(|address| address.kind.has_state()).flat_map(|&member| index.references_to(member));
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         for reference in
             readers.filter(|reference| reference.target.kind == Kind::Resource || reference.argument == "depends_on")
         {

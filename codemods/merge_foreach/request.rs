@@ -1,6 +1,6 @@
 //! Turns the addresses and globs that the user named into groups.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::batch::Batch;
 use super::candidates::family;
@@ -89,7 +89,7 @@ impl<'a> Planner<'_, 'a> {
             is_done |= !earlier.is_empty();
             blocks.extend(earlier.into_iter().chain(declared(index, pattern).into_iter().filter(is_taken)));
         }
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         blocks.retain(|block| seen.insert(block.address));
         (blocks, is_done)
     }

@@ -1,6 +1,8 @@
 //! Puts together the merges of one round.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::batch::Batch;
 use super::group::{Planner, Request};
@@ -20,7 +22,7 @@ impl<'a> Planner<'_, 'a> {
         let follows = |at: usize, parent: usize| merges[at].request.takes_parents_keys || names[at] == names[parent];
         let order = followers::parents_first(self.context.index, &groups, follows);
         let mut merges: Vec<_> = merges.into_iter().map(Some).collect();
-        let (mut batches, mut homes) = (Vec::<Batch>::new(), HashMap::new());
+        let (mut batches, mut homes) = (Vec::<Batch>::new(), HashMap::default());
         for (at, mut parents) in order {
             // In a circle, one group has to go first.
             parents.retain(|&parent| merges[parent].is_none());

@@ -1,10 +1,10 @@
 //! Whether a reviewer would welcome a merge that nobody asked for.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::render::Merge;
 use super::table::{Piece, Table};
-use super::{neighbours, tidy, words};
+use super::{collection, neighbours, tidy, words};
 use crate::edit::markers;
 use crate::model::{Declaration, Index, Kind};
 use crate::syntax::{Expr, ExprKind, File};
@@ -36,6 +36,8 @@ pub(super) struct Values {
     pub has_both_directions: bool,
     /// Whether the body has a comment that holds for only some instances.
     pub has_keyed_comments: bool,
+    /// Whether the pattern of a `format()` interpolates something that varies.
+    pub has_keyed_pattern: bool,
 }
 
 impl Values {
@@ -54,7 +56,11 @@ impl Values {
             let words = line.split_once('#').or_else(|| line.split_once("// ")).map(|(_, words)| words.trim_start());
             words.and_then(|words| words.split_once(": ")).is_some_and(|(key, _)| keys.iter().any(|own| own == key))
         };
+        let body = collection::fill(&table.body, |_| "each.value".to_owned(), str::to_owned);
+        let mut patterns =
+            body.split("format(").skip(1).filter_map(|call| call.trim_start().strip_prefix('"')?.split('"').next());
         Values {
+            has_keyed_pattern: patterns.any(|pattern| pattern.contains("${each.")),
             has_keyed_comments: table
                 .body
                 .iter()
@@ -77,7 +83,7 @@ impl Values {
 
 /// The best that a draft could show, from a look at which arguments the blocks have.
 pub(super) fn at_a_glance(group: &[Declaration]) -> Prospect {
-    let mut counts = HashMap::<_, usize>::new();
+    let mut counts = HashMap::<_, usize>::default();
     group.iter().flat_map(neighbours::item_names).for_each(|name| *counts.entry(name).or_default() += 1);
     counts.retain(|name, _| !["provider", "lifecycle", "depends_on"].contains(name));
     let optional = counts.values().filter(|&&count| count < group.len()).count();
@@ -108,7 +114,11 @@ pub(super) fn is_worth_a_review<'a>(index: &Index<'a>, merge: &Merge<'a>) -> boo
     let is_unread = blocks[0].address.kind == Kind::Data && references == 0;
     let counts_to = |count| merge.result.keys.iter().any(|key| words::counter(key) == Some(count));
     let needs_rewording = values.has_keyed_comments || (values.columns > 1 && counts_to(1) && counts_to(2));
-    pays && !is_sample && !is_unread && !needs_rewording
+    pays && !is_sample
+        && !is_unread
+        && !needs_rewording
+        && !tidy::raises_questions(merge)
+        && !tidy::needs_an_author(merge)
 }
 
 fn references<'a>(index: &Index<'a>, group: &[Declaration<'a>]) -> usize {
@@ -155,7 +165,13 @@ pub(super) fn of_follower(merge: &Merge) -> Prospect {
     let is_plain = blocks.iter().all(|block| block.value("for_each").is_none())
         && (merge.result.guards.is_empty() || values.columns == 0);
     let (before, after) = merge.rewrite.summary.lines;
-    match is_regular && is_plain && !is_quoted && values.columns <= shape.arguments.div_ceil(2).clamp(2, WIDEST) {
+    let is_doubtful = merge.request.is_tidy && tidy::raises_questions(merge);
+    match is_regular
+        && is_plain
+        && !is_doubtful
+        && !is_quoted
+        && values.columns <= shape.arguments.div_ceil(2).clamp(2, WIDEST)
+    {
         true if after < with_gaps(merge) => Prospect::Welcome,
         _ if after < before => Prospect::Suggestion,
         _ => Prospect::None,

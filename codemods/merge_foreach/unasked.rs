@@ -1,7 +1,8 @@
 //! Merges the families that a reviewer would welcome, and suggests the others that get shorter.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+
+use foldhash::HashSet;
 
 use super::batch::Batch;
 use super::candidates::family;
@@ -117,6 +118,7 @@ impl<'a> Planner<'_, 'a> {
         let is_welcome = |merge: &Merge| {
             request.is_edited
                 || (taste::of_group(self.context.index, merge) == Prospect::Welcome
+                    && !(request.is_tidy && tidy::is_inventoried(self.context, blocks))
                     && !choice
                         .look_alikes
                         .get_or_init(|| {
@@ -185,7 +187,7 @@ impl<'a> Planner<'_, 'a> {
     /// A decline or a suggestion for each run, and none for its parts if the whole has one.
     fn explain(&self, mut rest: Vec<Leftover<'a>>) -> Vec<Finding> {
         rest.sort_by_key(|(blocks, _)| (&blocks[0].file.name, blocks[0].position));
-        let (mut findings, mut told, mut suggested) = (Vec::new(), HashSet::new(), Batch::default());
+        let (mut findings, mut told, mut suggested) = (Vec::new(), HashSet::default(), Batch::default());
         for (blocks, draft) in rest {
             if told.contains(&blocks[0].address) {
                 continue;

@@ -1,6 +1,6 @@
 //! Finds the places where one argument's values differ, and what can stand in each.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::member::Row;
 use super::{parts, words};

@@ -54,8 +54,8 @@ impl<'a> Written<'a> {
                 && parent.guards.len() <= 1
                 && parent.guards == group.guards()
         });
-        let collection =
-            chain.map_or_else(|| collection::write(&entries, &table.columns), |parent| parent.address.clone());
+        let write = if group.is_tidy { collection::wrapped } else { collection::write };
+        let collection = chain.map_or_else(|| write(&entries, &table.columns), |parent| parent.address.clone());
         let fields = collection::field_names(&table.columns);
         let column =
             |at: usize| if fields.len() == 1 { "each.value".to_owned() } else { format!("each.value.{}", fields[at]) };

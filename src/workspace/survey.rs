@@ -41,11 +41,20 @@ pub(crate) struct Survey {
     named_by: HashMap<PathBuf, BTreeSet<PathBuf>>,
     /// The folders with a call whose `source` is computed.
     computing: BTreeSet<PathBuf>,
-    /// For each folder, a hash of all its configuration, and the marks of its blocks.
-    hashes: HashMap<PathBuf, (u64, Vec<Mark>)>,
+    digests: HashMap<PathBuf, Digest>,
+    inventoried: OnceLock<HashSet<String>>,
     template_marks: OnceLock<HashSet<Mark>>,
     variable_files: OnceLock<Vec<PathBuf>>,
     script_settings: OnceLock<HashMap<String, Vec<ScriptSetting>>>,
+}
+
+/// What is kept of one folder's configuration.
+#[derive(Default)]
+struct Digest {
+    files: usize,
+    /// Of all its files together.
+    hash: u64,
+    marks: Vec<Mark>,
 }
 
 impl Survey {
@@ -72,10 +81,10 @@ impl Survey {
             let (Ok(text), Some(folder)) = (store.read(&file), file.parent()) else { continue };
             keep(&file, &text);
             if !is_link {
-                let (name, (module, blocks)) =
-                    (paths::name(&file), survey.hashes.entry(folder.to_owned()).or_default());
-                *module = module.wrapping_add(hash(name.as_str(), &text));
-                blocks.extend(block_texts(&text).flat_map(|block| marks(name.as_str(), block)));
+                let (name, digest) = (paths::name(&file), survey.digests.entry(folder.to_owned()).or_default());
+                digest.files += 1;
+                digest.hash = digest.hash.wrapping_add(hash(name.as_str(), &text));
+                digest.marks.extend(block_texts(&text).flat_map(|block| marks(name.as_str(), block)));
             }
             for source in local_paths(&text) {
                 let named = survey.local_folder(folder, source, store);
@@ -105,10 +114,12 @@ impl Survey {
     }
 
     /// Whether the block stands word for word in a file of this name in many modules. Modules that
-    /// are the same throughout count as one, since a rewrite keeps them alike.
+    /// are the same throughout count as one, since a rewrite keeps them alike. A module of one
+    /// file does not count: a template is a file that stands beside the module's own.
     pub fn is_from_template(&self, file_name: &str, block: &str) -> bool {
         let copied = self.template_marks.get_or_init(|| {
-            let different: HashMap<_, _> = self.hashes.values().map(|(module, marks)| (module, marks)).collect();
+            let modules = self.digests.values().filter(|digest| digest.files > 1);
+            let different: HashMap<_, _> = modules.map(|digest| (digest.hash, &digest.marks)).collect();
             let mut counts = HashMap::<_, usize>::default();
             different.into_values().flatten().for_each(|&mark| *counts.entry(mark).or_default() += 1);
             let is_common = |(mark, count): &(Mark, usize)| match mark {
@@ -118,6 +129,24 @@ impl Survey {
             counts.into_iter().filter(is_common).map(|(mark, _)| mark).collect()
         });
         !copied.is_empty() && marks(file_name, block).iter().any(|mark| copied.contains(mark))
+    }
+
+    /// The addresses, less their modules, that are keys in the YAML files of a `tests` folder.
+    pub fn inventoried(&self, workspace: &Workspace) -> &HashSet<String> {
+        self.inventoried.get_or_init(|| {
+            let is_inventory = |path: &&PathBuf| {
+                path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
+                    && path
+                        .strip_prefix(&self.root)
+                        .is_ok_and(|path| path.iter().any(|part| part == "test" || part == "tests"))
+            };
+            let mut addresses = HashSet::default();
+            for path in self.scripts.iter().filter(is_inventory) {
+                let text = workspace.read(path).unwrap_or_default();
+                addresses.extend(text.lines().filter_map(listed_address).map(str::to_owned));
+            }
+            addresses
+        })
     }
 
     pub(super) fn possible_callers(&self, folder: &Path) -> impl Iterator<Item = &PathBuf> {
@@ -151,6 +180,15 @@ impl Survey {
         // The walk follows no link, so a folder that it has met needs no resolving.
         self.modules.get(&paths::cleaned(&written)).cloned().unwrap_or_else(|| store.resolve(&written))
     }
+}
+
+/// `aws_eip.nat` for the line `module.vpc.aws_eip.nat[0]:`.
+fn listed_address(line: &str) -> Option<&str> {
+    let mut address = line.trim().strip_suffix(':')?;
+    while let Some(inside) = address.strip_prefix("module.") {
+        address = inside.split_once('.')?.1;
+    }
+    address.split('[').next().filter(|address| address.contains('.'))
 }
 
 pub(crate) fn is_local_source(source: &str) -> bool {

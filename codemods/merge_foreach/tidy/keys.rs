@@ -1,6 +1,6 @@
 //! Keys that say only what tells the members apart.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::super::collection::Column;
 use super::super::words::{self, DANGLING, SEPARATORS};

@@ -1,13 +1,15 @@
 //! The name and the keys that an expert would choose. Unlike those of `names`, they may improve
 //! from release to release.
 
+mod doubts;
 mod keys;
 mod name;
 mod upkeep;
 
+pub(super) use doubts::{is_inventoried, needs_an_author, raises_questions};
 pub(super) use keys::{from_names, from_values, instead_of_counting, polished};
 pub(super) use name::{Habits, candidates, is_grant, local, share_a_purpose};
-pub(super) use upkeep::{Mentions, raise_version, update_comments};
+pub(super) use upkeep::{Mentions, update_comments};
 
 use super::words;
 

@@ -1,6 +1,6 @@
 //! A name that says what the members are together.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::super::member::Member;
 use super::super::names;
@@ -37,7 +37,7 @@ pub(in super::super) struct Habits<'a> {
 
 impl<'a> Habits<'a> {
     pub fn new(index: &Index<'a>) -> Self {
-        let mut blocks_by_type = HashMap::new();
+        let mut blocks_by_type = HashMap::default();
         for Declaration { address, .. } in &index.declarations {
             *blocks_by_type.entry((address.kind, address.type_name)).or_default() += 1;
         }
@@ -89,16 +89,25 @@ pub(in super::super) fn candidates<'a>(
     let stem =
         phrase(shared.iter().copied().filter(|word| !repeats(&own_noun, word) && !EMPTY.contains(word)).collect());
     let are_zones = keys.iter().all(|key| key.len() == 1) && type_name.contains("subnet");
+    // People know the members by their prefix, so it stays whole, and grows if it is taken.
+    let prefix: Vec<_> = words::split(words::common(&names, false)).collect();
+    let whole: Vec<_> =
+        shared.iter().copied().filter(|word| prefix.contains(word) || telling(vec![word]).is_some()).collect();
+    let is_telling = |words: &[&str]| telling(words.to_vec()).is_some();
+    let unkeyed = &whole[..whole.iter().rposition(|word| !is_in_keys(word)).map_or(0, |at| at + 1)];
+    let qualified = |qualifier: &[&str]| phrase([&whole[..], qualifier].concat()).filter(|_| is_telling(&whole));
     let candidates = [
         owner.clone().filter(|_| is_grant(type_name)),
-        telling(shared.iter().copied().filter(|word| !is_in_keys(word)).collect()),
-        telling(shared.clone()),
-        telling(shared.clone()).filter(|_| are_zones).and_then(|name| phrase(vec![&name, "by", "zone"])),
-        telling(shared.clone())
-            .filter(|_| keys == ["blue", "green"])
-            .and_then(|name| phrase(vec![&name, "blue", "green"])),
-        stem.clone().filter(|name| telling(shared.clone()).is_some() || (name.len() > 6 && is_in_values(name))),
-        phrase(shared.clone()).filter(|_| telling(shared.clone()).is_some()),
+        phrase(unkeyed.to_vec()).filter(|_| is_telling(unkeyed)),
+        qualified(&[]),
+        qualified(&["by", "zone"]).filter(|_| are_zones),
+        qualified(&["blue", "green"]).filter(|_| keys == ["blue", "green"]),
+        phrase(shared.clone()).filter(|_| is_telling(&shared)),
+        match whole.last() {
+            Some(last) if repeats(&own_noun, last) => qualified(&[]).map(|name| words::plural(&name)),
+            _ => qualified(&[&noun]),
+        },
+        stem.clone().filter(|name| is_telling(&shared) || (name.len() > 6 && is_in_values(name))),
         parent.filter(|name| !EMPTY.contains(name)).map(str::to_owned),
         owner.clone(),
         source,

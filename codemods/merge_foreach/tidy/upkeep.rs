@@ -1,10 +1,10 @@
-//! What an expert brings up to date beside the merge: comments, and `required_version`.
+//! What an expert brings up to date beside the merge: the comments that spell its addresses.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::super::render::Merge;
-use crate::edit::{Code, Context, Rewrite};
-use crate::model::{Exception, Requirement};
+use crate::edit::{Context, Rewrite};
+use crate::model::Exception;
 use crate::syntax::{File, quote};
 use crate::text::{Edit, Edits, Span};
 
@@ -19,7 +19,7 @@ struct Mention<'a> {
 
 impl<'a> Mentions<'a> {
     pub fn new(context: &Context<'a>) -> Self {
-        let mut mentions = HashMap::<_, Vec<_>>::new();
+        let mut mentions = HashMap::<_, Vec<_>>::default();
         for file in context.index.module.files().filter(|file| file.is_native()) {
             for &comment in file.all_comments() {
                 let mut start = comment.start;
@@ -72,7 +72,7 @@ pub(in super::super) fn update_comments(context: &Context, rewrite: &mut Rewrite
     if mentions.is_empty() {
         return;
     }
-    let mut taken = HashMap::<_, Edits>::new();
+    let mut taken = HashMap::<_, Edits>::default();
     rewrite.edits.iter().for_each(|(file, edit)| taken.entry(file.clone()).or_default().extend([edit.clone()]));
     for (file, comment, edit) in mentions {
         if taken.get(&file.name).is_none_or(|edits| edits.has_room_for(comment))
@@ -81,38 +81,5 @@ pub(in super::super) fn update_comments(context: &Context, rewrite: &mut Rewrite
             rewrite.edits.push((file.name.clone(), edit));
             rewrite.exceptions.push(Exception::Comments { file: file.name.clone(), spans: vec![comment] });
         }
-    }
-}
-
-/// Raises a `required_version` that still allows Terraform 0.x, and says whether it did. No such
-/// release can read the module once it has `moved` blocks.
-pub(in super::super) fn raise_version(context: &Context, rewrite: &mut Rewrite) -> bool {
-    if !rewrite.findings.iter().any(|finding| finding.code == Code::ALLOWS_OLD_TERRAFORM) {
-        return false;
-    }
-    let requirements = Requirement::all(context.index.module);
-    let [Requirement { file, attribute, .. }] = requirements[..] else { return false };
-    let span = attribute.value.span;
-    let is_editable = file.is_native() && context.check_editable(file, span, &[]).is_ok();
-    let Some(raised) = raised(&file.text()[span]).filter(|_| is_editable) else { return false };
-    rewrite.edits.push((file.name.clone(), Edit::new(span, raised)));
-    rewrite.findings.retain(|finding| finding.code != Code::ALLOWS_OLD_TERRAFORM);
-    true
-}
-
-fn raised(constraints: &str) -> Option<String> {
-    let floor = constraints.split_once(">=")?.1.trim_start();
-    let rest = floor.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let (before, old) = (&constraints[..constraints.len() - floor.len()], &floor[..floor.len() - rest.len()]);
-    let new = if old.matches('.').count() == 2 { "1.1.0" } else { "1.1" };
-    (old.starts_with("0.") && rest.starts_with([',', ' ', '"'])).then(|| format!("{before}{new}{rest}"))
-}
-
-#[test]
-fn only_a_floor_below_one_is_raised() {
-    assert_eq!(raised(r#"">= 0.13.0, < 2.0.0""#).as_deref(), Some(r#"">= 1.1.0, < 2.0.0""#));
-    assert_eq!(raised(r#"">=0.14""#).as_deref(), Some(r#"">=1.1""#));
-    for kept in [r#""~> 1.0""#, r#"">= 1.0""#, r#"">= 0.15.0-beta1""#, r#""< 2""#] {
-        assert_eq!(raised(kept), None);
     }
 }
