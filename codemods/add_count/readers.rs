@@ -1,6 +1,8 @@
 //! Rewrites what reads the block, so that the module still plans once the block is off.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashSet;
 
 use super::nulls::{Fate, fate};
 use crate::edit::{self, Ancestry, Code, Context, Finding};
@@ -31,7 +33,7 @@ impl<'r, 'a> Readers<'r, 'a> {
     /// Follows the `null` through locals.
     pub fn find(context: &'r Context<'a>, address: Address<'a>, guard: Guard<'a>) -> Result<Self, Finding> {
         let mut readers = Readers { context, address, guard, guarded: BTreeMap::new(), receivers: BTreeSet::new() };
-        let (mut pending, mut seen) = (vec![(address, Vec::new())], HashSet::new());
+        let (mut pending, mut seen) = (vec![(address, Vec::new())], HashSet::default());
         while let Some((source, keys)) = pending.pop() {
             for reference in context.index.references_to(source).iter().filter(|reference| !reference.is_own_name()) {
                 let local = readers.follow(reference, &keys)?;

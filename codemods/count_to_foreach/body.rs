@@ -1,6 +1,6 @@
 //! Takes `count` and `count.index` out of one block.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::group::Member;
 use super::items::Form;
@@ -37,7 +37,7 @@ impl<'a> Converter<'_, 'a> {
     pub fn body(&self, member: &Member<'a>) -> Result<Body, Finding> {
         let (block, text) = (&member.block, member.block.file.text());
         let references = self.context.index.references_from(block.address);
-        let (mut edits, mut settled) = (edit::own_names(self.context, block)?, HashSet::new());
+        let (mut edits, mut settled) = (edit::own_names(self.context, block)?, HashSet::default());
         check_strays(block)?;
         let each = Each { block, parent: member.parent.filter(|parent| self.may_follow(block, *parent)) };
         let mut stuck = None;

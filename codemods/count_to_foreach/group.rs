@@ -2,8 +2,9 @@
 //! the same list that index it or that it indexes.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::CountToForeach;
 use super::items::{Form, Reader};
@@ -39,7 +40,7 @@ impl<'f, 'a> Finder<'f, 'a> {
     /// In source order.
     pub fn group(&self, block: &Declaration<'a>) -> Result<Vec<Member<'a>>, Finding> {
         let (context, index) = (self.context, self.context.index);
-        let (mut members, mut seen, mut next) = (vec![self.member(block)?], HashSet::from([block.address]), 0);
+        let (mut members, mut seen, mut next) = (vec![self.member(block)?], HashSet::from_iter([block.address]), 0);
         let list = members[0].list.clone();
         while let Some(current @ Declaration { address, .. }) = members.get(next).map(|member| member.block) {
             next += 1;
@@ -68,7 +69,7 @@ impl<'f, 'a> Finder<'f, 'a> {
     fn member(&self, block: &Declaration<'a>) -> Result<Member<'a>, Finding> {
         let context = self.context;
         let first = Count::of(context, block).map(|count| (*block, count));
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let lineage = std::iter::successors(first, |(block, count)| self.parent(block, count));
         let lineage: Vec<_> = lineage.take_while(|(block, _)| seen.insert(block.address)).collect();
         let Some((root, measured)) = lineage.last().filter(|(_, count)| !count.is_toggle()) else {

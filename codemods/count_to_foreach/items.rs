@@ -1,6 +1,6 @@
 //! The keys that a count gives, in every run of the module that the repository shows.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::shape::{Count, Measure, Written};
 use crate::edit::{Code, Context, Finding};
@@ -137,7 +137,7 @@ impl<'a> Reader<'_, 'a> {
         let keys = values.iter().map(as_key).collect::<Option<Vec<_>>>();
         let keys =
             keys.ok_or_else(|| self.unknown(&format!("a key in {source} is no plain string or whole number")))?;
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         if let Some(twice) = keys.iter().find(|key| !seen.insert(*key)) {
             let message =
                 format!("{} is in the list twice in {source}, and duplicates would share one key", quote(twice));

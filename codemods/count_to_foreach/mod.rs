@@ -10,8 +10,9 @@ mod shape;
 mod states;
 
 use std::cell::LazyCell;
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
+
+use foldhash::{HashMap, HashSet};
 
 use crate::edit::{self, Codemod, Context, Finding, Pattern, Plan, Relocation, Rewrite, Summary};
 use crate::model::{Address, Declaration, Key, Reference, State, Usage};
@@ -78,7 +79,7 @@ impl Codemod for CountToForeach {
             true => block.address.kind.has_state() && Count::of(context, block).is_some_and(is_worth_keys),
             false => block.value("for_each").is_none(),
         };
-        let (finder, mut taken, mut results) = (Finder::new(self, context), HashSet::new(), Vec::new());
+        let (finder, mut taken, mut results) = (Finder::new(self, context), HashSet::default(), Vec::new());
         for block in context.chosen(!self.named.is_empty()).filter(is_pending) {
             if !taken.contains(&block.address) {
                 results.push(finder.group(block).and_then(|members| {
@@ -105,7 +106,7 @@ impl CountToForeach {
         let requested: Vec<_> = members.iter().map(|member| &member.block.file.name).collect();
         let positions = Positions::new(context, list, first);
         let converter = Converter { context, list, together: &together, positions: &positions };
-        let mut bodies = HashMap::new();
+        let mut bodies = HashMap::default();
         for member in members {
             bodies.insert(member.block.address, converter.body(member)?);
         }

@@ -163,7 +163,7 @@ impl<'a> Switch<'a> {
 /// The switches as one condition, ready to stand before a `?`.
 pub(super) fn condition(switches: &[Switch]) -> Option<String> {
     let mut parts: Vec<_> = switches.iter().map(|switch| switch.code(switches.len() == 1)).collect();
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = foldhash::HashSet::default();
     parts.retain(|part| seen.insert(part.clone()));
     (!parts.is_empty()).then(|| parts.join(" && "))
 }

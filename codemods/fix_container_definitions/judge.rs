@@ -1,6 +1,6 @@
 //! Holds one value against the shape that it should have.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::schema::Shape;
 use crate::eval::Type;

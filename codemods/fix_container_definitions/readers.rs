@@ -1,6 +1,6 @@
 //! The provider rejects a wrong value, so no task definition can depend on it. Other readers can.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::spot::{Holder, Spot};
 use super::walk::Walk;
@@ -27,7 +27,7 @@ pub(super) fn other_reader<'a>(context: &Context<'a>, walk: &Walk<'a, '_>, spot:
             pending.push(reader);
         }
     }
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     while let Some(address) = pending.pop() {
         if !matches!(address.kind, Kind::Local | Kind::Data) || !seen.insert(address) {
             continue;

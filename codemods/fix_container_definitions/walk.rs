@@ -1,7 +1,9 @@
 //! Follows `container_definitions` to the text or the values behind it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::mem::{Discriminant, discriminant};
+
+use foldhash::HashSet;
 
 use super::judge::Verdict;
 use super::schema::{CONTAINERS, Shape};

@@ -1,6 +1,6 @@
 //! Writes a JSON document as an expression, with its line breaks where the author put them.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::edit::templates::Piece;
 use crate::edit::templates::json::{Document, Kind, Node, constant};
@@ -68,7 +68,7 @@ impl<'a> Writer<'a, '_> {
             }
             Kind::Array(items) => self.array(value.span, items, is_tall),
             Kind::Object(entries) => {
-                let (mut lines, mut keys) = (Vec::new(), HashSet::new());
+                let (mut lines, mut keys) = (Vec::new(), HashSet::default());
                 for (key, item) in entries {
                     let key = self.key(key)?;
                     if !keys.insert(key.clone()) {

@@ -116,7 +116,7 @@ pub(super) fn render<'a>(
 
 /// The `wholes`, and those `parts` that lie outside them.
 fn outermost(wholes: Vec<(FileName, Edit)>, mut parts: Vec<(FileName, Edit)>) -> Vec<(FileName, Edit)> {
-    let mut by_file = std::collections::HashMap::<_, Edits>::default();
+    let mut by_file = foldhash::HashMap::<_, Edits>::default();
     wholes.iter().for_each(|(file, edit)| by_file.entry(file).or_default().extend([edit.clone()]));
     parts.retain(|(file, edit)| by_file.get(file).is_none_or(|wholes| wholes.has_room_for(edit.span)));
     [wholes, parts].concat()

@@ -52,7 +52,7 @@ pub(super) struct Builder<'b> {
     pub table: Table,
     pub style: Style<'b>,
     /// For module calls, where an input that is left out is not `null`.
-    pub defaults: Option<&'b std::collections::HashMap<String, String>>,
+    pub defaults: Option<&'b foldhash::HashMap<String, String>>,
     pub may_key_modules: bool,
     /// The blocks around the current one, each with its place among those of its type.
     pub path: Vec<(String, usize)>,
@@ -116,7 +116,7 @@ impl Table {
     pub fn new(
         rows: &[Row],
         style: Style,
-        defaults: Option<&std::collections::HashMap<String, String>>,
+        defaults: Option<&foldhash::HashMap<String, String>>,
         may_key_modules: bool,
     ) -> Result<Table, Finding> {
         let mut builder = Builder {

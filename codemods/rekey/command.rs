@@ -1,6 +1,6 @@
 //! The description and the arguments of `rekey`.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::mapping::Wish;
 use super::{CODES, NAME, Rekey};
@@ -39,7 +39,7 @@ struct Arguments {
 impl edit::Arguments for Arguments {
     fn build(self, _: &Invocation) -> Built {
         let pairs: Vec<_> = self.keys.into_iter().flat_map(|Pairs(pairs)| pairs).collect();
-        let (mut olds, mut news) = (HashSet::new(), HashSet::new());
+        let (mut olds, mut news) = (HashSet::default(), HashSet::default());
         if let Some((old, new)) = pairs.iter().find(|(old, new)| !olds.insert(old) || !news.insert(new)) {
             return Err(format!("--keys: {}={} repeats an old key or a new one", quote(old), quote(new)));
         }

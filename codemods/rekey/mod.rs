@@ -7,8 +7,9 @@ mod readers;
 mod tables;
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
 use std::path::PathBuf;
+
+use foldhash::HashSet;
 
 use crate::edit::{self, BlockRequest, Code, Codemod, Context, Finding, Pattern, Plan, Relocation, Rewrite};
 use crate::model::{Address, Declaration, Reference};
@@ -104,7 +105,7 @@ impl Rekey {
 
 /// The block first, then those whose `for_each` is one of the blocks before them.
 fn with_followers<'a>(context: &Context<'a>, block: &Declaration<'a>) -> Result<Vec<Declaration<'a>>, Finding> {
-    let (mut members, mut seen, mut next) = (vec![*block], HashSet::<Address>::from([block.address]), 0);
+    let (mut members, mut seen, mut next) = (vec![*block], HashSet::<Address>::from_iter([block.address]), 0);
     while let Some(address) = members.get(next).map(|member| member.address) {
         next += 1;
         let readers =

@@ -1,6 +1,6 @@
 //! Keeps the value of whatever read an old key: `each.key`, and the references to the blocks.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::tables::Tables;
 use crate::edit::{self, Ancestry, Code, Finding};

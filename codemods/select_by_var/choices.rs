@@ -1,6 +1,6 @@
 //! The blocks that the variable chooses among, and the collection that holds them by key.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::edit::layout::aligned;
 use crate::edit::{Code, Context, Finding, Pattern, object_key};
@@ -73,7 +73,7 @@ pub(super) fn matching<'a>(index: &Index<'a>, pattern: &Pattern) -> Vec<Choice<'
 
 impl<'a> Choices<'a> {
     pub fn new(context: &Context<'a>, variable: &Declaration<'a>, members: &[Pattern]) -> Result<Self, Finding> {
-        let (index, mut seen) = (context.index, HashSet::new());
+        let (index, mut seen) = (context.index, HashSet::default());
         let decline = |code, message, help| Err(Finding::at(code, variable.file, variable.span, message).help(help));
         let mut all: Vec<_> = members.iter().flat_map(|pattern| matching(index, pattern)).collect();
         all.retain(|choice| seen.insert(choice.address.clone()));

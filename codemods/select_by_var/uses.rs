@@ -1,6 +1,6 @@
 //! Rewrites the expressions that read the variable.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::choices::Choices;
 use super::tails::{self, Reading};

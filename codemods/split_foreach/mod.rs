@@ -4,7 +4,7 @@ mod checks;
 mod command;
 mod render;
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::edit::{Codemod, Context, Pattern, Plan};
 use crate::model::{Address, Declaration, Index, Usage};
@@ -78,7 +78,7 @@ impl Codemod for SplitForeach {
             reads.any(|reference| reference.owner.is_some_and(|owner| owner != address && ready.contains(&owner)))
         };
         let has_follower = ready.iter().any(|&address| !is_parent(address));
-        let mut names = HashSet::new();
+        let mut names = HashSet::default();
         let results = results.into_iter().filter(|(address, result)| match result {
             Ok(_) if has_follower && is_parent(*address) => false,
             // Of two blocks that want one name, the second chooses again in the next round.

@@ -1,6 +1,6 @@
 //! Writes the blocks that leave, and what stays behind.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{SplitForeach, checks};
 use crate::edit::{self, Code, Context, Destination, Finding, Move, Relocation, Rewrite, Summary, markers};
@@ -99,7 +99,7 @@ fn relocation<'a>(
     collection: &Collection,
     leaving: &[usize],
 ) -> Result<Relocation<'a>, Finding> {
-    let (address, mut given, mut instances) = (block.address, HashSet::new(), Vec::new());
+    let (address, mut given, mut instances) = (block.address, HashSet::default(), Vec::new());
     for (position, entry) in collection.entries.iter().enumerate() {
         let old_key = Some(Key::Text(entry.key.clone()));
         if leaving.binary_search(&position).is_err() {

@@ -14,7 +14,7 @@ mod template;
 mod uses;
 mod vars;
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::edit::templates::template_file_sources;
 use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Request, Round, command};

@@ -1,12 +1,12 @@
 //! `-i`: shows each rewrite and asks, in the manner of `git add -p`.
 
-use std::collections::{HashMap, HashSet};
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
+use foldhash::{HashMap, HashSet};
 
 use super::Error;
 use super::options::Options;

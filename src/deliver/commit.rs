@@ -1,8 +1,9 @@
 //! Commits each repository's changes on a new branch, or leaves the repository as it was.
 
-use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::interruption::Interruption;
 use super::lock::Locker;

@@ -1,10 +1,11 @@
 //! Saves one patch file for each changed repository.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::engine::{Change, Delivery, Run};
@@ -70,9 +71,9 @@ fn as_stored(git: Git, change: &Change) -> Result<Change, Failure> {
 fn file_names<'p>(roots: impl Iterator<Item = &'p Path>) -> BTreeMap<&'p Path, String> {
     let roots: Vec<_> = roots.collect();
     // Many file systems take `Infra` and `infra` for one name.
-    let mut uses = HashMap::<_, usize>::new();
+    let mut uses = HashMap::<_, usize>::default();
     roots.iter().flat_map(|root| stems(root)).for_each(|stem| *uses.entry(stem.to_lowercase()).or_default() += 1);
-    let mut taken = HashSet::new();
+    let mut taken = HashSet::default();
     let named = roots.into_iter().map(|root| {
         let stems = stems(root);
         let stem = stems.iter().find(|stem| uses[&stem.to_lowercase()] == 1).or(stems.first());

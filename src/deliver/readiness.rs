@@ -1,8 +1,9 @@
 //! Takes the repositories out of a run in which a patch or a commit would not hold just our edits.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::ties::{Ties, kind};

@@ -1,9 +1,10 @@
 //! Which committed files a rewrite's proof may have rested on, had the working tree shown them as
 //! they are committed.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::{Dfs, Reversed};
 

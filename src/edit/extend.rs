@@ -19,7 +19,7 @@ pub(crate) struct Extension {
 impl Extension {
     /// The edits touch none of the block's expressions, so that those can be edited too.
     pub fn edits(mut self, style: Style, file: &File, block: &Block) -> Vec<Edit> {
-        let (text, mut edits, mut seen) = (file.text(), Vec::new(), std::collections::HashSet::new());
+        let (text, mut edits, mut seen) = (file.text(), Vec::new(), foldhash::HashSet::default());
         self.waits.retain(|wait| seen.insert(wait.clone()));
         let (mut joins_last, waits) = (true, self.waits.join(", "));
         match block.body.value("depends_on").map(|list| (list.span, &list.kind)) {

@@ -1,6 +1,6 @@
 //! Writes `moved` blocks, and knows when the engines would not take them.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::{Code, Context, Finding, last_line_end};
 use crate::model::{Address, Declaration, Kind, Requirement, Statement, Surroundings, Target};

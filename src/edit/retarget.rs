@@ -86,7 +86,7 @@ impl<'a> Relocation<'a> {
                 let name = |(_, to): &(_, Destination)| if is_by_block { to.name.clone() } else { to.to_string() };
                 let mut names: Vec<_> =
                     self.instances.iter().map(name).map(|name| format!("{}{name}", prefix(reference))).collect();
-                let mut seen = std::collections::HashSet::new();
+                let mut seen = foldhash::HashSet::default();
                 names.retain(|name| seen.insert(name.clone()));
                 if names.len() > 1 && !reference.file.is_native() {
                     let message = format!("one item of this JSON list would have to become {}", names.len());

@@ -1,6 +1,6 @@
 //! Gathers the rewrites of one round, and keeps the blocks that they touch aligned.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::edit::{Context, Finding, Plan, Rewrite, layout};
 use crate::model::Declaration;

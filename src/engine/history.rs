@@ -1,7 +1,9 @@
 //! What the rounds have done to a module's files, and the way back to the text before them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+
+use foldhash::HashSet;
 
 use crate::edit::{Applied, Code, Finding, Place};
 use crate::model::Model;

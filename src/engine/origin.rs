@@ -1,8 +1,9 @@
 //! Traces a line that a later step saw back to the file as the user has it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use foldhash::HashMap;
 use similar::{Algorithm, DiffOp, DiffTag};
 
 use super::{Change, Location};
@@ -16,7 +17,7 @@ pub(super) struct Origins<'a> {
 
 impl<'a> Origins<'a> {
     pub fn new(changes: &'a BTreeMap<PathBuf, Change>) -> Self {
-        Origins { changes, diffs: HashMap::new() }
+        Origins { changes, diffs: HashMap::default() }
     }
 
     /// A line that an earlier step wrote maps to the first line that it replaced.

@@ -1,8 +1,10 @@
 //! The rounds for one module: plan, apply in memory, prove, and plan again.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::history::{History, Located, Location};
 use super::judge::Judge;

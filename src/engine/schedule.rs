@@ -4,11 +4,12 @@
 //! whatever the run does there. One that rests on a neighbour's exact text comes last, and is
 //! planned again if that text has changed meanwhile.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::attempt::{Attempt, Task};
@@ -118,7 +119,7 @@ impl<'a> Scheduler<'a> {
     /// Plans nothing if there are questions, which must come in order, each about the result of the
     /// answers before.
     fn in_parallel(&self, targets: &[&Target], step: &Step) -> Vec<Option<Attempt>> {
-        let mut by_repository = HashMap::new();
+        let mut by_repository = HashMap::default();
         for root in targets.iter().map(|target| &*target.repository) {
             let (_, waiting) = by_repository.entry(root).or_insert_with(|| (self.neighbours(), AtomicUsize::new(0)));
             *waiting.get_mut() += 1;
@@ -213,7 +214,7 @@ impl<'a> Scheduler<'a> {
     fn with_sharers(&self, target: &Target, step: &Step) -> Option<Vec<Attempt>> {
         let neighbours = self.neighbours();
         let (mut pending, mut seen) = (vec![target.clone()], BTreeSet::from([target.folder.clone()]));
-        let (mut attempts, mut texts) = (Vec::new(), HashMap::<_, Vec<_>>::new());
+        let (mut attempts, mut texts) = (Vec::new(), HashMap::<_, Vec<_>>::default());
         while let Some(target) = pending.pop() {
             let attempt = self.task(&target, step, true).attempt(neighbours.clone());
             for change in attempt.changes() {

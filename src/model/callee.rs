@@ -1,10 +1,9 @@
 //! What a caller must know of a module that it calls.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::{Address, Declaration, Index, Inheritance, Kind, Site, providers};
 use crate::syntax::Readers;

@@ -1,6 +1,6 @@
 //! How many instances a block has, as far as its code spells that out.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{Address, Declaration, Index, Kind, Target};
 use crate::syntax::{Expr, ExprKind, File, Step};
@@ -108,7 +108,7 @@ impl<'a> Index<'a> {
 
     /// Follows a block's `for_each` through locals and parent resources to its literal.
     pub fn collection(&self, mut address: Address<'a>) -> Option<Collection<'a>> {
-        let (mut seen, mut local, mut parent, mut is_set) = (HashSet::new(), None, None, false);
+        let (mut seen, mut local, mut parent, mut is_set) = (HashSet::default(), None, None, false);
         while seen.insert(address) {
             let [declaration] = self.declarations_of(address) else { return None };
             let (file, text) = (declaration.file, declaration.file.text());
@@ -179,6 +179,6 @@ fn entries<'a>(literal: &'a Expr, text: &str, is_set: bool) -> Option<Vec<Entry<
         }
         _ => None,
     };
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     entries.filter(|entries| entries.iter().all(|entry| seen.insert(entry.key.clone())))
 }

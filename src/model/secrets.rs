@@ -3,10 +3,11 @@
 //!
 //! Only a provider knows which of its arguments are sensitive, so none of those is found.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use foldhash::{HashMap, HashSet};
 use memchr::memmem;
 
 use super::{Address, Index, Kind, deeply, source};
@@ -188,7 +189,7 @@ impl<'a> Search<'a> {
                 });
             }
         }
-        Search { index, pending, followed: HashSet::new() }
+        Search { index, pending, followed: HashSet::default() }
     }
 
     fn follow(&mut self, address: Address<'a>) {

@@ -1,6 +1,6 @@
 //! No comment may be lost.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{Cause, Difference};
 use crate::model::Exception;

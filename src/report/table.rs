@@ -1,8 +1,8 @@
 //! The table that closes a run over several repositories.
 
-use std::collections::HashMap;
 use std::path::Path;
 
+use foldhash::HashMap;
 use unicode_width::UnicodeWidthStr;
 
 use super::count;
@@ -48,7 +48,7 @@ pub(super) fn by_repository(run: &Run, terminal: &Terminal) -> String {
 }
 
 fn tally(run: &Run) -> HashMap<&Path, Tally> {
-    let mut tallies = HashMap::<&Path, Tally>::new();
+    let mut tallies = HashMap::<&Path, Tally>::default();
     for report in &run.reports {
         let tally = tallies.entry(&report.repository).or_default();
         tally.rewrites += report.rewrites.len();

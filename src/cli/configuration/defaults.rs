@@ -1,11 +1,11 @@
 //! `[defaults.COMMAND]`: flags that a command takes without being given them.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
 
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
+use foldhash::HashMap;
 use toml::de::DeTable;
 
 use super::{
@@ -49,7 +49,7 @@ pub(super) fn read_defaults(document: &DeTable) -> Result<HashMap<String, Flags>
             Mistake(value.span().start, "start defaults with a line such as [defaults.merge-foreach]".to_owned())
         })
     }
-    let (commands, mut all) = (commands(), HashMap::new());
+    let (commands, mut all) = (commands(), HashMap::default());
     for (name, settings) in document.get("defaults").map(table).transpose()?.into_iter().flatten() {
         let command = find(&commands, name.get_ref(), name.span().start)?;
         let keys: Vec<_> = keys(command).into_iter().filter(|(_, argument)| !argument.is_positional()).collect();

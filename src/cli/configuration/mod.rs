@@ -5,11 +5,11 @@ mod defaults;
 
 pub(super) use defaults::{defaults, with_defaults};
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, Args, Command, FromArgMatches, Subcommand};
+use foldhash::HashMap;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 

@@ -1,8 +1,9 @@
 //! Finishes the write of a run that was killed, from its journal.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::journal::{Content, Entry, Journal, WARNING};
 use super::staging;
@@ -22,7 +23,7 @@ struct Unfinished {
 /// Finishes the writes whose journals the run has met.
 pub(super) fn finish_interrupted(run: &mut Run, locker: &mut Locker) {
     let journals: Vec<_> = run.failures.extract_if(.., |failure| failure.path.ends_with(JOURNAL)).collect();
-    let mut removed = HashSet::new();
+    let mut removed = HashSet::default();
     for Failure { path, .. } in journals {
         match if removed.contains(&path) { Ok(Vec::new()) } else { finish(&path, locker) } {
             Ok(journals) => {

@@ -1,10 +1,11 @@
 //! A file's next text, which waits beside it until one rename puts it in place.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use tempfile::TempPath;
 
 const MARK: &str = ".tf-mod-";

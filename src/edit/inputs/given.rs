@@ -1,7 +1,8 @@
 //! The places in a repository that give a module's variables their values.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+
+use foldhash::HashMap;
 
 use crate::eval::{Evaluator, Frame, Value};
 use crate::model::{Index, Kind};
@@ -44,7 +45,7 @@ impl<'a> Givens<'a> {
     }
 
     fn find(&self) -> HashMap<&'a str, Vec<Given<'a>>> {
-        let (mut all, own) = (HashMap::<_, Vec<_>>::new(), self.evaluator.alone(self.index));
+        let (mut all, own) = (HashMap::<_, Vec<_>>::default(), self.evaluator.alone(self.index));
         for variable in self.index.declared(Kind::Variable) {
             let default = variable.value("default").map(|expr| Given {
                 file: variable.file,

@@ -1,6 +1,6 @@
 //! What a module's code expects of each variable, followed through locals.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use crate::eval::Type;
 use crate::model::{Address, Kind, Model};
@@ -75,7 +75,7 @@ impl<'a> Uses<'a> {
         let locals = blocks.flat_map(|(file, block)| {
             block.body.attributes().map(move |argument| (&*argument.name, (file, &argument.value)))
         });
-        let mut uses = Uses { by_variable: HashMap::new(), locals: locals.collect(), followed: HashSet::new() };
+        let mut uses = Uses { by_variable: HashMap::default(), locals: locals.collect(), followed: HashSet::default() };
         for (file, block) in module.blocks() {
             let is_provided = matches!(block.kind.as_str(), "resource" | "data" | "provider");
             uses.block(file, block, block.label(0).filter(|_| is_provided).unwrap_or_default());

@@ -1,6 +1,6 @@
 //! The values that variables are given, as by `TF_VAR_*`. Any may be a secret, so no message quotes one.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::eval::{Evaluator, Op, Type, Value};
 

@@ -3,7 +3,7 @@
 mod dynamic;
 mod values;
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{Code, Context, Finding, remove_items};
 use crate::model::{Collection, Declaration, Guard, Repetition};

@@ -1,7 +1,7 @@
 //! Retells a JSON file in native syntax, so that its declarations and references count like any
 //! others.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{HOLE, Invalid, Json, Kind, read};
 use crate::syntax::view::View;
@@ -20,7 +20,7 @@ pub(in crate::syntax) fn translate(source: &str, kind: FileKind) -> Result<View,
     let root =
         root.map_err(|Invalid { offset, reason }| SyntaxError::new(start + offset, format!("invalid JSON: {reason}")))?;
     let mut writer = Writer { text, start, view: View::default() };
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     for (name, value) in properties(&root) {
         let labels = match decoded(name) {
             _ if kind == FileKind::Variables => {
@@ -70,7 +70,7 @@ impl Writer<'_> {
                 self.string(label, Strings::Plain);
             }
             self.view.text += " {\n";
-            let mut seen = HashSet::new();
+            let mut seen = HashSet::default();
             for (name, value) in properties(json) {
                 self.property(kind, name, value, &mut seen);
             }
