@@ -80,11 +80,11 @@ impl ExtractModule {
         if self.reuses {
             return self.reuse(context, &members, receiver, &providers);
         }
-        let Crossing { arguments, variables, outputs, edits } = Crossing::new(context, &members, &receiver)?;
+        let Crossing { arguments, waits, variables, outputs, edits } = Crossing::new(context, &members, &receiver)?;
 
         let (file, cargo) = (members.first.file, Cargo::of(&members.all));
         let style = context.style(file);
-        let call = self.call_block(context, &members, &receiver, &providers, &arguments);
+        let call = self.call_block(context, &members, &receiver, &providers, &arguments, &waits);
         let mut lifted = cargo.lift(edits, Some((&members.first, &style.end_lines(&call))));
 
         let (headers, versions) = (cargo.headers(), providers.settings(context).map(|code| style.indented(&code, 0)));
@@ -110,10 +110,16 @@ impl ExtractModule {
         receiver: &Receiver,
         providers: &Providers,
         arguments: &[(String, String)],
+        waits: &[String],
     ) -> String {
         let source = format!("source = {}", quote(&boundary::local_source(&receiver.folder, context.model.folder())));
         let mut parts =
             vec![source, providers.argument().unwrap_or_default(), boundary::argument_lines(arguments).join("\n")];
+        parts.push(match waits {
+            [] => String::new(),
+            [only] => format!("depends_on = [{only}]"),
+            _ => format!("depends_on = [\n{},\n]", waits.join(",\n")),
+        });
         parts.retain(|part| !part.is_empty());
         let block = format!("module \"{}\" {{\n{}\n}}", self.name, parts.join("\n\n"));
         aligned(&context.style(members.first.file).indented(&block, 0))

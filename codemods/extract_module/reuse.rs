@@ -32,7 +32,7 @@ impl ExtractModule {
             pair(&members.all, callee).map_err(|lack| decline(format!("the module in {} {lack}", self.source)))?;
         receiver.reused = Some(callee);
         receiver.counterparts = pairs.iter().map(|(member, block)| (member.address, block.address)).collect();
-        let Crossing { arguments, outputs, edits, .. } = Crossing::new(context, members, &receiver)?;
+        let Crossing { arguments, waits, outputs, edits, .. } = Crossing::new(context, members, &receiver)?;
 
         // The members as they would stand in a module of their own, under that module's names.
         let (cargo, renamed) = (Cargo::of(&members.all), renames(context, members, &receiver));
@@ -79,7 +79,7 @@ impl ExtractModule {
             }
         }
         let passed = Vec::from_iter(passed);
-        let call = self.call_block(context, members, &receiver, providers, &passed);
+        let call = self.call_block(context, members, &receiver, providers, &passed, &waits);
         let is_repeat = |comment: &str| callee.module.files().any(|file| file.text().contains(comment));
         let unsaid = ours.all_comments().iter().map(|&span| ours.comment(span).text);
         let unsaid = unsaid.filter(|comment| !call.contains(comment) && !is_repeat(comment));

@@ -30,7 +30,7 @@ pub(super) fn move_into<'a>(
     for block in &members.all {
         receiver.providers.extend(providers_inside(context, call, frame, block)?);
     }
-    let Crossing { arguments, variables, outputs, mut edits } = Crossing::new(context, &members, &receiver)?;
+    let Crossing { arguments, variables, outputs, mut edits, .. } = Crossing::new(context, &members, &receiver)?;
     for block in &members.all {
         edits.extend(
             read_directly(context, call, callee, block)?.into_iter().map(|edit| (block.file.name.clone(), edit)),

@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::expression::{Role, Scope};
 use super::{Evaluator, Instance, Op, Type, Value};
@@ -20,6 +20,7 @@ pub(crate) struct Frame<'a> {
     /// What a root's variables are given, before they convert it.
     pub inputs: HashMap<&'a str, Value>,
     pub(super) evaluator: &'a Evaluator<'a>,
+    pub(super) tag_maps: OnceCell<HashSet<Value>>,
     /// Whether the outputs of its calls count as unknown.
     pub(super) is_alone: bool,
     has_tofu: bool,
@@ -31,7 +32,7 @@ pub(crate) struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     pub(super) fn root(evaluator: &'a Evaluator<'a>, index: &'a Index<'a>, inputs: HashMap<&'a str, Value>) -> Self {
-        let (values, expansions, sources) = Default::default();
+        let (values, expansions, sources, tag_maps) = Default::default();
         // Another root's addresses must not be taken for the home module's.
         let elsewhere = Some(&index.module.folder).filter(|folder| *folder != evaluator.model.folder());
         let calls =
@@ -49,6 +50,7 @@ impl<'a> Frame<'a> {
             values,
             expansions,
             sources,
+            tag_maps,
         }
     }
 

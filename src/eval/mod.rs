@@ -21,6 +21,7 @@ mod operators;
 mod questions;
 mod scenario;
 mod show;
+mod tags;
 mod template;
 #[cfg(test)]
 mod tests;

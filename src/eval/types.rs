@@ -63,6 +63,7 @@ impl Type {
     pub fn taken(takes: Takes) -> Type {
         match takes {
             Takes::Text => Type::String,
+            Takes::Number => Type::Number,
             Takes::Texts => Type::list(Type::String),
             Takes::Tags => Type::map(Type::String),
         }

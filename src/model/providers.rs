@@ -77,8 +77,8 @@ pub(crate) fn only_computes(data_type: &str) -> bool {
     TYPES.contains(&data_type) || data_type.starts_with("ignition_")
 }
 
-/// Whether an attribute is a string in every resource of the type's provider that has it. For AWS
-/// and Azure, the exceptions are those in the schemas of releases 6.46 and 4.74.
+/// Whether an attribute is a string in every resource of the type's provider that has it. The
+/// exceptions are those in the schemas of AWS 6.46, AzureRM 4.74, Google 7.33, Helm 3.1 and Kubernetes 3.1.
 pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool {
     const OTHERWISE: [&str; 16] = [
         "accept_role_session_name",
@@ -107,16 +107,38 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
         }
         "aws" => {
             is_usual
+                || ends_in(&["cidr", "email", "host"])
                 || matches!(
                     attribute,
-                    "bucket" | "cidr_block" | "ipv6_cidr_block" | "json" | "partition" | "region" | "secret_string"
+                    "bucket"
+                        | "private_ip"
+                        | "cidr_block"
+                        | "ipv6_cidr_block"
+                        | "json"
+                        | "partition"
+                        | "region"
+                        | "secret_string"
                 )
         }
         "azurerm" => is_usual || attribute == "location",
+        "google" if resource_type == "google_compute_storage_pool_types" => false,
         "google" => matches!(
             attribute,
-            "account_id" | "bucket" | "email" | "id" | "name" | "project" | "project_id" | "self_link"
+            "account_id"
+                | "bucket"
+                | "connection_name"
+                | "email"
+                | "id"
+                | "location"
+                | "name"
+                | "password"
+                | "project"
+                | "project_id"
+                | "region"
+                | "self_link"
+                | "zone"
         ),
+        "helm" | "kubernetes" => matches!(attribute, "id" | "name"),
         "random" => matches!(
             (resource_type, attribute),
             (_, "id" | "hex") | ("random_password" | "random_string" | "random_uuid", "result")
@@ -125,6 +147,11 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
         _ => match resource_type {
             "archive_file" => matches!(attribute, "output_base64sha256" | "output_md5" | "output_path" | "output_sha"),
             "cloudinit_config" | "ct_config" | "template_cloudinit_config" => attribute == "rendered",
+            "digitalocean_droplet" => {
+                matches!(attribute, "ipv4_address" | "ipv4_address_private" | "ipv6_address" | "name")
+            }
+            "digitalocean_record" => attribute == "fqdn",
+            "digitalocean_tag" | "digitalocean_vpc" => matches!(attribute, "id" | "name"),
             "local_file" => matches!(attribute, "content" | "filename"),
             "null_resource" | "terraform_data" => attribute == "id",
             _ => false,
@@ -159,28 +186,71 @@ pub(crate) fn has_fixed_types(resource_type: &str) -> bool {
 pub(crate) enum Takes {
     /// A string, or a number or a bool, which it takes as a string just as well.
     Text,
+    Number,
     /// A list or a set of such values.
     Texts,
     /// A map of strings.
     Tags,
 }
 
-/// What a resource's argument takes, as far as its name tells. One in a nested block is written
-/// `block.argument`. The exceptions are those of the releases named at [`is_string_attribute`].
+/// For each provider, the last words of the names of arguments that take the same wherever they
+/// stand, in its resources and its data sources. The releases are those at [`is_string_attribute`].
+const ENDINGS: [(&str, Takes, &str); 14] = [
+    (
+        "aws",
+        Takes::Text,
+        "algorithm alias ami arn bucket cidr cidr_block class comment content database description domain email endpoint \
+         engine family filename handler hash host hostname id image key location name namespace password path policy \
+         prefix principal protocol region role runtime secret_string service suffix token topic uri url user_data \
+         username zone",
+    ),
+    (
+        "aws",
+        Takes::Number,
+        "default_ttl desired_count from_port instance_count max_size max_ttl memory_size min_size min_ttl \
+         retention_in_days seconds to_port",
+    ),
+    ("aws", Takes::Texts, "aliases arns cidr_blocks cidrs identifiers ids subnets"),
+    (
+        "azurerm",
+        Takes::Text,
+        "cidr content description email hostname id image kind location name namespace password region role sku \
+         tier token uri url user_data username version vm_size zone",
+    ),
+    ("azurerm", Takes::Number, "capacity gb node_count retention_in_days seconds"),
+    ("azurerm", Takes::Texts, "cidrs ids names prefixes records"),
+    (
+        "google",
+        Takes::Text,
+        "account address bucket content database description email folder image key machine_type member name network \
+         parent password project region repository role secret service subnetwork tier topic uri url zone",
+    ),
+    ("google", Takes::Texts, "members ranges scopes zones"),
+    ("helm", Takes::Text, "chart description name namespace password repository username version"),
+    ("kubernetes", Takes::Text, "host image name namespace path"),
+    ("local", Takes::Text, "content filename"),
+    ("null", Takes::Tags, "triggers"),
+    ("random", Takes::Text, "prefix"),
+    ("random", Takes::Tags, "keepers"),
+];
+
+/// What an argument takes, as far as its name tells. One in a nested block is written `block.argument`.
 pub(crate) fn takes(resource_type: &str, path: &str) -> Option<Takes> {
-    if resource_type.starts_with("google_") {
-        return matches!(path, "description" | "location" | "name" | "project" | "region" | "zone")
-            .then_some(Takes::Text);
-    }
-    let name = path.rsplit('.').next().filter(|_| has_fixed_types(resource_type))?;
+    let (provider, name) = (resource_type.split('_').next()?, path.rsplit('.').next()?);
     let lists_tags =
         ["_autoscaling_group", "_named_value", "_indicator"].iter().any(|end| resource_type.ends_with(end));
-    match (name, name.rsplit('_').next()?) {
-        ("linked_database_id" | "container_registry_login_server_url", _) => None,
-        ("tags", _) => (path == name && !lists_tags).then_some(Takes::Tags),
-        ("cidr_blocks" | "security_groups" | "subnets", _) | (_, "arns" | "cidrs" | "ids") => Some(Takes::Texts),
-        ("ami" | "bucket" | "password" | "region" | "role" | "user_data" | "username", _)
-        | (_, "arn" | "description" | "id" | "location" | "name" | "url") => Some(Takes::Text),
-        _ => None,
+    let has_ending = |ending| name.strip_suffix(ending).is_some_and(|rest| rest.is_empty() || rest.ends_with('_'));
+    match (provider, name) {
+        (_, "linked_database_id" | "container_registry_login_server_url") => None,
+        ("aws" | "azurerm", "tags") => (path == name && !lists_tags).then_some(Takes::Tags),
+        ("aws", "security_groups") => Some(Takes::Texts),
+        ("aws", "actions" | "resources" | "values") if resource_type == "aws_iam_policy_document" => Some(Takes::Texts),
+        ("aws", "instance_type") | ("google", "location") if path == name => Some(Takes::Text),
+        ("aws", "value") if resource_type == "aws_ssm_parameter" => Some(Takes::Text),
+        ("aws", "records") if resource_type == "aws_route53_record" => Some(Takes::Texts),
+        _ => {
+            let mut rows = ENDINGS.iter().filter(|(owner, ..)| *owner == provider);
+            rows.find(|(.., endings)| endings.split(' ').any(has_ending)).map(|(_, takes, _)| *takes)
+        }
     }
 }

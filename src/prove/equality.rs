@@ -40,6 +40,10 @@ pub(super) struct Mismatch {
 
 #[derive(Clone, Copy)]
 struct Place<'n> {
+    /// That of the resource or the data source whose arguments these are.
+    resource_type: &'n str,
+    /// Whether that is the compared block itself, and no data source that it reads.
+    is_own: bool,
     /// The argument's name, after those of the blocks around it.
     path: &'n str,
     /// Whether a failure here is a failure of the plan, rather than something that `try` catches.
@@ -72,6 +76,8 @@ impl<'j> Comparison<'j> {
             return Ok(());
         }
         let place = Place {
+            resource_type: self.resource_type,
+            is_own: true,
             path: "",
             is_strict: true,
             is_converted: providers::has_fixed_types(self.resource_type),
@@ -131,13 +137,13 @@ impl<'j> Comparison<'j> {
                 key.strip_suffix(BLOCKS).map_or((key, Value::null()), |name| (name, Value::tuple([])));
             let path = if place.path.is_empty() { name.to_owned() } else { format!("{}.{name}", place.path) };
             let is_json = match self.json {
-                Json::At(paths) => paths.contains(&path.as_str()),
+                Json::At(paths) => place.is_own && paths.contains(&path.as_str()),
                 Json::Anywhere => true,
             };
             let side = |body: &Value| body.get(key).map_or(nothing.clone(), without_null_type);
             let (ours, theirs, place) = (side(old), side(new), Place { path: &path, is_json, ..place });
             let takes =
-                || providers::takes(self.resource_type, &path).filter(|_| !path.starts_with('(') && name == key);
+                || providers::takes(place.resource_type, &path).filter(|_| !path.starts_with('(') && name == key);
             self.compare(&ours, &theirs, place)
                 .or_else(|mismatch| match takes() {
                     Some(takes) => self.compare(&taken(&ours, takes), &taken(&theirs, takes), place).or(Err(mismatch)),
@@ -164,9 +170,19 @@ impl<'j> Comparison<'j> {
             is_json,
             is_converted: place.is_converted && matches!(old.op(), Op::Sensitive),
             path: "(an operand)",
+            ..place
+        };
+        // A data source's provider converts its arguments, which are its second part.
+        let place_of = |at| match old.op() {
+            Op::Read(resource_type) if at == 1 && !is_json => Place { resource_type, is_own: false, path: "", ..place },
+            _ => place,
         };
         let are_equal = |theirs: &mut dyn Iterator<Item = &Value>| {
-            old.parts().iter().zip(theirs).all(|(old, new)| self.compare(old, new, place).is_ok())
+            old.parts()
+                .iter()
+                .zip(theirs)
+                .enumerate()
+                .all(|(at, (old, new))| self.compare(old, new, place_of(at)).is_ok())
         };
         old.op() == new.op()
             && *old.op() != Op::Digest
@@ -188,7 +204,14 @@ impl<'j> Comparison<'j> {
 
     fn same_json(&self, old: &Value, new: &Value) -> bool {
         let (Some(ours), Some(theirs)) = (meaning(&old.revealed()), meaning(&new.revealed())) else { return false };
-        let place = Place { path: "(JSON)", is_converted: false, is_strict: true, is_json: false };
+        let place = Place {
+            resource_type: "",
+            is_own: false,
+            path: "(JSON)",
+            is_converted: false,
+            is_strict: true,
+            is_json: false,
+        };
         let is_same = old.is_sensitive() == new.is_sensitive() && self.compare(&ours, &theirs, place).is_ok();
         self.has_filled_json.set(self.has_filled_json.get() || (is_same && !ours.is_known()));
         is_same
@@ -243,6 +266,8 @@ impl Mismatch {
 /// An argument's value as its provider gets it.
 fn taken(value: &Value, takes: Takes) -> Value {
     let kind = Type::taken(takes);
+    // The provider converts the whole again, so an earlier conversion of the whole adds nothing.
+    let value = if *value.op() == Op::Convert(kind.clone()) { &value.parts()[0] } else { value };
     let Some(merged @ [.., last]) = value.as_call("merge").filter(|_| takes == Takes::Tags) else {
         return value.convert(&kind);
     };

@@ -5,8 +5,9 @@ use super::port::Port;
 use super::uses::{Demand, Use};
 use crate::edit::Context;
 use crate::eval::{Type, Value};
+use crate::model::providers::Takes;
 use crate::model::{Address, Kind};
-use crate::syntax::File;
+use crate::syntax::{File, is_identifier};
 
 pub(super) fn variable<'a>(context: &Context<'a>, indent: &str, name: &str, port: &Port<'a>) -> String {
     let passed = port.source.filter(|source| source.kind == Kind::Variable);
@@ -14,7 +15,11 @@ pub(super) fn variable<'a>(context: &Context<'a>, indent: &str, name: &str, port
         let (file, value) = context.index.argument(passed?, argument)?;
         Some(file.text()[value.span].to_owned())
     };
-    let inferred = || harmless_type(context, port).or_else(|| passed.is_none().then(|| "any".to_owned()));
+    let inferred = || {
+        harmless_type(context, port)
+            .or_else(|| object_type(context, indent, port))
+            .or_else(|| passed.is_none().then(|| "any".to_owned()))
+    };
     let arguments = [
         ("description", copied("description").or_else(|| Some(describe::input(context, name, port)))),
         ("type", copied("type").or_else(inferred)),
@@ -55,18 +60,36 @@ fn harmless_type(context: &Context, port: &Port) -> Option<String> {
     };
     let collection = element.map(if is_keyed { Type::map } else { Type::list });
     let converted = demands().find_map(|demand| if let Demand::Converted(to) = demand { Some(to) } else { None });
-    let wanted = converted.or(collection.as_ref())?;
+    let tags = Type::taken(Takes::Tags);
+    let merged = demands().any(|demand| *demand == Demand::MergedTags).then_some(&tags);
+    let wanted = converted.or(merged).or(collection.as_ref())?;
+    let are_tags = || {
+        let is_opaque = value.convert(&tags).parts() == std::slice::from_ref(&value);
+        (value.is_listed() && is_keyed && kind.parts().iter().all(|entry| entry.is_primitive()))
+            || (is_opaque && context.evaluator.home().takes_as_tags(&value))
+    };
     let is_same = Some(wanted) == collection.as_ref();
     let is_blind = |found: &Use| match &found.demand {
         Demand::Converted(to) => to == wanted,
-        Demand::Elements => {
-            is_same && (value.is_plain() || (value.is_listed() && is_keyed && found.argument == "tags"))
-        }
+        Demand::Elements => is_same && value.is_plain(),
+        Demand::MergedTags => *wanted == tags && are_tags(),
+        Demand::Field(_) => is_same && is_keyed && value.is_listed(),
         Demand::Element => is_same && is_attributes,
         Demand::Length => is_same,
         Demand::Exact => false,
     };
     constraint(wanted).filter(|_| port.uses.iter().all(is_blind) && !value.convert(wanted).fails())
+}
+
+/// For an object that is spelled out, the attributes that are read, with the types that they have.
+fn object_type(context: &Context, indent: &str, port: &Port) -> Option<String> {
+    let (names, value) = (port.fields()?, evaluate(context, &port.code));
+    let line = |name: &str| {
+        let kind = value.get(name).filter(|_| is_identifier(name) && name != "for")?.kind();
+        Some(format!("{indent}{indent}{name} = {}\n", constraint(&kind).unwrap_or("any".to_owned())))
+    };
+    let lines: String = names.into_iter().map(line).collect::<Option<_>>()?;
+    Some(format!("object({{\n{lines}{indent}}})"))
 }
 
 /// Code that stands in no block of the home module, for any inputs.

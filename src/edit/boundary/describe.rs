@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::port::Port;
-use super::words::{NOUNLESS, is_plumbing, phrase, plural, steps, subject, words};
+use super::words::{NOUNLESS, attributive, is_plumbing, phrase, plural, steps, subject, words};
 use crate::edit::Context;
 use crate::model::{Address, Kind};
 use crate::syntax::quote;
+
+/// Before `name` or `arn` these say which kind it is, and not whose.
+const QUALIFIERS: [&str; 9] = ["connection", "display", "dns", "domain", "full", "host", "invoke", "qualified", "with"];
 
 /// An attribute of a resource is described as that. Of any other value the module knows only
 /// what it does with it.
@@ -49,72 +52,143 @@ fn by_source(port: &Port) -> String {
             None => "folder of the calling module".to_owned(),
         };
     };
-    let is_keyed = port.code.strip_prefix(&source.to_string()).is_some_and(|rest| rest.starts_with("[\""))
-        && source.kind != Kind::Local;
-    let (each, steps) = match &port.steps[..] {
-        [key, rest @ ..] if is_keyed => {
-            (format!("instance `{key}` of "), steps(&Port { steps: rest.to_vec(), ..port.clone() }))
+    let has_key = port.code.strip_prefix(&source.to_string()).is_some_and(|rest| rest.starts_with("[\""));
+    let (subject_phrase, mut steps) = match &port.steps[..] {
+        [key, rest @ ..] if has_key && source.kind != Kind::Local => {
+            (format!("{} for `{key}`", named(source)), steps(&Port { steps: rest.to_vec(), ..port.clone() }))
         }
-        _ => (if port.is_plural { "each instance of " } else { "" }.to_owned(), steps(port)),
+        _ if port.is_plural && !port.is_wait => (named_several(source), steps(port)),
+        _ => (named(source), steps(port)),
     };
-    let subject = named(source);
-    let is_output = source.kind == Kind::Module || source.type_name == "terraform_remote_state";
-    match () {
-        () if port.is_wait => format!("only for `depends_on`, to wait for {subject}"),
-        () if port.code.starts_with("length(") => format!("number of instances of {subject}"),
-        () if source.kind == Kind::Local && steps.is_empty() => format!("the {}", phrase(&words(source.name))),
-        () if port.steps.is_empty() => format!("all attributes of {each}{subject}"),
-        () if steps.is_empty() => format!("value of {each}{subject}"),
-        () => format!("{} {} {each}{subject}", phrase(&steps), if is_output { "from" } else { "of" }),
+    let (own, noun) = subject(source);
+    // The function name of a function is its name.
+    if !steps.is_empty() && steps.first() == noun.last() {
+        steps = if steps.len() > 1 { steps.split_off(1) } else { words("name") };
+    }
+    let attribute = if port.is_plural { plural(phrase(&steps)) } else { phrase(&steps) };
+    let ending = match () {
+        () if port.code.starts_with('{') => ", by key",
+        () if port.code.starts_with("try(") || port.code.starts_with("one(") => ", if it is created",
+        () => "",
+    };
+    match (source.type_name, attribute.as_str()) {
+        _ if port.is_wait => format!("used only in `depends_on`, to wait for {subject_phrase}"),
+        _ if port.code.starts_with("length(") => {
+            format!("number of {}", named_several(source).trim_start_matches("the "))
+        }
+        (_, "") if source.kind == Kind::Local => format!("the {}", phrase(&words(source.name))),
+        _ if port.steps.is_empty() => format!("{subject_phrase}, with all attributes"),
+        (random, "") if random.starts_with("random_") && !own.is_empty() => {
+            format!("the generated {}{ending}", phrase(&[own.clone(), without(&noun, &own)].concat()))
+        }
+        (_, "") => format!("value of {subject_phrase}{ending}"),
+        ("aws_caller_identity", "account ID" | "ID") if own.is_empty() => "ID of the AWS account".to_owned(),
+        ("aws_caller_identity", "account ID" | "ID") => format!("ID of the `{}` AWS account", source.name),
+        ("aws_region" | "aws_partition", "ID" | "name") => format!("name of the AWS {}", phrase(&noun)),
+        ("terraform_remote_state", _) => format!("{attribute} from {subject_phrase}"),
+        _ if source.kind == Kind::Module => format!("{attribute} from {subject_phrase}{ending}"),
+        _ => format!("{attribute} of {subject_phrase}{ending}"),
     }
 }
 
 fn by_use(name: &str, port: &Port) -> String {
     let is_renamed = |source: &Address| matches!(source.kind, Kind::Local | Kind::Variable) && port.steps.is_empty();
     let all = words(port.source.filter(is_renamed).map_or(name, |source| source.name));
-    let head = phrase(&all);
-    match all.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["has" | "is", _, ..] => return format!("whether this {head}"),
-        ["attach" | "create" | "enable" | "manage" | "use", _, ..] => return format!("whether to {head}"),
-        [.., "labels" | "tags"] => return format!("{head} to put on the resources"),
-        _ => {}
-    }
-    let readers: BTreeSet<_> = port.uses.iter().map(|found| found.owner).collect();
-    let readers = match Vec::from_iter(readers)[..] {
-        [only] => named(only),
-        [first, ref rest @ ..]
-            if first.kind == Kind::Resource
-                && !NOUNLESS.contains(&first.type_name)
-                && rest.iter().all(|next| next.type_name == first.type_name) =>
-        {
-            format!("the {}", plural(phrase(&subject(first).1)))
-        }
-        _ => "the resources".to_owned(),
+    let (head, readers) = (phrase(&all), readers(port));
+    let purpose = |thing: &str| {
+        let is_news = |readers: &&String| !readers.ends_with(thing) && !readers.ends_with(&plural(thing.to_owned()));
+        readers.as_ref().filter(is_news).map_or(String::new(), |readers| format!(" for {readers}"))
     };
+    let fields: Vec<_> = port.fields().into_iter().flatten().map(|field| format!("`{field}`")).collect();
     let first = &port.uses[0];
-    let is_news = first.owner.kind != Kind::Local
-        && port.uses.iter().all(|found| found.argument == first.argument)
-        && !words(first.argument).iter().all(|word| all.contains(word));
-    match first.argument {
-        "for_each" if is_news => format!("{head} to repeat {readers} for"),
-        argument if is_news && port.uses.iter().all(|found| found.is_whole) => {
-            format!("{head}, used as the `{argument}` of {readers}")
+    let is_argument = port.uses.iter().all(|found| found.is_whole && found.argument == first.argument)
+        && !words(first.argument).iter().any(|word| all.contains(word));
+    let (rest, last) = all.split_at(all.len().saturating_sub(1));
+    match (&all.iter().map(String::as_str).collect::<Vec<_>>()[..], &readers) {
+        (["has" | "is", _, ..], _) => format!("whether this {head}"),
+        (["attach" | "create" | "enable" | "manage" | "use", _, ..], _) => {
+            format!("whether to {} the {}", all[0], phrase(&all[1..]))
         }
-        argument if is_news => format!("{head}, used in the `{argument}` of {readers}"),
-        _ => format!("{head} for {readers}"),
+        ([_, .., "enabled"], _) => format!("whether to enable the {}", phrase(rest)),
+        ([.., "labels" | "tags"], _) => format!("{head} to apply to the resources"),
+        (["location" | "project" | "region" | "zone" | "zones"], _) => {
+            format!("{head} in which to create the resources")
+        }
+        (["project", "id"], _) => "ID of the project in which to create the resources".to_owned(),
+        (["env" | "environment"], _) => "name of the environment".to_owned(),
+        (["name" | "prefix"], None) => format!("{head} that the names of the resources are built from"),
+        (["app" | "application" | "component" | "environment" | "project", "name"], _) => {
+            format!("name of the {}", phrase(rest))
+        }
+        _ if (1..=4).contains(&fields.len()) => {
+            format!("{head}{}. Must have {}", purpose(&head), listed(&fields))
+        }
+        ([.., thing, "arn" | "arns" | "id" | "ids" | "name" | "names" | "url"], _) if !QUALIFIERS.contains(thing) => {
+            let thing = if last[0].ends_with('s') { plural(phrase(rest)) } else { phrase(rest) };
+            format!("{} of the {thing}{}", phrase(last), purpose(&thing))
+        }
+        (_, Some(readers)) if is_argument && first.argument == "for_each" => format!("{head} to create {readers} for"),
+        (_, Some(readers)) if is_argument => format!("{head}, used as the `{}` of {readers}", first.argument),
+        (_, Some(readers)) if !purpose(&head).is_empty() => format!("{head} for {readers}"),
+        _ => format!("{head} that the resources use"),
     }
+}
+
+/// The blocks that read an input, if they are of one or two kinds that can be named.
+fn readers(port: &Port) -> Option<String> {
+    let owners: BTreeSet<_> =
+        port.uses.iter().map(|found| found.owner).filter(|owner| owner.kind != Kind::Local).collect();
+    let owners = Vec::from_iter(owners);
+    let name = |alike: &[Address]| match alike {
+        [first, ..] if NOUNLESS.contains(&first.type_name) => None,
+        [only] => Some(named(*only)),
+        [first, ..] if first.kind != Kind::Module => Some(format!("the {}", plural(noun_phrase(*first)))),
+        _ => None,
+    };
+    let kinds: Vec<_> =
+        owners.chunk_by(|left, right| left.type_name == right.type_name).map(name).collect::<Option<_>>()?;
+    matches!(kinds.len(), 1 | 2).then(|| listed(&kinds))
 }
 
 /// A block, as prose would refer to it.
 fn named(block: Address) -> String {
     let ((own, noun), name) = (subject(block), block.name);
-    match block.kind {
-        Kind::Module => format!("the `{name}` module"),
+    let is_said = |word: &String| noun.contains(word) || noun.iter().any(|other| plural(other.clone()) == *word);
+    match &own.iter().filter(|word| !is_said(word)).collect::<Vec<_>>()[..] {
+        _ if block.kind == Kind::Module => format!("the `{name}` module"),
         _ if block.type_name == "terraform_remote_state" => format!("the `{name}` remote state"),
         _ if noun.is_empty() || NOUNLESS.contains(&block.type_name) => format!("`{block}`"),
-        _ if own.iter().all(|word| noun.contains(word)) => format!("the {}", phrase(&noun)),
-        _ if own.last() == noun.last() && noun.len() == 1 => format!("the {}", phrase(&own)),
-        _ => format!("the `{name}` {}", phrase(&noun)),
+        [] => format!("the {}", noun_phrase(block)),
+        [only] if only.len() > 2 => format!("the {} {}", phrase(&[attributive(only)]), noun_phrase(block)),
+        _ => format!("the `{name}` {}", noun_phrase(block)),
+    }
+}
+
+fn named_several(block: Address) -> String {
+    match named(block) {
+        one if block.kind == Kind::Module || one.ends_with('`') => format!("the instances of {one}"),
+        one => plural(one),
+    }
+}
+
+fn noun_phrase(block: Address) -> String {
+    match block.type_name {
+        "aws_instance" => "EC2 instance".to_owned(),
+        "azurerm_client_config" => "Azure client".to_owned(),
+        "fastly_service_vcl" => "Fastly service".to_owned(),
+        "helm_release" => "Helm release".to_owned(),
+        _ => phrase(&subject(block).1),
+    }
+}
+
+fn without(all: &[String], known: &[String]) -> Vec<String> {
+    all.iter().filter(|word| !known.contains(word)).cloned().collect()
+}
+
+fn listed(items: &[String]) -> String {
+    match items {
+        [earlier @ .., last] if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
+        _ => items.concat(),
     }
 }
 

@@ -66,15 +66,18 @@ impl Guards {
     }
 
     pub fn at(&self, place: Span) -> Evaluated {
-        let covers = |spans: &[Span]| {
-            spans[..spans.partition_point(|span| span.start <= place.start)]
-                .last()
-                .is_some_and(|span| span.contains(place))
-        };
         match () {
-            () if covers(&self.tried) => Evaluated::Tried,
-            () if covers(&self.conditional) => Evaluated::Sometimes,
+            () if covers(&self.tried, place) => Evaluated::Tried,
+            () if self.is_conditional(place) => Evaluated::Sometimes,
             () => Evaluated::Always,
         }
     }
+
+    pub fn is_conditional(&self, place: Span) -> bool {
+        covers(&self.conditional, place)
+    }
+}
+
+fn covers(spans: &[Span], place: Span) -> bool {
+    spans[..spans.partition_point(|span| span.start <= place.start)].last().is_some_and(|span| span.contains(place))
 }

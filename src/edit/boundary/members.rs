@@ -1,8 +1,8 @@
 //! Which blocks go into a called module: those that the user names, and what only they read.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
-use super::{Receiver, module_paths};
+use super::{Receiver, constraint, evaluate, module_paths};
 use crate::edit::{Code, Context, Finding, Move, Pattern, check_none_removed_inside, foreign_tests};
 use crate::eval::Frame;
 use crate::model::{Address, Declaration, Index, Key, Kind, Reference, Target, providers};
@@ -66,14 +66,34 @@ impl<'a> Members<'a> {
     pub fn new(context: &Context<'a>, named: Vec<Declaration<'a>>, receiver: &Receiver<'a>) -> Result<Self, Finding> {
         named.iter().try_for_each(|block| check_member(context, block, receiver))?;
         let first = *named.iter().find(|block| block.address.kind.has_state()).unwrap_or(&named[0]);
+        let gathered = |staying: &HashSet<_>| Members::gathered(context, first, &named, receiver, staying);
+        let mut members = gathered(&HashSet::default());
+        let staying = members.better_as_inputs(context);
+        if !staying.is_empty() {
+            members = gathered(&staying);
+        }
+        members.leave_settings(context);
+        let files: HashSet<_> = members.named.iter().map(|block| &block.file.name).collect();
+        members.all.sort_by_key(|block| (files.contains(&block.file.name), &block.file.name, block.span));
+        Ok(members)
+    }
+
+    /// With all that only they read, but for the locals that are `staying`.
+    fn gathered(
+        context: &Context<'a>,
+        first: Declaration<'a>,
+        named: &[Declaration<'a>],
+        receiver: &Receiver<'a>,
+        staying: &HashSet<Address<'a>>,
+    ) -> Self {
         let addresses = named.iter().map(|block| block.address).collect();
-        let mut members = Members { first, all: named.clone(), named, addresses };
-        let mut next = 0;
+        let (mut members, mut next) = (Members { first, all: named.to_vec(), named: named.to_vec(), addresses }, 0);
         while let Some(&reader) = members.all.get(next) {
             next += 1;
             for read in context.index.references_from(reader.address) {
                 if let [block] = context.index.declarations_of(read.target)
                     && !members.has(block.address)
+                    && !staying.contains(&block.address)
                     && members.goes_along(context, block, receiver)
                 {
                     members.addresses.insert(block.address);
@@ -81,10 +101,39 @@ impl<'a> Members<'a> {
                 }
             }
         }
-        members.leave_settings(context);
-        let files: HashSet<_> = members.named.iter().map(|block| &block.file.name).collect();
-        members.all.sort_by_key(|block| (files.contains(&block.file.name), &block.file.name, block.span));
-        Ok(members)
+        members
+    }
+
+    /// The locals that would need rawer inputs than their own value is: a whole resource, a structure
+    /// of no known type, or several values for one plain one.
+    fn better_as_inputs(&self, context: &Context<'a>) -> HashSet<Address<'a>> {
+        let (index, home) = (context.index, context.evaluator.home());
+        let mut readers = HashMap::<_, HashSet<_>>::default();
+        for block in &self.all {
+            for read in index.references_from(block.address).iter().filter(|read| !self.has(read.target)) {
+                readers.entry(read.target).or_default().insert(block.address);
+            }
+        }
+        let is_better = |local: &&Declaration<'a>| {
+            let Some(definition) = local.definition() else { return false };
+            let reads = index.references_from(local.address);
+            let own: Vec<_> =
+                reads.iter().filter(|read| readers.get(&read.target).is_some_and(|all| all.len() == 1)).collect();
+            let is_untyped = |read: &&Reference<'a>| {
+                read.target.kind != Kind::Variable
+                    && constraint(&evaluate(context, &read.file.text()[read.whole()]).kind()).is_none()
+            };
+            let is_whole_block = |read: &&Reference<'a>| read.target.kind.is_repeatable() && read.tail.is_empty();
+            let is_alias = matches!(reads, [only] if only.whole() == definition.value.span && !only.tail.is_empty());
+            let sources: HashSet<_> = own.iter().map(|read| read.target).collect();
+            let is_plain = home.value(local.address).kind().is_primitive();
+            let is_combined = sources.len() > 1 && sources.iter().any(|source| source.kind != Kind::Variable);
+            !reads.iter().any(|read| self.has(read.target))
+                && (is_alias
+                    || own.iter().any(is_whole_block)
+                    || (is_plain && (is_combined || own.iter().any(is_untyped))))
+        };
+        self.all[self.named.len()..].iter().filter(is_better).map(|local| local.address).collect()
     }
 
     pub fn has(&self, address: Address<'a>) -> bool {
@@ -105,7 +154,11 @@ impl<'a> Members<'a> {
                 |read: &Reference| read.argument == "depends_on" || (waits && read.target.kind == Kind::Resource);
             let is_keyed_provider =
                 block.value("provider").is_some_and(|provider| block.file.text()[provider.span].contains('['));
-            is_keyed_provider || reads.iter().any(is_awaited) || !module_paths(block).is_empty()
+            // Where another configuration keeps its state is for the root module to know.
+            address.type_name == "terraform_remote_state"
+                || is_keyed_provider
+                || reads.iter().any(is_awaited)
+                || !module_paths(block).is_empty()
         };
         // One plain value that is made of what stays behind is a better input than its ingredients.
         let is_derived = || {

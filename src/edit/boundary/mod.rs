@@ -7,11 +7,13 @@ mod files;
 mod guards;
 mod members;
 mod names;
+mod narrow;
 mod paths;
 mod port;
 mod providers;
 mod side;
 mod uses;
+mod waits;
 mod words;
 
 pub(crate) use declare::{block, constraint, evaluate};
@@ -34,6 +36,7 @@ use crate::text::Edit;
 use crate::workspace::is_local_source;
 use crate::workspace::paths::{cleaned, relative};
 use side::Side;
+use waits::Waits;
 
 pub(crate) const RUN_INIT: &str = "Run `terraform init` before the next plan, since the module calls have changed.";
 
@@ -68,6 +71,8 @@ impl<'a> Receiver<'a> {
 pub(crate) struct Crossing {
     /// The name and the value of each of the call's new arguments.
     pub arguments: Vec<(String, String)>,
+    /// The items of a new call's `depends_on`.
+    pub waits: Vec<String>,
     pub variables: Vec<String>,
     pub outputs: Vec<String>,
     /// Both within the members and outside them.
@@ -80,12 +85,12 @@ impl Crossing {
         let (index, mut edits) = (context.index, Vec::new());
         let is_call = |address| receiver.existing.is_some_and(|(call, _)| call.address == address);
         let reads = members.all.iter().flat_map(|block| index.references_from(block.address));
-        let inward: Vec<_> = reads
+        let mut inward: Vec<_> = reads
             .filter(|read| members.holds(read) && !members.has(read.target) && !is_call(read.target))
             .copied()
             .collect();
         let readers = members.all.iter().flat_map(|block| index.references_to(block.address));
-        let (imports, outward): (Vec<Reference>, Vec<_>) =
+        let (imports, mut outward): (Vec<Reference>, Vec<_>) =
             readers.filter(|read| !members.holds(read)).partition(|read| read.usage == Usage::Import);
         inward.iter().chain(&outward).try_for_each(|read| check_crosses(context, members, read))?;
         let requested: Vec<_> = members.named.iter().map(|block| &block.file.name).collect();
@@ -96,10 +101,12 @@ impl Crossing {
             edits.push((import.file.name.clone(), Edit::new(import.span, inside)));
         }
 
+        let waits = Waits::take(context, members, receiver, [&mut inward, &mut outward]);
+        edits.extend(waits.edits);
         let mut inputs = Side::new(context, &inward, Kind::Variable);
         paths::callers_paths(&members.all).into_iter().for_each(|path| inputs.add_path(path));
         let outputs = Side::new(context, &outward, Kind::Output);
-        let (inputs, outputs) = (inputs.named(context, receiver), outputs.named(context, receiver));
+        let (inputs, outputs) = (inputs.named(context, members, receiver), outputs.named(context, members, receiver));
         let mut extensions = BTreeMap::<_, Extension>::new();
         for side in [&inputs, &outputs] {
             edits.extend(side.edits());
@@ -122,6 +129,7 @@ impl Crossing {
         let indent = context.style(members.first.file).indent;
         Ok(Crossing {
             arguments: inputs.fresh().map(|(name, port)| (name.to_owned(), port.code.clone())).collect(),
+            waits: waits.of_call,
             variables: inputs.fresh().map(|(name, port)| declare::variable(context, indent, name, port)).collect(),
             outputs: outputs.fresh().map(|(name, port)| declare::output(context, indent, name, port)).collect(),
             edits,

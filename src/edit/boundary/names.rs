@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::port::Port;
-use super::words::{is_plumbing, plural, steps, subject, words};
+use super::words::{attributive, is_plumbing, plural, steps, subject, words};
 use crate::model::{Address, Kind};
 use crate::syntax::is_identifier;
 
 /// Last words of a type that mean little without the word before.
-const VAGUE: [&str; 17] = [
+const VAGUE: [&str; 19] = [
     "connection",
     "account",
     "association",
@@ -23,17 +23,39 @@ const VAGUE: [&str; 17] = [
     "identity",
     "interface",
     "ip",
+    "network",
     "profile",
     "rule",
     "set",
+    "table",
     "vault",
     "version",
 ];
 /// Arguments whose name of one word is enough for an input.
 const TELLING: [&str; 6] = ["image", "location", "password", "project", "region", "zone"];
 
-/// One name for each port, none of them `taken`. `implied` is a name whose words go without saying.
-pub(super) fn choose(ports: &[Port], mut taken: BTreeSet<String>, implied: &str) -> Vec<String> {
+/// What blocks stand in. A module that is given one of a kind need not say which.
+const SETTINGS: [&str; 7] = ["cluster", "network", "organization", "project", "subscription", "vpc", "zone"];
+
+/// One name for each port, none of them `taken`. `call` is the name that outputs are read through.
+/// `own_types` are those of the blocks that read the inputs.
+pub(super) fn choose(
+    ports: &[Port],
+    mut taken: BTreeSet<String>,
+    call: Option<&str>,
+    own_types: &HashSet<&str>,
+) -> Vec<String> {
+    let implied = call.map_or_else(Vec::new, |call| [words(call), shared_prefix(ports)].concat());
+    let mut sources = HashMap::<_, HashSet<_>>::default();
+    ports
+        .iter()
+        .filter_map(|port| port.source)
+        .for_each(|source| _ = sources.entry(source.type_name).or_default().insert(source));
+    let is_setting = |source: Address| {
+        sources[source.type_name].len() == 1
+            && !own_types.contains(source.type_name)
+            && subject(source).1.last().is_some_and(|last| SETTINGS.contains(&last.as_str()))
+    };
     let rank = |at: usize| match ports[at].source.map(|source| source.kind) {
         Some(Kind::Variable) => 0,
         Some(Kind::Local) if ports[at].steps.is_empty() => 1,
@@ -42,7 +64,11 @@ pub(super) fn choose(ports: &[Port], mut taken: BTreeSet<String>, implied: &str)
     // Two attributes of one kind are told apart by their blocks.
     let mut alike = HashMap::<_, usize>::default();
     ports.iter().for_each(|port| *alike.entry(likeness(port)).or_default() += 1);
-    let candidates: Vec<_> = ports.iter().map(|port| candidates(port, implied, alike[&likeness(port)] == 1)).collect();
+    let of_port = |port| {
+        let by_role = by_role(port).filter(|_| call.is_none() && port.source.is_some_and(is_setting));
+        by_role.into_iter().chain(candidates(port, &implied, alike[&likeness(port)] == 1)).collect::<Vec<_>>()
+    };
+    let candidates: Vec<_> = ports.iter().map(of_port).collect();
     let mut wanted = HashMap::<_, usize>::default();
     candidates.iter().flat_map(BTreeSet::from_iter).for_each(|name| *wanted.entry(name).or_default() += 1);
     let (mut order, mut names) = (Vec::from_iter(0..ports.len()), vec![String::new(); ports.len()]);
@@ -62,12 +88,34 @@ pub(super) fn choose(ports: &[Port], mut taken: BTreeSet<String>, implied: &str)
     names
 }
 
+/// The words that the names of all the ports' blocks start with.
+fn shared_prefix(ports: &[Port]) -> Vec<String> {
+    let names: BTreeSet<_> = ports.iter().filter_map(|port| Some(subject(port.source?).0)).collect();
+    let Some((first, last)) = names.first().zip(names.last()).filter(|_| names.len() > 1) else { return Vec::new() };
+    first.iter().zip(last).take_while(|(ours, theirs)| ours == theirs).map(|(word, _)| word.clone()).collect()
+}
+
+/// By the kind of its block alone, as `vpc_id`.
+fn by_role(port: &Port) -> Option<String> {
+    let (noun, steps) = (subject(port.source?).1, steps(port));
+    let noun = &noun[noun.len().saturating_sub(if noun.ends_with(&words("virtual_network")) { 2 } else { 1 })..];
+    (!steps.is_empty() && !port.is_plural && !port.is_wait).then(|| distinct([noun, &steps].concat()).join("_"))
+}
+
+/// For `account_ids["logging"]`, `logging_account_id`.
+fn as_entry(port: &Port) -> Option<Vec<String>> {
+    let [.., table, key] = &port.steps[..] else { return None };
+    let mut table = words(table);
+    let last = table.pop().filter(|last| matches!(last.as_str(), "arns" | "ids" | "names" | "version" | "versions"))?;
+    Some(distinct([words(key), table, vec![last.trim_end_matches('s').to_owned()]].concat()))
+}
+
 fn likeness<'p>(port: &'p Port) -> (Option<&'p str>, Option<&'p String>) {
     (port.source.map(|source| source.type_name), port.steps.last())
 }
 
 /// From the shortest to one that is sure to be an identifier.
-fn candidates(port: &Port, implied: &str, is_alone: bool) -> Vec<String> {
+fn candidates(port: &Port, implied: &[String], is_alone: bool) -> Vec<String> {
     let Some(source) = port.source else {
         return vec![port.steps.first().map_or("parent_path".to_owned(), |step| words(step).join("_"))];
     };
@@ -76,22 +124,21 @@ fn candidates(port: &Port, implied: &str, is_alone: bool) -> Vec<String> {
         Kind::Variable => return vec![source.name.to_owned(), format!("parent_{}", source.name)],
         // An underscore marks a local as private, which an input is not.
         Kind::Local if written.is_empty() => {
-            return vec![
-                source.name.trim_start_matches('_').to_owned(),
-                source.name.to_owned(),
-                format!("{}_value", source.name),
-            ];
+            let plain = source.name.trim_start_matches('_').replace('-', "_");
+            return vec![plain.clone(), format!("effective_{plain}")];
         }
         Kind::Local => {
             let endings = (0..port.steps.len()).rev().map(|from| words(&port.steps[from..].join("_")));
-            endings
+            as_entry(port)
+                .into_iter()
+                .chain(endings)
                 .filter(|words| words.len() > 1 || words.iter().any(|only| TELLING.contains(&only.as_str())))
                 .chain([distinct([words(source.name), written.clone()].concat())])
                 .collect()
         }
         _ => {
             let (own, noun) = subject(source);
-            let brief: Vec<_> = own.iter().filter(|word| !words(implied).contains(word)).cloned().collect();
+            let brief: Vec<_> = own.iter().filter(|word| !implied.contains(word)).cloned().collect();
             // `account_id` needs no `caller_identity` before it.
             let is_context = source.kind == Kind::Data
                 && own.is_empty()
@@ -99,6 +146,10 @@ fn candidates(port: &Port, implied: &str, is_alone: bool) -> Vec<String> {
             let is_named_inside = source.kind == Kind::Module || port.steps.iter().any(|step| is_plumbing(step));
             let alone = match &steps[..] {
                 [_, _, ..] if is_context || is_named_inside => Some(steps.clone()),
+                [_, _, _, ..] if own.is_empty() => Some(steps.clone()),
+                [only] if source.type_name == "aws_caller_identity" && only == "id" && own.is_empty() => {
+                    Some(words("account_id"))
+                }
                 [only] if is_named_inside && TELLING.contains(&only.as_str()) => Some(steps.clone()),
                 [only] if noun == ["region"] && matches!(only.as_str(), "id" | "name") => Some(noun.clone()),
                 // What is random and only a part of a name is not that name.
@@ -110,8 +161,13 @@ fn candidates(port: &Port, implied: &str, is_alone: bool) -> Vec<String> {
                 }
                 _ => None,
             };
-            let named = [if noun.is_empty() { &own } else { &brief }, &own]
-                .map(|own| [&own[..], head(own, &noun), &steps].concat());
+            // The `bucket` of a bucket is its name.
+            let is_name = (steps.len() == 1 && steps.last() == noun.last()).then(|| "name".to_owned());
+            let named = [if noun.is_empty() && brief.is_empty() { &own } else { &brief }, &own].map(|own| {
+                let head = head(own, &noun);
+                let own = own.iter().map(|word| if head.is_empty() { word.clone() } else { attributive(word) });
+                own.chain(head.iter().chain(&steps).chain(&is_name).cloned()).collect()
+            });
             let full = [words(source.name), noun.clone(), written.clone()].concat();
             by_use(port, &full)
                 .filter(|_| is_alone)
@@ -145,10 +201,12 @@ fn head<'n>(own: &[String], noun: &'n [String]) -> &'n [String] {
 
 /// The name of an argument that takes the port as it is, if that says what it holds.
 fn by_use(port: &Port, known: &[String]) -> Option<Vec<String>> {
-    let steps = steps(port);
+    let (steps, is_attribute) = (steps(port), port.source.is_some_and(|source| source.kind == Kind::Resource));
     let fits = |name: &Vec<String>| match &name[..] {
         [only] if !TELLING.contains(&only.as_str()) => false,
         _ if steps.is_empty() => !port.steps.is_empty(),
+        // `zone_id` would say less than `hosted_zone_id`.
+        _ if name.len() < steps.len() && name.len() > 1 && is_attribute => false,
         _ => name.last() == steps.last() && name.iter().all(|word| known.contains(word)),
     };
     // What is rendered is seldom passed on as it is, and is still what the argument says.

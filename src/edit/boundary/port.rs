@@ -1,12 +1,10 @@
-//! The narrowest value that can cross a module's boundary for a reference.
+//! An input or an output, and a reference that it serves.
 
-use foldhash::{HashMap, HashSet};
+use std::collections::BTreeSet;
 
-use super::guards::{Evaluated, Guards};
 use super::uses::{Demand, Use};
-use crate::edit::{Ancestry, Context};
-use crate::model::{Address, Key, Kind, Reference, Repetition, Usage, providers};
-use crate::syntax::{Expr, Step, is_identifier};
+use crate::model::{Address, Key, Reference};
+use crate::syntax::Step;
 use crate::text::{Edit, Span};
 
 /// An input or an output.
@@ -30,16 +28,25 @@ pub(super) struct Port<'a> {
 pub(super) struct Reading<'a> {
     pub port: Port<'a>,
     /// What the port's name takes the place of.
-    replaced: Span,
+    pub replaced: Span,
     /// The attribute after a key, which the port has taken of each instance already.
-    dropped: Option<Span>,
+    pub dropped: Option<Span>,
     /// Whether the name needs a `${ }` of its own.
-    is_in_text: bool,
+    pub is_in_text: bool,
 }
 
 impl<'a> Port<'a> {
     pub fn path(code: String, steps: Vec<String>) -> Self {
         Port { code, source: None, steps, is_plural: false, is_wait: false, uses: Vec::new() }
+    }
+
+    /// The names of the attributes or elements that are read, if nothing else is done with it.
+    pub fn fields(&self) -> Option<BTreeSet<&str>> {
+        let all = self
+            .uses
+            .iter()
+            .map(|found| if let Demand::Field(name) = &found.demand { Some(name.as_str()) } else { None });
+        all.collect::<Option<BTreeSet<_>>>().filter(|names| !names.is_empty())
     }
 
     pub fn whole(source: Address<'a>, is_plural: bool) -> Self {
@@ -65,11 +72,17 @@ impl<'a> Reading<'a> {
 
     /// The use of the port itself, given that of the reference with all its steps.
     pub fn narrowed(&self, read: &Reference, whole: &Use<'a>) -> Use<'a> {
+        let text = read.file.text();
         let demand = match read.tail.iter().find(|step| step.span().start >= self.replaced.end) {
             None if whole.span == self.replaced => return whole.clone(),
             Some(Step::Index(..)) if self.port.is_plural => Demand::Element,
-            Some(step) if Key::of_step(step, read.file.text()).is_some() => Demand::Elements,
-            _ => Demand::Exact,
+            Some(step) => match (step.as_attribute(), Key::of_step(step, text)) {
+                (Some(name), _) => Demand::Field(text[name].to_owned()),
+                (_, Some(Key::Text(name))) => Demand::Field(name),
+                (_, Some(_)) => Demand::Elements,
+                _ => Demand::Exact,
+            },
+            None => Demand::Exact,
         };
         Use { demand, is_whole: false, ..whole.clone() }
     }
@@ -78,160 +91,4 @@ impl<'a> Reading<'a> {
         let name = if self.is_in_text { format!("${{{name}}}") } else { name.to_owned() };
         [Edit::new(self.replaced, name)].into_iter().chain(self.dropped.map(|span| Edit::new(span, "")))
     }
-}
-
-/// The references that need a port. One in a key that another's port has looked up needs none.
-pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) -> Vec<(Reference<'a>, Reading<'a>)> {
-    let (mut references, mut guards) = (references.to_vec(), HashMap::default());
-    references.sort_by_key(|read| (&read.file.name, read.span));
-    references
-        .iter()
-        .for_each(|read| _ = guards.entry(&read.file.name).or_insert_with(|| Guards::of(context, read.file)));
-    let evaluated = |read: &Reference| guards[&read.file.name].at(read.span);
-    let named = references.iter().filter(|read| matches!(read.target.kind, Kind::Variable | Kind::Local));
-    let beside: HashSet<_> = named.map(|read| (&read.file.name, read.span.start)).collect();
-    let fixed = |read: &Reference<'a>| fixed_steps(context, read, &|start| beside.contains(&(&read.file.name, start)));
-    let always = references.iter().filter(|read| evaluated(read) == Evaluated::Always && read.usage == Usage::Value);
-    let sure: HashSet<_> = always.map(|read| taking(read, fixed(read)).port.code).collect();
-    let outright = |read: &Reference<'a>| {
-        let has_attribute = fixed(read) > usize::from(is_repeated(context, read.target));
-        let is_plain = has_attribute && read.usage == Usage::Value && read.file.comments_in(read.whole()).is_empty();
-        is_plain.then(|| taking(read, fixed(read))).filter(|reading| sure.contains(&reading.port.code))
-    };
-    // A local that is needed whole serves all its readers.
-    let locals = references.iter().filter(|read| read.target.kind == Kind::Local && outright(read).is_none());
-    let needed_whole: HashSet<_> = locals.map(|read| read.target).collect();
-    let reading = |read: &Reference<'a>| {
-        let is_repeated = is_repeated(context, read.target);
-        let whole = || Reading::of(Port::whole(read.target, is_repeated), read.span);
-        let has_attribute = read.tail.get(usize::from(is_repeated)).is_some_and(|step| step.as_attribute().is_some());
-        match outright(read) {
-            _ if read.usage == Usage::Dependency => wait(read, is_repeated),
-            _ if read.target.kind == Kind::Variable || needed_whole.contains(&read.target) => whole(),
-            Some(reading) => reading,
-            None if is_repeated && read.tail.is_empty() => counted(read).unwrap_or_else(whole),
-            None if !read.file.comments_in(read.whole()).is_empty() => whole(),
-            None if has_attribute && !is_repeated => taking(read, 1),
-            None if has_attribute && always_exists(context, read) => taking(read, 2),
-            None => across_instances(context, read, evaluated(read)).unwrap_or_else(whole),
-        }
-    };
-    let mut all: Vec<_> = references.iter().map(|read| (*read, reading(read))).collect();
-    all.dedup_by(|(inner, _), (outer, reading)| {
-        inner.file.name == outer.file.name && reading.replaced.contains(inner.span)
-    });
-    all
-}
-
-fn is_repeated<'a>(context: &Context<'a>, address: Address<'a>) -> bool {
-    ["count", "for_each"]
-        .iter()
-        .any(|name| address.kind != Kind::Local && context.index.setting(address, name).is_some())
-}
-
-/// How many of the steps the side that has the target can take by itself. `is_beside` says whether
-/// the name at an offset belongs to that side too. A trailing key picks from the port.
-fn fixed_steps<'a>(context: &Context<'a>, read: &Reference<'a>, is_beside: &dyn Fn(usize) -> bool) -> usize {
-    let text = read.file.text();
-    let is_named = |key: &Expr| {
-        let is_plain =
-            key.as_path(text).is_some_and(|(_, steps)| steps.iter().all(|step| step.as_attribute().is_some()));
-        is_plain && (is_beside(key.span.start) || key.is_path(text, "terraform", "workspace"))
-    };
-    let is_fixed = |step: &&Step| {
-        step.as_attribute().is_some() || Key::of_step(step, text).is_some() || step.as_index().is_some_and(is_named)
-    };
-    let fixed = &read.tail[..read.tail.iter().take_while(is_fixed).count()];
-    let starts_well = read.target.kind == Kind::Local
-        || is_repeated(context, read.target)
-        || fixed.first().is_some_and(|step| step.as_attribute().is_some());
-    fixed.iter().rposition(|step| step.as_attribute().is_some()).filter(|_| starts_well).map_or(0, |last| last + 1)
-}
-
-fn always_exists<'a>(context: &Context<'a>, read: &Reference<'a>) -> bool {
-    let (instances, key) = (context.evaluator.home().instances(read.target), read.key());
-    key.is_some()
-        && instances.binary_search_by(|instance| instance.key.cmp(&key)).is_ok_and(|at| instances[at].when.is_true())
-}
-
-/// The reference up to and with its first steps.
-fn taking<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
-    let (text, mut port, mut end) = (read.file.text(), Port::whole(read.target, false), read.span.end);
-    for step in &read.tail[..count] {
-        end = step.span().end;
-        match (step.as_attribute(), Key::of_step(step, text)) {
-            (Some(name), _) => {
-                port.code.extend([".", &text[name]]);
-                port.steps.push(text[name].to_owned());
-            }
-            (None, Some(key)) => {
-                port.code += &key.to_string();
-                port.steps.extend(match key {
-                    Key::Text(key) => Some(key),
-                    Key::Number(number) => (number > 0).then(|| number.to_string()),
-                    Key::Any => None,
-                });
-            }
-            (None, None) => port.code += &text[step.span()],
-        }
-    }
-    Reading::of(port, Span::new(read.span.start, end))
-}
-
-/// For `length(T.a)`, that number.
-fn counted<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
-    let text = read.file.text();
-    let call = Ancestry::of(read)?.outward.get(1).copied().filter(|outer| outer.as_call("length").is_some())?;
-    let port =
-        Port { code: text[call.span].to_owned(), steps: vec!["count".to_owned()], ..Port::whole(read.target, false) };
-    (port.code == format!("length({})", read.target)).then(|| Reading::of(port, call.span))
-}
-
-/// `depends_on` waits for a whole block, whichever instance it names, or for one output of a call.
-fn wait<'a>(read: &Reference<'a>, is_repeated: bool) -> Reading<'a> {
-    let names_output = read.target.kind == Kind::Module && !is_repeated && read.output().is_some();
-    let port = if names_output { taking(read, 1).port } else { Port::whole(read.target, is_repeated) };
-    let inside_quotes = read.quoted.map(|string| Span::new(string.start + 1, string.end - 1));
-    Reading::of(Port { is_wait: true, ..port }, inside_quotes.unwrap_or(read.whole()))
-}
-
-/// For `T.a[KEY].id` or `T.a[*].id`, that attribute of every instance.
-fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: Evaluated) -> Option<Reading<'a>> {
-    let ([key, Step::Attribute(name), rest @ ..], source) = (read.tail, read.target) else { return None };
-    let (attribute, declaration) = (&read.file.text()[*name], context.index.declarations_of(source).first()?);
-    let is_keyed = context.index.setting(source, "for_each").is_some();
-    let is_computed = !key.is_splat() && read.key().is_none();
-    // Only the provider knows whether the attribute exists, and `try` may be what finds out.
-    if (is_computed && evaluated == Evaluated::Tried)
-        || (key.is_splat() && is_keyed)
-        || !(key.is_splat() || is_repeated(context, source))
-    {
-        return None;
-    }
-    let noun = source.type_name.rsplit_once('_').map(|(_, noun)| noun);
-    let item =
-        noun.filter(|noun| is_identifier(noun) && !["data", "key", "resource"].contains(noun)).unwrap_or("instance");
-    let all = match is_keyed {
-        true => format!("{{ for key, {item} in {source} : key => {item}.{attribute} }}"),
-        false => format!("{source}[*].{attribute}"),
-    };
-    let port = Port { code: all, steps: vec![attribute.to_owned()], ..Port::whole(source, true) };
-    let through_attribute = Span::new(read.span.start, name.end);
-    let is_optional = matches!(context.index.repetition(declaration), Repetition::Guarded(_));
-    // In place of a failure `one` gives a null, whose type only a schema makes irrelevant.
-    let has_schema =
-        read.owner.is_some_and(|owner| owner.kind == Kind::Resource && providers::has_fixed_types(owner.type_name));
-    if is_optional && has_schema && read.key() == Some(Key::Number(0)) && evaluated != Evaluated::Tried {
-        return Some(Reading::of(
-            Port { code: format!("one({})", port.code), is_plural: false, ..port },
-            through_attribute,
-        ));
-    }
-    // After `.*` a bracket picks from the list; after `[*]` it indexes each element.
-    let is_legacy = matches!(key, Step::Other(splat, _) if splat == ".*");
-    let ends_splat = key.is_splat() && rest.first().is_none_or(|next| is_legacy && next.as_index().is_some());
-    Some(match ends_splat {
-        true => Reading::of(port, through_attribute),
-        false => Reading { dropped: Some(Span::new(key.span().end, name.end)), ..Reading::of(port, read.span) },
-    })
 }

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
+use super::narrow::readings;
 use super::paths::CallersPath;
-use super::port::{Port, Reading, readings};
+use super::port::{Port, Reading};
 use super::uses::{Demand, Use, uses_in};
-use super::{Receiver, evaluate, names};
+use super::{Members, Receiver, evaluate, names};
 use crate::edit::Context;
 use crate::model::{Address, Kind, Reference, Usage, providers};
 use crate::syntax::{File, FileName};
@@ -77,7 +78,7 @@ impl<'a> Side<'a> {
         self.readings.push((file, Reading::of(path.port, span).wrapped(is_wrapped), at));
     }
 
-    pub fn named(mut self, context: &Context<'a>, receiver: &Receiver<'a>) -> Named<'a> {
+    pub fn named(mut self, context: &Context<'a>, members: &Members<'a>, receiver: &Receiver<'a>) -> Named<'a> {
         let kind = self.kind;
         let callee = receiver.existing.map(|(_, callee)| callee).or(receiver.reused.filter(|_| kind == Kind::Output));
         let declared = callee.iter().flat_map(|callee| callee.declared(kind));
@@ -87,10 +88,9 @@ impl<'a> Side<'a> {
             port.code = port.code.replacen(&member.to_string(), &receiver.inside(member).to_string(), 1);
             port.source = Some(receiver.inside(member));
         }
-        let (prefix, implied) = match kind {
-            Kind::Variable => ("var.".to_owned(), ""),
-            _ => (format!("module.{}.", receiver.name), receiver.name.as_str()),
-        };
+        let call = (kind == Kind::Output).then_some(receiver.name.as_str());
+        let prefix = call.map_or("var.".to_owned(), |call| format!("module.{call}."));
+        let own_types = members.all.iter().map(|block| block.address.type_name).collect();
         let name = |(port, fresh): (&Port, String)| {
             let known = if kind == Kind::Output {
                 given_already(receiver, port)
@@ -99,7 +99,7 @@ impl<'a> Side<'a> {
             };
             known.map_or((fresh, false), |name| (name.to_owned(), true))
         };
-        let names = self.ports.iter().zip(names::choose(&self.ports, taken, implied)).map(name).collect();
+        let names = self.ports.iter().zip(names::choose(&self.ports, taken, call, &own_types)).map(name).collect();
         Named { side: self, names, prefix }
     }
 }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::narrow::is_repeated;
 use crate::edit::Context;
 use crate::eval::Type;
 use crate::model::providers::{self, Takes};
@@ -29,6 +30,10 @@ pub(super) enum Demand {
     Elements,
     /// One element is read.
     Element,
+    /// The attribute or the element of this name is read.
+    Field(String),
+    /// It is merged into tags, and what comes after it may override its entries.
+    MergedTags,
     Length,
     /// Its exact type may show.
     Exact,
@@ -77,7 +82,10 @@ impl<'a> Walk<'a, '_> {
         let owner = self.declaration.address;
         match owner.kind {
             _ if path == "count" => Some(Type::Number),
-            Kind::Resource => providers::takes(owner.type_name, path).map(Type::taken),
+            // A variable converts even where the block has no instance, and not every text is a number.
+            _ if is_provided(owner) => providers::takes(owner.type_name, path)
+                .filter(|takes| *takes != Takes::Number || !is_repeated(self.context, owner))
+                .map(Type::taken),
             Kind::Module => {
                 let callee = self.context.model.called(self.declaration)?;
                 Type::declared(
@@ -92,9 +100,8 @@ impl<'a> Walk<'a, '_> {
     fn expr(&mut self, expr: &'a Expr, argument: &'a str, is_whole: bool, demand: Demand) {
         let (text, owner) = (self.declaration.file.text(), self.declaration.address);
         let expr = expr.unwrapped(text);
-        let is_provided =
-            |takes| owner.kind == Kind::Resource && is_whole && demand == Demand::Converted(Type::taken(takes));
-        let (is_list, is_tags) = (is_provided(Takes::Texts), is_provided(Takes::Tags));
+        let is_taken = |takes| is_provided(owner) && is_whole && demand == Demand::Converted(Type::taken(takes));
+        let (is_list, is_tags) = (is_taken(Takes::Texts), is_taken(Takes::Tags));
         let mut part = |part, demand| self.expr(part, argument, false, demand);
         match &expr.kind {
             ExprKind::Traversal(..) => {
@@ -132,7 +139,7 @@ impl<'a> Walk<'a, '_> {
                 for (at, operand) in arguments.iter().enumerate() {
                     let demand = match name.as_str() {
                         "merge" if is_tags && at + 1 == arguments.len() => demand.clone(),
-                        "merge" if is_tags => Demand::Elements,
+                        "merge" if is_tags && argument == "tags" => Demand::MergedTags,
                         "element" if at == 0 => Demand::Element,
                         "length" => Demand::Length,
                         "toset" => Demand::Elements,
@@ -144,4 +151,10 @@ impl<'a> Walk<'a, '_> {
             _ => expr.for_each_child(&mut |child| part(child, Demand::Exact)),
         }
     }
+}
+
+/// Whether only a provider sees the block's arguments. What most data sources return may decide
+/// which instances there are, and must then be spelled as it was.
+fn is_provided(block: Address) -> bool {
+    block.kind == Kind::Resource || (block.kind == Kind::Data && block.type_name == "aws_iam_policy_document")
 }

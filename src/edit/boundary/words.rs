@@ -21,18 +21,56 @@ pub(super) const NOUNLESS: [&str; 9] = [
     "terraform_remote_state",
 ];
 /// Steps that only lead to a value, or say how it is encoded.
-const PLUMBING: &str = "b64_std b64_url dec hex input keepers output outputs rendered result triggers triggers_replace";
+const PLUMBING: &str =
+    "b64_std b64_url dec hex input keepers metadata output outputs rendered result triggers triggers_replace";
 /// Words as prose spells them.
-const SPELLED: &str = "ACL ACM AI AKS ALB AMI API ARN AWS Azure CA CDN CIDR CloudFront CloudWatch DB DNS DynamoDB EBS EC2 ECR \
-    ECS EFS EIP EKS Fastly FQDN GitHub HTTP HTTPS IAM ID IP IPv4 IPv6 JSON KMS Kubernetes Lambda LB Linux NAT OAuth OIDC PEM RDS \
-    Route53 S3 SNS SQL SQS SSH SSL SSM TLS URI URL VM VPC VPN WAF Windows";
+const SPELLED: &str = "ACL ACM AI AKS ALB AMI API ARN AWS Azure BigQuery CA CDN CI CIDR CloudFront CloudTrail CloudWatch DB \
+    DNS DynamoDB EBS EC2 ECR ECS EFS EIP EKS Elasticsearch Fastly FQDN GitHub Helm HTTP HTTPS IAM ID IP IPAM IPv4 IPv6 JSON KMS \
+    Kubernetes Lambda Linux MFA MQ MSK NAT NLB OAuth OIDC OpenID PEM QUIC RDS Route53 S3 SCC SNS SQL SQS SSH SSL SSM SSO TLS TTL URI \
+    URL VCL VM VPC VPN WAF Windows";
+/// Short forms and run-together words, with what prose says for them.
+const WRITTEN_OUT: [(&str, &str); 14] = [
+    ("apigatewayv2", "API Gateway"),
+    ("cert", "certificate"),
+    ("ctx", "context"),
+    ("dir", "directory"),
+    ("env", "environment"),
+    ("lb", "load balancer"),
+    ("networkfirewall", "AWS network"),
+    ("pubsub", "Pub/Sub"),
+    ("secretsmanager", "Secrets Manager"),
+    ("sg", "security group"),
+    ("ssoadmin", "SSO"),
+    ("tg", "target group"),
+    ("vnet", "virtual network"),
+    ("wafv2", "WAF"),
+];
+/// In a block's name these only repeat a type that ends in the second word.
+const ABBREVIATED: [(&str, &str); 8] = [
+    ("cert", "certificate"),
+    ("ec2", "instance"),
+    ("eigw", "gateway"),
+    ("igw", "gateway"),
+    ("nic", "interface"),
+    ("snet", "subnet"),
+    ("vm", "machine"),
+    ("vnet", "network"),
+];
 
 /// The telling words of a block's name, and those of its type.
 pub(super) fn subject(source: Address) -> (Vec<String>, Vec<String>) {
     let mut noun: Vec<_> = words(source.type_name).into_iter().skip(1).collect();
     noun.pop_if(|last| last == "document" && source.type_name.ends_with("policy_document"));
+    noun.pop_if(|last| matches!(last.as_str(), "v1" | "v2"));
+    if matches!(&noun[..], [service, thing] if service.strip_suffix('s') == Some(thing)) {
+        noun.remove(0);
+    }
     let initials = |noun: &[String]| noun.iter().filter_map(|word| word.chars().next()).collect::<String>();
-    let is_telling = |word: &String| !GENERIC.contains(&word.as_str()) && (noun.len() < 2 || *word != initials(&noun));
+    let repeats_type = |word: &String| {
+        (noun.len() > 1 && *word == initials(&noun))
+            || noun.last().is_some_and(|last| ABBREVIATED.contains(&(word, last)))
+    };
+    let is_telling = |word: &String| !GENERIC.contains(&word.as_str()) && !repeats_type(word);
     let own: Vec<_> = words(source.name).into_iter().filter(is_telling).collect();
     if NOUNLESS.contains(&source.type_name) && !own.is_empty() {
         noun.clear();
@@ -45,7 +83,8 @@ pub(super) fn steps(port: &Port) -> Vec<String> {
     let prefix = if port.source.is_some_and(|source| source.type_name == "archive_file") { "output_" } else { "" };
     // A whole collection is named for what it is.
     let whole = port.steps.last().filter(|last| matches!(last.as_str(), "keepers" | "outputs" | "triggers"));
-    let telling = port.steps.iter().filter(|step| !is_plumbing(step)).chain(whole);
+    let is_random = port.source.is_some_and(|source| source.type_name.starts_with("random_"));
+    let telling = port.steps.iter().filter(|step| !(is_plumbing(step) || (is_random && *step == "id"))).chain(whole);
     telling.flat_map(|step| words(step.strip_prefix(prefix).unwrap_or(step))).collect()
 }
 
@@ -60,18 +99,30 @@ pub(super) fn words(name: &str) -> Vec<String> {
 
 pub(super) fn plural(name: String) -> String {
     match name.strip_suffix('y') {
-        _ if name.ends_with("ss") => name + "es",
+        _ if name.ends_with("ss")
+            || name.ends_with("status")
+            || name.ends_with("alias")
+            || name.ends_with("prefix") =>
+        {
+            name + "es"
+        }
         _ if name.ends_with(['s', 'x']) || name.ends_with("ed") || name.ends_with("data") => name,
         Some(stem) if !stem.ends_with(['a', 'e', 'o']) => format!("{stem}ies"),
         _ => name + "s",
     }
 }
 
+/// `workers` before a noun is `worker`.
+pub(super) fn attributive(word: &str) -> String {
+    word.strip_suffix("ers").map_or(word.to_owned(), |stem| format!("{stem}er"))
+}
+
 pub(super) fn phrase(words: &[String]) -> String {
     let listed = |word: &str| SPELLED.split(' ').find(|spelled| spelled.eq_ignore_ascii_case(word));
     let spelled = |word: &String| {
         let several = || Some(format!("{}s", listed(word.strip_suffix('s')?)?));
-        listed(word).map(str::to_owned).or_else(several).unwrap_or_else(|| word.clone())
+        let long = WRITTEN_OUT.iter().find(|(short, _)| short == word).map(|(_, long)| *long);
+        listed(word).or(long).map(str::to_owned).or_else(several).unwrap_or_else(|| word.clone())
     };
     words.iter().map(spelled).collect::<Vec<_>>().join(" ")
 }

@@ -1,0 +1,220 @@
+//! The narrowest value that can cross a module's boundary for a reference.
+
+use foldhash::{HashMap, HashSet};
+
+use super::evaluate;
+use super::guards::{Evaluated, Guards};
+use super::port::{Port, Reading};
+use crate::edit::{Ancestry, Context};
+use crate::eval::Value;
+use crate::model::{Address, Key, Kind, Reference, Repetition, Usage, providers};
+use crate::syntax::{Expr, Step, is_identifier};
+use crate::text::Span;
+
+/// The references that need a port. One in a key that another's port has looked up needs none.
+pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) -> Vec<(Reference<'a>, Reading<'a>)> {
+    let (mut references, mut guards) = (references.to_vec(), HashMap::default());
+    references.sort_by_key(|read| (&read.file.name, read.span));
+    references
+        .iter()
+        .for_each(|read| _ = guards.entry(&read.file.name).or_insert_with(|| Guards::of(context, read.file)));
+    let evaluated = |read: &Reference| guards[&read.file.name].at(read.span);
+    let named = references.iter().filter(|read| matches!(read.target.kind, Kind::Variable | Kind::Local));
+    let beside: HashSet<_> = named.map(|read| (&read.file.name, read.span.start)).collect();
+    let fixed = |read: &Reference<'a>| fixed_steps(context, read, &|start| beside.contains(&(&read.file.name, start)));
+    let is_always = |read: &Reference| evaluated(read) == Evaluated::Always && read.usage == Usage::Value;
+    let narrow = few_entries(context, &references, &fixed, &is_always);
+    let fixed = |read: &Reference<'a>| fixed(read) + usize::from(narrow.contains(&taking(read, fixed(read)).port.code));
+    let always = references.iter().filter(|read| is_always(read) || is_spelled_out(context, read, fixed(read)));
+    let unconditional = references.iter().filter(|read| !guards[&read.file.name].is_conditional(read.span));
+    let sure =
+        always.map(|read| taking(read, fixed(read))).chain(unconditional.filter_map(|read| optional(context, read)));
+    let sure: HashSet<_> = sure.map(|reading| reading.port.code).collect();
+    let outright = |read: &Reference<'a>| {
+        let has_attribute = fixed(read) > usize::from(is_repeated(context, read.target));
+        let is_plain = has_attribute && read.usage == Usage::Value && read.file.comments_in(read.whole()).is_empty();
+        is_plain.then(|| taking(read, fixed(read))).filter(|reading| sure.contains(&reading.port.code))
+    };
+    // A local that is needed whole serves all its readers.
+    let locals = references.iter().filter(|read| read.target.kind == Kind::Local && outright(read).is_none());
+    let needed_whole: HashSet<_> = locals.map(|read| read.target).collect();
+    let reading = |read: &Reference<'a>| {
+        let is_repeated = is_repeated(context, read.target);
+        let whole = || Reading::of(Port::whole(read.target, is_repeated), read.span);
+        let has_attribute = read.tail.get(usize::from(is_repeated)).is_some_and(|step| step.as_attribute().is_some());
+        match optional(context, read).filter(|reading| sure.contains(&reading.port.code)).or_else(|| outright(read)) {
+            _ if read.usage == Usage::Dependency => wait(read, is_repeated),
+            _ if read.target.kind == Kind::Variable || needed_whole.contains(&read.target) => whole(),
+            Some(reading) => reading,
+            None if is_repeated && read.tail.is_empty() => counted(read).unwrap_or_else(whole),
+            None if !read.file.comments_in(read.whole()).is_empty() => whole(),
+            None if has_attribute && !is_repeated => taking(read, 1),
+            None if has_attribute && always_exists(context, read) => taking(read, 2),
+            None => across_instances(context, read, evaluated(read)).unwrap_or_else(whole),
+        }
+    };
+    let mut all: Vec<_> = references.iter().map(|read| (*read, reading(read))).collect();
+    all.dedup_by(|(inner, _), (outer, reading)| {
+        inner.file.name == outer.file.name && reading.replaced.contains(inner.span)
+    });
+    all
+}
+
+pub(super) fn is_repeated<'a>(context: &Context<'a>, address: Address<'a>) -> bool {
+    ["count", "for_each"]
+        .iter()
+        .any(|name| address.kind != Kind::Local && context.index.setting(address, name).is_some())
+}
+
+/// How many of the steps the side that has the target can take by itself. `is_beside` says whether
+/// the name at an offset belongs to that side too. A trailing key picks from the port.
+fn fixed_steps<'a>(context: &Context<'a>, read: &Reference<'a>, is_beside: &dyn Fn(usize) -> bool) -> usize {
+    let text = read.file.text();
+    let is_named = |key: &Expr| {
+        let is_plain =
+            key.as_path(text).is_some_and(|(_, steps)| steps.iter().all(|step| step.as_attribute().is_some()));
+        is_plain && (is_beside(key.span.start) || key.is_path(text, "terraform", "workspace"))
+    };
+    let is_fixed = |step: &&Step| {
+        step.as_attribute().is_some() || Key::of_step(step, text).is_some() || step.as_index().is_some_and(is_named)
+    };
+    let fixed = &read.tail[..read.tail.iter().take_while(is_fixed).count()];
+    let starts_well = read.target.kind == Kind::Local
+        || is_repeated(context, read.target)
+        || fixed.first().is_some_and(|step| step.as_attribute().is_some());
+    fixed.iter().rposition(|step| step.as_attribute().is_some()).filter(|_| starts_well).map_or(0, |last| last + 1)
+}
+
+fn always_exists<'a>(context: &Context<'a>, read: &Reference<'a>) -> bool {
+    let (instances, key) = (context.evaluator.home().instances(read.target), read.key());
+    key.is_some()
+        && instances.binary_search_by(|instance| instance.key.cmp(&key)).is_ok_and(|at| instances[at].when.is_true())
+}
+
+/// The reference up to and with its first steps.
+fn taking<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
+    let (text, mut port, mut end) = (read.file.text(), Port::whole(read.target, false), read.span.end);
+    for step in &read.tail[..count] {
+        end = step.span().end;
+        match (step.as_attribute(), Key::of_step(step, text)) {
+            (Some(name), _) => {
+                port.code.extend([".", &text[name]]);
+                port.steps.push(text[name].to_owned());
+            }
+            (None, Some(key)) => {
+                port.code += &key.to_string();
+                port.steps.extend(match key {
+                    Key::Text(key) => Some(key),
+                    Key::Number(number) => (number > 0).then(|| number.to_string()),
+                    Key::Any => None,
+                });
+            }
+            (None, None) => port.code += &text[step.span()],
+        }
+    }
+    Reading::of(port, Span::new(read.span.start, end))
+}
+
+/// The maps of an unknown type of which only a few entries are read, each in every plan. The
+/// entries make better inputs.
+fn few_entries<'a>(
+    context: &Context<'a>,
+    references: &[Reference<'a>],
+    fixed: &dyn Fn(&Reference<'a>) -> usize,
+    is_always: &dyn Fn(&Reference) -> bool,
+) -> HashSet<String> {
+    const FEW: usize = 3;
+    let mut keys = HashMap::<_, HashSet<_>>::default();
+    for read in references.iter().filter(|read| read.target.kind == Kind::Local) {
+        let key = read.tail.get(fixed(read)).and_then(|step| step.as_index()?.as_string(read.file.text()));
+        keys.entry(taking(read, fixed(read)).port.code).or_default().insert(key.filter(|_| is_always(read)));
+    }
+    keys.retain(|map, keys| keys.len() <= FEW && !keys.contains(&None) && evaluate(context, map).kind().is_open());
+    keys.into_keys().collect()
+}
+
+/// Whether the steps lead through objects that a local spells out, and so cannot fail.
+fn is_spelled_out<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> bool {
+    let inner = |object: Value, step: &Step| object.get(&read.file.text()[step.as_attribute()?]).cloned();
+    read.target.kind == Kind::Local
+        && read.tail[..count].iter().try_fold(context.evaluator.home().value(read.target), inner).is_some()
+}
+
+/// For `try(T.a[0].id, null)` or `one(T.a[*].id)`, that value: the attribute if the block exists.
+fn optional<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<Reading<'a>> {
+    let (text, [key, Step::Attribute(name)]) = (read.file.text(), read.tail) else { return None };
+    let declaration = context.index.declarations_of(read.target).first()?;
+    let call = *Ancestry::of(read)?.outward.get(1)?;
+    let is_taken = match (call.as_call("try"), call.as_call("one")) {
+        (Some([_, fallback]), _) => {
+            read.key() == Some(Key::Number(0)) && matches!(&text[fallback.span], "null" | "\"\"")
+        }
+        (_, Some([_])) => key.is_splat() && matches!(context.index.repetition(declaration), Repetition::Guarded(_)),
+        _ => false,
+    };
+    let port = Port {
+        code: text[call.span].to_owned(),
+        steps: vec![text[*name].to_owned()],
+        ..Port::whole(read.target, false)
+    };
+    let is_plain = !port.code.contains('\n') && read.file.is_native() && read.file.comments_in(call.span).is_empty();
+    (is_taken && is_plain && is_repeated(context, read.target)).then(|| Reading::of(port, call.span))
+}
+
+/// For `length(T.a)`, that number.
+fn counted<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
+    let text = read.file.text();
+    let call = Ancestry::of(read)?.outward.get(1).copied().filter(|outer| outer.as_call("length").is_some())?;
+    let port =
+        Port { code: text[call.span].to_owned(), steps: vec!["count".to_owned()], ..Port::whole(read.target, false) };
+    (port.code == format!("length({})", read.target)).then(|| Reading::of(port, call.span))
+}
+
+/// `depends_on` waits for a whole block, whichever instance it names, or for one output of a call.
+fn wait<'a>(read: &Reference<'a>, is_repeated: bool) -> Reading<'a> {
+    let names_output = read.target.kind == Kind::Module && !is_repeated && read.output().is_some();
+    let port = if names_output { taking(read, 1).port } else { Port::whole(read.target, is_repeated) };
+    let inside_quotes = read.quoted.map(|string| Span::new(string.start + 1, string.end - 1));
+    Reading::of(Port { is_wait: true, ..port }, inside_quotes.unwrap_or(read.whole()))
+}
+
+/// For `T.a[KEY].id` or `T.a[*].id`, that attribute of every instance.
+fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: Evaluated) -> Option<Reading<'a>> {
+    let ([key, Step::Attribute(name), rest @ ..], source) = (read.tail, read.target) else { return None };
+    let (attribute, declaration) = (&read.file.text()[*name], context.index.declarations_of(source).first()?);
+    let is_keyed = context.index.setting(source, "for_each").is_some();
+    let is_computed = !key.is_splat() && read.key().is_none();
+    // Only the provider knows whether the attribute exists, and `try` may be what finds out.
+    if (is_computed && evaluated == Evaluated::Tried)
+        || (key.is_splat() && is_keyed)
+        || !(key.is_splat() || is_repeated(context, source))
+    {
+        return None;
+    }
+    let noun = source.type_name.rsplit_once('_').map(|(_, noun)| noun);
+    let item =
+        noun.filter(|noun| is_identifier(noun) && !["data", "key", "resource"].contains(noun)).unwrap_or("instance");
+    let all = match is_keyed {
+        true => format!("{{ for key, {item} in {source} : key => {item}.{attribute} }}"),
+        false => format!("{source}[*].{attribute}"),
+    };
+    let port = Port { code: all, steps: vec![attribute.to_owned()], ..Port::whole(source, true) };
+    let through_attribute = Span::new(read.span.start, name.end);
+    let is_optional = matches!(context.index.repetition(declaration), Repetition::Guarded(_));
+    // In place of a failure `one` gives a null, whose type only a schema makes irrelevant.
+    let has_schema =
+        read.owner.is_some_and(|owner| owner.kind == Kind::Resource && providers::has_fixed_types(owner.type_name));
+    if is_optional && has_schema && read.key() == Some(Key::Number(0)) && evaluated != Evaluated::Tried {
+        return Some(Reading::of(
+            Port { code: format!("one({})", port.code), is_plural: false, ..port },
+            through_attribute,
+        ));
+    }
+    // After `.*` a bracket picks from the list; after `[*]` it indexes each element.
+    let is_legacy = matches!(key, Step::Other(splat, _) if splat == ".*");
+    let ends_splat = key.is_splat() && rest.first().is_none_or(|next| is_legacy && next.as_index().is_some());
+    Some(match ends_splat {
+        true => Reading::of(port, through_attribute),
+        false => Reading { dropped: Some(Span::new(key.span().end, name.end)), ..Reading::of(port, read.span) },
+    })
+}

@@ -1,0 +1,166 @@
+//! A `depends_on` across the boundary goes onto the call, or names the call, where the wider wait
+//! can do no harm. That saves an input or an output that has no other purpose.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::{Members, Receiver};
+use crate::edit::{Context, remove_item};
+use crate::model::{Address, Declaration, Kind, Reference, Usage};
+use crate::syntax::{Expr, ExprKind, FileName};
+use crate::text::{Edit, Span};
+
+#[derive(Default)]
+pub(super) struct Waits {
+    /// The items of the call's `depends_on`.
+    pub of_call: Vec<String>,
+    pub edits: Vec<(FileName, Edit)>,
+}
+
+/// A `depends_on` with no comment in or around it, so that its items can be taken out.
+struct List<'a> {
+    block: Declaration<'a>,
+    position: usize,
+    items: &'a [Expr],
+}
+
+impl Waits {
+    /// Takes the references that it sees to out of `inward` and `outward`.
+    pub fn take<'a>(
+        context: &Context<'a>,
+        members: &Members<'a>,
+        receiver: &Receiver<'a>,
+        [inward, outward]: [&mut Vec<Reference<'a>>; 2],
+    ) -> Self {
+        let mut waits = Waits::default();
+        let has_own_waits = receiver
+            .reused
+            .is_some_and(|callee| callee.references().any(|read| is_wait(read) && read.target.kind == Kind::Variable));
+        if receiver.existing.is_some() || has_own_waits || !inward.iter().chain(&*outward).any(is_wait) {
+            return waits;
+        }
+        let delicate = delicate(context);
+        let lifted = for_call(context, members, &delicate, inward);
+        let taken: Vec<_> = inward.extract_if(.., |read| is_wait(read) && lifted.contains(&read.target)).collect();
+        let mut seen = HashSet::new();
+        waits.of_call = taken.iter().map(|read| read.file.text()[read.whole()].to_owned()).collect();
+        waits.of_call.retain(|item| seen.insert(item.clone()));
+        waits.replace(context, &taken, None);
+
+        let waiters = for_whole_module(context, members, &delicate, outward);
+        let names_call =
+            |read: &mut Reference<'a>| is_wait(read) && read.owner.is_some_and(|owner| waiters.contains(&owner));
+        let taken: Vec<_> = outward.extract_if(.., names_call).collect();
+        waits.replace(context, &taken, Some(&format!("module.{}", receiver.name)));
+        waits
+    }
+
+    /// Takes the items out of their lists. In each list, `instead` takes the place of the first.
+    fn replace<'a>(&mut self, context: &Context<'a>, reads: &[Reference<'a>], instead: Option<&str>) {
+        let mut starts = BTreeMap::<_, HashSet<_>>::new();
+        reads.iter().for_each(|read| _ = starts.entry(read.owner).or_default().insert(read.span.start));
+        for (list, starts) in
+            starts.into_iter().filter_map(|(owner, starts)| Some((List::of(context, owner?)?, starts)))
+        {
+            let edits = list.without(&starts, instead);
+            self.edits.extend(edits.into_iter().map(|edit| (list.block.file.name.clone(), edit)));
+        }
+    }
+}
+
+fn is_wait(read: &Reference) -> bool {
+    read.usage == Usage::Dependency
+}
+
+/// The blocks that may wait for nothing more. A new wait of theirs could pass
+/// `create_before_destroy` on, defer a data source, or close a cycle through a caller.
+fn delicate<'a>(context: &Context<'a>) -> HashSet<Address<'a>> {
+    let (index, is_called) = (context.index, !context.model.surroundings().callers.is_empty());
+    let is_delicate = |address: &Address<'a>| match address.kind {
+        Kind::Resource => index.creates_before_destroying(*address),
+        Kind::Output => is_called,
+        Kind::Local | Kind::Variable | Kind::Provider => false,
+        _ => true,
+    };
+    let all = index.declarations.iter().map(|declared| declared.address).filter(is_delicate);
+    index.graph.upstream(all, |_| false).into_iter().collect()
+}
+
+/// The waits that no input or output with a value brings along.
+fn bare<'a, 'r>(reads: &'r [Reference<'a>]) -> impl Iterator<Item = &'r Reference<'a>> {
+    let carried: HashSet<_> = reads.iter().filter(|read| !is_wait(read)).map(|read| read.target).collect();
+    reads
+        .iter()
+        .filter(move |read| is_wait(read) && (read.target.kind == Kind::Module || !carried.contains(&read.target)))
+}
+
+/// What the whole call can wait for.
+fn for_call<'a>(
+    context: &Context<'a>,
+    members: &Members<'a>,
+    delicate: &HashSet<Address<'a>>,
+    inward: &[Reference<'a>],
+) -> HashSet<Address<'a>> {
+    let mut waiters = BTreeMap::<_, Vec<_>>::new();
+    bare(inward).for_each(|read| waiters.entry(read.target).or_default().extend(read.owner));
+    // The call's `depends_on` would defer every data source inside.
+    let has_data = members.all.iter().any(|block| !matches!(block.address.kind, Kind::Resource | Kind::Local));
+    let must_wait_already: Vec<_> = members.all.iter().filter(|block| delicate.contains(&block.address)).collect();
+    waiters.retain(|&awaited, waiters| {
+        !has_data
+            && waiters.iter().all(|&waiter| List::of(context, waiter).is_some())
+            && must_wait_already.iter().all(|block| waiters.contains(&block.address))
+            && !context.index.graph.upstream([awaited], |_| false).into_iter().any(|address| members.has(address))
+    });
+    waiters.into_keys().collect()
+}
+
+/// The resources outside that can wait for the whole module.
+fn for_whole_module<'a>(
+    context: &Context<'a>,
+    members: &Members<'a>,
+    delicate: &HashSet<Address<'a>>,
+    outward: &[Reference<'a>],
+) -> HashSet<Address<'a>> {
+    let awaited = context.index.graph.upstream(members.all.iter().map(|block| block.address), |_| false);
+    let can_wait = |waiter: &Address<'a>| {
+        !delicate.contains(waiter) && !awaited.contains(waiter) && List::of(context, *waiter).is_some()
+    };
+    bare(outward).filter_map(|read| read.owner).filter(can_wait).collect()
+}
+
+impl<'a> List<'a> {
+    fn of(context: &Context<'a>, owner: Address<'a>) -> Option<Self> {
+        let &[block] = context.index.declarations_of(owner) else { return None };
+        let (file, all) = (block.file, &block.block.body.items);
+        let position = all.iter().position(|item| item.name() == "depends_on")?;
+        let ExprKind::Tuple(items) = &block.value("depends_on")?.kind else { return None };
+        let has_comments = !file.comments_in(all[position].span()).is_empty()
+            || file.gap_inside(block.block, position).comments().next().is_some()
+            || !file.gap_inside(block.block, position + 1).trailing.is_empty();
+        // A `provider` argument may be taken out too, with the line break between the two.
+        let touches_provider =
+            all.iter().skip(position.saturating_sub(1)).take(3).any(|item| item.name() == "provider");
+        let is_plain = file.is_native() && items.iter().all(|item| matches!(item.kind, ExprKind::Traversal(..)));
+        (owner.kind == Kind::Resource && is_plain && !has_comments && !touches_provider).then_some(List {
+            block,
+            position,
+            items,
+        })
+    }
+
+    fn without(&self, starts: &HashSet<usize>, instead: Option<&str>) -> Vec<Edit> {
+        let spans: Vec<_> = self.items.iter().map(|item| item.span).collect();
+        let replaced = spans.iter().find(|span| starts.contains(&span.start)).zip(instead);
+        let stays = |span: &Span| !starts.contains(&span.start) || replaced.is_some_and(|(first, _)| first == span);
+        let Some(last) = spans.iter().rposition(stays) else {
+            return vec![remove_item(self.block.file, self.block.block, self.position)];
+        };
+        let earlier = spans[..=last]
+            .windows(2)
+            .filter(|pair| !stays(&pair[0]))
+            .map(|pair| Span::new(pair[0].start, pair[1].start));
+        let later = (last + 1 < spans.len()).then(|| Span::new(spans[last].end, spans[spans.len() - 1].end));
+        let removals = earlier.chain(later).map(|span| Edit::new(span, ""));
+        removals.chain(replaced.map(|(span, call)| Edit::new(*span, call))).collect()
+    }
+}
