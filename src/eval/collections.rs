@@ -141,6 +141,7 @@ impl Value {
             let is = |test: fn(&str, &str) -> bool| attribute.is_some_and(|(kind, name)| test(kind, name));
             let kind = match self.op() {
                 _ if is(providers::is_string_attribute) => Type::String,
+                _ if is(providers::is_string_list_attribute) => Type::list(Type::String),
                 _ if is(providers::is_string_map_attribute) => Type::map(Type::String),
                 Op::Tuple | Op::Object(_) | Op::Gather(_) if self.holds_only_string_attributes() => Type::String,
                 Op::Tuple | Op::Object(_) => Type::Unknown,

@@ -159,6 +159,14 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
     }
 }
 
+/// Whether an attribute is a list of strings, and no set.
+pub(crate) fn is_string_list_attribute(resource_type: &str, attribute: &str) -> bool {
+    matches!(
+        (resource_type, attribute),
+        ("aws_availability_zones", "names" | "zone_ids") | ("aws_subnets", "ids") | ("google_compute_zones", "names")
+    )
+}
+
 /// Whether an attribute is a map of strings in every resource of the type.
 pub(crate) fn is_string_map_attribute(resource_type: &str, attribute: &str) -> bool {
     (resource_type, attribute) == ("null_resource", "triggers")

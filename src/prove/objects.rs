@@ -222,6 +222,10 @@ impl<'a> Pass<'_, 'a> {
             .rev()
             .filter(|new| !kept.contains(&new.target()))
             .for_each(|new| arrivals.entry(new.value()).or_default().push(*new));
+        let mut by_type = HashMap::<_, Vec<_>>::default();
+        for new in new_readers.iter().filter(|new| !kept.contains(&new.target())) {
+            by_type.entry(new.address().type_name).or_default().push(*new);
+        }
         let (exact, mut paired) = (Comparison::exact(), HashSet::default());
         for old in old_readers {
             let mut arrived = || {
@@ -229,7 +233,9 @@ impl<'a> Pass<'_, 'a> {
                     .get_mut(&old.value())
                     .and_then(|all| if all.len() > 1 { all.pop() } else { all.first().copied() })
             };
-            let Some(new) = by_target.get(&old.destination()).copied().or_else(&mut arrived) else {
+            // One whose arguments are spelled otherwise must wait for what it did, too.
+            let respelled = || alike(old, by_type.get(old.address().type_name)?).find(|new| is_same_read(old, new));
+            let Some(new) = by_target.get(&old.destination()).copied().or_else(&mut arrived).or_else(respelled) else {
                 self.report_conditions(old, false);
                 continue;
             };
@@ -264,9 +270,8 @@ impl<'a> Pass<'_, 'a> {
             if new.frame.call.is_none() && self.prover.exceptions().iter().any(is_repaired) {
                 continue;
             }
-            let alike = earlier.get(new.address().type_name).into_iter().flatten();
-            let mut likely = alike.clone().filter(|old| old.address() == new.address()).take(64).chain(alike.take(64));
-            if !likely.any(|old| Comparison::exact().equal(&old.value(), &new.value(), &old.condition()).is_ok()) {
+            let of_type = earlier.get(new.address().type_name).map_or(&[][..], Vec::as_slice);
+            if !alike(new, of_type).any(|old| is_same_read(old, new)) {
                 self.report(new.target(), None, self.site_in(&new.declaration, None), Cause::OtherRead);
             }
         }
@@ -277,4 +282,14 @@ impl<'a> Pass<'_, 'a> {
             self.report(reader.target(), None, self.site_in(&reader.declaration, None), Cause::Condition { is_new });
         }
     }
+}
+
+/// Those of the other side's readers of its type that a reader is likeliest to be.
+fn alike<'a>(reader: &'a Instance<'a>, others: &[&'a Instance<'a>]) -> impl Iterator<Item = &'a Instance<'a>> {
+    let namesakes = others.iter().filter(|other| other.address() == reader.address());
+    namesakes.take(64).chain(others.iter().take(64)).copied()
+}
+
+fn is_same_read<'a>(old: &'a Instance<'a>, new: &'a Instance<'a>) -> bool {
+    Comparison::exact().equal(&old.value(), &new.value(), &old.condition()).is_ok()
 }

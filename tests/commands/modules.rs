@@ -148,7 +148,7 @@ resource "terraform_data" "audit" {
         ("new/main.tf", "terraform_data.disk[*].id", "terraform_data.disk[*].output"),
         ("new/main.tf", "terraform_data.disk[*].id", "reverse(terraform_data.disk[*].id)"),
         ("new/main.tf", "= var.zones", "= setunion(var.zones, [\"a\"])"),
-        ("new/main.tf", "depends_on = [module.app.app_dependency]", ""),
+        ("new/main.tf", "depends_on = [module.app]", ""),
         ("new/modules/app/main.tf", "each.key", "\"a\""),
         ("new/modules/app/variables.tf", "= any", "= list(number)"),
     ];
@@ -157,6 +157,42 @@ resource "terraform_data" "audit" {
         succeed(&sandbox, "extract-module app new --members terraform_data.app");
         replace(&sandbox, path, old, new);
         assert_eq!(sandbox.run(PROVE).exit, 1, "with {new} for {old}");
+    }
+}
+
+#[test]
+fn a_data_source_with_a_converted_argument_must_keep_its_wait() {
+    const CODE: &str = r#"resource "aws_vpc" "main" {}
+
+data "aws_subnet" "app" {
+  vpc_id = aws_vpc.main.anything
+}
+"#;
+    let sandbox = twice(CODE);
+    succeed(&sandbox, "extract-module app new --members data.aws_subnet.app");
+    assert_eq!(sandbox.run(PROVE).exit, 0);
+    replace(&sandbox, "new/modules/app/main.tf", "depends_on = [var.vpc_anything]", "");
+    assert_eq!(sandbox.run(PROVE).exit, 1);
+}
+
+#[test]
+fn merged_tags_may_be_converted_only_if_a_resource_takes_them() {
+    const CODE: &str = r#"variable "tags" {}
+
+resource "aws_vpc" "shared" {
+  count = COUNT
+  tags  = var.tags
+}
+
+resource "aws_vpc" "app" {
+  tags = merge(var.tags, { Name = "app" })
+}
+"#;
+    for (count, exit) in [("1", 0), ("terraform.workspace == \"prod\" ? 1 : 0", 1)] {
+        let sandbox = twice(&CODE.replace("COUNT", count));
+        succeed(&sandbox, "extract-module app new --members aws_vpc.app");
+        sandbox.write("new/modules/app/variables.tf", "variable \"tags\" {\n  type = map(string)\n}\n");
+        assert_eq!(sandbox.run(PROVE).exit, exit, "with count = {count}");
     }
 }
 

@@ -116,16 +116,22 @@ fn by_use(name: &str, port: &Port) -> String {
         }
         (["project", "id"], _) => "ID of the project in which to create the resources".to_owned(),
         (["env" | "environment"], _) => "name of the environment".to_owned(),
-        (["name" | "prefix"], None) => format!("{head} that the names of the resources are built from"),
+        (["name"], None) => "base name for the resources".to_owned(),
+        (["prefix"] | ["name", "prefix"], _) => "prefix for the names of the resources".to_owned(),
         (["app" | "application" | "component" | "environment" | "project", "name"], _) => {
             format!("name of the {}", phrase(rest))
         }
-        _ if (1..=4).contains(&fields.len()) => {
+        _ if (1..=6).contains(&fields.len()) => {
             format!("{head}{}. Must have {}", purpose(&head), listed(&fields))
         }
         ([.., thing, "arn" | "arns" | "id" | "ids" | "name" | "names" | "url"], _) if !QUALIFIERS.contains(thing) => {
-            let thing = if last[0].ends_with('s') { plural(phrase(rest)) } else { phrase(rest) };
-            format!("{} of the {thing}{}", phrase(last), purpose(&thing))
+            let mut rest = rest.to_vec();
+            if rest[0] == "sg" {
+                rest.rotate_left(1);
+            }
+            let thing = if last[0].ends_with('s') { plural(phrase(&rest)) } else { phrase(&rest) };
+            // One word leaves open which is meant.
+            format!("{} of the {thing}{}", phrase(last), if rest.len() == 1 { purpose(&thing) } else { String::new() })
         }
         (_, Some(readers)) if is_argument && first.argument == "for_each" => format!("{head} to create {readers} for"),
         (_, Some(readers)) if is_argument => format!("{head}, used as the `{}` of {readers}", first.argument),
@@ -141,19 +147,26 @@ fn readers(port: &Port) -> Option<String> {
     let owners = Vec::from_iter(owners);
     let name = |alike: &[Address]| match alike {
         [first, ..] if NOUNLESS.contains(&first.type_name) => None,
-        [only] => Some(named(*only)),
+        [only] if owners.len() == 1 || only.kind == Kind::Module => Some(named(*only)),
+        [only] => Some(format!("the {}", noun_phrase(*only))),
         [first, ..] if first.kind != Kind::Module => Some(format!("the {}", plural(noun_phrase(*first)))),
         _ => None,
     };
-    let kinds: Vec<_> =
-        owners.chunk_by(|left, right| left.type_name == right.type_name).map(name).collect::<Option<_>>()?;
+    let kinds = owners.chunk_by(|left, right| left.type_name == right.type_name).map(name);
+    let kinds = Vec::from_iter(kinds.collect::<Option<BTreeSet<_>>>()?);
     matches!(kinds.len(), 1 | 2).then(|| listed(&kinds))
 }
 
 /// A block, as prose would refer to it.
 fn named(block: Address) -> String {
     let ((own, noun), name) = (subject(block), block.name);
-    let is_said = |word: &String| noun.contains(word) || noun.iter().any(|other| plural(other.clone()) == *word);
+    let initials: String = noun.iter().filter_map(|word| word.chars().next()).collect();
+    let is_said = |word: &String| {
+        let stem = word.trim_end_matches(|c: char| c.is_ascii_digit() || c == 's');
+        noun.contains(word)
+            || (stem.len() > 3 && noun.concat().contains(stem))
+            || (word.len() > 1 && initials.ends_with(word))
+    };
     match &own.iter().filter(|word| !is_said(word)).collect::<Vec<_>>()[..] {
         _ if block.kind == Kind::Module => format!("the `{name}` module"),
         _ if block.type_name == "terraform_remote_state" => format!("the `{name}` remote state"),
@@ -173,11 +186,13 @@ fn named_several(block: Address) -> String {
 
 fn noun_phrase(block: Address) -> String {
     match block.type_name {
+        "aws_api_gateway_domain_name" => "API Gateway domain".to_owned(),
         "aws_instance" => "EC2 instance".to_owned(),
         "azurerm_client_config" => "Azure client".to_owned(),
         "fastly_service_vcl" => "Fastly service".to_owned(),
+        "google_tags_location_tag_binding" | "google_tags_tag_binding" => "tag binding".to_owned(),
         "helm_release" => "Helm release".to_owned(),
-        _ => phrase(&subject(block).1),
+        _ => phrase(&subject(block).1).replace("cloud run", "Cloud Run").replace("API gateway", "API Gateway"),
     }
 }
 

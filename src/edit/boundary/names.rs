@@ -74,8 +74,9 @@ pub(super) fn choose(
     let (mut order, mut names) = (Vec::from_iter(0..ports.len()), vec![String::new(); ports.len()]);
     order.sort_by_key(|&at| rank(at));
     for at in order {
-        // A name that fits two ports would say too little of either.
-        let telling = candidates[at].iter().filter(|name| rank(at) < 2 || wanted[name] == 1);
+        // A name that fits two ports would say too little of either, unless it is the attribute's own.
+        let is_own = |name: &String| ports[at].steps == std::slice::from_ref(name) && alike[&likeness(&ports[at])] == 1;
+        let telling = candidates[at].iter().filter(|name| rank(at) < 2 || wanted[name] == 1 || is_own(name));
         let last = &candidates[at][candidates[at].len() - 1];
         let full = candidates[at].iter().nth_back(1).filter(|_| rank(at) == 2);
         let mut all = telling.chain(full).chain([last]).cloned().chain((2..).map(|number| format!("{last}_{number}")));
@@ -146,9 +147,13 @@ fn candidates(port: &Port, implied: &[String], is_alone: bool) -> Vec<String> {
             let is_named_inside = source.kind == Kind::Module || port.steps.iter().any(|step| is_plumbing(step));
             let alone = match &steps[..] {
                 [_, _, ..] if is_context || is_named_inside => Some(steps.clone()),
-                [_, _, _, ..] if own.is_empty() => Some(steps.clone()),
-                [only] if source.type_name == "aws_caller_identity" && only == "id" && own.is_empty() => {
-                    Some(words("account_id"))
+                [_, _, _, ..] if own.is_empty() && (port.steps.len() > 1 || !port.uses.is_empty()) => {
+                    Some(steps.clone())
+                }
+                _ if source.type_name == "aws_caller_identity"
+                    && matches!(steps.join("_").as_str(), "id" | "account_id") =>
+                {
+                    Some([own.clone(), words("account_id")].concat())
                 }
                 [only] if is_named_inside && TELLING.contains(&only.as_str()) => Some(steps.clone()),
                 [only] if noun == ["region"] && matches!(only.as_str(), "id" | "name") => Some(noun.clone()),

@@ -142,23 +142,24 @@ fn is_spelled_out<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize)
 
 /// For `try(T.a[0].id, null)` or `one(T.a[*].id)`, that value: the attribute if the block exists.
 fn optional<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<Reading<'a>> {
-    let (text, [key, Step::Attribute(name)]) = (read.file.text(), read.tail) else { return None };
+    let (text, [key, rest @ ..]) = (read.file.text(), read.tail) else { return None };
+    let is_fixed = |step: &Step| step.as_attribute().is_some() || Key::of_step(step, text).is_some();
+    if rest.is_empty() || !rest.iter().all(is_fixed) || !is_repeated(context, read.target) {
+        return None;
+    }
     let declaration = context.index.declarations_of(read.target).first()?;
     let call = *Ancestry::of(read)?.outward.get(1)?;
     let is_taken = match (call.as_call("try"), call.as_call("one")) {
         (Some([_, fallback]), _) => {
-            read.key() == Some(Key::Number(0)) && matches!(&text[fallback.span], "null" | "\"\"")
+            read.key() == Some(Key::Number(0)) && matches!(&text[fallback.span], "null" | "\"\"" | "[]" | "{}")
         }
         (_, Some([_])) => key.is_splat() && matches!(context.index.repetition(declaration), Repetition::Guarded(_)),
         _ => false,
     };
-    let port = Port {
-        code: text[call.span].to_owned(),
-        steps: vec![text[*name].to_owned()],
-        ..Port::whole(read.target, false)
-    };
+    let steps = rest.iter().filter_map(|step| Some(text[step.as_attribute()?].to_owned())).collect();
+    let port = Port { code: text[call.span].to_owned(), steps, ..Port::whole(read.target, false) };
     let is_plain = !port.code.contains('\n') && read.file.is_native() && read.file.comments_in(call.span).is_empty();
-    (is_taken && is_plain && is_repeated(context, read.target)).then(|| Reading::of(port, call.span))
+    (is_taken && is_plain).then(|| Reading::of(port, call.span))
 }
 
 /// For `length(T.a)`, that number.

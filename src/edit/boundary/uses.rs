@@ -139,7 +139,7 @@ impl<'a> Walk<'a, '_> {
                 for (at, operand) in arguments.iter().enumerate() {
                     let demand = match name.as_str() {
                         "merge" if is_tags && at + 1 == arguments.len() => demand.clone(),
-                        "merge" if is_tags && argument == "tags" => Demand::MergedTags,
+                        "merge" if is_tags && argument == "tags" && owner.kind == Kind::Resource => Demand::MergedTags,
                         "element" if at == 0 => Demand::Element,
                         "length" => Demand::Length,
                         "toset" => Demand::Elements,
@@ -153,8 +153,7 @@ impl<'a> Walk<'a, '_> {
     }
 }
 
-/// Whether only a provider sees the block's arguments. What most data sources return may decide
-/// which instances there are, and must then be spelled as it was.
+/// Whether a provider takes the block's arguments.
 fn is_provided(block: Address) -> bool {
-    block.kind == Kind::Resource || (block.kind == Kind::Data && block.type_name == "aws_iam_policy_document")
+    matches!(block.kind, Kind::Resource | Kind::Data)
 }

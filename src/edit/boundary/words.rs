@@ -9,13 +9,14 @@ use crate::model::Address;
 const GENERIC: [&str; 10] =
     ["this", "main", "default", "current", "example", "self", "selected", "available", "test", "my"];
 /// Types that say nothing of what a block is for.
-pub(super) const NOUNLESS: [&str; 9] = [
+pub(super) const NOUNLESS: [&str; 10] = [
     "archive_file",
     "null_resource",
     "random_id",
     "random_integer",
     "random_pet",
     "random_string",
+    "secret_resource",
     "template_file",
     "terraform_data",
     "terraform_remote_state",
@@ -31,10 +32,10 @@ const SPELLED: &str = "ACL ACM AI AKS ALB AMI API ARN AWS Azure BigQuery CA CDN 
 /// Short forms and run-together words, with what prose says for them.
 const WRITTEN_OUT: [(&str, &str); 14] = [
     ("apigatewayv2", "API Gateway"),
-    ("cert", "certificate"),
     ("ctx", "context"),
     ("dir", "directory"),
     ("env", "environment"),
+    ("hc", "health check"),
     ("lb", "load balancer"),
     ("networkfirewall", "AWS network"),
     ("pubsub", "Pub/Sub"),
@@ -46,12 +47,15 @@ const WRITTEN_OUT: [(&str, &str); 14] = [
     ("wafv2", "WAF"),
 ];
 /// In a block's name these only repeat a type that ends in the second word.
-const ABBREVIATED: [(&str, &str); 8] = [
+const ABBREVIATED: [(&str, &str); 11] = [
+    ("alb", "lb"),
     ("cert", "certificate"),
     ("ec2", "instance"),
     ("eigw", "gateway"),
     ("igw", "gateway"),
+    ("network", "vpc"),
     ("nic", "interface"),
+    ("nlb", "lb"),
     ("snet", "subnet"),
     ("vm", "machine"),
     ("vnet", "network"),
