@@ -120,13 +120,20 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
                         | "secret_string"
                 )
         }
-        "azurerm" => is_usual || attribute == "location",
+        "azurerm" => {
+            is_usual
+                || matches!(
+                    attribute,
+                    "instrumentation_key" | "location" | "primary_access_key" | "primary_connection_string"
+                )
+        }
         "google" if resource_type == "google_compute_storage_pool_types" => false,
         "google" => matches!(
             attribute,
             "account_id"
                 | "bucket"
                 | "connection_name"
+                | "dataset_id"
                 | "email"
                 | "id"
                 | "location"
@@ -135,7 +142,9 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
                 | "project"
                 | "project_id"
                 | "region"
+                | "secret_id"
                 | "self_link"
+                | "table_id"
                 | "zone"
         ),
         "helm" | "kubernetes" => matches!(attribute, "id" | "name"),
@@ -222,7 +231,7 @@ const ENDINGS: [(&str, Takes, &str); 14] = [
     (
         "azurerm",
         Takes::Text,
-        "cidr content description email hostname id image kind location name namespace password region role sku \
+        "cidr content description email hostname id image kind location name namespace password public_key region role sku \
          tier token uri url user_data username version vm_size zone",
     ),
     ("azurerm", Takes::Number, "capacity gb node_count retention_in_days seconds"),
@@ -230,8 +239,8 @@ const ENDINGS: [(&str, Takes, &str); 14] = [
     (
         "google",
         Takes::Text,
-        "account address bucket content database description email folder image key machine_type member name network \
-         parent password project region repository role secret service subnetwork tier topic uri url zone",
+        "account address bucket content database dataset_id description email folder image key machine_type member name network \
+         parent password project project_id region repository role secret service subnetwork tier topic uri url zone",
     ),
     ("google", Takes::Texts, "members ranges scopes zones"),
     ("helm", Takes::Text, "chart description name namespace password repository username version"),
@@ -254,7 +263,13 @@ pub(crate) fn takes(resource_type: &str, path: &str) -> Option<Takes> {
         ("aws", "security_groups") => Some(Takes::Texts),
         ("aws", "actions" | "resources" | "values") if resource_type == "aws_iam_policy_document" => Some(Takes::Texts),
         ("aws", "instance_type") | ("google", "location") if path == name => Some(Takes::Text),
-        ("aws", "value") if resource_type == "aws_ssm_parameter" => Some(Takes::Text),
+        (_, "value") if matches!(resource_type, "aws_ssm_parameter" | "azurerm_key_vault_secret") => Some(Takes::Text),
+        ("aws", "port")
+            if path == name
+                && matches!(resource_type, "aws_db_instance" | "aws_lb_listener" | "aws_lb_target_group") =>
+        {
+            Some(Takes::Number)
+        }
         ("aws", "records") if resource_type == "aws_route53_record" => Some(Takes::Texts),
         _ => {
             let mut rows = ENDINGS.iter().filter(|(owner, ..)| *owner == provider);

@@ -52,9 +52,9 @@ fn by_source(port: &Port) -> String {
             None => "folder of the calling module".to_owned(),
         };
     };
-    let has_key = port.code.strip_prefix(&source.to_string()).is_some_and(|rest| rest.starts_with("[\""));
+
     let (subject_phrase, mut steps) = match &port.steps[..] {
-        [key, rest @ ..] if has_key && source.kind != Kind::Local => {
+        [key, rest @ ..] if port.key().is_some() => {
             (format!("{} for `{key}`", named(source)), steps(&Port { steps: rest.to_vec(), ..port.clone() }))
         }
         _ if port.is_plural && !port.is_wait => (named_several(source), steps(port)),
@@ -62,8 +62,12 @@ fn by_source(port: &Port) -> String {
     };
     let (own, noun) = subject(source);
     // The function name of a function is its name.
-    if !steps.is_empty() && steps.first() == noun.last() {
-        steps = if steps.len() > 1 { steps.split_off(1) } else { words("name") };
+    match &steps[..] {
+        [only] if matches!(only.as_str(), "bucket" | "partition" | "region") && Some(only) == noun.last() => {
+            steps = words("name")
+        }
+        [first, _, ..] if Some(first) == noun.last() => _ = steps.remove(0),
+        _ => {}
     }
     let attribute = if port.is_plural { plural(phrase(&steps)) } else { phrase(&steps) };
     let ending = match () {
@@ -81,6 +85,7 @@ fn by_source(port: &Port) -> String {
         (random, "") if random.starts_with("random_") && !own.is_empty() => {
             format!("the generated {}{ending}", phrase(&[own.clone(), without(&noun, &own)].concat()))
         }
+        (random, "") if random.starts_with("random_") => format!("a random {}{ending}", phrase(&noun)),
         (_, "") => format!("value of {subject_phrase}{ending}"),
         ("aws_caller_identity", "account ID" | "ID") if own.is_empty() => "ID of the AWS account".to_owned(),
         ("aws_caller_identity", "account ID" | "ID") => format!("ID of the `{}` AWS account", source.name),
@@ -116,7 +121,7 @@ fn by_use(name: &str, port: &Port) -> String {
         }
         (["project", "id"], _) => "ID of the project in which to create the resources".to_owned(),
         (["env" | "environment"], _) => "name of the environment".to_owned(),
-        (["name"], None) => "base name for the resources".to_owned(),
+        (["name"], None) | (["basename"], _) => "base name for the resources".to_owned(),
         (["prefix"] | ["name", "prefix"], _) => "prefix for the names of the resources".to_owned(),
         (["app" | "application" | "component" | "environment" | "project", "name"], _) => {
             format!("name of the {}", phrase(rest))
@@ -133,7 +138,9 @@ fn by_use(name: &str, port: &Port) -> String {
             // One word leaves open which is meant.
             format!("{} of the {thing}{}", phrase(last), if rest.len() == 1 { purpose(&thing) } else { String::new() })
         }
-        (_, Some(readers)) if is_argument && first.argument == "for_each" => format!("{head} to create {readers} for"),
+        (_, Some(_)) if is_argument && first.argument == "for_each" && first.owner.kind == Kind::Resource => {
+            format!("{head}, with one {} for each", noun_phrase(first.owner))
+        }
         (_, Some(readers)) if is_argument => format!("{head}, used as the `{}` of {readers}", first.argument),
         (_, Some(readers)) if !purpose(&head).is_empty() => format!("{head} for {readers}"),
         _ => format!("{head} that the resources use"),

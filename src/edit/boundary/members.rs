@@ -114,6 +114,7 @@ impl<'a> Members<'a> {
                 readers.entry(read.target).or_default().insert(block.address);
             }
         }
+        let files: HashSet<_> = self.named.iter().map(|block| &block.file.name).collect();
         let is_better = |local: &&Declaration<'a>| {
             let Some(definition) = local.definition() else { return false };
             let reads = index.references_from(local.address);
@@ -127,11 +128,13 @@ impl<'a> Members<'a> {
             let is_alias = matches!(reads, [only] if only.whole() == definition.value.span && !only.tail.is_empty());
             let sources: HashSet<_> = own.iter().map(|read| read.target).collect();
             let is_plain = home.value(local.address).kind().is_primitive();
+            let stands_apart = !files.contains(&local.file.name);
             let is_combined = sources.len() > 1 && sources.iter().any(|source| source.kind != Kind::Variable);
             !reads.iter().any(|read| self.has(read.target))
                 && (is_alias
                     || own.iter().any(is_whole_block)
-                    || (is_plain && (is_combined || own.iter().any(is_untyped))))
+                    || (is_plain && is_combined)
+                    || ((is_plain || stands_apart) && own.iter().any(is_untyped)))
         };
         self.all[self.named.len()..].iter().filter(is_better).map(|local| local.address).collect()
     }

@@ -147,9 +147,7 @@ fn candidates(port: &Port, implied: &[String], is_alone: bool) -> Vec<String> {
             let is_named_inside = source.kind == Kind::Module || port.steps.iter().any(|step| is_plumbing(step));
             let alone = match &steps[..] {
                 [_, _, ..] if is_context || is_named_inside => Some(steps.clone()),
-                [_, _, _, ..] if own.is_empty() && (port.steps.len() > 1 || !port.uses.is_empty()) => {
-                    Some(steps.clone())
-                }
+                [_, _, _, ..] if own.is_empty() && (port.steps.len() > 1 || noun.len() > 3) => Some(steps.clone()),
                 _ if source.type_name == "aws_caller_identity"
                     && matches!(steps.join("_").as_str(), "id" | "account_id") =>
                 {
@@ -157,6 +155,8 @@ fn candidates(port: &Port, implied: &[String], is_alone: bool) -> Vec<String> {
                 }
                 [only] if is_named_inside && TELLING.contains(&only.as_str()) => Some(steps.clone()),
                 [only] if noun == ["region"] && matches!(only.as_str(), "id" | "name") => Some(noun.clone()),
+                [] if source.type_name.starts_with("random_") && own.is_empty() => Some(words(source.type_name)),
+                [_, _, ..] if source.type_name == "tls_private_key" => Some([&brief[..], &steps].concat()),
                 // What is random and only a part of a name is not that name.
                 [] if source.type_name.starts_with("random_")
                     && own.last().is_some_and(|last| last == "name")
@@ -167,11 +167,12 @@ fn candidates(port: &Port, implied: &[String], is_alone: bool) -> Vec<String> {
                 _ => None,
             };
             // The `bucket` of a bucket is its name.
-            let is_name = (steps.len() == 1 && steps.last() == noun.last()).then(|| "name".to_owned());
+            let is_name = (steps == ["bucket"] && steps.last() == noun.last()).then(|| "name".to_owned());
             let named = [if noun.is_empty() && brief.is_empty() { &own } else { &brief }, &own].map(|own| {
                 let head = head(own, &noun);
                 let own = own.iter().map(|word| if head.is_empty() { word.clone() } else { attributive(word) });
-                own.chain(head.iter().chain(&steps).chain(&is_name).cloned()).collect()
+                let (key, attribute) = steps.split_at(port.key().map_or(0, |key| words(key).len()).min(steps.len()));
+                key.iter().cloned().chain(own).chain(head.iter().chain(attribute).chain(&is_name).cloned()).collect()
             });
             let full = [words(source.name), noun.clone(), written.clone()].concat();
             by_use(port, &full)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::uses::{Demand, Use};
-use crate::model::{Address, Key, Reference};
+use crate::model::{Address, Key, Kind, Reference};
 use crate::syntax::Step;
 use crate::text::{Edit, Span};
 
@@ -38,6 +38,14 @@ pub(super) struct Reading<'a> {
 impl<'a> Port<'a> {
     pub fn path(code: String, steps: Vec<String>) -> Self {
         Port { code, source: None, steps, is_plural: false, is_wait: false, uses: Vec::new() }
+    }
+
+    /// That of the one instance that it is about, in a block with `for_each`.
+    pub fn key(&self) -> Option<&String> {
+        let source = self.source.filter(|source| source.kind != Kind::Local)?;
+        self.steps
+            .first()
+            .filter(|_| self.code.strip_prefix(&source.to_string()).is_some_and(|rest| rest.starts_with("[\"")))
     }
 
     /// The names of the attributes or elements that are read, if nothing else is done with it.

@@ -1,6 +1,6 @@
 //! What a block does with a value that it reads. That names, describes and types an input.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::narrow::is_repeated;
 use crate::edit::Context;
@@ -58,7 +58,8 @@ struct Walk<'a, 'w> {
 impl<'a> Walk<'a, '_> {
     /// `path` leads to the block, unless `dynamic` blocks have a part in it.
     fn block(&mut self, block: &'a Block, path: Option<&str>) {
-        let is_plain = block.body.blocks_of("dynamic").next().is_none();
+        let labels = block.body.blocks_of("dynamic").flat_map(|dynamic| dynamic.labels.first());
+        let dynamic: HashSet<_> = labels.map(|label| label.text.as_str()).chain(["dynamic"]).collect();
         for item in &block.body.items {
             let inner = path
                 .map(|path| if path.is_empty() { item.name().to_owned() } else { format!("{path}.{}", item.name()) });
@@ -72,7 +73,10 @@ impl<'a> Walk<'a, '_> {
                 }
                 Item::Block(nested) => {
                     let is_meta = matches!(nested.kind.as_str(), "connection" | "lifecycle" | "provisioner");
-                    self.block(nested, inner.as_deref().filter(|_| is_plain && !is_meta));
+                    self.block(
+                        nested,
+                        inner.as_deref().filter(|_| !dynamic.contains(nested.kind.as_str()) && !is_meta),
+                    );
                 }
             }
         }

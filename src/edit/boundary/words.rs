@@ -6,8 +6,8 @@ use super::port::Port;
 use crate::model::Address;
 
 /// Names that tell one block from no other.
-const GENERIC: [&str; 10] =
-    ["this", "main", "default", "current", "example", "self", "selected", "available", "test", "my"];
+const GENERIC: [&str; 11] =
+    ["random", "this", "main", "default", "current", "example", "self", "selected", "available", "test", "my"];
 /// Types that say nothing of what a block is for.
 pub(super) const NOUNLESS: [&str; 10] = [
     "archive_file",
@@ -25,13 +25,17 @@ pub(super) const NOUNLESS: [&str; 10] = [
 const PLUMBING: &str =
     "b64_std b64_url dec hex input keepers metadata output outputs rendered result triggers triggers_replace";
 /// Words as prose spells them.
-const SPELLED: &str = "ACL ACM AI AKS ALB AMI API ARN AWS Azure BigQuery CA CDN CI CIDR CloudFront CloudTrail CloudWatch DB \
-    DNS DynamoDB EBS EC2 ECR ECS EFS EIP EKS Elasticsearch Fastly FQDN GitHub Helm HTTP HTTPS IAM ID IP IPAM IPv4 IPv6 JSON KMS \
-    Kubernetes Lambda Linux MFA MQ MSK NAT NLB OAuth OIDC OpenID PEM QUIC RDS Route53 S3 SCC SNS SQL SQS SSH SSL SSM SSO TLS TTL URI \
-    URL VCL VM VPC VPN WAF Windows";
+const SPELLED: &str = "\
+    ACL ACM AI AKS ALB AMI API ARN ASN AWS Azure BigQuery CA CDN CI CIDR CloudFront CloudTrail CloudWatch \
+    CodeBuild DB DNS DynamoDB EBS EC2 ECR ECS EFS EIP EKS ElastiCache Elasticsearch Fargate Fastly FQDN GitHub \
+    Helm HTTP HTTPS IAM ID IP IPAM IPv4 IPv6 JSON KMS Kubernetes Lambda Linux MFA MQ MSK NAT NLB OAuth OIDC OpenID \
+    OpenSSH PEM QUIC RDS REST Route53 S3 SCC SNS SQL SQS SSH SSL SSM SSO TLS TTL URI URL VCL VM VPC VPN WAF \
+    Windows";
 /// Short forms and run-together words, with what prose says for them.
-const WRITTEN_OUT: [(&str, &str); 14] = [
+const WRITTEN_OUT: [(&str, &str); 16] = [
     ("apigatewayv2", "API Gateway"),
+    ("cicd", "CI/CD"),
+    ("cosmosdb", "Cosmos DB"),
     ("ctx", "context"),
     ("dir", "directory"),
     ("env", "environment"),
@@ -47,7 +51,7 @@ const WRITTEN_OUT: [(&str, &str); 14] = [
     ("wafv2", "WAF"),
 ];
 /// In a block's name these only repeat a type that ends in the second word.
-const ABBREVIATED: [(&str, &str); 11] = [
+const ABBREVIATED: [(&str, &str); 13] = [
     ("alb", "lb"),
     ("cert", "certificate"),
     ("ec2", "instance"),
@@ -56,7 +60,9 @@ const ABBREVIATED: [(&str, &str); 11] = [
     ("network", "vpc"),
     ("nic", "interface"),
     ("nlb", "lb"),
+    ("pip", "ip"),
     ("snet", "subnet"),
+    ("tg", "group"),
     ("vm", "machine"),
     ("vnet", "network"),
 ];
@@ -74,7 +80,12 @@ pub(super) fn subject(source: Address) -> (Vec<String>, Vec<String>) {
         (noun.len() > 1 && *word == initials(&noun))
             || noun.last().is_some_and(|last| ABBREVIATED.contains(&(word, last)))
     };
-    let is_telling = |word: &String| !GENERIC.contains(&word.as_str()) && !repeats_type(word);
+    // `current_totals` is not `totals`.
+    let says_more = words(source.name)
+        .iter()
+        .any(|word| !GENERIC.contains(&word.as_str()) && !noun.contains(word) && !repeats_type(word));
+    let qualifies = |word: &str| says_more && matches!(word, "current" | "default" | "test");
+    let is_telling = |word: &String| (!GENERIC.contains(&word.as_str()) || qualifies(word)) && !repeats_type(word);
     let own: Vec<_> = words(source.name).into_iter().filter(is_telling).collect();
     if NOUNLESS.contains(&source.type_name) && !own.is_empty() {
         noun.clear();
