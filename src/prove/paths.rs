@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Cause;
+use foldhash::HashSet;
+
 use super::pass::Pass;
+use super::{Cause, Prover};
 use crate::eval::{BLOCKS, Frame, HOME, Op, UNKNOWN, Value};
 use crate::model::Kind;
 use crate::syntax::FileKind;
@@ -14,7 +16,9 @@ const PATH_WORDS: &str = "chart command context dir directory dockerfile file fi
 
 impl<'a> Pass<'_, 'a> {
     pub fn check_paths(&self) {
-        let has_other_changes = self.prover.other_changes().next().is_some();
+        let mut search =
+            Search { prover: self.prover, others: self.prover.other_changes().collect(), cleared: HashSet::default() };
+        let has_other_changes = !search.others.is_empty();
         let instances = self
             .new
             .instances
@@ -22,7 +26,8 @@ impl<'a> Pass<'_, 'a> {
             .filter(|instance| has_other_changes || instance.address().type_name == "archive_file");
         for instance in instances.filter(|instance| !instance.is_opened()) {
             let values = [instance.arguments(), instance.settings()];
-            if let Some((name, path)) = values.iter().find_map(|value| self.changed_file_in(instance.frame, "", value))
+            if let Some((name, path)) =
+                values.iter().find_map(|value| search.changed_file_in(instance.frame, "", value))
             {
                 let cause = Cause::ChangedFile(self.prover.after.name_of(path).to_string());
                 self.report(instance.target(), Some(&name), self.site_in(&instance.declaration, Some(&name)), cause);
@@ -32,15 +37,29 @@ impl<'a> Pass<'_, 'a> {
         for provider in
             root.declarations().filter(|declared| declared.address.kind == Kind::Provider && has_other_changes)
         {
-            if let Some((name, path)) = self.changed_file_in(root, "", &root.body(provider.address)) {
+            if let Some((name, path)) = search.changed_file_in(root, "", &root.body(provider.address)) {
                 let cause = Cause::ChangedFile(self.prover.after.name_of(path).to_string());
                 self.report(provider.address, Some(&name), self.site_in(&provider, Some(&name)), cause);
             }
         }
     }
+}
 
+struct Search<'p, 'a> {
+    prover: &'p Prover<'a>,
+    /// The changed files that are no configuration.
+    others: Vec<&'a PathBuf>,
+    /// The values that name none, by the frame and the argument. Many blocks may share a large one.
+    cleared: HashSet<(usize, String, Value)>,
+}
+
+impl<'a> Search<'_, 'a> {
     /// `name` is that of the innermost argument or attribute around the value.
-    fn changed_file_in(&self, frame: &Frame<'a>, name: &str, value: &Value) -> Option<(String, &'a PathBuf)> {
+    fn changed_file_in(&mut self, frame: &Frame<'a>, name: &str, value: &Value) -> Option<(String, &'a PathBuf)> {
+        let key = (std::ptr::from_ref(frame).addr(), name.to_owned(), value.clone());
+        if self.cleared.contains(&key) {
+            return None;
+        }
         let is_path = name.rsplit('_').next().is_some_and(|last| PATH_WORDS.split(' ').any(|word| word == last));
         let mut found = None;
         value.walk(&mut |part| {
@@ -74,6 +93,7 @@ impl<'a> Pass<'_, 'a> {
             }
             false
         });
+        self.cleared.extend(found.is_none().then_some(key));
         found
     }
 
@@ -111,9 +131,9 @@ impl<'a> Pass<'_, 'a> {
             }
         };
         // The code itself matters only to what packs a whole folder.
-        let counts = |path: &&PathBuf| {
-            paths::name(path).kind() != FileKind::Configuration || (argument == "source_dir" && is_placed && is_whole)
-        };
-        self.prover.question.changed.iter().filter(counts).find(is_named)
+        match argument == "source_dir" && is_placed && is_whole {
+            true => self.prover.question.changed.iter().find(is_named),
+            false => self.others.iter().copied().find(is_named),
+        }
     }
 }
