@@ -218,6 +218,9 @@ fn hazard(cause: &Cause) -> Option<(Code, &'static str)> {
         | Cause::Broken(Fault::ConstantCondition | Fault::UncheckedAttribute | Fault::DestroyTimeReference) => {
             (Code::UNPROVEN, "rewrite that expression first, or make this change by hand")
         }
+        Cause::PlaceTaken { .. } | Cause::Broken(Fault::CyclicMoves) => {
+            (Code::MOVED_CONFLICT, "apply the `moved` blocks that are there, run `tf-mod prune-moved`, and run again")
+        }
         Cause::Broken(Fault::RepeatedCallWithProvider) => {
             (Code::UNPROVEN, "configure the provider in the caller, and pass it in")
         }
