@@ -22,6 +22,8 @@ pub(super) struct Batch<'a> {
     /// Each member's merge, and its place among the members.
     places: HashMap<Address<'a>, (usize, usize)>,
     new_names: HashSet<String>,
+    /// For each merge, the lines that its block replaces.
+    blocks: Vec<(FileName, Span)>,
 }
 
 /// A block with `for_each` whose keys are known, in the module or about to be.
@@ -140,13 +142,22 @@ impl<'a> Batch<'a> {
 
     fn take(&mut self, mut merge: Merge<'a>) {
         merge.rewrite.edits[0].1.text = merge.written.text();
-        let position = self.merges.len();
+        let (position, (file, block)) = (self.merges.len(), &merge.rewrite.edits[0]);
+        self.blocks.push((file.clone(), block.span));
         for (file, edit) in std::mem::take(&mut merge.rewrite.edits) {
             self.edits.entry((file, edit.span, position)).or_default().push_str(&edit.text);
         }
         self.places.extend(merge.members.iter().enumerate().map(|(at, block)| (block.address, (position, at))));
         self.reserve(&merge);
         self.merges.push(merge);
+    }
+
+    /// Takes over what has changed in the text of one merge.
+    pub fn rewrite(&mut self, position: usize) {
+        let (merge, (file, span)) = (&mut self.merges[position], self.blocks[position].clone());
+        merge.rewrite.summary.lines.1 = merge.written.lines();
+        self.edits.insert((file, span, position), merge.written.text());
+        self.new_names.extend(merge.new_names());
     }
 
     pub fn into_rewrite(self) -> Option<Rewrite> {

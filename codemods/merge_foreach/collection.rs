@@ -8,6 +8,7 @@ use crate::edit::object_key;
 use crate::model::Guard;
 use crate::syntax::{is_identifier, quote};
 
+#[derive(Clone)]
 pub(super) struct Column {
     /// The blocks and arguments around the value, each with its place among those of its type.
     pub path: Vec<(String, usize)>,
@@ -180,8 +181,8 @@ pub(super) fn field_names(columns: &[Column]) -> Vec<String> {
         snake_case(&outer.chain([column.name.clone()]).collect::<Vec<_>>().join("_"))
     };
     let is_usable = |name: &str| is_identifier(name) && object_key(name) == name;
-    let mut levels = vec![0; columns.len()];
-    let mut names: Vec<_> = columns.iter().map(|column| spell(column, 0)).collect();
+    let mut levels: Vec<_> = columns.iter().map(|column| usize::from(misleads_alone(column))).collect();
+    let mut names: Vec<_> = columns.iter().zip(&levels).map(|(column, &level)| spell(column, level)).collect();
     for _ in 0..columns.iter().map(|column| column.path.len() * 2).max().unwrap_or(0) {
         let clashes: Vec<_> = names
             .iter()
@@ -201,6 +202,12 @@ pub(super) fn field_names(columns: &[Column]) -> Vec<String> {
             .unwrap_or(name)
     };
     names.into_iter().map(unique).collect()
+}
+
+/// The `name` of a nested block would read as that of the resource.
+fn misleads_alone(column: &Column) -> bool {
+    let is_own = |holder: &str| ["", "metadata", "tags", "labels"].contains(&holder);
+    matches!(column.name.as_str(), "name" | "value") && column.path.last().is_some_and(|(holder, _)| !is_own(holder))
 }
 
 fn snake_case(name: &str) -> String {

@@ -155,6 +155,7 @@ impl Codemod for MergeForeach {
         let (mut names, notes) = (HashSet::default(), notes::Notes::new(context));
         let mentions = LazyCell::new(|| tidy::Mentions::new(context));
         for mut batch in batches {
+            tidy::share_table(context.index, &mut batch);
             // What clashes with an earlier merge of this round is judged again in the next.
             let clashes = |merge: &render::Merge<'_>| merge.new_names().any(|name| names.contains(&name));
             let groups: Vec<_> = batch.merges.iter().map(render::Merge::addresses).collect();

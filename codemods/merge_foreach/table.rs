@@ -25,6 +25,7 @@ pub(super) struct Table {
     by_values: HashMap<Vec<String>, usize>,
 }
 
+#[derive(Clone)]
 pub(super) enum Piece {
     Text(String),
     Column(usize),

@@ -1,11 +1,11 @@
 //! The text of the merged block, and of the local above it.
 
-use super::collection::{self, Entry};
+use super::collection::{self, Column, Entry};
 use super::comments::Remarks;
 use super::group::Group;
 use super::member::Row;
 use super::surround::Placement;
-use super::table::{comments, heads_body};
+use super::table::{Piece, comments, heads_body};
 use crate::edit;
 use crate::edit::layout::{Style, aligned};
 use crate::model::Kind;
@@ -24,6 +24,19 @@ pub(super) struct Written<'a> {
     halves: [String; 2],
     style: Style<'a>,
     first_member: &'a str,
+    pub table: Option<OwnTable>,
+}
+
+/// What it takes to write the block again, for a table that a whole family reads.
+pub(super) struct OwnTable {
+    pub columns: Vec<Column>,
+    /// Those of each row as a whole.
+    pub comments: Vec<Vec<String>>,
+    /// A free name for its local.
+    pub local: String,
+    body: Vec<Piece>,
+    /// The closing brace and what follows it.
+    end: String,
 }
 
 impl<'a> Written<'a> {
@@ -75,8 +88,18 @@ impl<'a> Written<'a> {
             beside(&opening.staying()),
             lines(&[opening.other_suppressions(), head.staying(), head.other_suppressions()].concat(), style.indent),
         );
-        let bottom = format!("{}{body}}}{}", if body.is_empty() { "" } else { "\n" }, beside(&placement.trailing));
+        let end = format!("}}{}", beside(&placement.trailing));
+        let bottom = format!("{}{body}{end}", if body.is_empty() { "" } else { "\n" });
+        let may_share = group.is_tidy && first.address.kind == Kind::Resource && !table.columns.is_empty();
+        let own_table = |local: &String| OwnTable {
+            columns: table.columns.clone(),
+            comments: entries.iter().map(|entry| entry.comments.clone()).collect(),
+            local: local.clone(),
+            body: table.body.clone(),
+            end,
+        };
         Written {
+            table: local.as_ref().filter(|_| may_share && group.guards().is_empty()).map(own_table),
             local: local.filter(|_| line_breaks(&collection) + 1 > INLINE_LINES),
             collection,
             heading: lines(&placement.heading, ""),
@@ -85,6 +108,16 @@ impl<'a> Written<'a> {
             style,
             first_member: &first.file.text()[first.block.span],
         }
+    }
+
+    /// Reads the `fields` of the table in `local`. The block that has its `text` declares it.
+    pub fn share(&mut self, local: &str, fields: &[&str], text: Option<String>) {
+        let Some(OwnTable { body, end, .. }) = self.table.take() else { return };
+        let body =
+            collection::fill(&body, |at| format!("each.value.{}", fields[at]), |parent| format!("{parent}[each.key]"));
+        self.halves[1] = format!("\n{body}{end}");
+        self.local = text.is_some().then(|| local.to_owned());
+        self.collection = text.unwrap_or_else(|| format!("local.{local}"));
     }
 
     pub fn lines(&self) -> usize {

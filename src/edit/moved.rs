@@ -185,6 +185,14 @@ impl<'h, 'a> History<'h, 'a> {
     }
 }
 
+/// Whether its opening comment says so, as `# Delete this file once it is applied` does.
+fn is_to_be_deleted(file: &File) -> bool {
+    file.gap_before(0).comments().any(|comment| {
+        let words = comment.words().to_ascii_lowercase();
+        ["delete", "remove", "temporary"].iter().any(|word| words.contains(word)) && words.contains("file")
+    })
+}
+
 fn moved_file(context: &Context, block: &Declaration, asked: Option<&FileName>) -> Result<FileName, Finding> {
     let (module, home) = (context.index.module, block.file);
     let decline =
@@ -209,7 +217,7 @@ fn moved_file(context: &Context, block: &Declaration, asked: Option<&FileName>) 
     }
     let holds_only_moves = |file: &File| {
         let is_history = |block: &Block| ["moved", "removed", "import"].contains(&block.kind.as_str());
-        file.body.blocks().all(is_history) && file.body.blocks_of("moved").next().is_some()
+        file.body.blocks().all(is_history) && file.body.blocks_of("moved").next().is_some() && !is_to_be_deleted(file)
     };
     let is_usual = |file: &&File| (file.name.stem() == "moved" || holds_only_moves(file)) && !file.name.is_override();
     let usual = module.files().filter(is_usual).map(|file| &file.name).filter(|name| check(name, &[]).is_ok());

@@ -44,7 +44,7 @@ impl Expectation {
 
     /// For the terminal, where the plan is not neutral.
     pub fn next_step(&self) -> String {
-        let then = if self.has_moves { " Apply once without -target." } else { "" };
+        let then = if self.has_moves { " The first apply must not use -target." } else { "" };
         format!("Next: read the diff, and run `terraform plan`. {}{then}", self.changes())
     }
 

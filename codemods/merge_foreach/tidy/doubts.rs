@@ -20,6 +20,8 @@ pub(in super::super) fn needs_an_author(merge: &Merge) -> bool {
     let blocks = &merge.members;
     merely_count(&merge.result.keys, &blocks[0])
         || is_named_only_by_file(merge.result.name(), blocks)
+        || has_an_empty_key(merge)
+        || are_opposites(&merge.result.keys)
         || repeat_a_lookup(blocks)
         || blocks.iter().filter(|block| is_headed_by_a_value(block)).count() * 2 > blocks.len()
 }
@@ -44,6 +46,22 @@ fn merely_count(keys: &[String], first: &Declaration) -> bool {
             && words::split(key.trim_end_matches(|c: char| c.is_ascii_digit())).all(is_empty)
     };
     keys.iter().all(is_ordinal)
+}
+
+/// The `default` that stands in for a member with no word of its own, or a key that the name says already.
+fn has_an_empty_key(merge: &Merge) -> bool {
+    let is_own = |key: &str| merge.members.iter().any(|block| words::split(block.address.name).any(|word| word == key));
+    let repeats_name = |key: &str| words::split(merge.result.name()).next_back() == Some(key);
+    merge.result.keys.iter().any(|key| repeats_name(key) || (key == "default" && !is_own(key)))
+}
+
+/// Scaling up and scaling down look alike, and are tuned apart.
+fn are_opposites(keys: &[String]) -> bool {
+    let says = |key: &str, word: &str| words::split(key).any(|own| own.eq_ignore_ascii_case(word));
+    let [one, other] = keys else { return false };
+    [["up", "down"], ["high", "low"], ["in", "out"]]
+        .iter()
+        .any(|[left, right]| (says(one, left) && says(other, right)) || (says(one, right) && says(other, left)))
 }
 
 fn is_named_only_by_file(name: &str, blocks: &[Declaration]) -> bool {

@@ -4,11 +4,13 @@
 mod doubts;
 mod keys;
 mod name;
+mod shared_table;
 mod upkeep;
 
 pub(super) use doubts::{is_inventoried, needs_an_author, raises_questions};
 pub(super) use keys::{from_names, from_values, instead_of_counting, polished};
 pub(super) use name::{Habits, candidates, is_grant, local, share_a_purpose};
+pub(super) use shared_table::share_table;
 pub(super) use upkeep::{Mentions, update_comments};
 
 use super::words;

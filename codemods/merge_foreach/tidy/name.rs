@@ -129,7 +129,12 @@ pub(in super::super) fn candidates<'a>(
 pub(in super::super) fn local(block: Address) -> String {
     let things = words::plural(words::noun(block.type_name));
     match block.name {
-        name if EMPTY.contains(&name) => names::local(Address { name: "this", ..block }),
+        name if EMPTY.contains(&name) => {
+            let noun = words::noun(block.type_name);
+            let unversioned =
+                block.type_name.rfind(noun).map_or(block.type_name, |at| &block.type_name[..at + noun.len()]);
+            names::local(Address { name: "this", type_name: unversioned, ..block })
+        }
         name if block.kind == Kind::Module || things == "groups" || name.ends_with(&things) => names::local(block),
         name => format!("{name}_{things}"),
     }
