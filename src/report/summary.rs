@@ -116,7 +116,9 @@ impl Terminal<'_> {
                 let verify = command(&["verify", folder.as_deref().unwrap_or("DIR")]);
                 (
                     format!("Changed {files}"),
-                    format!("Next: `{verify}` checks that a real plan holds only moves. The first apply must not use -target."),
+                    format!(
+                        "Next: `{verify}` checks that a real plan holds only moves. The first apply must not use -target."
+                    ),
                 )
             }
             None => (format!("Changed {files}"), "Next: read the diff, and check it with `terraform plan`.".to_owned()),
