@@ -12,7 +12,7 @@ pub(crate) use super::judge::World;
 use crate::edit::upkeep::{self, Readdressing};
 use crate::edit::{self, Codemod, Context, Environment, Finding, Naming, Plan, Rewrite, Role, Summary};
 use crate::eval::{Evaluator, Settings};
-use crate::model::{Address, Exception, Model, Shell};
+use crate::model::{Address, Exception, Index, Kind, Model, Shell};
 use crate::syntax::{File, FileName};
 use crate::text::Span;
 use crate::workspace::Failure;
@@ -202,14 +202,16 @@ impl Rounds<'_> {
             .filter_map(|(_, [first, _])| first.as_ref());
         let declared =
             own.flat_map(|file| file.body.blocks().filter_map(|block| Address::of_block(block, file.text())));
-        let kept: HashSet<_> = context.index.declarations.iter().map(|declared| declared.address).collect();
-        let gone: BTreeSet<_> =
-            declared.filter(|address| !kept.contains(address)).map(|address| address.to_string()).collect();
+        let (declared, index): (HashSet<_>, &Index) = (declared.collect(), context.index);
+        let gone = declared.iter().filter(|&&address| index.declarations_of(address).is_empty());
+        let gone: BTreeSet<_> = gone.map(Address::to_string).collect();
+        let calls = index.declared(Kind::Module).filter(|call| self.history.files.contains_key(&call.file.name));
+        let new_calls = calls.filter(|call| !declared.contains(&call.address)).copied().collect();
         let moves: Vec<_> = self.rewrites.iter().flat_map(|(_, summary)| &summary.moves).collect();
         if moves.is_empty() && gone.is_empty() {
             return;
         }
-        let (stored_edits, findings) = upkeep::follow(context, &Readdressing { moves, gone });
+        let (stored_edits, findings) = upkeep::follow(context, &Readdressing { moves, gone, new_calls });
         let Some((name, _)) = stored_edits.first() else { return };
         let origin = (name.clone(), Span::default());
         let rewrite = Rewrite {

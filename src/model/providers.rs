@@ -124,7 +124,11 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
             is_usual
                 || matches!(
                     attribute,
-                    "instrumentation_key" | "location" | "primary_access_key" | "primary_connection_string"
+                    "instrumentation_key"
+                        | "location"
+                        | "resource_guid"
+                        | "primary_access_key"
+                        | "primary_connection_string"
                 )
         }
         "google" if resource_type == "google_compute_storage_pool_types" => false,

@@ -30,7 +30,14 @@ pub(super) fn input<'a>(context: &Context<'a>, name: &str, port: &Port<'a>) -> S
 }
 
 pub(super) fn output<'a>(context: &Context<'a>, port: &Port<'a>) -> String {
-    quote(&from_callee(context, port).unwrap_or_else(|| sentence(&by_source(port))))
+    let Some(holder) = port.holder else {
+        return quote(&from_callee(context, port).unwrap_or_else(|| sentence(&by_source(port))));
+    };
+    let is_source = port.source.is_some_and(|source| source.to_string() == port.code);
+    let own = || if is_source { by_source(port) } else { format!("the {}", phrase(&words(holder.address.name))) };
+    holder
+        .value("description")
+        .map_or_else(|| quote(&sentence(&own())), |text| holder.file.text()[text.span].to_owned())
 }
 
 /// The output of a call is described as its own module does it, unless that speaks of itself.
@@ -110,6 +117,9 @@ fn by_use(name: &str, port: &Port) -> String {
         && !words(first.argument).iter().any(|word| all.contains(word));
     let (rest, last) = all.split_at(all.len().saturating_sub(1));
     match (&all.iter().map(String::as_str).collect::<Vec<_>>()[..], &readers) {
+        (["is", stage @ ("development" | "preproduction" | "production" | "staging" | "test")], _) => {
+            format!("whether this is the {stage} environment")
+        }
         (["has" | "is", _, ..], _) => format!("whether this {head}"),
         (["attach" | "create" | "enable" | "manage" | "use", _, ..], _) => {
             format!("whether to {} the {}", all[0], phrase(&all[1..]))
@@ -121,6 +131,9 @@ fn by_use(name: &str, port: &Port) -> String {
         }
         (["project", "id"], _) => "ID of the project in which to create the resources".to_owned(),
         (["env" | "environment"], _) => "name of the environment".to_owned(),
+        (["name"], Some(readers)) if !port.uses.iter().any(|found| found.is_whole) => {
+            format!("base name for {readers}")
+        }
         (["name"], None) | (["basename"], _) => "base name for the resources".to_owned(),
         (["prefix"] | ["name", "prefix"], _) => "prefix for the names of the resources".to_owned(),
         (["app" | "application" | "component" | "environment" | "project", "name"], _) => {

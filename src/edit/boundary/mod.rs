@@ -11,6 +11,7 @@ mod narrow;
 mod paths;
 mod port;
 mod providers;
+mod results;
 mod side;
 mod uses;
 mod waits;
@@ -25,7 +26,7 @@ pub(crate) use providers::{check_unkeyed, provider_name, providers_argument, ren
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Code, Context, Extension, Finding, Rewrite, Summary, check_movable};
 use crate::eval::Frame;
@@ -103,9 +104,15 @@ impl Crossing {
 
         let waits = Waits::take(context, members, receiver, [&mut inward, &mut outward]);
         edits.extend(waits.edits);
-        let mut inputs = Side::new(context, &inward, Kind::Variable);
+        let mut inputs = Side::new(context, narrow::readings(context, &inward), Kind::Variable);
         paths::callers_paths(&members.all).into_iter().for_each(|path| inputs.add_path(path));
-        let outputs = Side::new(context, &outward, Kind::Output);
+        let is_new = receiver.existing.is_none() && receiver.reused.is_none();
+        let passed: HashSet<_> = inward.iter().map(|read| read.target).collect();
+        let is_inside = |address: Address<'a>| {
+            is_new && (members.has(address) || (address.kind == Kind::Variable && passed.contains(&address)))
+        };
+        let given = results::take_along(context, narrow::readings(context, &outward), &is_inside);
+        let outputs = Side::new(context, given, Kind::Output);
         let (inputs, outputs) = (inputs.named(context, members, receiver), outputs.named(context, members, receiver));
         let mut extensions = BTreeMap::<_, Extension>::new();
         for side in [&inputs, &outputs] {

@@ -57,6 +57,7 @@ pub(super) fn choose(
             && subject(source).1.last().is_some_and(|last| SETTINGS.contains(&last.as_str()))
     };
     let rank = |at: usize| match ports[at].source.map(|source| source.kind) {
+        _ if ports[at].holder.is_some() => 0,
         Some(Kind::Variable) => 0,
         Some(Kind::Local) if ports[at].steps.is_empty() => 1,
         _ => 2,
@@ -66,9 +67,21 @@ pub(super) fn choose(
     ports.iter().for_each(|port| *alike.entry(likeness(port)).or_default() += 1);
     let of_port = |port| {
         let by_role = by_role(port).filter(|_| call.is_none() && port.source.is_some_and(is_setting));
-        by_role.into_iter().chain(candidates(port, &implied, alike[&likeness(port)] == 1)).collect::<Vec<_>>()
+        // Beside a block of its own type, `resource_group_name` would seem to be that one's.
+        let has_namesake = call.is_none() && port.source.is_some_and(|source| own_types.contains(source.type_name));
+        let is_alone = alike[&likeness(port)] == 1 && !has_namesake;
+        by_role.into_iter().chain(candidates(port, &implied, is_alone)).collect::<Vec<_>>()
     };
-    let candidates: Vec<_> = ports.iter().map(of_port).collect();
+    let mut candidates: Vec<_> = ports.iter().map(of_port).collect();
+    // `zone_id` says too little beside `external_zone_id`.
+    let endings =
+        candidates.iter().flat_map(|all| all[0].match_indices('_').map(|(at, _)| all[0][at + 1..].to_owned()));
+    let endings: HashSet<_> = endings.collect();
+    for (at, all) in candidates.iter_mut().enumerate() {
+        if rank(at) == 2 && all.len() > 3 && endings.contains(&all[0]) {
+            all.remove(0);
+        }
+    }
     let mut wanted = HashMap::<_, usize>::default();
     candidates.iter().flat_map(BTreeSet::from_iter).for_each(|name| *wanted.entry(name).or_default() += 1);
     let (mut order, mut names) = (Vec::from_iter(0..ports.len()), vec![String::new(); ports.len()]);
@@ -93,7 +106,9 @@ pub(super) fn choose(
 fn shared_prefix(ports: &[Port]) -> Vec<String> {
     let names: BTreeSet<_> = ports.iter().filter_map(|port| Some(subject(port.source?).0)).collect();
     let Some((first, last)) = names.first().zip(names.last()).filter(|_| names.len() > 1) else { return Vec::new() };
-    first.iter().zip(last).take_while(|(ours, theirs)| ours == theirs).map(|(word, _)| word.clone()).collect()
+    let shared = first.iter().zip(last).take_while(|(ours, theirs)| ours == theirs).count();
+    // It may be all that one of them is called.
+    first[..if shared < first.len() { shared } else { 0 }].to_vec()
 }
 
 /// By the kind of its block alone, as `vpc_id`.
@@ -117,6 +132,9 @@ fn likeness<'p>(port: &'p Port) -> (Option<&'p str>, Option<&'p String>) {
 
 /// From the shortest to one that is sure to be an identifier.
 fn candidates(port: &Port, implied: &[String], is_alone: bool) -> Vec<String> {
+    if let Some(holder) = port.holder {
+        return vec![holder.address.name.replace('-', "_")];
+    }
     let Some(source) = port.source else {
         return vec![port.steps.first().map_or("parent_path".to_owned(), |step| words(step).join("_"))];
     };
@@ -139,7 +157,8 @@ fn candidates(port: &Port, implied: &[String], is_alone: bool) -> Vec<String> {
         }
         _ => {
             let (own, noun) = subject(source);
-            let brief: Vec<_> = own.iter().filter(|word| !implied.contains(word)).cloned().collect();
+            let brief: Vec<_> =
+                own.iter().filter(|word| !implied.contains(word) || noun.contains(word)).cloned().collect();
             // `account_id` needs no `caller_identity` before it.
             let is_context = source.kind == Kind::Data
                 && own.is_empty()
@@ -172,7 +191,15 @@ fn candidates(port: &Port, implied: &[String], is_alone: bool) -> Vec<String> {
                 let head = head(own, &noun);
                 let own = own.iter().map(|word| if head.is_empty() { word.clone() } else { attributive(word) });
                 let (key, attribute) = steps.split_at(port.key().map_or(0, |key| words(key).len()).min(steps.len()));
-                key.iter().cloned().chain(own).chain(head.iter().chain(attribute).chain(&is_name).cloned()).collect()
+                let mut thing: Vec<_> =
+                    key_words(key, is_alone).iter().cloned().chain(own).chain(head.to_vec()).collect();
+                // One of the `endpoints` has an `endpoint_id`, and the `subnets` have `subnet_ids`.
+                if let Some((last, kind)) = thing.last_mut().zip(noun.last()).filter(|_| !attribute.is_empty())
+                    && (last.strip_suffix('s') == Some(kind) || (last == kind && attribute == ["ids"]))
+                {
+                    *last = kind.strip_suffix('s').unwrap_or(kind).to_owned();
+                }
+                thing.into_iter().chain(attribute.iter().chain(&is_name).cloned()).collect()
             });
             let full = [words(source.name), noun.clone(), written.clone()].concat();
             by_use(port, &full)
@@ -194,6 +221,11 @@ fn candidates(port: &Port, implied: &[String], is_alone: bool) -> Vec<String> {
     all.into_iter().filter(|words| !words.is_empty()).map(|words| ending(words.join("_"))).collect()
 }
 
+/// A long key is cut to its last word, where no other key has to be told from it.
+fn key_words(key: &[String], is_alone: bool) -> &[String] {
+    if is_alone && key.len() > 3 { &key[key.len() - 1..] } else { key }
+}
+
 /// As much of a type's name as a block's own name leaves to be said.
 fn head<'n>(own: &[String], noun: &'n [String]) -> &'n [String] {
     let length = match noun.last() {
@@ -207,12 +239,17 @@ fn head<'n>(own: &[String], noun: &'n [String]) -> &'n [String] {
 
 /// The name of an argument that takes the port as it is, if that says what it holds.
 fn by_use(port: &Port, known: &[String]) -> Option<Vec<String>> {
-    let (steps, is_attribute) = (steps(port), port.source.is_some_and(|source| source.kind == Kind::Resource));
+    let steps = steps(port);
+    let said = match port.source.map(|source| source.kind) {
+        Some(Kind::Resource) => steps.len(),
+        Some(Kind::Module) => port.steps.last().map_or(0, |output| words(output).len()),
+        _ => 0,
+    };
     let fits = |name: &Vec<String>| match &name[..] {
         [only] if !TELLING.contains(&only.as_str()) => false,
         _ if steps.is_empty() => !port.steps.is_empty(),
         // `zone_id` would say less than `hosted_zone_id`.
-        _ if name.len() < steps.len() && name.len() > 1 && is_attribute => false,
+        _ if name.len() < said && name.len() > 1 => false,
         _ => name.last() == steps.last() && name.iter().all(|word| known.contains(word)),
     };
     // What is rendered is seldom passed on as it is, and is still what the argument says.

@@ -38,11 +38,17 @@ pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) 
     // A local that is needed whole serves all its readers.
     let locals = references.iter().filter(|read| read.target.kind == Kind::Local && outright(read).is_none());
     let needed_whole: HashSet<_> = locals.map(|read| read.target).collect();
+    let by_key = read_by_many_keys(&references);
     let reading = |read: &Reference<'a>| {
         let is_repeated = is_repeated(context, read.target);
         let whole = || Reading::of(Port::whole(read.target, is_repeated), read.span);
         let has_attribute = read.tail.get(usize::from(is_repeated)).is_some_and(|step| step.as_attribute().is_some());
-        match optional(context, read).filter(|reading| sure.contains(&reading.port.code)).or_else(|| outright(read)) {
+        let is_table = keyed_attribute(read).is_some_and(|attribute| by_key.contains(&attribute));
+        let table = is_table.then(|| outright(read).and(across_instances(context, read, evaluated(read)))).flatten();
+        match table
+            .or_else(|| optional(context, read).filter(|reading| sure.contains(&reading.port.code)))
+            .or_else(|| outright(read))
+        {
             _ if read.usage == Usage::Dependency => wait(read, is_repeated),
             _ if read.target.kind == Kind::Variable || needed_whole.contains(&read.target) => whole(),
             Some(reading) => reading,
@@ -58,6 +64,22 @@ pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) 
         inner.file.name == outer.file.name && reading.replaced.contains(inner.span)
     });
     all
+}
+
+/// The block and the attribute, for `T.a["key"].id`.
+fn keyed_attribute<'a>(read: &Reference<'a>) -> Option<(Address<'a>, &'a str)> {
+    let ([_, Step::Attribute(name)], Some(Key::Text(_))) = (read.tail, read.key()) else { return None };
+    read.target.kind.is_repeatable().then(|| (read.target, &read.file.text()[*name]))
+}
+
+/// The attributes that are read of so many instances that one map serves better than a port for each.
+fn read_by_many_keys<'a>(references: &[Reference<'a>]) -> HashSet<(Address<'a>, &'a str)> {
+    const MANY: usize = 3;
+    let mut keys = HashMap::<_, HashSet<_>>::default();
+    for (attribute, read) in references.iter().filter_map(|read| Some((keyed_attribute(read)?, read))) {
+        keys.entry(attribute).or_default().insert(read.key());
+    }
+    keys.into_iter().filter(|(_, keys)| keys.len() >= MANY).map(|(attribute, _)| attribute).collect()
 }
 
 pub(super) fn is_repeated<'a>(context: &Context<'a>, address: Address<'a>) -> bool {

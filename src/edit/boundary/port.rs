@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::uses::{Demand, Use};
-use crate::model::{Address, Key, Kind, Reference};
+use crate::model::{Address, Declaration, Key, Kind, Reference};
 use crate::syntax::Step;
 use crate::text::{Edit, Span};
 
@@ -22,6 +22,8 @@ pub(super) struct Port<'a> {
     pub is_wait: bool,
     /// What the readers of an input do with it.
     pub uses: Vec<Use<'a>>,
+    /// The caller's output or local whose whole value it is, and which names it.
+    pub holder: Option<Declaration<'a>>,
 }
 
 /// A reference, and the port that serves it.
@@ -37,7 +39,7 @@ pub(super) struct Reading<'a> {
 
 impl<'a> Port<'a> {
     pub fn path(code: String, steps: Vec<String>) -> Self {
-        Port { code, source: None, steps, is_plural: false, is_wait: false, uses: Vec::new() }
+        Port { code, source: None, steps, is_plural: false, is_wait: false, uses: Vec::new(), holder: None }
     }
 
     /// That of the one instance that it is about, in a block with `for_each`.
@@ -58,14 +60,7 @@ impl<'a> Port<'a> {
     }
 
     pub fn whole(source: Address<'a>, is_plural: bool) -> Self {
-        Port {
-            code: source.to_string(),
-            source: Some(source),
-            steps: Vec::new(),
-            is_plural,
-            is_wait: false,
-            uses: Vec::new(),
-        }
+        Port { source: Some(source), is_plural, ..Port::path(source.to_string(), Vec::new()) }
     }
 }
 

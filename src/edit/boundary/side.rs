@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::narrow::readings;
 use super::paths::CallersPath;
 use super::port::{Port, Reading};
 use super::uses::{Demand, Use, uses_in};
@@ -33,18 +32,19 @@ pub(super) struct Named<'a> {
 
 impl<'a> Side<'a> {
     /// `kind` says whether the ports are variables or outputs.
-    pub fn new(context: &Context<'a>, references: &[Reference<'a>], kind: Kind) -> Self {
+    pub fn new(context: &Context<'a>, mut all: Vec<(Reference<'a>, Reading<'a>)>, kind: Kind) -> Self {
         let (ports, by_code, served, waits) = Default::default();
         let mut side = Side { kind, ports, by_code, readings: served, waits };
         let (mut carriers, mut uses) = (HashMap::default(), HashMap::default());
-        let mut all = readings(context, references);
         all.sort_by_key(|(read, _)| read.usage == Usage::Dependency);
         for (read, reading) in all {
             // Any attribute of a resource brings the wait for it along. An output does not for its call.
             let carrier =
                 carriers.get(&read.target).filter(|_| reading.port.is_wait && read.target.kind != Kind::Module);
             let port = carrier.copied().unwrap_or_else(|| side.add(&reading.port));
-            carriers.entry(read.target).or_insert(port);
+            if reading.port.holder.is_none() {
+                carriers.entry(read.target).or_insert(port);
+            }
             if let (Kind::Variable, Usage::Value, Some(owner)) = (kind, read.usage, read.owner) {
                 let all =
                     uses.entry(owner).or_insert_with(|| uses_in(context, &context.index.declarations_of(owner)[0]));

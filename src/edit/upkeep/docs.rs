@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Readdressing;
-use crate::model::{Address, Index};
-use crate::text::{Edit, Span};
+use crate::model::{Address, Declaration, Index};
+use crate::text::{Edit, Span, line_ending};
+use crate::workspace::is_local_source;
 
 const OPENERS: [&str; 2] = ["<!-- BEGIN_TF_DOCS -->", "<!-- BEGINNING OF PRE-COMMIT-"];
 const CLOSERS: [&str; 2] = ["<!-- END_TF_DOCS -->", "<!-- END OF PRE-COMMIT-"];
@@ -22,27 +23,49 @@ struct Row {
 
 pub(super) fn edits(text: &str, index: &Index, change: &Readdressing) -> Vec<Edit> {
     let (mut edits, mut rows, mut span) = (Vec::new(), Vec::new(), Span::default());
-    let (mut is_inside, mut prefix, mut lines_of_table) = (false, None, 0);
+    let (mut is_inside, mut table, mut lines_of_table) = (false, None, 0);
+    let (mut heading, mut top) = ("", 0);
+    let ending = line_ending(text);
+    let calls = change.new_calls.iter().filter_map(|call| call_row(call, ending));
     for line in text.split_inclusive('\n') {
         let says = |markers: [&str; 2]| markers.iter().any(|marker| line.contains(marker));
         is_inside = says(OPENERS) || (is_inside && !says(CLOSERS));
         if line.starts_with('#') {
-            prefix = TABLES
-                .iter()
-                .find(|(heading, _)| line.trim_matches(['#', ' ', '\r', '\n']) == *heading)
-                .map(|(_, prefix)| *prefix);
+            table = TABLES.into_iter().find(|(heading, _)| line.trim_matches(['#', ' ', '\r', '\n']) == *heading);
         }
         lines_of_table = if is_inside && line.starts_with('|') { lines_of_table + 1 } else { 0 };
-        if let Some(prefix) = prefix.filter(|_| lines_of_table > 2) {
+        if let Some((_, prefix)) = table.filter(|_| lines_of_table > 2) {
             rows.push(Row { address: address_in(line, prefix), text: line.to_owned() });
-            span.end += line.len();
-        } else {
-            let new = (!rows.is_empty()).then(|| updated(std::mem::take(&mut rows), index, change));
-            edits.extend(new.filter(|new| *new != text[span]).map(|new| Edit::new(span, new)));
-            span = Span::empty(span.end + line.len());
+            (span.end, heading) = (span.end + line.len(), table.map_or("", |(heading, _)| heading));
+            continue;
         }
+        if !rows.is_empty() {
+            let added = calls.clone().filter(|_| heading == "Modules");
+            edits.extend(match updated(std::mem::take(&mut rows), added, index, change) {
+                new if new.is_empty() => {
+                    Some(Edit::new(Span::new(top, span.end), format!("No {}.{ending}", heading.to_lowercase())))
+                }
+                new => (new != text[span]).then(|| Edit::new(span, new)),
+            });
+        }
+        if is_inside && line.trim_end() == "No modules." && calls.clone().next().is_some() {
+            let head = format!("| Name | Source | Version |{ending}|------|--------|---------|{ending}");
+            let place = Span::new(span.end, span.end + line.len());
+            edits.push(Edit::new(place, head + &updated(Vec::new(), calls.clone(), index, change)));
+        }
+        top = if lines_of_table == 1 { span.end } else { top };
+        span = Span::empty(span.end + line.len());
     }
     edits
+}
+
+/// Only for a local module with a plain path, which Markdown takes as it is.
+fn call_row(call: &Declaration, ending: &str) -> Option<Row> {
+    let is_plain = |source: &String| source.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c));
+    let source = call.source().filter(|source| is_local_source(source) && is_plain(source))?;
+    let (name, escaped) = (call.address.name, call.address.name.replace('_', "\\_"));
+    let text = format!("| <a name=\"module_{name}\"></a> [{escaped}](#module\\_{escaped}) | {source} | n/a |{ending}");
+    Some(Row { address: call.address.to_string(), text })
 }
 
 /// The first cell is a name, a link, or an anchor and a link.
@@ -53,7 +76,7 @@ fn address_in(row: &str, prefix: &str) -> String {
     format!("{prefix}{}", name.trim().replace('\\', ""))
 }
 
-fn updated(mut rows: Vec<Row>, index: &Index, change: &Readdressing) -> String {
+fn updated(mut rows: Vec<Row>, added: impl Iterator<Item = Row>, index: &Index, change: &Readdressing) -> String {
     let order = |row: &Row| (row.address.starts_with("data."), row.address.clone());
     let was_sorted = rows.is_sorted_by_key(order);
     let block = |address: &str| address.split('[').next().unwrap_or_default().to_owned();
@@ -75,6 +98,7 @@ fn updated(mut rows: Vec<Row>, index: &Index, change: &Readdressing) -> String {
         }
     }
     rows.retain(|row| !change.gone.contains(&row.address) && !passing.contains(&row.address));
+    rows.extend(added.filter(|row| !listed.contains(&row.address)));
     if was_sorted {
         rows.sort_by_key(order);
     }

@@ -6,6 +6,7 @@ mod targets;
 use std::collections::BTreeSet;
 
 use super::{Context, Finding, Move};
+use crate::model::Declaration;
 use crate::syntax::{FileKind, FileName};
 use crate::text::Edit;
 
@@ -15,6 +16,7 @@ pub(crate) struct Readdressing<'r> {
     pub moves: Vec<&'r Move>,
     /// The addresses that were declared before the run, and are not now.
     pub gone: BTreeSet<String>,
+    pub new_calls: Vec<Declaration<'r>>,
 }
 
 /// The edits of terraform-docs tables and of `-target` flags, and a note on each of the latter.
