@@ -6,6 +6,7 @@ use std::io::Read;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Stdio};
+use std::sync::Arc;
 
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
@@ -65,6 +66,8 @@ struct Suspended {
 impl Suspended {
     /// Starts runs until one is caught in a state for which `is_there` holds.
     fn catch(make: fn() -> Sandbox, line: &str, is_there: fn(&Sandbox) -> bool) -> Suspended {
+        // A shell starts a background job with Ctrl-C ignored. A child inherits that, but no handler.
+        signal_hook::flag::register_conditional_default(Signal::SIGINT as i32, Arc::new(true.into())).unwrap();
         for _ in 0..200 {
             let sandbox = make();
             let mut command = sandbox.command(TF_MOD);
