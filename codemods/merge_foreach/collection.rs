@@ -1,5 +1,7 @@
 //! Writes the value of `for_each`. Nothing here is indented: the caller lays the text out.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 
 use super::candidates::grouped;
@@ -38,7 +40,7 @@ impl Cell {
     fn lines(&self, before: &str, after: &str) -> String {
         let above: String = self.above.iter().map(|comment| format!("{comment}\n")).collect();
         let trailing: String = self.trailing.iter().map(|comment| format!(" {comment}")).collect();
-        format!("{above}{before}{}{after}{trailing}\n", self.text)
+        [&above, before, &self.text, after, &trailing, "\n"].concat()
     }
 
     /// Whether it can share its line with others.
@@ -188,6 +190,9 @@ pub(super) fn field_names(columns: &[Column]) -> Vec<String> {
             .iter()
             .map(|name| !is_usable(name) || names.iter().filter(|other| *other == name).count() > 1)
             .collect();
+        if !clashes.contains(&true) {
+            break;
+        }
         for at in (0..columns.len()).filter(|&at| clashes[at]) {
             levels[at] += 1;
             names[at] = spell(&columns[at], levels[at]);
@@ -227,9 +232,9 @@ fn snake_case(name: &str) -> String {
 
 pub(super) fn fill(pieces: &[Piece], column: impl Fn(usize) -> String, parent: impl Fn(&str) -> String) -> String {
     let text = pieces.iter().map(|piece| match piece {
-        Piece::Text(text) => text.clone(),
-        Piece::Column(position) => column(*position),
-        Piece::Parent(address) => parent(address),
+        Piece::Text(text) => Cow::from(text),
+        Piece::Column(position) => column(*position).into(),
+        Piece::Parent(address) => parent(address).into(),
     });
     text.collect()
 }

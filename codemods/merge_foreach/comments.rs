@@ -16,6 +16,9 @@ impl<'r> Remarks<'r> {
     /// `total` also counts the rows that lack this place altogether.
     pub fn new(rows: impl IntoIterator<Item = (&'r str, Vec<Comment<'r>>)>, total: usize) -> Self {
         let rows: Vec<_> = rows.into_iter().collect();
+        if rows.iter().all(|(_, comments)| comments.is_empty()) {
+            return Remarks { rows, shared: HashSet::default() };
+        }
         let words = |comments: &[Comment<'r>]| comments.iter().map(Comment::words).collect::<Vec<_>>();
         let mut counts = HashMap::<_, usize>::default();
         for (_, comments) in &rows {
@@ -64,7 +67,7 @@ impl<'r> Remarks<'r> {
     }
 
     pub fn attributed_except(&self, is_said: impl Fn(Comment) -> bool) -> Vec<String> {
-        let own = (0..self.rows.len()).map(|row| {
+        let own = (0..self.rows.len()).filter(|&row| !self.rows[row].1.is_empty()).map(|row| {
             (self.rows[row].0, self.own(row).into_iter().filter(|comment| !is_said(*comment)).collect::<Vec<_>>())
         });
         let remarks = grouped(own.filter(|(_, comments)| !comments.is_empty()), |(_, comments)| {

@@ -70,7 +70,12 @@ pub(super) fn interleaved<'a>(index: &Index<'a>, blocks: &[Declaration<'a>]) -> 
     };
     let (mut families, mut at) = (Vec::new(), 0);
     while at < blocks.len() {
-        let period = PERIODS.into_iter().find(|&period| leads_to(at, period) && leads_to(at + period, period));
+        let recurs = |period: usize| {
+            let third = blocks.get(at + 2 * period);
+            third.is_some_and(|third| third.address.type_name == blocks[at].address.type_name)
+        };
+        let period =
+            PERIODS.into_iter().find(|&period| recurs(period) && leads_to(at, period) && leads_to(at + period, period));
         let next = |&member: &usize| period.filter(|&period| leads_to(member, period)).map(|period| member + period);
         let members: Vec<_> = std::iter::successors(Some(at), next).collect();
         at = members[members.len() - 1] + 1;
@@ -79,21 +84,24 @@ pub(super) fn interleaved<'a>(index: &Index<'a>, blocks: &[Declaration<'a>]) -> 
     families
 }
 
-/// The blocks of each file by type and by the names of their arguments.
-pub(super) struct LookAlikes<'a>(HashMap<Outline<'a>, Vec<Declaration<'a>>>);
-
-type Outline<'a> = (&'a FileName, Option<Family<'a>>, Vec<&'a str>);
+/// The blocks of each file by type.
+pub(super) struct LookAlikes<'a>(HashMap<(&'a FileName, Option<Family<'a>>), Vec<Declaration<'a>>>);
 
 impl<'a> LookAlikes<'a> {
     pub fn new(blocks: impl Iterator<Item = Declaration<'a>>) -> Self {
         let mut alike = HashMap::<_, Vec<_>>::default();
-        blocks.for_each(|block| alike.entry(outline(&block)).or_default().push(block));
+        blocks.for_each(|block| alike.entry((&block.file.name, family(&block))).or_default().push(block));
         LookAlikes(alike)
     }
 
     /// Whether the file has another block that would fit the group's table, and whose name does
     /// not set it apart.
-    pub fn leave_one_out(&self, group: &[Declaration<'a>], do_names_count: bool) -> bool {
+    pub fn leave_one_out(
+        &self,
+        group: &[Declaration<'a>],
+        do_names_count: bool,
+        is_candidate: impl Fn(&Declaration<'a>) -> bool,
+    ) -> bool {
         let names: Vec<_> = group.iter().map(|block| block.address.name).collect();
         let [start, end] =
             [false, true].map(|from_end| if do_names_count { words::common(&names, from_end) } else { "" });
@@ -105,18 +113,16 @@ impl<'a> LookAlikes<'a> {
         };
         let arguments = first.block.body.attributes().map(|argument| argument.name.as_str());
         let shared: Vec<_> = arguments.filter(|name| group.iter().all(|block| agrees(block, name))).collect();
-        self.0.get(&outline(first)).into_iter().flatten().any(|other| {
+        self.0.get(&(&first.file.name, family(first))).into_iter().flatten().any(|other| {
             let name = other.address.name;
             name.starts_with(start)
                 && name.ends_with(end)
                 && !members.contains(&name)
                 && shared.iter().all(|name| agrees(other, name))
+                && item_names(other) == item_names(first)
+                && is_candidate(other)
         })
     }
-}
-
-fn outline<'a>(block: &Declaration<'a>) -> Outline<'a> {
-    (&block.file.name, family(block), item_names(block))
 }
 
 /// The names of a block's arguments and nested blocks, in order and each once.

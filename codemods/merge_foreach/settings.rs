@@ -40,7 +40,7 @@ pub(super) fn read<'a>(context: &Context<'a>, member: &Member<'a>, instance: &In
             .find(|item| item.name() == name)
             .map(|item| item.as_block().map_or(item.span(), Block::header))
     };
-    let mut settings = Vec::new();
+    let mut settings = Vec::with_capacity(16);
     let mut add = |code, what, span, value: String| settings.push(Setting { code, what, value, span });
     let fingerprint = |name| body.value(name).map_or_else(String::new, |expr| expr.fingerprint(text));
 
@@ -134,7 +134,6 @@ pub(super) fn compare(first: &Member, other: &Member, is_named: bool) -> Result<
     let may_differ = |setting: &Setting| {
         is_named && setting.code == Code::COUNT_DIFFERS && first.guard().is_some() && other.guard().is_some()
     };
-    let subject = format!("{} and {}", first.declaration.address, other.declaration.address);
     let Some((ours, theirs)) = first
         .settings
         .iter()
@@ -144,7 +143,7 @@ pub(super) fn compare(first: &Member, other: &Member, is_named: bool) -> Result<
         return Ok(());
     };
     let (member, setting) = if theirs.span.is_none() && ours.span.is_some() { (first, ours) } else { (other, theirs) };
-    Err(finding(member, setting, &subject))
+    Err(finding(member, setting, &format!("{} and {}", first.declaration.address, other.declaration.address)))
 }
 
 pub(super) fn compare_instances(member: &Member, other: &[Setting]) -> Result<(), Finding> {

@@ -72,12 +72,12 @@ impl<'a> Planner<'_, 'a> {
         let interleaved = neighbours::interleaved(index, &blocks)
             .into_iter()
             .filter(|family| family.iter().all(|block| self.may_choose(block)));
+        let mut copies = Copies::new(self.context);
         let runs = neighbours::runs(&blocks)
             .map(|run| run.iter().filter(|block| self.may_choose(block)).copied().collect::<Vec<_>>());
         let mut candidates: Vec<_> =
             interleaved.map(|blocks| Candidate { blocks, layout: Layout::Interleaved }).collect();
         candidates.extend(runs.filter(|run| run.len() > 1).map(|blocks| Candidate { blocks, layout: Layout::Run }));
-        let mut copies = Copies::new(self.context);
         candidates.retain(|candidate| !copies.include(&candidate.blocks));
         candidates
             .sort_by_key(|candidate| (&candidate.blocks[0].file.name, candidate.blocks[0].position, candidate.layout));
@@ -119,12 +119,11 @@ impl<'a> Planner<'_, 'a> {
             request.is_edited
                 || (taste::of_group(self.context.index, merge) == Prospect::Welcome
                     && !(request.is_tidy && tidy::is_inventoried(self.context, blocks))
-                    && !choice
-                        .look_alikes
-                        .get_or_init(|| {
-                            LookAlikes::new(self.blocks().into_iter().filter(|block| self.context.is_candidate(block)))
-                        })
-                        .leave_one_out(blocks, do_names_count))
+                    && !choice.look_alikes.get_or_init(|| LookAlikes::new(self.blocks().into_iter())).leave_one_out(
+                        blocks,
+                        do_names_count,
+                        |block| self.context.is_candidate(block),
+                    ))
         };
         let draft = match draft {
             Some(Ok(merge)) if is_welcome(&merge) => {

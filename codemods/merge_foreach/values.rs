@@ -1,5 +1,8 @@
 //! Finds the places where one argument's values differ, and what can stand in each.
 
+use std::cell::LazyCell;
+use std::mem::discriminant;
+
 use foldhash::HashSet;
 
 use super::member::Row;
@@ -136,8 +139,13 @@ impl<'r> Comparison<'_, 'r> {
     }
 
     fn all_equal(&self, values: &[&Expr], describe: fn(&Expr, &str) -> String) -> bool {
-        let mut descriptions = self.rows.iter().zip(values).map(|(row, value)| describe(value, row.text()));
-        descriptions.next().is_some_and(|first| descriptions.all(|other| other == first))
+        let (first, text) = (values[0], self.rows[0].text());
+        let description = LazyCell::new(|| describe(first, text));
+        self.rows.iter().zip(values).skip(1).all(|(row, value)| {
+            let is_copy =
+                row.text()[value.span] == text[first.span] && discriminant(&value.kind) == discriminant(&first.kind);
+            is_copy || describe(value, row.text()) == *description
+        })
     }
 
     /// The holes inside values that have one shape.

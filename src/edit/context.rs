@@ -6,10 +6,10 @@ use std::cell::{OnceCell, RefCell};
 use foldhash::HashMap;
 
 use super::layout::Style;
-use super::moved::Ends;
+use super::moved::{self, Ends};
 use super::{Code, Environment, Finding, markers};
 use crate::eval::Evaluator;
-use crate::model::{Address, Declaration, Graph, Index, Inheritance, Kind, Model, Requirement};
+use crate::model::{Address, Declaration, Graph, Index, Inheritance, Kind, Model, Requirement, Users};
 use crate::syntax::{File, FileName};
 use crate::text::Span;
 
@@ -23,6 +23,8 @@ pub(crate) struct Context<'a> {
     inheritance: OnceCell<Inheritance<'a>>,
     requirements: OnceCell<Vec<Requirement<'a>>>,
     ends: OnceCell<Ends>,
+    added_code: OnceCell<Vec<(&'a File, Span)>>,
+    moved_files: OnceCell<Vec<&'a FileName>>,
     files: RefCell<HashMap<FileName, FileFacts<'a>>>,
     tidiness: RefCell<HashMap<(FileName, Span), [bool; 2]>>,
 }
@@ -47,6 +49,8 @@ impl<'a> Context<'a> {
             inheritance: OnceCell::new(),
             requirements: OnceCell::new(),
             ends: OnceCell::new(),
+            added_code: OnceCell::new(),
+            moved_files: OnceCell::new(),
             files: RefCell::default(),
             tidiness: RefCell::default(),
         }
@@ -158,6 +162,15 @@ impl<'a> Context<'a> {
 
     pub(super) fn requirements(&self) -> &[Requirement<'a>] {
         self.requirements.get_or_init(|| Requirement::all(self.index.module))
+    }
+
+    /// What Terragrunt generates in the module, or copies over it.
+    pub(super) fn added_code(&self) -> &[(&'a File, Span)] {
+        self.added_code.get_or_init(|| Users::code_added_to_home(self.model))
+    }
+
+    pub(super) fn moved_files(&self) -> &[&'a FileName] {
+        self.moved_files.get_or_init(|| moved::usual_files(self.index.module))
     }
 
     pub(super) fn ends(&self) -> &Ends {

@@ -62,10 +62,7 @@ fn mention_in<'a>(context: &Context<'a>, test: &TestFile<'a>, block: &'a Block, 
 }
 
 fn check_generated<'a>(context: &Context<'a>, address: Address<'a>) -> Result<(), Finding> {
-    let model = context.model;
-    let has_units = model.workspace.surveys(model.folder()).any(|survey| !survey.orchestration.is_empty());
-    let added = if has_units { &model.users(context.index).added_code[..] } else { &[] };
-    for &(file, code) in added {
+    for &(file, code) in context.added_code() {
         if let Some(found) = written(&file.text()[code], address) {
             let span = Span::new(code.start + found.start, code.start + found.end);
             let message = format!("Terragrunt adds this code to the module, and it reads {address}");

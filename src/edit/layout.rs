@@ -38,7 +38,10 @@ impl<'a> Style<'a> {
                 open_levels.extend((change > 0).then_some(change));
                 change = change.min(0);
             }
-            edits.add(Edit::new(line.margin(), self.indent.repeat(depth + open_levels.len())));
+            let (margin, levels) = (&code[line.margin()], depth + open_levels.len());
+            if margin.len() != levels * self.indent.len() || !margin.trim_start_matches(self.indent).is_empty() {
+                edits.add(Edit::new(line.margin(), self.indent.repeat(levels)));
+            }
             open_levels.extend((change > 0).then_some(change));
         }
         edits.apply(code)
@@ -62,6 +65,9 @@ impl<'a> Style<'a> {
 
     /// Gives `code` the file's line endings. A heredoc's are part of its value, and stay.
     pub fn end_lines(&self, code: &str) -> String {
+        if self.line_ending == "\n" && !code.contains('\r') {
+            return code.to_owned();
+        }
         let breaks =
             tokens(code).into_iter().filter(|token| matches!(token.kind, TokenKind::Newline | TokenKind::Comment));
         let converted = |span: Span| code[span].replace("\r\n", "\n").replace('\n', self.line_ending);
@@ -82,13 +88,14 @@ pub(crate) fn aligned(code: &str) -> String {
 
 /// The edits that [`aligned`] makes. There are none in code that is aligned already.
 pub(super) fn alignment(code: &str) -> Edits {
-    let mut edits = Edits::default();
+    let (mut edits, tokens) = (Edits::default(), tokens(code));
+    let lines = lines(&tokens);
     // A value that goes on below takes no part in any run.
-    for line in lines(&tokens(code)).iter().filter(|line| line.assignment(code).is_none()) {
+    for line in lines.iter().filter(|line| line.assignment(code).is_none()) {
         let gap = line.equals_sign(code).map(|at| line.cell(at).gap);
         edits.extend(gap.filter(|gap| &code[*gap] != " ").map(|gap| Edit::new(gap, " ")));
     }
-    align(code, &mut edits, |_, _| true);
+    align(code, &lines, &mut edits, |_, _| true);
     edits
 }
 
@@ -96,9 +103,9 @@ pub(super) fn alignment(code: &str) -> Edits {
 /// lines that was not aligned is left as it was.
 pub(super) fn realign(text: &str, edits: &mut Edits) {
     let untouched = Edits::default();
-    align(text, edits, |run, edits| {
+    align(text, &lines(&tokens(text)), edits, |run, edits| {
         let is_touched = run.iter().any(|cell| edits.within(cell.left).next().is_some());
-        is_touched && padding(text, run, &untouched).all(|edit| text[edit.span] == edit.text)
+        is_touched && padding(text, run, &untouched).is_empty()
     });
 }
 
@@ -111,31 +118,36 @@ struct Cell {
     gap: Span,
 }
 
-fn align(text: &str, edits: &mut Edits, is_wanted: impl Fn(&[Cell], &Edits) -> bool) {
-    let tokens = tokens(text);
-    let lines = lines(&tokens);
+fn align(text: &str, lines: &[Line], edits: &mut Edits, is_wanted: impl Fn(&[Cell], &Edits) -> bool) {
     // Comments align after `=` has taken its place.
     let columns: [Column; 2] = [|line, text| line.assignment(text), |line, text| line.comment(text)];
+    let mut run = Vec::new();
     for column in columns {
-        let column = |line: &Line| column(line, text);
-        let cell = |line: &Line| column(line).map(|at| line.cell(at));
-        for lines in
-            lines.chunk_by(|above, below| !below.follows_blank && column(above).is_some() && column(below).is_some())
-        {
-            let run: Vec<_> = lines.iter().filter_map(cell).collect();
-            if !run.is_empty() && is_wanted(&run, edits) {
-                let changes: Vec<_> = padding(text, &run, edits).filter(|edit| text[edit.span] != edit.text).collect();
-                // An edit that does not fit lies in text that is being replaced anyway.
-                edits.extend(changes);
+        for (at, line) in lines.iter().enumerate() {
+            let cell = column(line, text).map(|token| line.cell(token));
+            let goes_on = cell.is_some() && lines.get(at + 1).is_some_and(|next| !next.follows_blank);
+            run.extend(cell);
+            if !goes_on && !run.is_empty() {
+                if is_wanted(&run, edits) {
+                    // An edit that does not fit lies in text that is being replaced anyway.
+                    edits.extend(padding(text, &run, edits));
+                }
+                run.clear();
             }
         }
     }
 }
 
-fn padding<'r>(text: &str, run: &'r [Cell], edits: &Edits) -> impl Iterator<Item = Edit> + use<'r> {
-    let widths: Vec<_> = run.iter().map(|cell| edits.apply_within(text, cell.left).graphemes(true).count()).collect();
-    let widest = widths.iter().copied().max().unwrap_or(0);
-    run.iter().zip(widths).map(move |(cell, width)| Edit::new(cell.gap, " ".repeat(widest - width + 1)))
+/// Only for the gaps that are not right yet.
+fn padding(text: &str, run: &[Cell], edits: &Edits) -> Vec<Edit> {
+    let width = |cell: &Cell| match edits.within(cell.left).next() {
+        None if text[cell.left].is_ascii() && !text[cell.left].contains('\r') => cell.left.len(),
+        _ => edits.apply_within(text, cell.left).graphemes(true).count(),
+    };
+    let widest = run.iter().map(width).max().unwrap_or(0);
+    let gaps = run.iter().map(|cell| (cell.gap, widest - width(cell) + 1));
+    let is_wrong = |&(gap, spaces): &(Span, usize)| gap.len() != spaces || text[gap].bytes().any(|byte| byte != b' ');
+    gaps.filter(is_wrong).map(|(gap, spaces)| Edit::new(gap, " ".repeat(spaces))).collect()
 }
 
 /// Code that does not scan is left as it is, for the prover to reject.

@@ -34,8 +34,8 @@ pub(super) fn is_generated(file: &File) -> bool {
         "file has been generated",
     ];
     let gap = file.gap_before(0);
-    gap.comments().flat_map(|comment| comment.text.lines()).any(|line| {
-        let mut line = line.to_lowercase();
+    let lines = gap.comments().flat_map(|comment| comment.text.lines()).map(str::to_lowercase);
+    lines.filter(|line| ["generated", "edit", "do not"].iter().any(|word| line.contains(word))).any(|mut line| {
         let is_only_the_word = line.contains("auto") && line.split_whitespace().count() <= 3;
         for adverb in ["automatically ", "auto-", "auto ", "auto"] {
             line = line.replace(&format!("{adverb}generated"), "generated");
@@ -61,6 +61,10 @@ pub(crate) fn suppression(comment: Comment) -> Option<Suppression> {
     const BY_WORD: &[&str] = &["tfsec:ignore:", "trivy:ignore:", "snyk:ignore:"];
     const BY_LINE: &[&str] = &["tflint-ignore:", "nosemgrep", "kics-scan ", "NOSONAR"];
     let words = comment.words();
+    let by_line = BY_LINE.iter().any(|prefix| words.starts_with(prefix)).then_some(words);
+    if by_line.is_none() && !words.contains(':') {
+        return None;
+    }
     let marked = |prefixes: &'static [&str]| {
         words.split_whitespace().filter_map(move |word| {
             let word = word.trim_start_matches(['#', '/']);
@@ -69,7 +73,6 @@ pub(crate) fn suppression(comment: Comment) -> Option<Suppression> {
     };
     let by_resource = marked(BY_RESOURCE).map(|word| word.split(':').take(2).collect::<Vec<_>>().join(":"));
     let by_resource: Vec<_> = by_resource.collect();
-    let by_line = BY_LINE.iter().any(|prefix| words.starts_with(prefix)).then_some(words);
     let others: Vec<_> = marked(BY_WORD).chain(by_line).map(str::to_owned).collect();
     let covers_resource = others.is_empty();
     let rules = [by_resource, others].concat().join(" ");

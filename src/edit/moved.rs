@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Code, Context, Finding, last_line_end};
 use crate::model::{Address, Declaration, Kind, Requirement, Statement, Surroundings, Target};
-use crate::syntax::{Block, File, FileName};
+use crate::syntax::{Block, File, FileName, Module};
 use crate::text::{Edit, Span};
 
 #[derive(Clone, Debug)]
@@ -185,6 +185,16 @@ impl<'h, 'a> History<'h, 'a> {
     }
 }
 
+/// The files in which the module keeps its `moved` blocks.
+pub(super) fn usual_files(module: &Module) -> Vec<&FileName> {
+    let holds_only_moves = |file: &File| {
+        let is_history = |block: &Block| ["moved", "removed", "import"].contains(&block.kind.as_str());
+        file.body.blocks().all(is_history) && file.body.blocks_of("moved").next().is_some() && !is_to_be_deleted(file)
+    };
+    let is_usual = |file: &&File| (file.name.stem() == "moved" || holds_only_moves(file)) && !file.name.is_override();
+    module.files().filter(is_usual).map(|file| &file.name).collect()
+}
+
 /// Whether its opening comment says so, as `# Delete this file once it is applied` does.
 fn is_to_be_deleted(file: &File) -> bool {
     file.gap_before(0).comments().any(|comment| {
@@ -215,12 +225,7 @@ fn moved_file(context: &Context, block: &Declaration, asked: Option<&FileName>) 
     if let Some(name) = asked {
         return check(name, &[name]).map(|()| name.clone());
     }
-    let holds_only_moves = |file: &File| {
-        let is_history = |block: &Block| ["moved", "removed", "import"].contains(&block.kind.as_str());
-        file.body.blocks().all(is_history) && file.body.blocks_of("moved").next().is_some() && !is_to_be_deleted(file)
-    };
-    let is_usual = |file: &&File| (file.name.stem() == "moved" || holds_only_moves(file)) && !file.name.is_override();
-    let usual = module.files().filter(is_usual).map(|file| &file.name).filter(|name| check(name, &[]).is_ok());
+    let usual = context.moved_files().iter().copied().filter(|name| check(name, &[]).is_ok());
     // Of files named by date or by number, the last is the current one.
     let name = usual.max_by_key(|name| name.stem() == "moved").unwrap_or(&home.name);
     check(name, &[&home.name]).map(|()| name.clone())

@@ -37,6 +37,7 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
         }
     }
     let Ok(search) = AhoCorasick::new(sought.iter().map(|(spelling, ..)| spelling)) else { return };
+    let commands = AhoCorasick::new(COMMANDS).expect("a few short words fit any automaton");
     let reads_state = sought.iter().any(|(spelling, ..)| spelling.starts_with(REMOTE_STATE));
     let has_names =
         sought.iter().any(|(.., moved)| moved.from.starts_with("var.") || moved.from.starts_with("output."));
@@ -45,7 +46,7 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
     let files = survey.scripts.iter().chain(&survey.orchestration).map(|path| (path, false)).chain(configuration);
     let telling = Vec::from_iter(files).into_par_iter().filter_map(|(path, is_configuration)| {
         let text = workspace.read(path).ok()?;
-        let names_objects = COMMANDS.iter().any(|command| text.contains(command));
+        let names_objects = commands.is_match(&*text);
         ((names_objects || has_names) && search.is_match(&*text)).then_some((
             path,
             text,

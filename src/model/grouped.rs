@@ -28,18 +28,26 @@ impl<'a, Item: Copy> Grouped<'a, Item> {
             last = Some((address, group));
             order.push((group, position as u32));
         }
-        order.sort_unstable();
-        let ends = order.chunk_by(|left, right| left.0 == right.0).scan(0, |end, group| {
-            *end += group.len() as u32;
-            Some(*end)
-        });
-        let starts = std::iter::once(0).chain(ends).collect();
-        Grouped { items: order.iter().map(|&(_, position)| given[position as usize]).collect(), groups, starts }
+        // A counting sort, which fills each group from its end.
+        let mut starts = vec![0; groups.len() + 1];
+        order.iter().for_each(|&(group, _)| starts[group as usize] += 1);
+        (1..starts.len()).for_each(|group| starts[group] += starts[group - 1]);
+        let mut positions = vec![0; order.len()];
+        for &(group, position) in order.iter().rev() {
+            starts[group as usize] -= 1;
+            positions[starts[group as usize] as usize] = position;
+        }
+        Grouped { items: positions.into_iter().map(|position| given[position as usize]).collect(), groups, starts }
     }
 
     pub fn of(&self, address: Address<'a>) -> &[Item] {
         let range = |group: usize| self.starts[group] as usize..self.starts[group + 1] as usize;
         self.groups.get(&address).map_or(&[], |&group| &self.items[range(group as usize)])
+    }
+
+    /// How many different ones there are.
+    pub fn addresses(&self) -> usize {
+        self.groups.len()
     }
 
     pub fn all(&self) -> &[Item] {

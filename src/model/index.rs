@@ -235,7 +235,8 @@ impl<'a> Index<'a> {
         let is_primary =
             |declared: &&Declaration| !declared.file.name.is_override() && declared.address.kind != Kind::Provider;
         let readers = |declared: &Declaration| self.module.readers(&declared.file.name);
-        self.declarations.iter().filter(is_primary).find_map(|again| {
+        let has_repeats = self.declared.addresses() < self.declarations.len();
+        self.declarations.iter().filter(|_| has_repeats).filter(is_primary).find_map(|again| {
             let all = self.declarations_of(again.address).iter().filter(is_primary);
             let mut earlier =
                 all.take_while(|declared| (&declared.file.name, declared.span) != (&again.file.name, again.span));

@@ -31,6 +31,8 @@ impl<'a> Inheritance<'a> {
             index
                 .declarations
                 .iter()
+                .filter(|declared| declared.address.kind == Kind::Resource)
+                .filter(|declared| declared.block.body.blocks_of("lifecycle").next().is_some())
                 .map(|declared| declared.address)
                 .filter(|&address| index.creates_before_destroying(address)),
             is_call,
@@ -89,8 +91,10 @@ impl<'a> Inheritance<'a> {
 impl<'a> Index<'a> {
     /// Whether a resource says so itself.
     pub fn creates_before_destroying(&self, address: Address<'a>) -> bool {
-        let layers = self.layers(address, None).rev().filter(|layer| layer.address.kind == Kind::Resource);
-        let mut settings = layers.filter_map(|layer| {
+        if address.kind != Kind::Resource {
+            return false;
+        }
+        let mut settings = self.layers(address, None).rev().filter_map(|layer| {
             let lifecycle = layer.block.body.blocks_of("lifecycle").next()?;
             Some(lifecycle.body.value("create_before_destroy")?.keyword(layer.file.text()))
         });

@@ -135,6 +135,10 @@ impl<'a> Model<'a> {
 
     /// Any file, by its path from the home module or by its whole path.
     pub fn file(&'a self, path: impl AsRef<Path>) -> Result<&'a File, Failure> {
+        let own = path.as_ref().to_str().and_then(|name| self.home.file(&FileName::new(name)));
+        if let Some(own) = own {
+            return Ok(own);
+        }
         let path = self.locate(path.as_ref());
         let name = self.name_of(&path);
         match self.home.file(&name) {

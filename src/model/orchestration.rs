@@ -21,6 +21,13 @@ pub(super) struct Unit<'a> {
 }
 
 impl<'a> Users<'a> {
+    /// The `added_code` of the home module, without the search for its other users.
+    pub fn code_added_to_home(model: &'a Model<'a>) -> Vec<(&'a File, Span)> {
+        let mut users = Users::default();
+        users.add_orchestration(model, model.home(), &[]);
+        users.added_code
+    }
+
     /// `automatic` are the module's own variables files, which outrank what Terragrunt passes.
     pub(super) fn add_orchestration(&mut self, model: &'a Model<'a>, index: &Index, automatic: &[Setter<'a>]) {
         let folder = &index.module.folder;

@@ -13,7 +13,7 @@ use memchr::memmem;
 use super::{Address, Index, Kind, deeply, source};
 use crate::syntax::{Body, Expr, ExprKind, File, FileKind, FileName, Item, Module, Part, json};
 use crate::text::Span;
-use crate::workspace::{Workspace, paths};
+use crate::workspace::{Workspace, local_paths, paths};
 
 /// The arguments of these say where a value is kept, and are not the value.
 const FETCHING_FUNCTIONS: [&str; 5] = ["file", "filebase64", "sops_decrypt_file", "read_terragrunt_config", "run_cmd"];
@@ -45,9 +45,10 @@ impl Secrets {
 
     /// The spans of the stored text of a configuration file.
     pub fn in_configuration(&self, path: &Path) -> Vec<Span> {
-        let may_hold_one =
-            |text: Arc<str>| paths::name(path).is_json() || may_lead_to_secret(&text) || has_values(&text);
-        if !self.workspace.read(path).is_ok_and(may_hold_one) {
+        let may_hold_one = |text: Arc<str>| {
+            paths::name(path).is_json() || has_mark(&text) || has_block(&text, "module") || has_values(&text)
+        };
+        if !self.workspace.preview(path).is_ok_and(may_hold_one) {
             return Vec::new();
         }
 
@@ -69,8 +70,14 @@ impl Secrets {
     fn find(&self, folder: &Path, callers: &[&Path]) -> ModuleSecrets {
         let mut module = Module::new(folder);
         let names = self.workspace.list(folder, FileKind::Configuration).unwrap_or_default();
-        let read = |name: FileName| Some((self.workspace.read(&folder.join(name.as_str())).ok()?, name));
+        let read = |name: FileName| Some((self.workspace.preview(&folder.join(name.as_str())).ok()?, name));
         let mut unparsed: Vec<_> = names.into_iter().filter_map(read).collect();
+        let takes_secrets =
+            |source| !self.beneath(&self.workspace.local_folder(folder, source), callers).variables.is_empty();
+        let do_calls_count = unparsed.iter().any(|(_, name)| name.is_json())
+            || source::manifest(&self.workspace, folder).is_some()
+            || unparsed.iter().flat_map(|(text, _)| local_paths(text)).any(takes_secrets);
+        let may_lead_to_secret = |text: &str| has_mark(text) || (do_calls_count && has_block(text, "module"));
         let mut next: Vec<_> =
             unparsed.extract_if(.., |(text, name)| name.is_json() || may_lead_to_secret(text)).collect();
         loop {
@@ -130,9 +137,8 @@ impl Secrets {
     }
 }
 
-/// Whether the text may mark a value or call a module.
-fn may_lead_to_secret(text: &str) -> bool {
-    ["sensitive", "ephemeral"].iter().any(|mark| text.contains(mark)) || has_block(text, "module")
+fn has_mark(text: &str) -> bool {
+    ["sensitive", "ephemeral"].iter().any(|mark| text.contains(mark))
 }
 
 /// Whether the text may declare a variable or a local of this name.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Declaration;
-use crate::syntax::{Expr, ExprKind, Part, unescape};
+use crate::syntax::{Expr, ExprKind, FileKind, Part, unescape};
 use crate::workspace::{Workspace, is_local_source};
 
 /// What the code shows of a path.
@@ -88,11 +88,18 @@ pub(super) fn called_folder(workspace: &Workspace, caller: &Path, call: &Declara
     let Some(source) = call.source().filter(|source| !is_local_source(source)) else {
         return lead_of_call(workspace, caller, call).only_module(workspace, caller);
     };
-    let manifest = workspace.read(&caller.join(".terraform/modules/modules.json")).ok()?;
-    let manifest: serde_json::Value = serde_json::from_str(&manifest).ok()?;
+    let manifest = manifest(workspace, caller)?;
     let is_ours = |entry: &&serde_json::Value| {
         entry["Key"] == call.address.name
             && entry["Source"].as_str().is_some_and(|installed| installed.contains(source.trim_start_matches("git::")))
     };
     Some(workspace.local_folder(caller, manifest["Modules"].as_array()?.iter().find(is_ours)?["Dir"].as_str()?))
+}
+
+/// Where `init` has put the modules that it downloaded for `caller`.
+pub(super) fn manifest(workspace: &Workspace, caller: &Path) -> Option<serde_json::Value> {
+    let folder = caller.join(".terraform/modules");
+    // A listing is remembered, and most modules have no such folder.
+    workspace.list(&folder, FileKind::Template).ok()?;
+    serde_json::from_str(&workspace.read(&folder.join("modules.json")).ok()?).ok()
 }

@@ -17,7 +17,7 @@ pub(crate) struct Users<'a> {
     /// Whether the module is meant for callers that the repository does not hold.
     pub is_library: bool,
     /// Configuration that Terragrunt generates in the module, or copies over it.
-    pub added_code: Vec<(&'a File, Span)>,
+    pub(super) added_code: Vec<(&'a File, Span)>,
     /// All that the repository has, whichever module they run.
     pub(super) units: Vec<Unit<'a>>,
     pub(super) stack_files: Vec<&'a File>,

@@ -200,12 +200,26 @@ impl<'a> Pass<'_, 'a> {
 
 /// What no engine takes at the top of a file, and the settings that a module may have only once.
 fn misplaced<'a>(frame: &'a Frame<'a>) -> Vec<Flaw<'a>> {
-    const BLOCKS: &str =
-        "action check data ephemeral import locals module moved output provider removed resource terraform variable";
+    const BLOCKS: &[&str] = &[
+        "resource",
+        "data",
+        "locals",
+        "module",
+        "variable",
+        "output",
+        "action",
+        "check",
+        "ephemeral",
+        "import",
+        "moved",
+        "provider",
+        "removed",
+        "terraform",
+    ];
     let (mut flaws, mut seen) = (Vec::new(), HashSet::default());
     for file in frame.index.module.files().filter(|file| frame.reads(file)) {
         for item in &file.body.items {
-            let Some(block) = item.as_block().filter(|block| BLOCKS.split(' ').any(|kind| block.kind == kind)) else {
+            let Some(block) = item.as_block().filter(|block| BLOCKS.contains(&block.kind.as_str())) else {
                 flaws.push((Fault::UnknownBlock, format!("`{}`", item.name()), file, item.span()));
                 continue;
             };

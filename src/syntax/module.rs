@@ -15,6 +15,8 @@ pub(crate) struct Module {
     companions: Vec<File>,
     /// The files of its callers that import into it, if they have been asked for.
     pub importers: Vec<Importer>,
+    /// Whether it has, or has had, a `.tofu` file.
+    has_tofu: bool,
 }
 
 /// A file of a caller, with an `import` block that aims into the module.
@@ -70,15 +72,16 @@ impl Module {
     }
 
     pub fn readers(&self, name: &FileName) -> Readers {
-        match (name.is_tofu(), self.file(&name.twin())) {
-            (true, _) => Readers::OpenTofu,
-            (false, Some(_)) => Readers::Terraform,
-            (false, None) => Readers::Both,
+        match () {
+            () if name.is_tofu() => Readers::OpenTofu,
+            () if self.has_tofu && self.file(&name.twin()).is_some() => Readers::Terraform,
+            () => Readers::Both,
         }
     }
 
     /// Replaces the file of this name, or adds it.
     pub fn put(&mut self, file: File) {
+        self.has_tofu |= file.name.is_tofu();
         let files = if file.name.kind() == FileKind::Configuration { &mut self.files } else { &mut self.companions };
         match position(files, &file.name) {
             Ok(at) => files[at] = file,

@@ -33,7 +33,7 @@ impl FileName {
 
     /// Empty, or ending in `/`.
     pub fn folder(&self) -> &str {
-        &self.0[..self.0.rfind('/').map_or(0, |slash| slash + 1)]
+        &self.0[..self.0.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)]
     }
 
     pub fn base(&self) -> &str {
@@ -68,7 +68,7 @@ impl FileName {
     }
 
     pub fn is_tofu(&self) -> bool {
-        self.native().ends_with(".tofu")
+        self.0.ends_with(".tofu") || self.0.ends_with(".tofu.json")
     }
 
     pub fn stem(&self) -> &str {
@@ -76,7 +76,9 @@ impl FileName {
     }
 
     pub fn is_override(&self) -> bool {
-        self.0.contains("override") && (self.stem() == "override" || self.stem().ends_with("_override"))
+        let native = self.0.strip_suffix(".json").unwrap_or(&self.0);
+        let stem = &native[..native.bytes().rposition(|byte| byte == b'.').unwrap_or(native.len())];
+        stem.strip_suffix("override").is_some_and(|start| start.is_empty() || start.ends_with(['_', '/']))
     }
 
     /// The `.tofu` name that hides this `.tf` file from OpenTofu, or the other way round.

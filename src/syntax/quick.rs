@@ -105,7 +105,8 @@ impl<'a> Parser<'a> {
         let mut labels = Vec::new();
         while let Some(open) = self.take(Kind::Quote) {
             let text = self.take(Kind::Text).map_or("", |span| &self.text[span]);
-            let close = self.take(Kind::Quote).filter(|_| !text.contains(['\\', '$', '%']))?;
+            let close =
+                self.take(Kind::Quote).filter(|_| !text.bytes().any(|byte| matches!(byte, b'\\' | b'$' | b'%')))?;
             labels.reserve_exact(2 - labels.len().min(2));
             labels.push(Label { text: text.into(), span: Span::new(open.start, close.end) });
         }
@@ -294,7 +295,15 @@ impl<'a> Parser<'a> {
 fn repeats_a_name(body: &Body) -> bool {
     let names = || body.attributes().map(|argument| argument.name.as_str());
     if body.items.len() < 32 {
-        return names().enumerate().any(|(at, name)| names().take(at).any(|earlier| earlier == name));
+        // Two equal names set the same bit, and few others do.
+        let mut bits = 0_u128;
+        let mut may_repeat = |name: &str| {
+            let bit = 1 << ((name.len() * 11 + usize::from(name.as_bytes()[0])) % 128);
+            let is_set = bits & bit != 0;
+            bits |= bit;
+            is_set
+        };
+        return names().enumerate().any(|(at, name)| may_repeat(name) && names().take(at).any(|other| other == name));
     }
     let mut seen = foldhash::HashSet::default();
     !names().all(|name| seen.insert(name))
@@ -313,7 +322,7 @@ fn is_plain_number(written: &str) -> bool {
 
 fn has_plain_escapes(text: &str) -> bool {
     let mut bytes = text.bytes();
-    !text.contains('\\')
+    memchr::memchr(b'\\', text.as_bytes()).is_none()
         || std::iter::from_fn(|| bytes.find(|&byte| byte == b'\\').map(|_| bytes.next()))
             .all(|escaped| escaped.is_some_and(|byte| b"nrt\"\\".contains(&byte)))
 }

@@ -140,7 +140,7 @@ impl<'a> Scanner<'a> {
     fn line_comment(&mut self) -> Scanned {
         let end = line_end(self.text, self.at);
         // Editors show a line break there and the engines see none, so the file misleads.
-        if self.text[self.at..end].contains('\r') {
+        if memchr::memchr(b'\r', &self.text.as_bytes()[self.at..end]).is_some() {
             return self.fail("this comment holds a carriage return with no line feed");
         }
         self.take(TokenKind::Comment, end - self.at);

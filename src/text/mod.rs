@@ -59,12 +59,12 @@ pub(crate) fn content_start(text: &str) -> usize {
 
 /// The start of the line that holds `offset`.
 pub(crate) fn line_start(text: &str, offset: usize) -> usize {
-    text[..offset].rfind('\n').map_or(content_start(text).min(offset), |at| at + 1)
+    memchr::memrchr(b'\n', &text.as_bytes()[..offset]).map_or(content_start(text).min(offset), |at| at + 1)
 }
 
 /// The end of the line that holds `offset`, before its line ending.
 pub(crate) fn line_end(text: &str, offset: usize) -> usize {
-    match text[offset..].find('\n') {
+    match memchr::memchr(b'\n', &text.as_bytes()[offset..]) {
         Some(length) if text[offset..offset + length].ends_with('\r') => offset + length - 1,
         Some(length) => offset + length,
         None => text.len(),
@@ -78,8 +78,8 @@ pub(crate) fn line_breaks(text: &str) -> usize {
 
 /// The line ending that most of the text's lines have.
 pub(crate) fn line_ending(text: &str) -> &'static str {
-    let crlf = memchr::memmem::find_iter(text.as_bytes(), b"\r\n").count();
-    if crlf * 2 > line_breaks(text) { "\r\n" } else { "\n" }
+    let crlf = memchr::memchr_iter(b'\r', text.as_bytes()).filter(|&at| text[at..].starts_with("\r\n")).count();
+    if crlf > 0 && crlf * 2 > line_breaks(text) { "\r\n" } else { "\n" }
 }
 
 /// One line of a file with a stretch of it marked, which outlives the file's text.

@@ -13,9 +13,10 @@ pub(crate) use disk::{Disk, read, read_argument};
 pub(crate) use earlier::{Earlier, Untracked};
 pub(crate) use failure::Failure;
 pub(crate) use scripts::Channel;
-pub(crate) use survey::{REMOTE_STATE, Survey, is_local_source};
+pub(crate) use survey::{REMOTE_STATE, Survey, is_local_source, local_paths};
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -34,6 +35,8 @@ pub(crate) const JOURNAL: &str = "tf-mod-interrupted.tf";
 const PARSED_BYTES: u64 = 2 << 20;
 /// How much text waits between a repository's survey and its parsing, to be read only once.
 const SURVEYED_BYTES: u64 = 16 << 20;
+/// For how many paths the store's answer is remembered.
+const RECENT_PATHS: usize = 2048;
 
 /// Cheap to clone. Every path is absolute.
 #[derive(Clone)]
@@ -66,12 +69,17 @@ pub(crate) enum Ignored {
     Include,
 }
 
+type Listing = Arc<[(FileName, FileKind)]>;
+
 struct Base {
     store: Box<dyn Store>,
     surveys: foldhash::HashMap<PathBuf, OnceLock<Survey>>,
     /// By path, and by the address of the text if that is an edit's. A string hashes faster than a path.
     parsed: Cache<(OsString, usize), File, BySize>,
-    surveyed: Cache<OsString, Arc<str>, BySize>,
+    /// Configuration that has been read, and may soon be parsed.
+    unparsed: Cache<OsString, Arc<str>, BySize>,
+    listings: Cache<OsString, Result<Listing, Failure>>,
+    resolved: Cache<OsString, PathBuf>,
 }
 
 #[derive(Clone, Default)]
@@ -89,7 +97,9 @@ impl Workspace {
             store: Box::new(store),
             surveys: repositories.into_iter().map(|root| (root, OnceLock::new())).collect(),
             parsed: Cache::with_weighter(2048, PARSED_BYTES, BySize),
-            surveyed: Cache::with_weighter(8192, SURVEYED_BYTES, BySize),
+            unparsed: Cache::with_weighter(8192, SURVEYED_BYTES, BySize),
+            listings: Cache::new(RECENT_PATHS),
+            resolved: Cache::new(RECENT_PATHS),
         };
         Workspace { base: Arc::new(base), layers: vec![Arc::default()] }
     }
@@ -137,8 +147,11 @@ impl Workspace {
 
     /// The files of one kind in a folder, in name order, whether or not git ignores them.
     pub fn list(&self, folder: &Path, kind: FileKind) -> Result<Vec<FileName>, Failure> {
-        let stored = self.base.store.list(folder);
-        let mut names = BTreeSet::from_iter(stored.iter().flatten().filter(|name| name.kind() == kind).cloned());
+        let stored = remembered(&self.base.listings, folder, || {
+            Ok(self.base.store.list(folder)?.into_iter().map(|name| (name.clone(), name.kind())).collect())
+        });
+        let of_kind = stored.iter().flat_map(|all| all.iter()).filter(|(_, own)| *own == kind);
+        let mut names = BTreeSet::from_iter(of_kind.map(|(name, _)| name.clone()));
         for layer in &self.layers {
             let below = layer.texts.range(folder.to_owned()..).take_while(|(path, _)| path.starts_with(folder));
             for (path, text) in below.filter(|(path, _)| path.parent() == Some(folder)) {
@@ -159,8 +172,8 @@ impl Workspace {
         let edited = self.edited(path).transpose()?;
         let key = (path.into(), edited.as_ref().map_or(0, |text| text.as_ptr().addr()));
         let file = self.base.parsed.get_or_insert_with(&key, || {
-            let surveyed = || self.base.surveyed.remove(path.as_os_str()).map(|(_, text)| text);
-            let text = edited.or_else(surveyed).map_or_else(|| self.base.store.read(path), Ok)?;
+            let unparsed = || self.base.unparsed.remove(path.as_os_str()).map(|(_, text)| text);
+            let text = edited.or_else(unparsed).map_or_else(|| self.base.store.read(path), Ok)?;
             File::parse(name.clone(), text.clone()).map_err(|error| Failure {
                 excerpt: Some(Excerpt::new(&text, Span::empty(error.offset))),
                 ..Failure::new(path, error.message).help("`terraform validate` may say more")
@@ -173,6 +186,12 @@ impl Workspace {
         self.edited(path).unwrap_or_else(|| self.base.store.read(path))
     }
 
+    /// As [`Workspace::read`], for a look at the text that tells whether the file needs parsing.
+    pub fn preview(&self, path: &Path) -> Result<Arc<str>, Failure> {
+        let stored = || self.base.unparsed.get_or_insert_with(path.as_os_str(), || self.base.store.read(path));
+        self.edited(path).unwrap_or_else(stored)
+    }
+
     fn edited(&self, path: &Path) -> Option<Result<Arc<str>, Failure>> {
         let find = |path: &Path| self.layers.iter().rev().find_map(|layer| layer.texts.get(path));
         let has_edits = self.layers.iter().any(|layer| !layer.texts.is_empty());
@@ -181,7 +200,7 @@ impl Workspace {
     }
 
     pub fn resolve(&self, path: &Path) -> PathBuf {
-        self.base.store.resolve(path)
+        remembered(&self.base.resolved, path, || self.base.store.resolve(path))
     }
 
     pub fn is_link(&self, path: &Path) -> bool {
@@ -206,7 +225,7 @@ impl Workspace {
     /// The surveys of the repositories that hold the path, innermost first.
     pub fn surveys<'w>(&'w self, path: &'w Path) -> impl Iterator<Item = &'w Survey> {
         path.ancestors().filter_map(|root| {
-            let keep = |path: &Path, text: &Arc<str>| self.base.surveyed.insert(path.into(), text.clone());
+            let keep = |path: &Path, text: &Arc<str>| self.base.unparsed.insert(path.into(), text.clone());
             Some(self.base.surveys.get(root)?.get_or_init(|| Survey::new(root, &*self.base.store, keep)))
         })
     }
@@ -219,7 +238,7 @@ impl Workspace {
     /// The folder that a local `source` in `base` leads to.
     pub fn local_folder(&self, base: &Path, source: &str) -> PathBuf {
         match self.surveys(base).next() {
-            Some(survey) => survey.local_folder(base, source, &*self.base.store),
+            Some(survey) => survey.local_folder(base, source, |path| self.resolve(path)),
             None => self.resolve(&base.join(source)),
         }
     }
@@ -237,6 +256,11 @@ impl Workspace {
         let places = links.chain([file]).filter(|path| paths::name(path).kind() != FileKind::Template);
         places.filter_map(Path::parent).map(Path::to_owned).collect()
     }
+}
+
+fn remembered<T: Clone>(cache: &Cache<OsString, T>, path: &Path, ask: impl FnOnce() -> T) -> T {
+    let Ok(answer) = cache.get_or_insert_with(path.as_os_str(), || Ok::<_, Infallible>(ask()));
+    answer
 }
 
 #[derive(Clone)]

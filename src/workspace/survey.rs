@@ -4,11 +4,11 @@
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
-use memchr::memmem;
+use memchr::memmem::Finder;
 
 use super::scripts::{self, ScriptSetting};
 use super::{Ignored, Store, Workspace, paths};
@@ -61,14 +61,15 @@ impl Survey {
     /// `keep` gets the text of each configuration file, which will soon be parsed.
     pub(super) fn new(root: &Path, store: &dyn Store, keep: impl Fn(&Path, &Arc<str>)) -> Self {
         let mut survey = Survey { root: root.to_owned(), ..Survey::default() };
-        let (mut configuration, mut tests) = (Vec::new(), Vec::new());
+        let (mut configuration, mut tests, resolve) = (Vec::new(), Vec::new(), |path: &Path| store.resolve(path));
         for (path, is_link) in store.walk(root, Ignored::Skip) {
             if is_link {
                 survey.links.entry(store.resolve(&path)).or_default().insert(path.clone());
             }
             match paths::name(&path).kind() {
                 FileKind::Configuration => {
-                    survey.modules.extend(path.parent().map(Path::to_owned));
+                    let folder = path.parent().filter(|folder| !survey.modules.contains(*folder));
+                    survey.modules.extend(folder.map(Path::to_owned));
                     configuration.push((path, is_link));
                 }
                 FileKind::Test | FileKind::Mock | FileKind::Query => tests.push(path),
@@ -87,7 +88,7 @@ impl Survey {
                 digest.marks.extend(block_texts(&text).flat_map(|block| marks(name.as_str(), block)));
             }
             for source in local_paths(&text) {
-                let named = survey.local_folder(folder, source, store);
+                let named = survey.local_folder(folder, source, resolve);
                 survey.named_by.entry(named).or_default().insert(folder.to_owned());
             }
             survey.computing.extend(has_computed_source(&text).then(|| folder.to_owned()));
@@ -96,7 +97,8 @@ impl Survey {
         for test in tests {
             let text = store.read(&test).unwrap_or_default();
             for home in test.ancestors().filter(|folder| survey.modules.contains(*folder)).take(2) {
-                let named: Vec<_> = local_paths(&text).map(|source| survey.local_folder(home, source, store)).collect();
+                let named: Vec<_> =
+                    local_paths(&text).map(|source| survey.local_folder(home, source, resolve)).collect();
                 for folder in named.into_iter().chain([home.to_owned()]) {
                     survey.tests.entry(folder).or_default().insert(test.clone());
                 }
@@ -175,10 +177,10 @@ impl Survey {
         })
     }
 
-    pub(super) fn local_folder(&self, base: &Path, source: &str, store: &dyn Store) -> PathBuf {
+    pub(super) fn local_folder(&self, base: &Path, source: &str, resolve: impl Fn(&Path) -> PathBuf) -> PathBuf {
         let written = base.join(source.replace('\\', "/"));
         // The walk follows no link, so a folder that it has met needs no resolving.
-        self.modules.get(&paths::cleaned(&written)).cloned().unwrap_or_else(|| store.resolve(&written))
+        self.modules.get(&paths::cleaned(&written)).cloned().unwrap_or_else(|| resolve(&written))
     }
 }
 
@@ -197,8 +199,9 @@ pub(crate) fn is_local_source(source: &str) -> bool {
 
 /// The strings of the text that are relative paths. Any local `source` is among them, however it
 /// is laid out.
-pub(super) fn local_paths(text: &str) -> impl Iterator<Item = &str> {
-    let strings = memmem::find_iter(text.as_bytes(), b"\".").filter_map(|at| text[at + 1..].split(['"', '\n']).next());
+pub(crate) fn local_paths(text: &str) -> impl Iterator<Item = &str> {
+    static OPENING: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"."));
+    let strings = OPENING.find_iter(text.as_bytes()).filter_map(|at| text[at + 1..].split(['"', '\n']).next());
     strings.filter(|string| is_local_source(string) && *string != ".").collect::<BTreeSet<_>>().into_iter()
 }
 
@@ -215,26 +218,28 @@ fn marks(file_name: &str, block: &str) -> [Mark; 2] {
 
 /// The top-level blocks that start and end at the left margin, as they do in formatted code.
 fn block_texts(text: &str) -> impl Iterator<Item = &str> {
+    static END: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n}"));
     let (text, mut start) = (text.trim_start_matches('\u{feff}'), 0);
-    memmem::find_iter(text.as_bytes(), b"\n}").filter_map(move |at| {
+    END.find_iter(text.as_bytes()).filter_map(move |at| {
         let end = at + "\n}".len();
-        let mut block = &text[std::mem::replace(&mut start, end)..end];
-        while !["resource ", "data ", "module "].iter().any(|keyword| block.starts_with(keyword)) {
-            block = block.split_once('\n')?.1;
-        }
-        Some(block)
+        let stretch = &text[std::mem::replace(&mut start, end)..end];
+        let mut lines = std::iter::once(0).chain(memchr::memchr_iter(b'\n', stretch.as_bytes()).map(|at| at + 1));
+        let is_header =
+            |&at: &usize| ["resource ", "data ", "module "].iter().any(|word| stretch[at..].starts_with(word));
+        Some(&stretch[lines.find(is_header)?..])
     })
 }
 
 fn hash(file_name: &str, text: &str) -> u64 {
-    match text.contains('\r') {
+    match memchr::memchr(b'\r', text.as_bytes()).is_some() {
         true => hash(file_name, &text.replace('\r', "")),
         false => FixedState::default().hash_one((file_name, text.trim_start_matches('\u{feff}').trim_end())),
     }
 }
 
 fn has_computed_source(text: &str) -> bool {
-    memmem::find_iter(text.as_bytes(), b"source").any(|at| {
+    static SOURCE: LazyLock<Finder> = LazyLock::new(|| Finder::new("source"));
+    SOURCE.find_iter(text.as_bytes()).filter(|&at| !text[..at].ends_with("re")).any(|at| {
         let value = text[at + "source".len()..].trim_start_matches([' ', '\t']).strip_prefix('=');
         let value = value.and_then(|value| value.trim_start().lines().next());
         let is_header = |line: &&str| line.starts_with(char::is_alphabetic);
@@ -245,6 +250,9 @@ fn has_computed_source(text: &str) -> bool {
 }
 
 fn is_script(path: &Path) -> bool {
-    const EXTENSIONS: &str = "sh bash zsh ps1 bat cmd py rb go mk just env yml yaml hcl groovy js ts toml";
-    path.extension().is_none_or(|extension| EXTENSIONS.split(' ').any(|known| extension == known))
+    const EXTENSIONS: &[&str] = &[
+        "sh", "bash", "zsh", "ps1", "bat", "cmd", "py", "rb", "go", "mk", "just", "env", "yml", "yaml", "hcl",
+        "groovy", "js", "ts", "toml",
+    ];
+    path.extension().is_none_or(|extension| EXTENSIONS.iter().any(|known| extension == *known))
 }

@@ -38,6 +38,7 @@ pub(crate) fn unroll_entry<'a>(
         vec![("each", "key", key), ("each", "value", value)],
         Edits::default(),
     )?;
+    let code = context.as_tidy_as(block, &code);
     let comments = collection.file.comments(collection.region(position)).filter(|_| collection.parent.is_none());
     Ok(Unrolled { comments: unsaid(comments, &code), code })
 }
@@ -50,7 +51,7 @@ pub(crate) fn unsaid<'a>(comments: impl Iterator<Item = Comment<'a>>, code: &str
 }
 
 /// The one instance of a block that is not repeated, or has `count = C ? 1 : 0`.
-/// The `edits` of its text are made too.
+/// The `edits` of its text are made too. Its lines stay as they are indented and aligned.
 pub(crate) fn unroll_one<'a>(
     context: &Context<'a>,
     block: &Declaration<'a>,
@@ -91,8 +92,7 @@ fn unroll<'a>(
             "if it reads `uuid()` or the like twice, put that in a local; else rename the loop variable around it",
         ));
     }
-    let code = unroller.edits.apply_within(file.text(), block.span);
-    Ok(context.as_tidy_as(declaration, &code))
+    Ok(unroller.edits.apply_within(file.text(), block.span))
 }
 
 /// A provisioner that calls its own instance by name must say `self` once the name changes.

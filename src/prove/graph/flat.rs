@@ -70,6 +70,10 @@ impl<'a> Flat<'a> {
                 flat.modules.push(Placed { frame, caller });
             }
         }
+        let size: usize = flat.modules.iter().map(|placed| placed.frame.index.declarations.len() * 2).sum();
+        flat.ids.reserve(size);
+        flat.nodes.reserve(size);
+        flat.edges.reserve(size);
         for module in 0..flat.modules.len() {
             flat.modules[module].frame.declarations().for_each(|declared| flat.add(side, module, &declared));
         }
@@ -100,6 +104,7 @@ impl<'a> Flat<'a> {
         let (frame, caller, is_call) = (*frame, *caller, address.kind == Kind::Module);
         let whole = self.id(module, address, Port::Whole);
         let start = if is_call { self.id(module, address, Port::Start) } else { whole };
+        self.edges[start].reserve(frame.index.references_from(address).len() + 1);
         let is_repeated = || declared.value("count").or(declared.value("for_each")).is_some();
         for reference in frame.index.references_from(address).iter().filter(|reference| frame.reads(reference.file)) {
             // A validation reads its variable, and a provisioner its one instance, without waiting.
