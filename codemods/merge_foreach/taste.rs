@@ -12,6 +12,8 @@ use crate::text::{Span, line_breaks};
 
 /// Under `--tidy` a pair saves this many lines, which is about what its two `moved` blocks take.
 const PAIR_SAVING: usize = 8;
+/// Two blocks of up to this many lines save too few to be worth a suggestion.
+const SHORT_BLOCK: usize = 6;
 /// A table with more fields than this is harder to read than the blocks.
 const WIDEST: usize = 5;
 
@@ -100,7 +102,11 @@ pub(super) fn at_a_glance(group: &[Declaration]) -> Prospect {
 pub(super) fn of_leader<'a>(index: &Index<'a>, group: &[Declaration<'a>]) -> Prospect {
     let is_read_everywhere =
         group[0].address.kind == Kind::Data && references(index, group) > (3 * group.len()).max(12);
-    at_a_glance(group).min(if is_read_everywhere { Prospect::Suggestion } else { Prospect::Welcome })
+    let is_short = |block: &Declaration| line_breaks(&block.file.text()[block.block.span]) < SHORT_BLOCK;
+    match at_a_glance(group) {
+        Prospect::Suggestion if group.len() == 2 && group.iter().all(is_short) => Prospect::None,
+        glance => glance.min(if is_read_everywhere { Prospect::Suggestion } else { Prospect::Welcome }),
+    }
 }
 
 /// Whether an expert would bother, which `--tidy` asks on top of the rest.

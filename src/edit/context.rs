@@ -72,6 +72,11 @@ impl<'a> Context<'a> {
         })
     }
 
+    /// `None` until a rewrite has asked for it.
+    pub fn known_inheritance(&self) -> Option<&Inheritance<'a>> {
+        self.inheritance.get()
+    }
+
     /// Whether the engines run in this module, so that the shell sets its variables. The current
     /// folder counts even if an example or a test calls it.
     pub fn is_root(&self) -> bool {

@@ -1,16 +1,16 @@
 //! Finds the modules under the paths on the command line.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
-use foldhash::HashSet;
-use ignore::{DirEntry, WalkState};
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::syntax::{FileKind, FileName};
-use crate::workspace::Failure;
-use crate::workspace::paths::{git_root, name, walk};
+use crate::workspace::paths::{git_root, name};
+use crate::workspace::{Failure, RepositoryFiles, Walked};
 
 #[derive(Clone)]
 pub(super) struct Target {
@@ -23,74 +23,75 @@ pub(super) struct Target {
     pub chosen: Option<Vec<FileName>>,
 }
 
-/// In folder order, each module once.
-pub(super) fn targets(paths: &[PathBuf], current: &Path, failures: &mut Vec<Failure>) -> Vec<Target> {
-    let mut targets = BTreeMap::<PathBuf, Target>::new();
-    for (found, problems) in paths.par_iter().map(|path| under(&current.join(path), current)).collect::<Vec<_>>() {
-        failures.extend(problems);
-        for target in found {
+#[derive(Default)]
+pub(super) struct Found {
+    /// In folder order, each module once.
+    pub targets: Vec<Target>,
+    pub failures: Vec<Failure>,
+    /// Those of the repositories that were walked whole.
+    pub files: RepositoryFiles,
+}
+
+pub(super) fn modules(paths: &[PathBuf], current: &Path) -> Found {
+    let (mut all, mut targets) = (Found::default(), BTreeMap::<PathBuf, Target>::new());
+    for found in paths.par_iter().map(|path| under(&current.join(path), current)).collect::<Vec<_>>() {
+        let found = found.unwrap_or_else(|failure| Found { failures: vec![failure], ..Found::default() });
+        all.failures.extend(found.failures);
+        all.files.extend(found.files);
+        for target in found.targets {
             let known = targets.entry(target.folder.clone()).or_insert_with(|| target.clone());
             known.chosen = known.chosen.take().zip(target.chosen).map(|(ours, theirs)| [ours, theirs].concat());
         }
     }
-    targets.into_values().collect()
+    Found { targets: targets.into_values().collect(), ..all }
 }
 
-fn under(path: &Path, current: &Path) -> (Vec<Target>, Vec<Failure>) {
+fn under(path: &Path, current: &Path) -> Result<Found, Failure> {
     // A link to a file belongs to the module that holds the link.
     let file = (path.exists() && !path.is_dir()).then(|| name(path));
     let folder = if file.is_some() { path.parent().unwrap_or(path) } else { path };
-    let root: Arc<Path> = match dunce::canonicalize(folder) {
-        Ok(root) => root.into(),
-        Err(error) => return (Vec::new(), vec![Failure::io(path, "read this path", &error)]),
-    };
-    let outside_git: Arc<Path> = if root.starts_with(current) { current.into() } else { root.clone() };
-    let target = |folder: PathBuf, chosen| {
-        let repository = git_root(&folder).map_or_else(|| outside_git.clone(), Arc::from);
-        Target { folder, root: root.clone(), repository, chosen }
-    };
+    let root = dunce::canonicalize(folder).map_err(|error| Failure::io(path, "read this path", &error))?;
+    let outside_git = if root.starts_with(current) { current } else { &root };
+    let repository = git_root(&root).unwrap_or(outside_git).into();
+    let top = Target { folder: root.clone(), root: root.into(), repository, chosen: None };
     match file {
         Some(file) if file.kind() == FileKind::Configuration => {
-            return (vec![target(root.to_path_buf(), Some(vec![file]))], Vec::new());
+            Ok(Found { targets: vec![Target { chosen: Some(vec![file]), ..top }], ..Found::default() })
         }
         Some(_) => {
-            return (
-                Vec::new(),
-                vec![Failure::new(path, "this is no Terraform file").help("name a folder, or a `.tf` or `.tofu` file")],
-            );
+            Err(Failure::new(path, "this is no Terraform file").help("name a folder, or a `.tf` or `.tofu` file"))
         }
-        None => {}
+        None => Some(search(&top)).filter(|found| found.targets.len() + found.failures.len() > 0).ok_or_else(|| {
+            Failure::new(&top.root, "there are no Terraform files here")
+                .help("hidden folders and what `.gitignore` lists are not searched")
+        }),
     }
-    let (folders, mut failures) = module_folders(&root);
-    if folders.is_empty() && failures.is_empty() {
-        failures.push(
-            Failure::new(&root, "there are no Terraform files here")
-                .help("hidden folders and what `.gitignore` lists are not searched"),
-        );
-    }
-    (folders.into_par_iter().map(|folder| target(folder, None)).collect(), failures)
 }
 
-fn module_folders(root: &Path) -> (HashSet<PathBuf>, Vec<Failure>) {
-    let (sender, found) = mpsc::channel();
-    walk(root).threads(rayon::current_num_threads()).build_parallel().run(|| {
-        Box::new(|entry| {
-            let is_configuration = |entry: &DirEntry| {
-                entry.file_type().is_some_and(|file_type| !file_type.is_dir())
-                    && name(entry.path()).kind() == FileKind::Configuration
-            };
-            if entry.as_ref().map_or(true, is_configuration) {
-                sender.send(entry).expect("the receiver outlives the walk");
-            }
-            WalkState::Continue
-        })
-    });
-    let (mut folders, mut errors) = (HashSet::default(), BTreeSet::new());
-    for entry in found.try_iter() {
-        match entry {
-            Ok(entry) => folders.extend(entry.path().parent().map(Path::to_owned)),
-            Err(error) => errors.extend([format!("cannot search: {error}")]),
+fn search(top: &Target) -> Found {
+    let (root, Walked { files, git_roots, errors }) = (&*top.root, Walked::from(&top.root));
+    let git_roots: HashMap<_, Arc<Path>> =
+        git_roots.iter().map(|root| (root.as_os_str(), root.as_path().into())).collect();
+    let failures = errors.into_iter().map(|error| Failure::new(root, format!("cannot search: {error}"))).collect();
+    let mut found = Found { failures, ..Found::default() };
+    let mut by_folder = HashMap::<OsString, Vec<_>>::default();
+    files.into_iter().for_each(|file| by_folder.entry(file.0.parent().unwrap_or(root).into()).or_default().push(file));
+    for (folder, files) in by_folder {
+        let folder = PathBuf::from(folder);
+        let repository = folder.ancestors().find_map(|above| git_roots.get(above.as_os_str()));
+        let repository = repository.unwrap_or(&top.repository);
+        let is_hidden = |part: &OsStr| part.as_encoded_bytes().starts_with(b".");
+        if files.iter().any(|(path, _)| name(path).kind() == FileKind::Configuration)
+            && !folder.strip_prefix(root).is_ok_and(|way| way.iter().any(is_hidden))
+        {
+            found.targets.push(Target { folder, repository: repository.clone(), ..top.clone() });
         }
+        found.files.entry(repository.clone()).or_default().extend(files);
     }
-    (folders, errors.into_iter().map(|message| Failure::new(root, message)).collect())
+    // A `.gitignore` above a repository has hidden files from this walk that git would not hide.
+    found.files.retain(|repository, _| {
+        let mut above = repository.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+        repository.starts_with(root) && !above.any(|folder| folder.join(".gitignore").exists())
+    });
+    found
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use rayon::prelude::*;
 
 use super::{Located, Location, Report};
@@ -37,7 +37,8 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
         }
     }
     let Ok(search) = AhoCorasick::new(sought.iter().map(|(spelling, ..)| spelling)) else { return };
-    let commands = AhoCorasick::new(COMMANDS).expect("a few short words fit any automaton");
+    let commands =
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(COMMANDS).expect("a few short words fit");
     let reads_state = sought.iter().any(|(spelling, ..)| spelling.starts_with(REMOTE_STATE));
     let has_names =
         sought.iter().any(|(.., moved)| moved.from.starts_with("var.") || moved.from.starts_with("output."));

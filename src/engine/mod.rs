@@ -143,11 +143,10 @@ impl Run {
 
 /// Plans the steps in order, each on the result of those before. Writes nothing.
 pub(crate) fn plan(steps: &[Step], paths: &[PathBuf], current: &Path, audience: Audience) -> Run {
-    let mut run = Run::default();
-    let targets = discover::targets(paths, current, &mut run.failures);
-    run.modules = targets.len();
+    let discover::Found { targets, failures, files } = discover::modules(paths, current);
+    let mut run = Run { modules: targets.len(), failures, ..Run::default() };
     targets.iter().for_each(|target| *run.repositories.entry(target.repository.clone()).or_default() += 1);
-    let workspace = Workspace::new(Disk, run.repositories.keys().map(|root| root.to_path_buf()));
+    let workspace = Workspace::new(Disk, run.repositories.keys().map(|root| root.to_path_buf())).with_files(files);
     let mut scheduler = schedule::Scheduler::new(workspace, current, &targets, steps.len(), audience);
     steps.iter().for_each(|step| scheduler.run(step, &mut run));
     scheduler.finish(&mut run);

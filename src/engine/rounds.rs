@@ -77,13 +77,16 @@ pub(crate) fn run(
     let mut rounds = Rounds { codemod, review, history, rewrites, refused, is_stopped: false };
     let mut reads = BTreeSet::new();
     let size: usize = world.module.blocks().map(|(_, block)| 1 + block.body.items.len()).sum();
-    for _ in 0..SPARE_ROUNDS + size {
+    for round in 0..SPARE_ROUNDS + size {
         let earlier = rounds.rewrites.len();
         let next = {
             let model = Model::new(&world.workspace, &world.neighbours, shell, &world.module);
             let evaluator = Evaluator::new(&model, Settings::default());
             let context = Context::new(&evaluator, &environment);
             let plan = codemod.plan(&context);
+            if let Some(inheritance) = context.known_inheritance().filter(|_| round == 0) {
+                world.neighbours.learn_from(context.index, context.graph(), inheritance);
+            }
             model.reads().failure.map_or(Ok(()), Err)?;
             let next = rounds
                 .play(&Judge { world: &world, model: &model, may_assume_values: codemod.may_assume_values() }, plan)?;

@@ -110,9 +110,10 @@ impl<'a> Frame<'a> {
 
     /// One for each address that the engine sees.
     pub fn declarations(&'a self) -> impl Iterator<Item = Declaration<'a>> {
-        self.index.declarations.iter().copied().filter(|declared| {
-            self.declaration(declared.address)
-                .is_some_and(|first| (&first.file.name, first.span) == (&declared.file.name, declared.span))
+        let sees_all = !self.has_tofu && !self.index.has_layers();
+        self.index.declarations.iter().copied().filter(move |declared| {
+            let is_this = |first: Declaration| (&first.file.name, first.span) == (&declared.file.name, declared.span);
+            sees_all || self.declaration(declared.address).is_some_and(is_this)
         })
     }
 

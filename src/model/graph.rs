@@ -6,6 +6,7 @@
 
 use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
+use std::ops::Range;
 
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
@@ -13,36 +14,39 @@ use super::Address;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Graph<'a> {
-    dependencies: HashMap<Address<'a>, Vec<Address<'a>>>,
+    /// The dependencies of one address stand together, at its place.
+    edges: Vec<Address<'a>>,
+    places: HashMap<Address<'a>, Range<usize>>,
 }
 
 impl<'a> Graph<'a> {
     pub fn add(&mut self, dependent: Address<'a>, dependency: Address<'a>) {
-        self.dependencies.entry(dependent).or_default().push(dependency);
+        self.extend(dependent, [dependency]);
     }
 
-    pub(super) fn with_capacity(dependents: usize) -> Self {
-        Graph { dependencies: HashMap::with_capacity(dependents) }
+    pub(super) fn with_capacity(dependents: usize, edges: usize) -> Self {
+        Graph { edges: Vec::with_capacity(edges), places: HashMap::with_capacity(dependents) }
     }
 
-    /// `room` is how many edges the dependent will have in all.
-    pub(super) fn extend(
-        &mut self,
-        dependent: Address<'a>,
-        room: usize,
-        dependencies: impl Iterator<Item = Address<'a>>,
-    ) {
-        self.dependencies.entry(dependent).or_insert_with(|| Vec::with_capacity(room)).extend(dependencies);
+    pub(super) fn extend(&mut self, dependent: Address<'a>, dependencies: impl IntoIterator<Item = Address<'a>>) {
+        let end = self.edges.len();
+        let place = self.places.entry(dependent).or_insert(end..end);
+        if place.end != end {
+            self.edges.extend_from_within(place.clone());
+            place.start = end;
+        }
+        self.edges.extend(dependencies);
+        place.end = self.edges.len();
     }
 
     /// Moves one edge from `old` to `new`.
     pub(super) fn redirect(&mut self, dependent: Address<'a>, old: Address<'a>, new: Address<'a>) {
-        let edges = self.dependencies.get_mut(&dependent).into_iter().flatten();
-        edges.filter(|address| **address == old).take(1).for_each(|edge| *edge = new);
+        let edges = &mut self.edges[self.places.get(&dependent).cloned().unwrap_or_default()];
+        edges.iter_mut().filter(|address| **address == old).take(1).for_each(|edge| *edge = new);
     }
 
     pub fn dependencies(&self, address: Address<'a>) -> &[Address<'a>] {
-        self.dependencies.get(&address).map_or(&[], Vec::as_slice)
+        &self.edges[self.places.get(&address).cloned().unwrap_or_default()]
     }
 
     /// Makes the addresses as good as one node: whatever reaches one now reaches all.

@@ -45,9 +45,8 @@ impl<'a, Item: Copy> Grouped<'a, Item> {
         self.groups.get(&address).map_or(&[], |&group| &self.items[range(group as usize)])
     }
 
-    /// How many different ones there are.
-    pub fn addresses(&self) -> usize {
-        self.groups.len()
+    pub fn groups(&self) -> impl ExactSizeIterator<Item = &[Item]> {
+        self.starts.windows(2).map(|ends| &self.items[ends[0] as usize..ends[1] as usize])
     }
 
     pub fn all(&self) -> &[Item] {

@@ -99,18 +99,20 @@ impl<'a> Index<'a> {
     }
 
     fn dependencies(&self) -> Graph<'a> {
-        let mut graph = Graph::with_capacity(self.declarations.len());
-        for references in self.by_owner.all().chunk_by(|left, right| left.owner == right.owner) {
+        let size = self.declarations.len();
+        let mut graph = Graph::with_capacity(size, self.by_owner.all().len() * 2 + size);
+        for references in self.by_owner.groups() {
             let Some(owner) = references[0].owner else { continue };
             // A variable's validation reads the variable without waiting for it.
             let waits =
                 |read: &&Reference| !read.is_own_name() && (owner.kind != Kind::Variable || owner != read.target);
-            graph.extend(owner, references.len() + 1, references.iter().filter(waits).map(|read| read.target));
+            graph.extend(owner, references.iter().filter(waits).map(|read| read.target));
         }
         for declaration in &self.declarations {
-            self.providers_of(declaration)
-                .into_iter()
-                .for_each(|(_, provider)| graph.add(declaration.address, provider));
+            let providers = self.providers_of(declaration);
+            if !providers.is_empty() {
+                graph.extend(declaration.address, providers.into_iter().map(|(_, provider)| provider));
+            }
         }
         graph
     }
@@ -230,13 +232,17 @@ impl<'a> Index<'a> {
         })
     }
 
+    /// Whether some address is declared more than once.
+    pub fn has_layers(&self) -> bool {
+        self.declared.groups().len() < self.declarations.len()
+    }
+
     /// Two declarations of one address that an engine would read together and refuse.
     pub fn duplicate(&self) -> Option<(Declaration<'a>, Declaration<'a>)> {
         let is_primary =
             |declared: &&Declaration| !declared.file.name.is_override() && declared.address.kind != Kind::Provider;
         let readers = |declared: &Declaration| self.module.readers(&declared.file.name);
-        let has_repeats = self.declared.addresses() < self.declarations.len();
-        self.declarations.iter().filter(|_| has_repeats).filter(is_primary).find_map(|again| {
+        self.declarations.iter().filter(|_| self.has_layers()).filter(is_primary).find_map(|again| {
             let all = self.declarations_of(again.address).iter().filter(is_primary);
             let mut earlier =
                 all.take_while(|declared| (&declared.file.name, declared.span) != (&again.file.name, again.span));

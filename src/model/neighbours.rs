@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use foldhash::HashMap;
 
 use super::surroundings::Caller;
-use super::{Callee, Declaration, Index, Inheritance, Kind, Surroundings, deeply, source};
+use super::{Callee, Declaration, Graph, Index, Inheritance, Kind, Surroundings, deeply, source};
 use crate::syntax::{FileKind, FileName, Importer, Module};
 use crate::workspace::{Failure, Workspace, paths};
 
@@ -145,14 +145,23 @@ impl Neighbours {
             let index = Index::new(&module);
             let (graph, outputs) = (above.graph(&index), above.outputs_created_first.iter().map(String::as_str));
             let inheritance = Inheritance::new(&index, &graph, outputs, &|call| self.callee(folder, call));
-            let caller = Caller::new(&index, &graph, &inheritance, &above);
-            let mut called = HashMap::<_, Surroundings>::default();
-            for call in index.declared(Kind::Module) {
-                if let Some(callee) = source::called_folder(&self.workspace, folder, call) {
-                    called.entry(callee).or_default().extend(&caller.surroundings_of(call));
-                }
-            }
-            called
+            self.sum_up(&Caller::new(&index, &graph, &inheritance, &above))
         })
+    }
+
+    /// Sums up a caller while it is parsed and indexed anyway. It must be as this workspace has it.
+    pub fn learn_from<'a>(&self, index: &Index<'a>, graph: &Graph<'a>, inheritance: &Inheritance<'a>) {
+        let (folder, above) = (&index.module.folder, self.surroundings(&index.module.folder));
+        remembered(&self.calls, folder, &[], |_| self.sum_up(&Caller::new(index, graph, inheritance, &above)));
+    }
+
+    fn sum_up(&self, caller: &Caller) -> HashMap<PathBuf, Surroundings> {
+        let mut called = HashMap::<_, Surroundings>::default();
+        for call in caller.index.declared(Kind::Module) {
+            if let Some(callee) = source::called_folder(&self.workspace, caller.folder, call) {
+                called.entry(callee).or_default().extend(&caller.surroundings_of(call));
+            }
+        }
+        called
     }
 }

@@ -2,6 +2,8 @@
 //! such blocks, comes to the same terms on both sides, so a first pass need not work them out.
 
 use aho_corasick::AhoCorasick;
+use aho_corasick::AhoCorasickKind::ContiguousNFA;
+use aho_corasick::MatchKind::LeftmostFirst;
 use foldhash::HashSet;
 
 use super::Prover;
@@ -31,7 +33,7 @@ impl<'a> Prover<'a> {
         pending.extend([old, new].into_iter().flat_map(named_by_statements));
         // A mention counts even where the index sees no reference, as the codemod has relied on that too.
         let telling = pending.iter().map(Address::to_string).chain(IMPURE_FUNCTIONS.map(str::to_owned));
-        let telling = AhoCorasick::new(telling).ok()?;
+        let telling = AhoCorasick::builder().match_kind(LeftmostFirst).kind(Some(ContiguousNFA)).build(telling).ok()?;
         let stands_out =
             |declared: &&Declaration| declared.address.kind == Kind::Ephemeral || telling.is_match(written(declared));
         pending.extend(new.declarations.iter().filter(stands_out).map(|declared| declared.address));

@@ -24,7 +24,7 @@ pub(super) fn malformed<'a>(side: &Side<'a>) -> Vec<Flaw<'a>> {
             flaws.extend(of_statement(frame, statement).map(|fault| (fault, block.title(), *file, block.header())));
         }
         let aliases = required_aliases(frame);
-        for declared in frame.declarations().filter(|declared| declared.address.kind != Kind::Local) {
+        for declared in side.compared(frame).filter(|declared| declared.address.kind != Kind::Local) {
             let mut add = |fault, about: Address| flaws.push((fault, about.to_string(), declared.file, declared.span));
             of_declaration(frame, &declared).into_iter().for_each(|fault| add(fault, declared.address));
             let named = frame.index.providers_of(&declared).into_iter().map(|(_, provider)| provider);

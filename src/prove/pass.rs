@@ -154,6 +154,21 @@ impl<'p, 'a> Pass<'p, 'a> {
         self.found.borrow_mut().differences.push(difference);
     }
 
+    /// The focus with all that it depends on, on either side. No edge that a change has touched lies
+    /// outside, unless a caller adds to the graph.
+    pub fn reach(&self) -> Option<Focus<'a>> {
+        let around = self.prover.before.surroundings();
+        let focus = self
+            .new
+            .focus
+            .as_ref()
+            .filter(|_| around.feedback.is_empty() && around.outputs_created_first.is_empty())?;
+        let upstream = |side: &Side<'a>| side.root().index.graph.upstream(focus.iter().copied(), |_| false);
+        let mut reach = upstream(&self.old);
+        reach.extend(upstream(&self.new));
+        Some(reach)
+    }
+
     /// So many that no reader would go on, and finding each one's line takes time.
     pub fn has_enough(&self) -> bool {
         self.found.borrow().differences.len() >= 200

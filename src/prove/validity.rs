@@ -91,7 +91,7 @@ impl<'a> Pass<'_, 'a> {
         {
             flaws.push((Fault::MissingArgument, check.title(), file, check.header()));
         }
-        for declared in frame.declarations() {
+        for declared in side.compared(frame) {
             let mut add = |fault, about: String, span| flaws.push((fault, about, declared.file, span));
             match declared.address.kind {
                 Kind::Local => {

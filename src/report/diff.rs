@@ -55,7 +55,17 @@ fn hunks(real: [&str; 2], shown: [&str; 2]) -> Printable {
         [real, shown].map(|texts| texts.map(|text| text.split_inclusive('\n').collect::<Vec<_>>()));
     let mut is_masked = false;
     let mut out = String::new();
-    for hunk in similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Patience, &old, &new), CONTEXT) {
+    // The search hashes and compares each line many times, which is quicker by number.
+    let mut numbers = foldhash::HashMap::default();
+    let [old_numbers, new_numbers] = [&old, &new].map(|lines| {
+        let number = |&line| {
+            let next = numbers.len() as u32;
+            *numbers.entry(line).or_insert(next)
+        };
+        Vec::from_iter(lines.iter().map(number))
+    });
+    let operations = similar::capture_diff_slices(Algorithm::Patience, &old_numbers, &new_numbers);
+    for hunk in similar::group_diff_ops(operations, CONTEXT) {
         let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
         let range = |start: usize, end: usize| format!("{},{}", start + usize::from(end > start), end - start);
         let (from, to) = (

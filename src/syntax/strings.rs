@@ -3,7 +3,12 @@
 use std::fmt::Write;
 
 pub(crate) fn is_identifier(name: &str) -> bool {
-    hcl_edit::Ident::try_new(name).is_ok()
+    match name.as_bytes() {
+        [b'a'..=b'z' | b'A'..=b'Z' | b'_', rest @ ..] if name.is_ascii() => {
+            rest.iter().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+        }
+        _ => hcl_edit::Ident::try_new(name).is_ok(),
+    }
 }
 
 /// The text in Unicode's composed form, in which the engines keep and compare every string.

@@ -1,9 +1,12 @@
 //! The files as the disk holds them.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ignore::WalkState;
 
 use super::{Failure, Ignored, Store, paths};
 use crate::syntax::{FileKind, FileName};
@@ -51,10 +54,44 @@ impl Store for Disk {
         walk.hidden(false).filter_entry(move |entry| {
             let (name, is_folder) =
                 (entry.file_name().to_string_lossy(), entry.file_type().is_some_and(|kind| kind.is_dir()));
-            is_walked(&name, ignored) && !(is_folder && entry.path().join(".git").exists())
+            is_walked(&name, ignored) && !(is_folder && paths::is_git_root(entry.path()))
         });
         let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
         files.map(|entry| (entry.path().to_owned(), entry.path_is_symlink())).collect()
+    }
+}
+
+/// What one walk from a folder finds, also in the repositories below it.
+#[derive(Default)]
+pub(crate) struct Walked {
+    /// Each with whether it is a link.
+    pub files: Vec<(PathBuf, bool)>,
+    pub git_roots: Vec<PathBuf>,
+    pub errors: BTreeSet<String>,
+}
+
+impl Walked {
+    /// Meets what [`Store::walk`] does with [`Ignored::Skip`], on all threads.
+    pub fn from(root: &Path) -> Self {
+        let (found, mut walk) = (Mutex::new(Walked::default()), paths::walk(root));
+        let note = |add: &dyn Fn(&mut Walked)| add(&mut found.lock().unwrap_or_else(PoisonError::into_inner));
+        walk.hidden(false).filter_entry(|entry| is_walked(&entry.file_name().to_string_lossy(), Ignored::Skip));
+        walk.threads(rayon::current_num_threads()).build_parallel().run(|| {
+            Box::new(|entry| {
+                match entry {
+                    Ok(entry) if !entry.file_type().is_some_and(|kind| kind.is_dir()) => {
+                        note(&|found| found.files.push((entry.path().to_owned(), entry.path_is_symlink())));
+                    }
+                    Ok(entry) if paths::is_git_root(entry.path()) => {
+                        note(&|found| found.git_roots.push(entry.path().to_owned()));
+                    }
+                    Ok(_) => {}
+                    Err(error) => note(&|found| _ = found.errors.insert(error.to_string())),
+                }
+                WalkState::Continue
+            })
+        });
+        found.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

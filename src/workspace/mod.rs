@@ -9,7 +9,7 @@ pub(crate) mod paths;
 mod scripts;
 mod survey;
 
-pub(crate) use disk::{Disk, read, read_argument};
+pub(crate) use disk::{Disk, Walked, read, read_argument};
 pub(crate) use earlier::{Earlier, Untracked};
 pub(crate) use failure::Failure;
 pub(crate) use scripts::Channel;
@@ -19,8 +19,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use foldhash::HashMap;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 
@@ -69,12 +70,18 @@ pub(crate) enum Ignored {
     Include,
 }
 
+/// By repository, what [`Store::walk`] gives with [`Ignored::Skip`].
+pub(crate) type RepositoryFiles = HashMap<Arc<Path>, Vec<(PathBuf, bool)>>;
+
 type Listing = Arc<[(FileName, FileKind)]>;
 
 struct Base {
     store: Box<dyn Store>,
-    surveys: foldhash::HashMap<PathBuf, OnceLock<Survey>>,
-    /// By path, and by the address of the text if that is an edit's. A string hashes faster than a path.
+    /// By the repository's path. A string hashes faster than a path.
+    surveys: HashMap<OsString, OnceLock<Survey>>,
+    /// The files of the repositories that have been walked, until they are surveyed.
+    walked: Mutex<RepositoryFiles>,
+    /// By path, and by the address of the text if that is an edit's.
     parsed: Cache<(OsString, usize), File, BySize>,
     /// Configuration that has been read, and may soon be parsed.
     unparsed: Cache<OsString, Arc<str>, BySize>,
@@ -95,13 +102,20 @@ impl Workspace {
     pub fn new(store: impl Store + 'static, repositories: impl IntoIterator<Item = PathBuf>) -> Self {
         let base = Base {
             store: Box::new(store),
-            surveys: repositories.into_iter().map(|root| (root, OnceLock::new())).collect(),
+            surveys: repositories.into_iter().map(|root| (root.into(), OnceLock::new())).collect(),
+            walked: Mutex::default(),
             parsed: Cache::with_weighter(2048, PARSED_BYTES, BySize),
             unparsed: Cache::with_weighter(8192, SURVEYED_BYTES, BySize),
             listings: Cache::new(RECENT_PATHS),
             resolved: Cache::new(RECENT_PATHS),
         };
         Workspace { base: Arc::new(base), layers: vec![Arc::default()] }
+    }
+
+    /// Spares a second walk of these repositories.
+    pub fn with_files(self, files: RepositoryFiles) -> Self {
+        *self.base.walked.lock().unwrap_or_else(PoisonError::into_inner) = files;
+        self
     }
 
     /// A copy that takes edits without copying those made so far.
@@ -219,14 +233,19 @@ impl Workspace {
 
     /// The innermost repository that holds the path.
     pub fn repository<'p>(&self, path: &'p Path) -> Option<&'p Path> {
-        path.ancestors().find(|folder| self.base.surveys.contains_key(*folder))
+        path.ancestors().find(|folder| self.base.surveys.contains_key(folder.as_os_str()))
     }
 
     /// The surveys of the repositories that hold the path, innermost first.
     pub fn surveys<'w>(&'w self, path: &'w Path) -> impl Iterator<Item = &'w Survey> {
         path.ancestors().filter_map(|root| {
             let keep = |path: &Path, text: &Arc<str>| self.base.unparsed.insert(path.into(), text.clone());
-            Some(self.base.surveys.get(root)?.get_or_init(|| Survey::new(root, &*self.base.store, keep)))
+            let files = || {
+                let walked = self.base.walked.lock().unwrap_or_else(PoisonError::into_inner).remove(root);
+                walked.unwrap_or_else(|| self.base.store.walk(root, Ignored::Skip))
+            };
+            let survey = self.base.surveys.get(root.as_os_str())?;
+            Some(survey.get_or_init(|| Survey::new(root, files(), &*self.base.store, keep)))
         })
     }
 

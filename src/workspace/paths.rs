@@ -8,7 +8,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::syntax::FileName;
 
 pub(crate) fn git_root(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|path| path.join(".git").exists())
+    folder.ancestors().find(|path| is_git_root(path))
+}
+
+pub(super) fn is_git_root(folder: &Path) -> bool {
+    folder.join(".git").exists()
 }
 
 pub(crate) fn name(path: &Path) -> FileName {

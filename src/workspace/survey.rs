@@ -59,10 +59,15 @@ struct Digest {
 
 impl Survey {
     /// `keep` gets the text of each configuration file, which will soon be parsed.
-    pub(super) fn new(root: &Path, store: &dyn Store, keep: impl Fn(&Path, &Arc<str>)) -> Self {
+    pub(super) fn new(
+        root: &Path,
+        files: Vec<(PathBuf, bool)>,
+        store: &dyn Store,
+        keep: impl Fn(&Path, &Arc<str>),
+    ) -> Self {
         let mut survey = Survey { root: root.to_owned(), ..Survey::default() };
         let (mut configuration, mut tests, resolve) = (Vec::new(), Vec::new(), |path: &Path| store.resolve(path));
-        for (path, is_link) in store.walk(root, Ignored::Skip) {
+        for (path, is_link) in files {
             if is_link {
                 survey.links.entry(store.resolve(&path)).or_default().insert(path.clone());
             }

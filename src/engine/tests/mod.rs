@@ -59,7 +59,7 @@ impl Campaign {
         let shell = Shell::new(sandbox.variables.iter().map(|(name, value)| (name.into(), value.into())));
         let Some((step, paths)) = crate::cli::step_of(fixture.arguments(), shell) else { return };
         let workspace = Workspace::new(Disk, [root.clone()]);
-        for target in discover::targets(&paths, &root, &mut Vec::new()) {
+        for target in discover::modules(&paths, &root).targets {
             let world = World::at(&workspace, &Arc::new(Neighbours::new(&workspace)), &target.folder);
             let mut round = world.ok().map(|world| (world, Texts::new()));
             while let Some((world, texts)) = round {

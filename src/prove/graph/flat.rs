@@ -60,8 +60,13 @@ fn path<'a>(frame: &Frame<'a>) -> Vec<&'a str> {
 }
 
 impl<'a> Flat<'a> {
+    /// Has the declarations that `counts` picks.
     /// `rename` gives the name that this side has for a variable or an output that callers know.
-    pub fn new(side: &Side<'a>, rename: &dyn Fn(Address<'a>) -> Address<'a>) -> Self {
+    pub fn new(
+        side: &Side<'a>,
+        counts: &dyn Fn(Address<'a>) -> bool,
+        rename: &dyn Fn(Address<'a>) -> Address<'a>,
+    ) -> Self {
         let mut flat = Flat::default();
         for &frame in &side.frames {
             if !flat.by_path.contains_key(&path(frame)) {
@@ -70,12 +75,9 @@ impl<'a> Flat<'a> {
                 flat.modules.push(Placed { frame, caller });
             }
         }
-        let size: usize = flat.modules.iter().map(|placed| placed.frame.index.declarations.len() * 2).sum();
-        flat.ids.reserve(size);
-        flat.nodes.reserve(size);
-        flat.edges.reserve(size);
         for module in 0..flat.modules.len() {
-            flat.modules[module].frame.declarations().for_each(|declared| flat.add(side, module, &declared));
+            let declarations = flat.modules[module].frame.declarations().filter(|declared| counts(declared.address));
+            declarations.for_each(|declared| flat.add(side, module, &declared));
         }
         flat.wire_closed_calls();
         for (input, output) in side.evaluator.model.surroundings().feedback.iter().map(|feedback| feedback.edge()) {

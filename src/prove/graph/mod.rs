@@ -28,7 +28,9 @@ struct Graphs<'g, 'p, 'a> {
 
 pub(super) fn compare<'a>(pass: &Pass<'_, 'a>, pairs: &[Pair<'a>]) {
     let renamed = |address: Address<'a>| Address { name: pass.prover.new_name(address.kind, address.name), ..address };
-    let (old, new) = (Flat::new(&pass.old, &|address| address), Flat::new(&pass.new, &renamed));
+    let reach = pass.reach();
+    let counts = |address| reach.as_ref().is_none_or(|reach| reach.contains(&address));
+    let (old, new) = (Flat::new(&pass.old, &counts, &|address| address), Flat::new(&pass.new, &counts, &renamed));
     let mut graphs =
         Graphs { pass, old, new, heirs: BTreeMap::new(), ancestors: BTreeMap::new(), homes: BTreeMap::new() };
     for (old, new) in pairs {
