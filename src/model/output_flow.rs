@@ -1,6 +1,8 @@
 //! Follows the outputs of a module through the expressions of one file that reads them.
 
-use crate::syntax::{Block, Expr, ExprKind, File, Item, Step};
+use foldhash::{HashMap, HashSet};
+
+use crate::syntax::{Block, Expr, ExprKind, File, Item, Step, binders};
 use crate::text::Span;
 
 /// What a value holds of the module.
@@ -27,8 +29,9 @@ pub(super) type Source<'f> = &'f dyn Fn(&[&str]) -> Option<(Shape, usize)>;
 pub(super) struct Flow<'f> {
     text: &'f str,
     source: Source<'f>,
-    /// The variables of the loops around the expression, innermost last.
-    loops: Vec<(&'f str, Option<Shape>)>,
+    binders: HashMap<Span, &'f str>,
+    /// The loop variables that hold one instance's outputs, by their place in the text.
+    holders: HashSet<*const u8>,
     /// The name of each output that is read.
     pub names: Vec<Span>,
     /// The first expression that passes the outputs on without naming one.
@@ -37,7 +40,8 @@ pub(super) struct Flow<'f> {
 
 impl<'f> Flow<'f> {
     pub fn through(file: &'f File, items: impl IntoIterator<Item = &'f Item>, source: Source<'f>) -> Self {
-        let mut flow = Flow { text: file.text(), source, loops: Vec::new(), names: Vec::new(), escape: None };
+        let (text, items, (holders, names, escape)) = (file.text(), Vec::from_iter(items), Default::default());
+        let mut flow = Flow { text, source, binders: binders(text, items.iter().copied()), holders, names, escape };
         items.into_iter().for_each(|item| flow.item("", item));
         flow
     }
@@ -46,14 +50,7 @@ impl<'f> Flow<'f> {
     fn item(&mut self, around: &str, item: &'f Item) {
         match item {
             Item::Block(block) if matches!(block.kind.as_str(), "moved" | "removed") => {}
-            Item::Block(block) => {
-                for inner in &block.body.items {
-                    let outer = self.loops.len();
-                    self.loops.extend(block.iterator_in(inner, self.text).map(|iterator| (iterator, None)));
-                    self.item(&block.kind, inner);
-                    self.loops.truncate(outer);
-                }
-            }
+            Item::Block(block) => block.body.items.iter().for_each(|inner| self.item(&block.kind, inner)),
             Item::Attribute(argument) => {
                 // An address passes no value on.
                 let is_address = match argument.name.as_str() {
@@ -79,13 +76,13 @@ impl<'f> Flow<'f> {
     fn shape(&mut self, expr: &Expr) -> Option<Shape> {
         let text = self.text;
         match &expr.kind {
-            ExprKind::Variable => self.loops.iter().rfind(|(name, _)| *name == &text[expr.span])?.1,
+            ExprKind::Variable => {
+                self.holders.contains(&self.binders.get(&expr.span)?.as_ptr()).then_some(Shape::Outputs)
+            }
             ExprKind::Traversal(base, steps) => {
                 steps.iter().filter_map(Step::as_index).for_each(|key| self.consume(key));
                 let first = &text[base.span];
-                let is_free =
-                    matches!(base.kind, ExprKind::Variable) && self.loops.iter().all(|(name, _)| *name != first);
-                if !is_free {
+                if !matches!(base.kind, ExprKind::Variable) || self.binders.contains_key(&base.span) {
                     return self.shape(base).and_then(|start| self.follow(start, steps));
                 }
                 let names = steps.iter().map_while(|step| Some(&text[self.name_in(step)?]));
@@ -109,12 +106,8 @@ impl<'f> Flow<'f> {
             ExprKind::For(each) => {
                 let item = self.shape(&each.collection);
                 self.escape = self.escape.or((item == Some(Shape::Outputs)).then_some(each.collection.span));
-                let outer = self.loops.len();
-                self.loops.extend(each.variables.iter().map(|name| {
-                    (&text[*name], item.filter(|_| Some(name) == each.variables.last()).and(Some(Shape::Outputs)))
-                }));
+                self.holders.extend(item.and(each.variables.last()).map(|name| text[*name].as_ptr()));
                 each.scoped().for_each(|inner| self.consume(inner));
-                self.loops.truncate(outer);
                 None
             }
             _ if !std::ptr::eq(expr.unwrapped(text), expr) => self.shape(expr.unwrapped(text)),

@@ -33,7 +33,7 @@ pub(crate) use quick::check_agreement;
 pub(crate) use scan::{Token, TokenKind, scan};
 pub(crate) use strings::{is_identifier, normalized, quote, unescape};
 pub(crate) use tree::{Attribute, Block, Body, Item};
-pub(crate) use visit::{Slot, Visit};
+pub(crate) use visit::{Slot, Visit, binders};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct SyntaxError {

@@ -1,6 +1,9 @@
 //! Walks expressions, knowing where each stands and which names are bound there.
 
+use foldhash::HashMap;
+
 use super::{Attribute, Block, Expr, ExprKind, Item, Part, Step};
+use crate::text::Span;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Visit<'a, 'b> {
@@ -55,6 +58,21 @@ impl Block {
     pub fn iterator_in<'a>(&'a self, item: &Item, text: &'a str) -> Option<&'a str> {
         self.iterator(text).filter(|_| item.as_attribute().is_none_or(|argument| argument.name != "for_each"))
     }
+}
+
+/// For each name that a loop or a `dynamic` block binds, by where it is read, the name in that binder.
+/// It serves a walk that goes its own way, from the parts of an expression up to the whole.
+pub(crate) fn binders<'a>(text: &'a str, items: impl IntoIterator<Item = &'a Item>) -> HashMap<Span, &'a str> {
+    let mut found = HashMap::default();
+    for item in items {
+        item.visit(text, &mut |Visit { expr, bound, .. }| {
+            let binder =
+                bound.iter().rfind(|name| matches!(expr.kind, ExprKind::Variable) && **name == &text[expr.span]);
+            found.extend(binder.map(|&name| (expr.span, name)));
+            true
+        });
+    }
+    found
 }
 
 impl Item {

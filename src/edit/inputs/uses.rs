@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::eval::Type;
 use crate::model::{Address, Kind, Model};
-use crate::syntax::{Block, Expr, ExprKind, File, Item, Module, Part, Step};
+use crate::syntax::{Block, Expr, ExprKind, File, FileName, Item, Module, Part, Step, binders};
 use crate::text::Span;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +33,8 @@ pub(crate) struct Uses<'a> {
     /// A local is taken out while it is followed, so that a loop of them ends.
     locals: HashMap<&'a str, (&'a File, &'a Expr)>,
     followed: HashSet<(&'a str, Demand)>,
+    /// The names that a loop binds.
+    bound: HashSet<(&'a FileName, Span)>,
 }
 
 impl Demand {
@@ -75,7 +77,11 @@ impl<'a> Uses<'a> {
         let locals = blocks.flat_map(|(file, block)| {
             block.body.attributes().map(move |argument| (&*argument.name, (file, &argument.value)))
         });
-        let mut uses = Uses { by_variable: HashMap::default(), locals: locals.collect(), followed: HashSet::default() };
+        let bound = module
+            .files()
+            .flat_map(|file| binders(file.text(), &file.body.items).into_keys().map(|name| (&file.name, name)));
+        let (by_variable, followed) = Default::default();
+        let mut uses = Uses { by_variable, locals: locals.collect(), followed, bound: bound.collect() };
         for (file, block) in module.blocks() {
             let is_provided = matches!(block.kind.as_str(), "resource" | "data" | "provider");
             uses.block(file, block, block.label(0).filter(|_| is_provided).unwrap_or_default());
@@ -125,7 +131,9 @@ impl<'a> Uses<'a> {
                 steps.iter().filter_map(Step::as_index).for_each(|key| self.expr(file, key, &NOTHING));
                 let through = |steps: &[Step]| steps.iter().rfold(demand.clone(), |it, step| before(step, it, text));
                 match (&text[base.span], steps.as_slice()) {
-                    (root @ ("var" | "local"), [Step::Attribute(name), rest @ ..]) => {
+                    (root @ ("var" | "local"), [Step::Attribute(name), rest @ ..])
+                        if !self.bound.contains(&(&file.name, base.span)) =>
+                    {
                         let place = Use { file, span: Span::new(base.span.start, name.end), demand: through(rest) };
                         self.reference(root, &text[*name], place);
                     }
@@ -156,9 +164,7 @@ impl<'a> Uses<'a> {
             }
             ExprKind::For(each) => {
                 self.expr(file, &each.collection, &Demand::Collection);
-                if each.variables.iter().all(|name| !matches!(&text[*name], "var" | "local")) {
-                    each.scoped().for_each(|part| self.expr(file, part, &NOTHING));
-                }
+                each.scoped().for_each(|part| self.expr(file, part, &NOTHING));
             }
             _ => expr.children().into_iter().for_each(|child| self.expr(file, child, inner)),
         }
