@@ -210,7 +210,7 @@ impl<'a> Frame<'a> {
             Some(call) => call
                 .argument(address.name)
                 .or_else(default)
-                .unwrap_or_else(|| Value::failure(Op::Symbol(format!("no value for {address}").into()), Vec::new())),
+                .unwrap_or_else(|| Value::symbol(&format!("no value for {address}"))),
             None => self.inputs.get(address.name).cloned().unwrap_or_else(|| self.any_input(address.name)),
         };
         // For a root, any input stands for the default too.

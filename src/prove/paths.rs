@@ -60,7 +60,7 @@ impl<'a> Search<'_, 'a> {
         if self.cleared.contains(&key) {
             return None;
         }
-        let is_path = name.rsplit('_').next().is_some_and(|last| PATH_WORDS.split(' ').any(|word| word == last));
+        let is_path = takes_path(name);
         let mut found = None;
         value.walk(&mut |part| {
             let is_input = matches!(part.op(), Op::Symbol(name) if name.starts_with("var."));
@@ -124,6 +124,8 @@ impl<'a> Search<'_, 'a> {
                     model.workspace.repository(path).and_then(|root| path.strip_prefix(root).ok()).unwrap_or(path);
                 self.prover.nearby_files().is_some_and(|near| near.contains(*path))
                     && has_ending(way)
+                    // A README is not what a label or an ARN means by the last letters of some folder.
+                    && (!paths::is_documentation(path) || takes_path(argument) || ending.contains('.'))
                     && (!ending.is_empty()
                         || (start.is_empty()
                             && !paths::is_documentation(path)
@@ -136,4 +138,8 @@ impl<'a> Search<'_, 'a> {
             false => self.others.iter().copied().find(is_named),
         }
     }
+}
+
+fn takes_path(argument: &str) -> bool {
+    argument.rsplit('_').next().is_some_and(|last| PATH_WORDS.split(' ').any(|word| word == last))
 }

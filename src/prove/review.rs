@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Assumption, Difference, Proof, Prover, Question, Verdict};
-use crate::model::{Kind, Way, deeply};
+use super::{Assumption, Difference, Prover, Question, Verdict};
+use crate::model::{Kind, deeply};
 use crate::workspace::Failure;
 
 pub(crate) struct Review {
@@ -30,7 +30,10 @@ pub(crate) fn review(question: &Question, touched: &Touched) -> Result<Review, F
     let (review, reads) = super::with_prover(question, Some(touched), |prover| {
         let verdict = prover.judge_for_each_engine();
         let moves = match &verdict {
-            Verdict::Same(proof) if prover.rests_on_defaults_alone(proof) => proof.moves.clone(),
+            // An object that the known values switch off may exist all the same, and then needs its move.
+            Verdict::Same(proof) if proof.assumptions.iter().any(|it| matches!(it, Assumption::KnownValues(_))) => {
+                proof.moves.clone()
+            }
             Verdict::Same(proof) => return Review { moves: proof.moves.clone(), verdict, missing_moves: Vec::new() },
             _ => prover.last_moves.take(),
         };
@@ -72,16 +75,6 @@ impl<'a> Prover<'a> {
             is_reached |= callees[&callee];
         }
         is_reached
-    }
-
-    /// Whether nothing shows that the module is run as a root. An object that its defaults switch
-    /// off may then well exist, and needs its move.
-    fn rests_on_defaults_alone(&self, proof: &Proof) -> bool {
-        let (home, users) = (self.after.home(), || &self.after.users(self.after.home()).all);
-        proof.assumptions.iter().any(|assumption| matches!(assumption, Assumption::KnownValues(_)))
-            && !home.has_backend()
-            && home.declared(Kind::Provider).next().is_none()
-            && users().iter().all(|user| user.way == Way::Test || (user.way == Way::Alone && user.setters.is_empty()))
     }
 
     /// `None` unless the change is one by hand.

@@ -138,6 +138,7 @@ impl<'a> Pass<'_, 'a> {
             };
             if let Some(callee) = opened.map(|callee| callee.index).or_else(closed) {
                 flaws.extend(unknown_names(index, &declared, callee, side.evaluator.settings.engine));
+                flaws.extend(missing_inputs(frame, &declared, callee, side.evaluator.settings.engine));
             }
         }
         flaws
@@ -266,4 +267,22 @@ fn unknown_names<'a>(
             }),
         )
         .collect()
+}
+
+/// Each is told by its module's source, which stays the same when the call gets another address.
+fn missing_inputs<'a>(
+    caller: &Frame<'a>,
+    call: &Declaration<'a>,
+    callee: &Index<'a>,
+    engine: Readers,
+) -> Vec<Flaw<'a>> {
+    let is_missing = |&variable: &Address<'a>| {
+        let mut layers = callee.layers(variable, Some(engine)).peekable();
+        layers.peek().is_some()
+            && layers.all(|layer| layer.value("default").is_none())
+            && caller.argument(call.address, variable.name).is_none()
+    };
+    let missing = callee.declared(Kind::Variable).map(|variable| variable.address).filter(is_missing);
+    let source = call.source().unwrap_or_default();
+    missing.map(|variable| (Fault::MissingInput, format!("{variable} of {source}"), call.file, call.span)).collect()
 }

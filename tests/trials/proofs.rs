@@ -35,7 +35,8 @@ fn check(case: &str) {
     let root = &report["modules"][0];
     assert_eq!(root["module"], "after", "{output:?}");
     assert_eq!((root["verdict"] == "same", output.exit == 0), (expected == "same", expected == "same"), "{report:#}");
-    assert!(root["differences"].to_string().contains(setting("names").unwrap_or_default()), "{report:#}");
+    let said = root[if expected == "same" { "assumptions" } else { "differences" }].to_string();
+    assert!(said.contains(setting("names").unwrap_or_default()), "{report:#}");
     if let Some(secret) = setting("hides") {
         for output in ["text -v", "json", "markdown", "sarif"].map(|format| prove(&format!("--format {format}"))) {
             assert!(!format!("{output:?}").contains(secret), "{output:?}");

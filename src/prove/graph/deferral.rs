@@ -1,6 +1,7 @@
 //! A data source is read during apply whenever something that it waits for has a change pending.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
@@ -62,8 +63,10 @@ impl<'a> Graphs<'_, '_, 'a> {
             Some(Some(callee)) if callee.changes_every_plan => true,
             _ => self.old.declaration(id).is_some_and(|declared| declared.changes_every_plan()),
         };
-        // In a called module, nobody who reads the change would see what is deferred.
-        let is_hidden = self.old.closed.get(&reader).is_some_and(Option::is_some) || self.old.nodes[reader].module > 0;
+        // Nobody who reads a change outside the reader's module would see what is deferred.
+        let module = self.old.nodes[reader].module;
+        let is_hidden = self.old.closed.get(&reader).is_some_and(Option::is_some)
+            || (module > 0 && added.iter().any(|&old| self.old.nodes[old].module != module));
         match known.is_empty() || is_hidden || self.old.upstream(added.clone()).into_iter().any(changes_every_plan) {
             true => self.report(heir, Cause::Deferral { on: self.old.name(added[0]), is_gained: true }),
             false => {
@@ -98,10 +101,21 @@ impl Waits<'_, '_> {
                 if graph.nodes[target].address.kind == Kind::Data {
                     self.carried(target)
                 } else {
-                    graph.nearest(target)
+                    self.through_calls(graph.nearest(target))
                 }
             })
         }))
+    }
+
+    /// Adds what the inputs of closed local calls read, since no resource inside need stand between.
+    fn through_calls(&self, blocks: Blocks) -> Blocks {
+        let (mut pending, mut all) = (blocks.to_vec(), BTreeSet::new());
+        while let Some(block) = pending.pop() {
+            if all.insert(block) && self.graph.closed.get(&block).is_some_and(Option::is_some) {
+                pending.extend(self.graph.awaited(block).iter());
+            }
+        }
+        all.into_iter().collect()
     }
 
     /// The blocks whose pending changes defer the read. With a condition, that is all upstream.

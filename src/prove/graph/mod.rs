@@ -94,11 +94,12 @@ impl<'a> Graphs<'_, '_, 'a> {
         let calls = possible.iter().flatten().filter_map(|&id| self.new.closed.get(&self.new.stored(id)?)?.as_ref());
         calls.for_each(|callee| self.pass.prover.after.rely_on(&callee.folder));
         let earlier: HashSet<_> = cycles(&self.old, &[]).into_iter().flatten().collect();
-        let was_in_cycle = |id: &Id| match self.ancestors.get(id) {
-            Some(all) => Some(all.iter().any(|old| earlier.contains(old))),
-            None => self.earlier_port(*id).map(|old| earlier.contains(&old)),
-        };
         for cycle in cycles(&self.new, &[]) {
+            let is_in_one_module = cycle.iter().all(|&id| self.new.nodes[id].module == self.new.nodes[cycle[0]].module);
+            let was_in_cycle = |id: &Id| match self.ancestors.get(id) {
+                Some(all) => Some(all.iter().any(|old| earlier.contains(old))),
+                None => self.earlier_port(*id, is_in_one_module).map(|old| earlier.contains(&old)),
+            };
             let is_drawn_in =
                 |id: &&Id| self.new.nodes[**id].address.kind == Kind::Resource && was_in_cycle(id) == Some(false);
             let newcomer = cycle.iter().find(is_drawn_in);
@@ -109,11 +110,14 @@ impl<'a> Graphs<'_, '_, 'a> {
         }
     }
 
-    /// The same port of a call that has only changed its address.
-    fn earlier_port(&self, id: Id) -> Option<Id> {
+    /// The same port of a call that has only changed its address. For what `stays_inside` its
+    /// module, it is no matter if the calls of that module have been merged.
+    fn earlier_port(&self, id: Id, stays_inside: bool) -> Option<Id> {
         let node = self.new.nodes[id];
         let ancestors = self.ancestors.get(&self.new.find(node.module, node.address, Port::Whole)?)?;
-        let call = self.old.nodes[*ancestors.first().filter(|_| ancestors.len() == 1)?];
+        let call = self.old.nodes[*ancestors.first()?];
+        let is_copy = |&other: &Id| stays_inside && self.old.nodes[other].address == call.address;
+        ancestors.iter().skip(1).all(is_copy).then_some(())?;
         self.old.find(call.module, call.address, node.port)
     }
 
