@@ -93,7 +93,7 @@ fn rewrite(line: &[&str], workspace: &Workspace) -> Workspace {
 struct Nothing;
 
 impl Store for Nothing {
-    fn list(&self, _: &Path) -> Result<Vec<FileName>, Failure> {
+    fn list(&self, _: &Path) -> Result<Vec<(FileName, bool)>, Failure> {
         Ok(Vec::new())
     }
 

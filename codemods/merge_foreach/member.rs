@@ -115,7 +115,11 @@ impl<'a> Member<'a> {
                 "write it as `count = condition ? 1 : 0` first",
             );
         }
-        for instance in &self.instances {
+        let may_stray = |instance: &&Instance| {
+            let row = self.row(instance, "");
+            ["each", "count"].iter().any(|name| row.text()[row.block.span].contains(name))
+        };
+        for instance in self.instances.iter().filter(may_stray) {
             let (row, mut stray) = (self.row(instance, ""), None);
             row.block.visit(row.text(), &mut Vec::new(), &mut |place| {
                 if let Some(name @ ("each" | "count")) = place.free_name(row.text()) {
@@ -130,8 +134,8 @@ impl<'a> Member<'a> {
                     .help("check the block with `terraform validate`"));
             }
         }
-        let inputs = &context.model.surroundings().sensitive_inputs;
         if let Repetition::Guarded(guard) = &self.repetition
+            && let inputs = &context.model.surroundings().sensitive_inputs
             && let Some(source) = context.index.sensitive_source(address, guard.condition, inputs)
         {
             let message = format!(

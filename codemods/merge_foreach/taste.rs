@@ -7,13 +7,14 @@ use super::table::{Piece, Table};
 use super::{collection, neighbours, tidy, words};
 use crate::edit::markers;
 use crate::model::{Declaration, Index, Kind};
-use crate::syntax::{Expr, ExprKind, File};
+use crate::syntax::{Attribute, Expr, ExprKind, File};
 use crate::text::{Span, line_breaks};
 
 /// Under `--tidy` a pair saves this many lines, which is about what its two `moved` blocks take.
 const PAIR_SAVING: usize = 8;
-/// Two blocks of up to this many lines save too few to be worth a suggestion.
 const SHORT_BLOCK: usize = 6;
+/// From this many lines on, two blocks are worth a table.
+const LONG_BLOCK: usize = 12;
 /// A table with more fields than this is harder to read than the blocks.
 const WIDEST: usize = 5;
 
@@ -99,14 +100,34 @@ pub(super) fn at_a_glance(group: &[Declaration]) -> Prospect {
 }
 
 /// As [`at_a_glance`], for a group that follows no other.
-pub(super) fn of_leader<'a>(index: &Index<'a>, group: &[Declaration<'a>]) -> Prospect {
+pub(super) fn of_leader<'a>(index: &Index<'a>, group: &[Declaration<'a>], are_names_keys: bool) -> Prospect {
     let is_read_everywhere =
         group[0].address.kind == Kind::Data && references(index, group) > (3 * group.len()).max(12);
-    let is_short = |block: &Declaration| line_breaks(&block.file.text()[block.block.span]) < SHORT_BLOCK;
-    match at_a_glance(group) {
-        Prospect::Suggestion if group.len() == 2 && group.iter().all(is_short) => Prospect::None,
-        glance => glance.min(if is_read_everywhere { Prospect::Suggestion } else { Prospect::Welcome }),
-    }
+    let is_doubtful = is_read_everywhere || (are_names_keys && is_small_table(group));
+    at_a_glance(group).min(if is_doubtful { Prospect::Suggestion } else { Prospect::Welcome })
+}
+
+/// Whether a merge would save next to nothing.
+pub(super) fn is_short_pair(group: &[Declaration]) -> bool {
+    group.len() == 2 && group.iter().all(|block| lines(block) <= SHORT_BLOCK)
+}
+
+/// A pair that is neither long nor numbered, and has a value that its name does not explain.
+fn is_small_table(group: &[Declaration]) -> bool {
+    let [one, other] = group else { return false };
+    let is_unexplained = |argument: &Attribute| {
+        let (ours, theirs) = (&argument.value, other.value(&argument.name));
+        !["count", "depends_on", "provider"].contains(&argument.name.as_str())
+            && !one.file.text()[ours.span].contains(one.address.name)
+            && theirs.is_some_and(|theirs| ours.fingerprint(one.file.text()) != theirs.fingerprint(other.file.text()))
+    };
+    group.iter().any(|block| lines(block) < LONG_BLOCK)
+        && !is_numbered(&[one.address.name, other.address.name])
+        && one.block.body.attributes().any(is_unexplained)
+}
+
+fn lines(block: &Declaration) -> usize {
+    line_breaks(&block.file.text()[block.block.span]) + 1
 }
 
 /// Whether an expert would bother, which `--tidy` asks on top of the rest.
@@ -143,13 +164,13 @@ pub(super) fn of_group<'a>(index: &Index<'a>, merge: &Merge<'a>) -> Prospect {
         || (shape.varying == 1 && values.columns == 2 && saves(merge, 2));
     let is_worth_it = match blocks.len() {
         2 => {
-            let is_long = |block: &Declaration| line_breaks(&block.file.text()[block.block.span]) + 1 >= 12;
-            // A short pair is not worth a longer address in many places.
+            // A short pair is not worth a longer address in many places, unless only a number tells them apart.
             let saved = with_gaps(merge).saturating_sub(merge.rewrite.summary.lines.1);
             let is_slight = (is_series || (values.columns == 0 && (shape.keyed > 0 || tidy::share_a_purpose(&names))))
                 && saves(merge, 4)
-                && references(index, blocks) <= saved;
-            is_slight || (saves(merge, 5) && values.columns <= 2 && blocks.iter().all(is_long))
+                && (references(index, blocks) <= saved || (is_series && values.columns == 0));
+            is_slight
+                || (saves(merge, 5) && values.columns <= 2 && blocks.iter().all(|block| lines(block) >= LONG_BLOCK))
         }
         // A call needs a new `init`, a lookup is read where it is used, and a wide table is hard to read.
         _ if blocks[0].address.kind != Kind::Resource || values.has_lists || values.columns > 3 => saves(merge, 3),

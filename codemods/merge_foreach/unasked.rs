@@ -83,14 +83,17 @@ impl<'a> Planner<'_, 'a> {
             .sort_by_key(|candidate| (&candidate.blocks[0].file.name, candidate.blocks[0].position, candidate.layout));
         let groups: Vec<_> = candidates.iter().map(|candidate| candidate.blocks.clone()).collect();
         let best = if taste::is_legacy(index) { Prospect::Suggestion } else { Prospect::Welcome };
-        let glances: Vec<_> = groups.iter().map(|group| taste::of_leader(index, group).min(best)).collect();
+        let options = self.options;
+        let are_names_keys = !(options.tidy || options.short_keys) && self.context.environment.namings.is_empty();
+        let glance_at = |group: &[Declaration<'a>]| taste::of_leader(index, group, are_names_keys).min(best);
+        let glances: Vec<_> = groups.iter().map(|group| glance_at(group)).collect();
         let hopeful = groups.iter().zip(&glances).filter(|(_, glance)| **glance == Prospect::Welcome);
         choice.hopeful = hopeful.flat_map(|(group, _)| group).map(|block| block.address).collect();
         for (at, _) in followers::parents_first(index, &groups, |_, _| true) {
             let candidate = &candidates[at];
             if !self.choose(candidate, glances[at], &mut choice) && candidate.layout != Layout::Interleaved {
                 for blocks in neighbours::by_name(&candidate.blocks) {
-                    let glance = taste::of_leader(index, &blocks).min(best);
+                    let glance = glance_at(&blocks);
                     self.choose(&Candidate { blocks, layout: Layout::Part }, glance, &mut choice);
                 }
             }
@@ -98,7 +101,11 @@ impl<'a> Planner<'_, 'a> {
         choice.drop_parallels();
         // Only the findings of the last round count.
         if choice.batches.is_empty() {
-            findings.extend(self.explain(choice.rest));
+            let (minor, major) = choice.rest.into_iter().partition(|(blocks, _)| taste::is_short_pair(blocks));
+            findings.extend(self.explain(major));
+            if findings.is_empty() && self.context.environment.rewritten.is_empty() {
+                findings.extend(self.explain(minor));
+            }
         }
         choice.batches
     }

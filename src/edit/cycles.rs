@@ -35,6 +35,12 @@ impl<'c, 'a> Cycles<'c, 'a> {
     /// A chain of dependencies from one of the addresses to one of them.
     pub fn route(&self, addresses: &[Address<'a>]) -> Route<'a> {
         let context = self.context;
+        let is_leaf = |&address: &Address<'a>| {
+            address.kind.is_repeatable() && context.index.references_to(address).iter().all(|read| read.owner.is_none())
+        };
+        if self.joined.is_empty() && addresses.iter().all(is_leaf) {
+            return Route::None;
+        }
         let by_call = if self.joined.is_empty() {
             context.graph()
         } else {

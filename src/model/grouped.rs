@@ -1,5 +1,7 @@
 //! Items by address, in one allocation.
 
+use std::borrow::Cow;
+
 use foldhash::{HashMap, HashMapExt};
 
 use super::Address;
@@ -14,7 +16,7 @@ pub(super) struct Grouped<'a, Item> {
 
 impl<'a, Item: Copy> Grouped<'a, Item> {
     /// An item with no address is left out. `groups` is about how many addresses there are.
-    pub fn new(given: &[Item], groups: usize, address: impl Fn(&Item) -> Option<Address<'a>>) -> Self {
+    pub fn new(given: Cow<[Item]>, groups: usize, address: impl Fn(&Item) -> Option<Address<'a>>) -> Self {
         let (mut groups, mut last) = (HashMap::with_capacity(groups), None);
         let mut order = Vec::with_capacity(given.len());
         for (position, address) in
@@ -37,7 +39,11 @@ impl<'a, Item: Copy> Grouped<'a, Item> {
             starts[group as usize] -= 1;
             positions[starts[group as usize] as usize] = position;
         }
-        Grouped { items: positions.into_iter().map(|position| given[position as usize]).collect(), groups, starts }
+        let items = match positions.len() == given.len() && positions.is_sorted() {
+            true => given.into_owned(),
+            false => positions.into_iter().map(|position| given[position as usize]).collect(),
+        };
+        Grouped { items, groups, starts }
     }
 
     pub fn of(&self, address: Address<'a>) -> &[Item] {

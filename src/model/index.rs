@@ -53,9 +53,9 @@ impl<'a> Index<'a> {
             by_owner: Grouped::default(),
             by_statement_address: HashMap::new(),
         };
-        let items: usize = module.files().map(|file| file.body.items.len()).sum();
-        index.declarations.reserve(items * 2);
-        let mut found = Vec::<Reference>::with_capacity(items * 4);
+        index.declarations.reserve(module.files().map(|file| file.body.items.len() * 2).sum());
+        // Few modules have more than a reference in a hundred bytes.
+        let mut found = Vec::<Reference>::with_capacity(module.files().map(|file| file.source.len() / 100).sum());
         for file in module.files() {
             for (position, item) in file.body.items.iter().enumerate() {
                 let Some(block) = item.as_block() else { continue };
@@ -66,9 +66,9 @@ impl<'a> Index<'a> {
         module.companions().for_each(|test| references::collect_test(test, &mut found));
         module.importers.iter().for_each(|importer| references::collect_imports(importer, &mut found));
         let size = index.declarations.len();
-        index.declared = Grouped::new(&index.declarations, size, |declaration| Some(declaration.address));
-        index.by_target = Grouped::new(&found, size, |reference| Some(reference.target));
-        index.by_owner = Grouped::new(&found, size, |reference| reference.owner);
+        index.declared = Grouped::new(index.declarations[..].into(), size, |declaration| Some(declaration.address));
+        index.by_target = Grouped::new(found[..].into(), size, |reference| Some(reference.target));
+        index.by_owner = Grouped::new(found.into(), size, |reference| reference.owner);
         index.default_providers = index
             .declared(Kind::Provider)
             .map(|provider| provider.address)

@@ -20,6 +20,7 @@ pub(crate) struct Neighbours {
     /// For each caller, what it adds to the surroundings of each module that it calls.
     calls: Memo<HashMap<PathBuf, Surroundings>>,
     callees: Memo<Option<Arc<Callee>>>,
+    imported_into: Memo<bool>,
 }
 
 type Memo<T> = Mutex<HashMap<PathBuf, Arc<T>>>;
@@ -48,8 +49,8 @@ fn remembered<T: Default>(
 
 impl Neighbours {
     pub fn new(workspace: &Workspace) -> Self {
-        let (surroundings, calls, callees) = Default::default();
-        Neighbours { workspace: workspace.clone(), surroundings, calls, callees }
+        let (surroundings, calls, callees, imported_into) = Default::default();
+        Neighbours { workspace: workspace.clone(), surroundings, calls, callees, imported_into }
     }
 
     fn load(&self, folder: &Path) -> Option<Module> {
@@ -64,12 +65,24 @@ impl Neighbours {
         for path in self.own_companions(&folder).iter().filter(|path| !paths::name(path).is_json()) {
             module.put(parse(path)?);
         }
+        if !self.may_be_imported_into(&folder, &[]) {
+            return Ok(());
+        }
         let surroundings = self.surroundings(&folder);
         let imports = surroundings.claims.iter().filter(|claim| claim.kind == "import");
         for (path, route) in imports.map(|claim| (&claim.site.path, &claim.route)).collect::<BTreeSet<_>>() {
             module.importers.push(Importer { file: parse(path)?, route: route.clone() });
         }
         Ok(())
+    }
+
+    /// A look that parses no caller.
+    fn may_be_imported_into(&self, folder: &Path, visiting: &[&Path]) -> bool {
+        *remembered(&self.imported_into, folder, visiting, |visiting| {
+            let imports =
+                |caller: &PathBuf| self.workspace.may_import(caller) || self.may_be_imported_into(caller, visiting);
+            self.workspace.possible_callers(folder).iter().any(imports)
+        })
     }
 
     /// The files that the engines read as a module's tests and queries unasked.
@@ -106,6 +119,7 @@ impl Neighbours {
         std::mem::take(&mut *locked(&self.surroundings));
         std::mem::take(&mut *locked(&self.calls));
         std::mem::take(&mut *locked(&self.callees));
+        std::mem::take(&mut *locked(&self.imported_into));
     }
 
     pub fn callee(&self, folder: &Path, call: &Declaration) -> Option<Arc<Callee>> {

@@ -1,7 +1,7 @@
 //! Finds the references in a block, minding the names that loops and `dynamic` blocks bind.
 
 use super::{Address, Key, Kind, Target};
-use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Importer, Item, Step};
+use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Importer, Item, Part, Step};
 use crate::text::Span;
 
 #[derive(Clone, Copy, Debug)]
@@ -217,6 +217,9 @@ impl<'a, 'f> Walk<'a, 'f> {
     }
 
     fn expr(&mut self, expr: &'a Expr) {
+        if matches!(&expr.kind, ExprKind::Template(parts) if matches!(parts[..], [Part::Text(_)])) {
+            return;
+        }
         let (text, mut bound) = (self.file.text(), std::mem::take(&mut self.bound));
         expr.visit(text, &mut bound, &mut |place| {
             if let ExprKind::Traversal(base, steps) = &place.expr.kind
@@ -227,6 +230,7 @@ impl<'a, 'f> Walk<'a, 'f> {
                 let mut spans = [base.span; 3];
                 let length = spans[1..].iter_mut().zip(attributes).map(|(slot, name)| *slot = name).count() + 1;
                 self.record(&spans[..length], steps, None);
+                return steps.iter().any(|step| step.as_index().is_some());
             }
             true
         });

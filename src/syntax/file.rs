@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::view::View;
-use super::{Block, Body, Expr, FileKind, FileName, SyntaxError, TokenKind, json, lower, mask, quick, scan};
+use super::{Block, Body, Expr, FileKind, FileName, SyntaxError, json, lower, mask, quick, scan};
 use crate::text::{Edit, Excerpt, Span};
 
 /// Cheap to clone, and to call by another name.
@@ -121,8 +121,7 @@ impl File {
 }
 
 fn parse(text: &str) -> Result<(Body, Vec<Span>), SyntaxError> {
-    let mut code = scan(text)?;
-    let comments = code.extract_if(.., |token| token.kind == TokenKind::Comment).map(|token| token.span).collect();
+    let (code, comments) = super::scan::code_and_comments(text)?;
     match quick::parse(text, &code) {
         Some(body) => Ok((body, comments)),
         None => Ok((lower::parse(text, &mask::mask(text, &scan(text)?)?)?, comments)),

@@ -131,6 +131,9 @@ impl<'a> Parser<'a> {
     }
 
     fn expr(&mut self) -> Option<Expr> {
+        if let Some(string) = self.whole_string() {
+            return Some(string);
+        }
         self.deeper(|parser| {
             let condition = parser.binary(0)?;
             if parser.symbol("?").is_none() {
@@ -138,6 +141,19 @@ impl<'a> Parser<'a> {
             }
             let (yes, _, no) = (parser.expr()?, parser.symbol(":")?, parser.expr()?);
             Some(operation("?", condition.span.start, vec![condition, yes, no]))
+        })
+    }
+
+    /// The commonest value of all: plain text in quotes that ends its line.
+    fn whole_string(&mut self) -> Option<Expr> {
+        let [open, text, close, next, ..] = self.tokens else { return None };
+        let is_it =
+            [open.kind, text.kind, close.kind, next.kind] == [Kind::Quote, Kind::Text, Kind::Quote, Kind::Newline];
+        (is_it && !self.skips_newlines && has_plain_escapes(&self.text[text.span])).then_some(())?;
+        self.tokens = &self.tokens[3..];
+        Some(Expr {
+            span: Span::new(open.span.start, close.span.end),
+            kind: ExprKind::Template(vec![Part::Text(text.span)]),
         })
     }
 
@@ -200,6 +216,9 @@ impl<'a> Parser<'a> {
     }
 
     fn traversal(&mut self, base: Expr) -> Option<Expr> {
+        if self.peek().is_none_or(|next| !matches!(next.kind, Kind::Symbol | Kind::Open)) {
+            return Some(base);
+        }
         let first = self.steps.len();
         while self.steps.len() - first < MAX_DEPTH {
             let step = if let Some(dot) = self.symbol(".") {

@@ -36,10 +36,13 @@ pub(crate) enum TokenKind {
 }
 
 pub(crate) fn scan(text: &str) -> Result<Vec<Token>, SyntaxError> {
-    let tokens = Vec::with_capacity(text.len() / 4);
-    let mut scanner = Scanner { text, at: content_start(text), depth: 0, tokens };
-    scanner.code(None)?;
-    Ok(scanner.tokens)
+    Ok(Scanner::run(text, None)?.tokens)
+}
+
+/// As [`scan`], with the comments kept apart.
+pub(super) fn code_and_comments(text: &str) -> Result<(Vec<Token>, Vec<Span>), SyntaxError> {
+    let scanner = Scanner::run(text, Some(Vec::new()))?;
+    Ok((scanner.tokens, scanner.comments.unwrap_or_default()))
 }
 
 struct Scanner<'a> {
@@ -47,11 +50,25 @@ struct Scanner<'a> {
     at: usize,
     depth: usize,
     tokens: Vec<Token>,
+    /// `None` if they are tokens like any other.
+    comments: Option<Vec<Span>>,
 }
 
 type Scanned = Result<(), SyntaxError>;
 
 impl<'a> Scanner<'a> {
+    fn run(text: &'a str, comments: Option<Vec<Span>>) -> Result<Self, SyntaxError> {
+        let tokens = Vec::with_capacity(text.len() / 4);
+        let mut scanner = Scanner { text, at: content_start(text), depth: 0, tokens, comments };
+        scanner.code(None).map(|()| scanner)
+    }
+
+    fn comment(&mut self, length: usize) {
+        let Some(comments) = &mut self.comments else { return self.take(TokenKind::Comment, length) };
+        comments.push(Span::new(self.at, self.at + length));
+        self.at += length;
+    }
+
     fn rest(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.at..]
     }
@@ -70,7 +87,11 @@ impl<'a> Scanner<'a> {
     }
 
     fn check_size(&self) -> Scanned {
-        if self.tokens.len() > MAX_TOKENS { self.refuse("the file has more than a million tokens") } else { Ok(()) }
+        if self.tokens.len() + self.comments.as_ref().map_or(0, Vec::len) > MAX_TOKENS {
+            self.refuse("the file has more than a million tokens")
+        } else {
+            Ok(())
+        }
     }
 
     /// Scans up to and including the bracket that closes `opener`, or to the end of the text.
@@ -87,12 +108,19 @@ impl<'a> Scanner<'a> {
                 rest @ [b' ' | b'\t', ..] => {
                     self.at += rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
                 }
-                [b'\n', ..] => self.take(TokenKind::Newline, 1),
+                [b'\n', rest @ ..] => {
+                    self.take(TokenKind::Newline, 1);
+                    self.at += rest.iter().take_while(|&&byte| byte == b' ').count();
+                }
+                [b'=', b' ', ..] => {
+                    self.take(TokenKind::Symbol, 1);
+                    self.at += 1;
+                }
                 [b'\r', b'\n', ..] => self.take(TokenKind::Newline, 2),
                 [b'\r', ..] => return self.fail("a carriage return with no line feed; save the file with LF or CRLF"),
                 [b'#', ..] | [b'/', b'/', ..] => self.line_comment()?,
                 [b'/', b'*', ..] => match self.text[self.at + 2..].find("*/") {
-                    Some(length) => self.take(TokenKind::Comment, length + 4),
+                    Some(length) => self.comment(length + 4),
                     None => return self.fail("this comment is never closed"),
                 },
                 [b'"', ..] => self.quoted()?,
@@ -107,7 +135,7 @@ impl<'a> Scanner<'a> {
                 [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'=', b'>', ..] | [b':', b':', ..] => {
                     self.take(TokenKind::Symbol, 2);
                 }
-                [byte, ..] if b"=,.:?!<>+-*/%&|~".contains(byte) => self.take(TokenKind::Symbol, 1),
+                [byte, ..] if IS_SYMBOL[usize::from(*byte)] => self.take(TokenKind::Symbol, 1),
                 [byte, ..] => return self.fail(format!("unexpected {:?}", char::from(*byte))),
             }
         }
@@ -143,7 +171,7 @@ impl<'a> Scanner<'a> {
         if memchr::memchr(b'\r', &self.text.as_bytes()[self.at..end]).is_some() {
             return self.fail("this comment holds a carriage return with no line feed");
         }
-        self.take(TokenKind::Comment, end - self.at);
+        self.comment(end - self.at);
         Ok(())
     }
 
@@ -243,6 +271,7 @@ macro_rules! byte_table {
 }
 
 static IS_IN_WORD: [bool; 256] = byte_table!(b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | 0x80..);
+static IS_SYMBOL: [bool; 256] = byte_table!(b'!' | b'%' | b'&' | b'*'..=b'/' | b':' | b'<'..=b'?' | b'|' | b'~');
 static IS_SPECIAL_IN_TEXT: [bool; 256] = byte_table!(b'\n' | b'\r' | b'"' | b'\\' | b'$' | b'%');
 
 fn word_length(bytes: &[u8]) -> usize {

@@ -21,7 +21,7 @@ const HIDDEN: [&str; 8] = [".env", ".envrc", ".github", ".gitlab", ".gitlab-ci.y
 pub(crate) struct Disk;
 
 impl Store for Disk {
-    fn list(&self, folder: &Path) -> Result<Vec<FileName>, Failure> {
+    fn list(&self, folder: &Path) -> Result<Vec<(FileName, bool)>, Failure> {
         let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
         let entries = entries.map_err(|error| Failure::io(folder, "read this folder", &error))?;
         let files = entries.iter().filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_dir()));
@@ -29,7 +29,10 @@ impl Store for Disk {
             None if paths::name(&entry.path()).kind() != FileKind::Template => {
                 Err(Failure::new(&entry.path(), "the name of this file is not UTF-8").help("rename the file"))
             }
-            _ => Ok(FileName::new(&entry.file_name().to_string_lossy())),
+            _ => Ok((
+                FileName::new(&entry.file_name().to_string_lossy()),
+                entry.file_type().is_ok_and(|kind| kind.is_symlink()),
+            )),
         });
         names.collect()
     }

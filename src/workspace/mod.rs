@@ -32,8 +32,8 @@ use crate::text::{Excerpt, Span};
 pub(crate) const JOURNAL: &str = "tf-mod-interrupted.tf";
 
 /// How much source stays parsed. A module is read for its own sake, as a caller and as a callee,
-/// and the three mostly fall close together.
-const PARSED_BYTES: u64 = 2 << 20;
+/// and the three mostly fall close together. With more, trees are built in cold memory, which is slower.
+const PARSED_BYTES: u64 = 768 << 10;
 /// How much text waits between a repository's survey and its parsing, to be read only once.
 const SURVEYED_BYTES: u64 = 16 << 20;
 /// For how many paths the store's answer is remembered.
@@ -49,8 +49,8 @@ pub(crate) struct Workspace {
 
 /// Where the files come from that nobody has edited.
 pub(crate) trait Store: Send + Sync {
-    /// The names in a folder that are no folders, whether or not git ignores them.
-    fn list(&self, folder: &Path) -> Result<Vec<FileName>, Failure>;
+    /// The names in a folder that are no folders, whether or not git ignores them, each with whether it is a link.
+    fn list(&self, folder: &Path) -> Result<Vec<(FileName, bool)>, Failure>;
 
     fn read(&self, path: &Path) -> Result<Arc<str>, Failure>;
 
@@ -73,7 +73,10 @@ pub(crate) enum Ignored {
 /// By repository, what [`Store::walk`] gives with [`Ignored::Skip`].
 pub(crate) type RepositoryFiles = HashMap<Arc<Path>, Vec<(PathBuf, bool)>>;
 
-type Listing = Arc<[(FileName, FileKind)]>;
+struct Listing {
+    files: Vec<(FileName, FileKind)>,
+    has_links: bool,
+}
 
 struct Base {
     store: Box<dyn Store>,
@@ -85,7 +88,7 @@ struct Base {
     parsed: Cache<(OsString, usize), File, BySize>,
     /// Configuration that has been read, and may soon be parsed.
     unparsed: Cache<OsString, Arc<str>, BySize>,
-    listings: Cache<OsString, Result<Listing, Failure>>,
+    listings: Cache<OsString, Result<Arc<Listing>, Failure>>,
     resolved: Cache<OsString, PathBuf>,
 }
 
@@ -95,6 +98,8 @@ struct Layer {
     texts: BTreeMap<PathBuf, Option<Arc<str>>>,
     /// For each folder, those in which an edited file has a path to it.
     named_by: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
+    /// The folders in which an edited file may have an `import` block.
+    importing: BTreeSet<PathBuf>,
 }
 
 impl Workspace {
@@ -132,6 +137,7 @@ impl Workspace {
             for source in survey::local_paths(text) {
                 layer.named_by.entry(paths::cleaned(&folder.join(source))).or_default().insert(folder.to_owned());
             }
+            layer.importing.extend(survey::may_import(text).then(|| folder.to_owned()));
         }
         layer.texts.insert(path, text);
     }
@@ -162,9 +168,11 @@ impl Workspace {
     /// The files of one kind in a folder, in name order, whether or not git ignores them.
     pub fn list(&self, folder: &Path, kind: FileKind) -> Result<Vec<FileName>, Failure> {
         let stored = remembered(&self.base.listings, folder, || {
-            Ok(self.base.store.list(folder)?.into_iter().map(|name| (name.clone(), name.kind())).collect())
+            let all = self.base.store.list(folder)?;
+            let files = all.iter().map(|(name, _)| (name.clone(), name.kind())).collect();
+            Ok(Arc::new(Listing { files, has_links: all.iter().any(|(_, is_link)| *is_link) }))
         });
-        let of_kind = stored.iter().flat_map(|all| all.iter()).filter(|(_, own)| *own == kind);
+        let of_kind = stored.iter().flat_map(|all| &all.files).filter(|(_, own)| *own == kind);
         let mut names = BTreeSet::from_iter(of_kind.map(|(name, _)| name.clone()));
         for layer in &self.layers {
             let below = layer.texts.range(folder.to_owned()..).take_while(|(path, _)| path.starts_with(folder));
@@ -218,7 +226,8 @@ impl Workspace {
     }
 
     pub fn is_link(&self, path: &Path) -> bool {
-        self.base.store.is_link(path)
+        let listing = path.parent().and_then(|folder| self.base.listings.peek(folder.as_os_str())?.ok());
+        listing.is_none_or(|listing| listing.has_links) && self.base.store.is_link(path)
     }
 
     /// Whether no file lies at the path or below it.
@@ -267,6 +276,12 @@ impl Workspace {
         let stored = self.surveys(folder).flat_map(|survey| survey.possible_callers(folder));
         let edited = self.layers.iter().filter_map(|layer| layer.named_by.get(folder)).flatten();
         stored.chain(edited).filter(|caller| *caller != folder).cloned().collect()
+    }
+
+    /// `false` if the module in a caller's folder surely has no `import` block.
+    pub fn may_import(&self, caller: &Path) -> bool {
+        self.surveys(caller).any(|survey| survey.importing.contains(caller))
+            || self.layers.iter().any(|layer| layer.importing.contains(caller))
     }
 
     /// The folders that read the file, through a link or as their own.

@@ -41,6 +41,8 @@ pub(crate) struct Survey {
     named_by: HashMap<PathBuf, BTreeSet<PathBuf>>,
     /// The folders with a call whose `source` is computed.
     computing: BTreeSet<PathBuf>,
+    /// The folders that may have an `import` block.
+    pub(super) importing: HashSet<PathBuf>,
     digests: HashMap<PathBuf, Digest>,
     inventoried: OnceLock<HashSet<String>>,
     template_marks: OnceLock<HashSet<Mark>>,
@@ -97,6 +99,7 @@ impl Survey {
                 survey.named_by.entry(named).or_default().insert(folder.to_owned());
             }
             survey.computing.extend(has_computed_source(&text).then(|| folder.to_owned()));
+            survey.importing.extend(may_import(&text).then(|| folder.to_owned()));
             survey.state_readers.extend(text.contains(REMOTE_STATE).then_some(file));
         }
         for test in tests {
@@ -240,6 +243,12 @@ fn hash(file_name: &str, text: &str) -> u64 {
         true => hash(file_name, &text.replace('\r', "")),
         false => FixedState::default().hash_one((file_name, text.trim_start_matches('\u{feff}').trim_end())),
     }
+}
+
+/// Whether the keyword stands before a brace or a comment, or is a name in JSON.
+pub(super) fn may_import(text: &str) -> bool {
+    static KEYWORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("import"));
+    KEYWORD.find_iter(text.as_bytes()).any(|at| text[at + "import".len()..].trim_start().starts_with(['{', '/', '"']))
 }
 
 fn has_computed_source(text: &str) -> bool {

@@ -103,14 +103,16 @@ fn is_working_file(way: &Path) -> bool {
 }
 
 impl Store for Earlier {
-    fn list(&self, folder: &Path) -> Result<Vec<FileName>, Failure> {
+    fn list(&self, folder: &Path) -> Result<Vec<(FileName, bool)>, Failure> {
         let folder = self.resolve(folder);
         let own =
             self.below(&folder).filter(|(path, entry)| path.parent() == Some(&folder) && **entry != Entry::Absent);
-        let mut names: Vec<_> = own.map(|(path, _)| paths::name(path)).collect();
+        let mut names: Vec<_> = own.map(|(path, entry)| (paths::name(path), matches!(entry, Entry::Link(_)))).collect();
         match Disk.list(&folder) {
             Ok(stored) => {
-                names.extend(stored.into_iter().filter(|name| !self.entries.contains_key(&folder.join(name.as_str()))));
+                names.extend(
+                    stored.into_iter().filter(|(name, _)| !self.entries.contains_key(&folder.join(name.as_str()))),
+                );
             }
             Err(failure) if names.is_empty() => return Err(failure),
             Err(_) => {}
