@@ -31,13 +31,26 @@ pub(super) fn input<'a>(context: &Context<'a>, name: &str, port: &Port<'a>) -> S
 
 pub(super) fn output<'a>(context: &Context<'a>, port: &Port<'a>) -> String {
     let Some(holder) = port.holder else {
-        return quote(&from_callee(context, port).unwrap_or_else(|| sentence(&by_source(port))));
+        let own = || from_callee(context, port).unwrap_or_else(|| sentence(&by_source(port)));
+        return quote(&from_caller(context, port).unwrap_or_else(own));
     };
     let is_source = port.source.is_some_and(|source| source.to_string() == port.code);
     let own = || if is_source { by_source(port) } else { format!("the {}", phrase(&words(holder.address.name))) };
     holder
         .value("description")
         .map_or_else(|| quote(&sentence(&own())), |text| holder.file.text()[text.span].to_owned())
+}
+
+/// An output of the caller that has this very value has its author's words for it.
+fn from_caller<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
+    let readers = context.index.references_to(port.source?).iter().filter_map(|read| read.owner);
+    readers.filter(|owner| owner.kind == Kind::Output).find_map(|output| {
+        let (file, value) = context.index.argument(output, "value")?;
+        let (described, description) = context.index.argument(output, "description")?;
+        description
+            .as_string(described.text())
+            .filter(|words| file.text()[value.span] == port.code && words.contains(' '))
+    })
 }
 
 /// The output of a call is described as its own module does it, unless that speaks of itself.
@@ -76,7 +89,7 @@ fn by_source(port: &Port) -> String {
         [first, _, ..] if Some(first) == noun.last() => _ = steps.remove(0),
         _ => {}
     }
-    let attribute = if port.is_plural { plural(phrase(&steps)) } else { phrase(&steps) };
+    let attribute = if port.is_plural && !steps.is_empty() { plural(phrase(&steps)) } else { phrase(&steps) };
     let ending = match () {
         () if port.code.starts_with('{') => ", by key",
         () if port.code.starts_with("try(") || port.code.starts_with("one(") => ", if it is created",
@@ -89,16 +102,21 @@ fn by_source(port: &Port) -> String {
         }
         (_, "") if source.kind == Kind::Local => format!("the {}", phrase(&words(source.name))),
         _ if port.steps.is_empty() => format!("{subject_phrase}, with all attributes"),
+        (random, "") if random.starts_with("random_") && port.is_plural => {
+            format!("the generated {}{ending}", plural(phrase(if own.is_empty() { &noun } else { &own })))
+        }
         (random, "") if random.starts_with("random_") && !own.is_empty() => {
             format!("the generated {}{ending}", phrase(&[own.clone(), without(&noun, &own)].concat()))
         }
         (random, "") if random.starts_with("random_") => format!("a random {}{ending}", phrase(&noun)),
+        (_, "") if port.is_plural => format!("values of {subject_phrase}{ending}"),
         (_, "") => format!("value of {subject_phrase}{ending}"),
         ("aws_caller_identity", "account ID" | "ID") if own.is_empty() => "ID of the AWS account".to_owned(),
         ("aws_caller_identity", "account ID" | "ID") => format!("ID of the `{}` AWS account", source.name),
         ("aws_region" | "aws_partition", "ID" | "name") => format!("name of the AWS {}", phrase(&noun)),
         ("terraform_remote_state", _) => format!("{attribute} from {subject_phrase}"),
         _ if source.kind == Kind::Module => format!("{attribute} from {subject_phrase}{ending}"),
+        (_, "version") => format!("version of {}{ending}", subject_phrase.trim_end_matches(" version")),
         _ => format!("{attribute} of {subject_phrase}{ending}"),
     }
 }

@@ -84,7 +84,7 @@ pub(super) fn subject(source: Address) -> (Vec<String>, Vec<String>) {
     let says_more = words(source.name)
         .iter()
         .any(|word| !GENERIC.contains(&word.as_str()) && !noun.contains(word) && !repeats_type(word));
-    let qualifies = |word: &str| says_more && matches!(word, "current" | "default" | "test");
+    let qualifies = |word: &str| says_more && matches!(word, "current" | "default" | "self" | "test");
     let is_telling = |word: &String| (!GENERIC.contains(&word.as_str()) || qualifies(word)) && !repeats_type(word);
     let own: Vec<_> = words(source.name).into_iter().filter(is_telling).collect();
     if NOUNLESS.contains(&source.type_name) && !own.is_empty() {
