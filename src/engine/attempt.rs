@@ -11,7 +11,7 @@ use super::request::{Near, lacking};
 use super::rounds::{self, OUR_BUG, Offer, Outcome, ProvenChange, World};
 use super::{Audience, Change, Proposal, Report, Step};
 use crate::edit::Environment;
-use crate::model::{self, Neighbours};
+use crate::model::{self, Neighbours, Reads};
 use crate::syntax::{FileKind, FileName};
 use crate::workspace::{Failure, Workspace, paths};
 
@@ -20,8 +20,7 @@ pub(super) enum Attempt {
     Done {
         report: Report,
         changes: Vec<Change>,
-        /// The other folders whose exact text the changes rest on.
-        reads: BTreeSet<PathBuf>,
+        reads: Reads,
     },
     /// It lacks something that a named request asks for. These addresses come nearest.
     Lacks(Vec<Near>),

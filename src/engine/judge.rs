@@ -170,7 +170,7 @@ impl Judge<'_> {
             may_assume_values: self.may_assume_values,
             is_strict: true,
         });
-        reads.folders.iter().for_each(|folder| self.model.rely_on(folder));
+        self.model.rely_on_all(reads);
         let elsewhere = Some(paths::relative(&before.module.folder, self.model.folder())).filter(|way| !way.is_empty());
         let tell = |difference: &Difference| {
             let told =

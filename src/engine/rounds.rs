@@ -1,7 +1,6 @@
 //! The rounds for one module: plan, apply in memory, prove, and plan again.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -12,7 +11,7 @@ pub(crate) use super::judge::World;
 use crate::edit::upkeep::{self, Readdressing};
 use crate::edit::{self, Codemod, Context, Environment, Finding, Naming, Plan, Rewrite, Role, Summary};
 use crate::eval::{Evaluator, Settings};
-use crate::model::{Address, Exception, Index, Kind, Model, Shell};
+use crate::model::{Address, Exception, Index, Kind, Model, Reads, Shell};
 use crate::syntax::{File, FileName};
 use crate::text::Span;
 use crate::workspace::Failure;
@@ -27,8 +26,7 @@ pub(crate) struct Outcome {
     pub changes: Vec<ProvenChange>,
     pub rewrites: Vec<(Location, Summary)>,
     pub findings: Vec<Located>,
-    /// The other folders whose exact text this rests on.
-    pub reads: BTreeSet<PathBuf>,
+    pub reads: Reads,
 }
 
 /// A file's old and new text. Only this module can make one, and it does so only after the proof.
@@ -75,7 +73,7 @@ pub(crate) fn run(
     world.workspace = world.workspace.fork();
     let (history, rewrites, refused) = Default::default();
     let mut rounds = Rounds { codemod, review, history, rewrites, refused, is_stopped: false };
-    let mut reads = BTreeSet::new();
+    let mut reads = Reads::default();
     let size: usize = world.module.blocks().map(|(_, block)| 1 + block.body.items.len()).sum();
     for round in 0..SPARE_ROUNDS + size {
         let earlier = rounds.rewrites.len();
@@ -93,7 +91,7 @@ pub(crate) fn run(
             if matches!(next, Next::End) && !rounds.rewrites.is_empty() {
                 rounds.keep_up(&context);
             }
-            reads.extend(model.reads().folders);
+            reads.extend(model.reads());
             next
         };
         match next {

@@ -1,8 +1,8 @@
 //! Runs one codemod over many modules, with the result of running them one after another.
 //!
 //! All are planned in parallel, since most of what they learn of their neighbours stays true
-//! whatever the run does there. One that rests on a neighbour's exact text comes last, and is
-//! planned again if that text has changed meanwhile.
+//! whatever the run does there. One that rests on a neighbour's exact text or its wiring comes last,
+//! and is planned again if that has changed meanwhile.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ use super::discover::Target;
 use super::request::{lacking, no_match};
 use super::{Audience, Change, Run, Step, mentions};
 use crate::edit::{Pattern, Role};
-use crate::model::{Index, Neighbours};
+use crate::model::{Callee, Index, Neighbours};
 use crate::syntax::FileKind;
 use crate::workspace::Workspace;
 
@@ -142,7 +142,7 @@ impl<'a> Scheduler<'a> {
         let Attempt::Done { changes, reads, .. } = attempt else { return true };
         let is_own =
             |change: &Change| change.path.parent() == Some(&target.folder) && self.is_fresh_and_private(change);
-        changes.is_empty() || (reads.is_empty() && changes.iter().all(is_own))
+        changes.is_empty() || (reads.all_folders().next().is_none() && changes.iter().all(is_own))
     }
 
     fn still_holds(&self, target: &Target, attempt: &Attempt) -> bool {
@@ -151,7 +151,11 @@ impl<'a> Scheduler<'a> {
 
     fn is_outdated(&self, target: &Target, attempt: &Attempt) -> bool {
         let Attempt::Done { reads, .. } = attempt else { return false };
-        reads.iter().chain([&target.folder]).any(|folder| self.touched.contains(folder))
+        let neighbours = self.neighbours();
+        let is_rewired =
+            |old: &Arc<Callee>| neighbours.of_folder(&old.folder).is_none_or(|new| new.wiring != old.wiring);
+        reads.folders.iter().chain([&target.folder]).any(|folder| self.touched.contains(folder))
+            || reads.wired.values().any(|callee| self.touched.contains(&callee.folder) && is_rewired(callee))
     }
 
     /// Whether no other module has edited the file since it was read, or shares it.
@@ -247,7 +251,7 @@ impl<'a> Scheduler<'a> {
         self.units += 1;
         for attempt in &mut attempts {
             let Attempt::Done { changes, reads, .. } = attempt else { continue };
-            self.touched.extend(std::mem::take(reads).into_iter().filter(|_| !changes.is_empty()));
+            self.touched.extend(std::mem::take(reads).all_folders().filter(|_| !changes.is_empty()).cloned());
             for mut change in changes.drain(..) {
                 self.touched.extend(change.path.parent().map(Path::to_owned));
                 self.workspace.put(change.path.clone(), change.after.clone());

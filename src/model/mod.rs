@@ -51,7 +51,7 @@ pub(crate) use users::{Assignments, Setter, User, Users, Way};
 pub(crate) use version::{Requirement, Version};
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -81,8 +81,21 @@ pub(crate) struct Model<'a> {
 pub(crate) struct Reads {
     /// The folders whose exact text mattered.
     pub folders: BTreeSet<PathBuf>,
+    /// The called modules of which only the wiring mattered, as they were then.
+    pub wired: BTreeMap<PathBuf, Arc<Callee>>,
     /// A file that the engines would read for the module, and that could not be.
     pub failure: Option<Failure>,
+}
+
+impl Reads {
+    pub fn extend(&mut self, more: Reads) {
+        self.folders.extend(more.folders);
+        self.wired.extend(more.wired);
+    }
+
+    pub fn all_folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.folders.iter().chain(self.wired.keys())
+    }
 }
 
 #[derive(Default)]
@@ -182,7 +195,7 @@ impl<'a> Model<'a> {
 
     /// As [`Model::callee`], for the sake of its wiring.
     pub fn wired_callee(&self, call: &Declaration) -> Option<Arc<Callee>> {
-        self.callee(call).inspect(|callee| self.rely_on(&callee.folder))
+        self.callee(call).inspect(|callee| self.rely_on_wiring(callee))
     }
 
     /// The folder of the module behind a call in `caller`: a local one, or one that `init` has
@@ -209,6 +222,16 @@ impl<'a> Model<'a> {
     /// Notes that an answer holds only while the module in this folder stays as it is.
     pub fn rely_on(&self, folder: &Path) {
         self.reads.borrow_mut().folders.insert(folder.to_owned());
+    }
+
+    /// Notes that an answer holds only while the same inputs of the module lead to each output.
+    pub fn rely_on_wiring(&self, callee: &Arc<Callee>) {
+        self.reads.borrow_mut().wired.insert(callee.folder.clone(), callee.clone());
+    }
+
+    /// Takes over what another model's answer rests on.
+    pub fn rely_on_all(&self, reads: Reads) {
+        self.reads.borrow_mut().extend(reads);
     }
 
     pub fn reads(&self) -> Reads {

@@ -110,8 +110,13 @@ impl Neighbours {
         surveyed.cloned().chain(self.own_companions(folder)).collect()
     }
 
+    /// What a caller must know of the module in this folder.
+    pub fn of_folder(&self, folder: &Path) -> Option<Arc<Callee>> {
+        self.facts(folder, &[])
+    }
+
     pub fn declares_variable(&self, folder: &Path, name: &str) -> bool {
-        self.facts(folder, &[]).is_some_and(|facts| facts.variables.contains(name))
+        self.of_folder(folder).is_some_and(|facts| facts.variables.contains(name))
     }
 
     /// Frees what is remembered. It would be worked out again if it were needed.

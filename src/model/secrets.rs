@@ -5,10 +5,10 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
-use memchr::memmem;
+use memchr::memmem::{self, Finder};
 
 use super::{Address, Index, Kind, deeply, source};
 use crate::syntax::{Body, Expr, ExprKind, File, FileKind, FileName, Item, Module, Part, json};
@@ -138,7 +138,8 @@ impl Secrets {
 }
 
 fn has_mark(text: &str) -> bool {
-    ["sensitive", "ephemeral"].iter().any(|mark| text.contains(mark))
+    static MARKS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["sensitive", "ephemeral"].map(Finder::new));
+    MARKS.iter().any(|mark| mark.find(text.as_bytes()).is_some())
 }
 
 /// Whether the text may declare a variable or a local of this name.

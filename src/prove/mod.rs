@@ -93,7 +93,7 @@ fn with_prover<T>(question: &Question, touched: Option<&Touched>, work: impl FnO
         last_moves,
     });
     let mut reads = before.reads();
-    reads.folders.extend(after.reads().folders);
+    reads.extend(after.reads());
     (result, reads)
 }
 

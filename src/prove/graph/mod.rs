@@ -92,7 +92,7 @@ impl<'a> Graphs<'_, '_, 'a> {
             return;
         }
         let calls = possible.iter().flatten().filter_map(|&id| self.new.closed.get(&self.new.stored(id)?)?.as_ref());
-        calls.for_each(|callee| self.pass.prover.after.rely_on(&callee.folder));
+        calls.for_each(|callee| self.pass.prover.after.rely_on_wiring(callee));
         let earlier: HashSet<_> = cycles(&self.old, &[]).into_iter().flatten().collect();
         for cycle in cycles(&self.new, &[]) {
             let is_in_one_module = cycle.iter().all(|&id| self.new.nodes[id].module == self.new.nodes[cycle[0]].module);
