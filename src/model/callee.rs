@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Address, Declaration, Index, Inheritance, Kind, Site, providers};
+use super::{Address, Declaration, Index, Inheritance, Kind, Site, Usage, providers};
 use crate::syntax::Readers;
 
 #[derive(Debug, Default)]
@@ -18,6 +18,9 @@ pub(crate) struct Callee {
     pub has_data: bool,
     /// Whether it has one with a condition, which waits for everything upstream.
     pub has_checked_data: bool,
+    /// Whether a `depends_on` in it makes a data source wait for resources in another module. The engines
+    /// then count the changes in every instance of this one.
+    pub waits_across_modules: bool,
     /// The variables that lead to a data source which looks at the world.
     pub inputs_read: HashSet<String>,
     /// Whether a resource in it changes in every plan.
@@ -59,6 +62,10 @@ impl Callee {
                 .any(|call| file.text().contains(call))
         });
         callee.creates_before_destroying = !affected.is_empty();
+        let awaited = |address| {
+            let listed = index.references_from(address).iter().filter(|read| read.usage == Usage::Dependency);
+            listed.map(|read| read.target.kind)
+        };
         let mut readers = Vec::new();
         callee.inputs_created_first = variables(affected);
 
@@ -70,6 +77,7 @@ impl Callee {
                 Kind::Data => {
                     callee.has_data = true;
                     callee.has_checked_data |= declaration.has_conditions();
+                    callee.waits_across_modules |= awaited(address).any(|kind| kind == Kind::Module);
                     readers.extend((!providers::only_computes(address.type_name)).then_some(address));
                 }
                 Kind::Variable => {
@@ -97,7 +105,11 @@ impl Callee {
                     callee.provider_block = Some(Site::new(folder, declaration.file, declaration.span));
                 }
                 Kind::Module => {
-                    let inner = callees(declaration).unwrap_or_default();
+                    let inner = callees(declaration);
+                    callee.waits_across_modules |=
+                        inner.as_ref().is_none_or(|inner| inner.has_data) && awaited(address).any(Kind::has_state);
+                    let inner = inner.unwrap_or_default();
+                    callee.waits_across_modules |= inner.waits_across_modules;
                     let is_early =
                         |name: &str| matches!(name, "source" | "version") || inner.early_inputs.contains(name);
                     let read = index.references_from(address).iter().filter(|reference| is_early(reference.argument));

@@ -18,6 +18,12 @@ struct Waits<'w, 'a> {
 impl<'a> Graphs<'_, '_, 'a> {
     pub(super) fn check_deferrals(&self) {
         let [old, new] = [&self.old, &self.new].map(|graph| Waits { graph, carried: RefCell::default() });
+        for (&call, merged) in self.ancestors.iter().filter(|(_, merged)| merged.len() > 1) {
+            let callee = self.new.closed.get(&call).and_then(Option::as_ref);
+            if let Some(&other) = merged.last().filter(|_| callee.is_some_and(|callee| callee.waits_across_modules)) {
+                self.report(call, Cause::Deferral { on: self.old.name(other), is_gained: true });
+            }
+        }
         for (&reader, heirs) in self.heirs.iter().filter(|(reader, _)| old.reads_data(**reader)) {
             let awaited = old.direct(reader);
             for (&heir, block) in
