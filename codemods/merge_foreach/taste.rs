@@ -168,7 +168,7 @@ pub(super) fn of_group<'a>(index: &Index<'a>, merge: &Merge<'a>) -> Prospect {
             let saved = with_gaps(merge).saturating_sub(merge.rewrite.summary.lines.1);
             let is_slight = (is_series || (values.columns == 0 && (shape.keyed > 0 || tidy::share_a_purpose(&names))))
                 && saves(merge, 4)
-                && (references(index, blocks) <= saved || (is_series && values.columns == 0));
+                && (references(index, blocks) <= saved || (is_series && values.echo_names));
             is_slight
                 || (saves(merge, 5) && values.columns <= 2 && blocks.iter().all(|block| lines(block) >= LONG_BLOCK))
         }
