@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::edit::Context;
 use crate::edit::boundary::{provider_name, providers_argument};
-use crate::model::{Address, Declaration, Kind, Requirement};
+use crate::model::{Address, Declaration, Kind, Requirement, pin_as_minimum};
 use crate::syntax::{ExprKind, Readers, quote};
 
 pub(super) struct Providers<'a> {
@@ -74,6 +74,8 @@ impl<'a> Providers<'a> {
         // Where an override or a `.tofu` file says otherwise, the caller's constraint alone decides.
         let versions: BTreeSet<_> = all.iter().map(|required| required.version()).collect();
         let version = versions.first().cloned().flatten().filter(|_| versions.len() == 1);
+        // A pin in both places would have to be raised in both.
+        let version = version.map(|version| pin_as_minimum(&version).unwrap_or(version));
         let inner = self.passed.iter().map(|(inner, _)| *inner);
         let aliases: Vec<_> =
             inner.filter(|inner| inner.type_name == name && !inner.name.is_empty()).map(provider_name).collect();

@@ -48,7 +48,7 @@ pub(crate) use state::State;
 pub(crate) use surroundings::{EVERY_OUTPUT, Site, Surroundings};
 pub(crate) use test_files::TestFile;
 pub(crate) use users::{Assignments, Setter, User, Users, Way};
-pub(crate) use version::{Requirement, Version};
+pub(crate) use version::{Requirement, Version, pin_as_minimum};
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,4 +1,4 @@
-//! What `required_version` says about an engine feature.
+//! Version constraints, and what `required_version` says about an engine feature.
 
 use crate::syntax::{Attribute, File, Module};
 
@@ -33,6 +33,13 @@ impl<'a> Requirement<'a> {
     pub fn allows_at_least(&self, version: Version) -> bool {
         self.range.1 > version
     }
+}
+
+/// For a constraint that allows one release alone, the one that allows it and all later ones.
+pub(crate) fn pin_as_minimum(constraint: &str) -> Option<String> {
+    let number = constraint.trim().trim_start_matches('=').trim_start();
+    let is_release = !number.is_empty() && number.chars().all(|c| c.is_ascii_digit() || c == '.');
+    is_release.then(|| format!(">= {number}"))
 }
 
 fn range(constraints: &str) -> (Version, Version) {

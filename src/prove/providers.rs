@@ -6,7 +6,7 @@ use super::Cause;
 use super::equality::Comparison;
 use super::pass::{Pass, Side};
 use crate::eval::Value;
-use crate::model::{Declaration, Exception, Kind};
+use crate::model::{Declaration, Exception, Kind, pin_as_minimum};
 
 /// What one side says of one provider.
 #[derive(Default)]
@@ -111,6 +111,10 @@ fn providers<'a>(side: &Side<'a>) -> BTreeMap<String, Provider<'a>> {
                 .versions
                 .extend(constraints.filter(|constraint| !constraint.is_empty()));
         }
+    }
+    for Provider { versions, .. } in all.values_mut() {
+        let implied: Vec<_> = versions.iter().filter_map(|constraint| pin_as_minimum(constraint)).collect();
+        implied.iter().for_each(|minimum| _ = versions.remove(&minimum.replace(' ', "")));
     }
     all
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Inlining;
 use crate::edit::layout::aligned;
 use crate::edit::{Code, Extension, Finding, starts_line};
-use crate::model::{Address, RequiredProvider};
+use crate::model::{Address, RequiredProvider, pin_as_minimum};
 use crate::syntax::{File, FileName, quote};
 use crate::text::{Edit, Span, line_end, line_start};
 
@@ -94,8 +94,9 @@ impl<'a> Inlining<'_, 'a> {
     /// The engines pick a release that meets the constraints of every module.
     fn constrain(&self, required: RequiredProvider<'a>, more: &str) -> Result<Option<(FileName, Edit)>, Finding> {
         let (own, bare) = (required.version().unwrap_or_default(), |constraint: &str| constraint.replace(' ', ""));
-        let is_new =
-            |constraint: &&str| !constraint.is_empty() && own.split(',').all(|old| bare(old) != bare(constraint));
+        let known: Vec<_> =
+            own.split(',').map(str::to_owned).chain(pin_as_minimum(&own)).map(|old| bare(&old)).collect();
+        let is_new = |constraint: &&str| !constraint.is_empty() && !known.contains(&bare(constraint));
         let added: Vec<_> = more.split(',').map(str::trim).filter(is_new).collect();
         if added.is_empty() {
             return Ok(None);

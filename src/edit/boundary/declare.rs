@@ -33,9 +33,21 @@ pub(super) fn output<'a>(context: &Context<'a>, indent: &str, name: &str, port: 
     let arguments = [
         ("description", Some(describe::output(context, port))),
         ("value", Some(port.code.clone())),
+        ("sensitive", is_only_shown_as_secret(context, port).then(|| "true".to_owned())),
         ("ephemeral", is_ephemeral(context, port).then(|| "true".to_owned())),
     ];
     block("output", name, indent, arguments)
+}
+
+/// Whether all that is done with it is to give it to sensitive outputs, so that a mark changes nothing.
+fn is_only_shown_as_secret<'a>(context: &Context<'a>, port: &Port<'a>) -> bool {
+    let index = context.index;
+    !port.readers.is_empty()
+        && port.readers.iter().all(|&reader| {
+            let is_whole =
+                index.argument(reader, "value").is_some_and(|(file, value)| file.text()[value.span] == port.code);
+            reader.kind == Kind::Output && index.has_flag(reader, "sensitive") && is_whole
+        })
 }
 
 /// A type converts, so one is written only if the value has it already, or no reader can tell.

@@ -43,8 +43,7 @@ pub(super) fn output<'a>(context: &Context<'a>, port: &Port<'a>) -> String {
 
 /// An output of the caller that has this very value has its author's words for it.
 fn from_caller<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
-    let readers = context.index.references_to(port.source?).iter().filter_map(|read| read.owner);
-    readers.filter(|owner| owner.kind == Kind::Output).find_map(|output| {
+    port.readers.iter().filter(|reader| reader.kind == Kind::Output).find_map(|&output| {
         let (file, value) = context.index.argument(output, "value")?;
         let (described, description) = context.index.argument(output, "description")?;
         description
@@ -133,12 +132,17 @@ fn by_use(name: &str, port: &Port) -> String {
     let first = &port.uses[0];
     let is_argument = port.uses.iter().all(|found| found.is_whole && found.argument == first.argument)
         && !words(first.argument).iter().any(|word| all.contains(word));
+    let is_in_one_argument = port.uses.iter().all(|found| !found.is_whole && found.argument == first.argument);
+    let is_naming = |argument: &str| words(argument).iter().any(|word| word == "name") || argument == "bucket";
     let (rest, last) = all.split_at(all.len().saturating_sub(1));
     match (&all.iter().map(String::as_str).collect::<Vec<_>>()[..], &readers) {
         (["is", stage @ ("development" | "preproduction" | "production" | "staging" | "test")], _) => {
             format!("whether this is the {stage} environment")
         }
         (["has" | "is", _, ..], _) => format!("whether this {head}"),
+        (["enable", _] | [_, "enabled"], _) => {
+            format!("whether {} is enabled", phrase(&without(&all, &words("enable_enabled"))))
+        }
         (["attach" | "create" | "enable" | "manage" | "use", _, ..], _) => {
             format!("whether to {} the {}", all[0], phrase(&all[1..]))
         }
@@ -148,6 +152,12 @@ fn by_use(name: &str, port: &Port) -> String {
             format!("{head} in which to create the resources")
         }
         (["project", "id"], _) => "ID of the project in which to create the resources".to_owned(),
+        (
+            [thing @ ("app" | "application"), "name", "short"] | [thing @ ("app" | "application"), "short", "name"],
+            _,
+        ) => {
+            format!("short name of the {thing}")
+        }
         (["env" | "environment"], _) => "name of the environment".to_owned(),
         (["name"], Some(readers)) if !port.uses.iter().any(|found| found.is_whole) => {
             format!("base name for {readers}")
@@ -173,6 +183,10 @@ fn by_use(name: &str, port: &Port) -> String {
             format!("{head}, with one {} for each", noun_phrase(first.owner))
         }
         (_, Some(readers)) if is_argument => format!("{head}, used as the `{}` of {readers}", first.argument),
+        (_, Some(readers)) if is_in_one_argument => format!("{head}, used in the `{}` of {readers}", first.argument),
+        _ if port.uses.iter().all(|found| is_naming(found.argument)) => {
+            format!("{head}, used in the names of the resources")
+        }
         (_, Some(readers)) if !purpose(&head).is_empty() => format!("{head} for {readers}"),
         _ => format!("{head} that the resources use"),
     }

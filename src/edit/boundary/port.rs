@@ -22,6 +22,8 @@ pub(super) struct Port<'a> {
     pub is_wait: bool,
     /// What the readers of an input do with it.
     pub uses: Vec<Use<'a>>,
+    /// What reads it, once for each place. A test has no address of its own, and stands as the source.
+    pub readers: Vec<Address<'a>>,
     /// The caller's output or local whose whole value it is, and which names it.
     pub holder: Option<Declaration<'a>>,
 }
@@ -39,7 +41,16 @@ pub(super) struct Reading<'a> {
 
 impl<'a> Port<'a> {
     pub fn path(code: String, steps: Vec<String>) -> Self {
-        Port { code, source: None, steps, is_plural: false, is_wait: false, uses: Vec::new(), holder: None }
+        Port {
+            code,
+            source: None,
+            steps,
+            is_plural: false,
+            is_wait: false,
+            uses: Vec::new(),
+            readers: Vec::new(),
+            holder: None,
+        }
     }
 
     /// That of the one instance that it is about, in a block with `for_each`.

@@ -54,6 +54,7 @@ impl<'a> Side<'a> {
                     .uses
                     .push(all.get(&read.span.start).map_or_else(unseen, |whole| reading.narrowed(&read, whole)));
             }
+            side.ports[port].readers.push(read.owner.unwrap_or(read.target));
             side.readings.push((read.file, reading, port));
             let looks_at_world =
                 |owner: &Address| owner.kind == Kind::Data && !providers::only_computes(owner.type_name);

@@ -114,11 +114,7 @@ pub(super) fn words(name: &str) -> Vec<String> {
 
 pub(super) fn plural(name: String) -> String {
     match name.strip_suffix('y') {
-        _ if name.ends_with("ss")
-            || name.ends_with("status")
-            || name.ends_with("alias")
-            || name.ends_with("prefix") =>
-        {
+        _ if name.ends_with("ss") || name.ends_with("status") || name.ends_with("alias") || name.ends_with("fix") => {
             name + "es"
         }
         _ if name.ends_with(['s', 'x']) || name.ends_with("ed") || name.ends_with("data") => name,
