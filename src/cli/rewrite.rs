@@ -156,7 +156,8 @@ pub(super) fn print_diff(
         writeln!(io::stderr(), "The diff's paths start at {}.", report::inert(&base.to_string_lossy()))?;
     }
     let masking = Masking::of_changes(&[], changes);
-    let mut diffs: Vec<_> = changes.par_iter().map(|change| diff::printable(change, base, &masking)).collect();
+    let mut diffs: Vec<_> =
+        changes.par_iter().with_max_len(8).map(|change| diff::printable(change, base, &masking)).collect();
     // `patch` must meet a masked diff before it has changed any file.
     diffs.sort_by_key(|diff| !diff.is_masked);
     if diffs.first().is_some_and(|diff| diff.is_masked) && verbosity > Verbosity::Quiet {

@@ -45,7 +45,7 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
     let configuration = survey.state_readers.iter().filter(|_| reads_state).map(|path| (path, true));
     let folders: Vec<_> = reports.iter().map(|report| report.folder.clone()).collect();
     let files = survey.scripts.iter().chain(&survey.orchestration).map(|path| (path, false)).chain(configuration);
-    let telling = Vec::from_iter(files).into_par_iter().filter_map(|(path, is_configuration)| {
+    let telling = Vec::from_iter(files).into_par_iter().with_max_len(8).filter_map(|(path, is_configuration)| {
         let text = workspace.read(path).ok()?;
         let names_objects = commands.is_match(&*text);
         ((names_objects || has_names) && search.is_match(&*text)).then_some((

@@ -59,7 +59,14 @@ pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) 
             None => across_instances(context, read, evaluated(read)).unwrap_or_else(whole),
         }
     };
-    let mut all: Vec<_> = references.iter().map(|read| (*read, reading(read))).collect();
+    // Two spellings of an optional block's attribute make one port.
+    let respelled = |mut reading: Reading<'a>| {
+        let all = reading.port.code.strip_prefix("one(").and_then(|rest| rest.strip_suffix(')'));
+        let tried = all.map(|all| format!("try({}, null)", all.replacen("[*]", "[0]", 1)));
+        reading.port.code = tried.filter(|tried| sure.contains(tried)).unwrap_or(reading.port.code);
+        reading
+    };
+    let mut all: Vec<_> = references.iter().map(|read| (*read, respelled(reading(read)))).collect();
     all.dedup_by(|(inner, _), (outer, reading)| {
         inner.file.name == outer.file.name && reading.replaced.contains(inner.span)
     });
