@@ -1,6 +1,7 @@
 //! Inlines a local.
 
 use super::readers::{self, Reader, Spelling};
+use super::replace;
 use crate::edit::{Code, Context, Finding, Rewrite};
 use crate::model::{Declaration, IMPURE_FUNCTIONS};
 use crate::syntax::Expr;
@@ -12,7 +13,7 @@ pub(super) fn inline<'a>(context: &Context<'a>, local: &Declaration<'a>) -> Resu
     check_evaluated_once(context, local, value, &readers)?;
     let spelling = Spelling { file: local.file, expr: value };
     let edits = readers.iter().map(|reader| reader.edits(context, spelling)).collect::<Result<_, _>>()?;
-    readers::rewrite(context, local, value.span, &readers, edits)
+    replace::rewrite(context, local, value.span, &readers, edits)
 }
 
 /// A local calls `uuid()` once for all of its readers. Each copy would call it again.

@@ -5,12 +5,12 @@ mod comments;
 mod local;
 mod module;
 mod readers;
+mod replace;
 mod spelling;
 mod variable;
 
 use crate::edit::boundary;
 use crate::edit::{Codemod, Context, Pattern, Plan};
-
 use crate::model::{Declaration, Index, Kind};
 use crate::syntax::FileName;
 

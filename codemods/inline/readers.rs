@@ -1,8 +1,6 @@
 //! The arguments that read a local or a variable, and how its value is written there.
 
-use super::comments;
-use crate::edit::rewrite_of;
-use crate::edit::{self, Code, Context, Finding, Removal, Rewrite, fitted, inlined};
+use crate::edit::{self, Code, Context, Finding, fitted, inlined};
 use crate::model::{Address, Declaration, Kind, Reference, Usage};
 use crate::syntax::{Attribute, Body, Expr, ExprKind, File, FileKind, Item, Slot, Step, Visit};
 use crate::text::{Edit, Span, line_start};
@@ -156,28 +154,6 @@ impl<'a> Spelling<'a> {
         }
         (value, taken)
     }
-}
-
-/// Takes the declaration out. `edits` are those of each reader, and `copied` is the text that they
-/// have taken, comments and all.
-pub(super) fn rewrite<'a>(
-    context: &Context<'a>,
-    declared: &Declaration<'a>,
-    copied: Span,
-    readers: &[Reader<'a>],
-    edits: Vec<Vec<Edit>>,
-) -> Result<Rewrite, Finding> {
-    let mut removal = Removal::default();
-    removal.declaration(declared);
-    let removed = removal.finish();
-    let comments = removed.comments.iter().map(|(_, comment)| *comment);
-    let comments: Vec<_> = comments.filter(|comment| readers.is_empty() || !copied.contains(comment.span)).collect();
-    let mut all = removed.edits;
-    all.extend(comments::moved(context, declared, &comments, readers)?);
-    for (reader, edits) in readers.iter().zip(edits) {
-        all.extend(edits.into_iter().map(|edit| (reader.file.name.clone(), edit)));
-    }
-    Ok(rewrite_of(declared, format!("inline {}", declared.address), all, Vec::new()))
 }
 
 impl Use<'_> {

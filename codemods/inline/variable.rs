@@ -1,6 +1,7 @@
 //! Inlines a variable that nothing sets.
 
 use super::readers;
+use super::replace;
 use super::spelling::Spellings;
 use crate::edit::inputs::{Interface, Setting};
 use crate::edit::{Code, Context, Finding, Plan, Rewrite};
@@ -36,7 +37,7 @@ fn inline<'a>(context: &Context<'a>, variable: &Declaration<'a>) -> Result<Rewri
     }
     let (readers, spellings) = (readers::of(context, variable)?, Spellings::new(context, variable, default));
     let edits = readers.iter().map(|reader| spellings.edits(context, reader)).collect::<Result<_, _>>()?;
-    let mut rewrite = readers::rewrite(context, variable, default.span, &readers, edits)?;
+    let mut rewrite = replace::rewrite(context, variable, default.span, &readers, edits)?;
     rewrite.exceptions.push(Exception::Unset(address.name.to_owned()));
     if context.is_root() && !readers.is_empty() {
         let message = format!("`TF_VAR_{}` and workspace settings will no longer change this value", address.name);

@@ -1,9 +1,10 @@
 //! Merges one argument: its value, the columns that it needs, and its comments.
 
-use super::collection::{Cell, Column};
+use super::collection::{Cell, Column, Piece};
 use super::comments::Remarks;
 use super::member::Row;
-use super::table::{Builder, Piece, Spot, Zone, ZoneKind, comments, remarks};
+use super::slots::{Spot, Zone, ZoneKind};
+use super::table::{Builder, comments, remarks};
 use super::values::{Comparison, Fill, Freedom, Hole};
 use crate::edit::{Code, Finding, markers};
 use crate::syntax::{Attribute, Expr};

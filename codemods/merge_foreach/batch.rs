@@ -7,10 +7,11 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
+use super::draft::Parent;
 use super::member::Member;
-use super::render::Merge;
+use super::merge::Merge;
 use crate::edit::{Context, Finding, Rewrite};
-use crate::model::{Address, Declaration, Key, Kind, Reference};
+use crate::model::{Address, Declaration, Key, Reference};
 use crate::syntax::FileName;
 use crate::text::{Edit, Edits, Span};
 
@@ -24,25 +25,6 @@ pub(super) struct Batch<'a> {
     new_names: HashSet<String>,
     /// For each merge, the lines that its block replaces.
     blocks: Vec<(FileName, Span)>,
-}
-
-/// A block with `for_each` whose keys are known, in the module or about to be.
-#[derive(Clone)]
-pub(super) struct Parent {
-    pub address: String,
-    pub keys: Vec<String>,
-    /// The fingerprints of the conditions under which it has its instances.
-    pub guards: Vec<String>,
-}
-
-impl Parent {
-    pub fn name(&self) -> &str {
-        self.address.rsplit('.').next().unwrap_or_default()
-    }
-
-    pub fn kind(&self) -> Option<Kind> {
-        Address::parse(&self.address).map(|address| address.kind)
-    }
 }
 
 impl<'a> Batch<'a> {

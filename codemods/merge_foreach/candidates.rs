@@ -1,34 +1,15 @@
-//! Which blocks are siblings, and the groups that `--all` makes of them.
+//! The groups that `--all` makes of siblings.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::batch::Batch;
-use super::group::Planner;
 use super::member::Member;
-use super::render::Merge;
+use super::merge::Merge;
+use super::planner::Planner;
+use super::settings;
+use super::siblings::{family, grouped};
 use crate::edit::{Finding, is_private};
 use crate::model::{Declaration, Kind};
-use crate::syntax::{Block, File, Module};
-
-/// What siblings have in common: the keyword, and the type or the module's source.
-pub(super) type Family<'a> = (&'a str, &'a str);
-
-pub(super) fn family<'a>(block: &Declaration<'a>) -> Option<Family<'a>> {
-    family_of(block.file, block.block)
-}
-
-pub(super) fn family_of<'a>(file: &'a File, block: &'a Block) -> Option<Family<'a>> {
-    match block.kind.as_str() {
-        "resource" | "data" => Some((&block.kind, block.label(0)?)),
-        "module" => Some((&block.kind, block.body.value("source")?.keyword(file.text()))),
-        _ => None,
-    }
-}
-
-pub(super) fn has_siblings(module: &Module) -> bool {
-    let mut seen = HashSet::default();
-    module.blocks().filter_map(|(file, block)| family_of(file, block)).any(|family| !seen.insert(family))
-}
 
 impl<'a> Planner<'_, 'a> {
     /// Splits each family by what must be equal, and fills groups in source order.
@@ -47,7 +28,7 @@ impl<'a> Planner<'_, 'a> {
             for (position, members) in alike.iter().enumerate() {
                 match (members.as_slice(), &alike[usize::from(position == 0).min(alike.len() - 1)]) {
                     ([alone], others) if alone.is_keyed() == others[0].is_keyed() => {
-                        findings.extend(super::settings::compare(others[0], alone, false).err())
+                        findings.extend(settings::compare(others[0], alone, false).err())
                     }
                     _ => self.fill_groups(members.clone(), &mut merges, findings),
                 }
@@ -120,18 +101,4 @@ struct Filling<'m, 'a> {
     members: Vec<&'m Member<'a>>,
     merge: Option<Merge<'a>>,
     left_out: Vec<(&'m Member<'a>, Finding)>,
-}
-
-/// Groups items by a key, keeping the order in which keys and items first appear.
-pub(super) fn grouped<T, K: Eq + std::hash::Hash>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> K,
-) -> Vec<Vec<T>> {
-    let (mut groups, mut positions) = (Vec::<Vec<T>>::new(), HashMap::default());
-    for item in items {
-        let position = *positions.entry(key(&item)).or_insert(groups.len());
-        groups.resize_with(groups.len().max(position + 1), Vec::new);
-        groups[position].push(item);
-    }
-    groups
 }

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::HashSet;
 
-use super::candidates::grouped;
-use super::table::Piece;
+use super::siblings::grouped;
 use crate::edit::object_key;
 use crate::model::Guard;
 use crate::syntax::{is_identifier, quote};
@@ -237,4 +236,12 @@ pub(super) fn fill(pieces: &[Piece], column: impl Fn(usize) -> String, parent: i
         Piece::Parent(address) => parent(address).into(),
     });
     text.collect()
+}
+
+#[derive(Clone)]
+pub(super) enum Piece {
+    Text(String),
+    Column(usize),
+    /// `parent[each.key]`, given by the parent's address.
+    Parent(String),
 }

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::candidates::grouped;
+use super::siblings::grouped;
 use crate::edit::{markers, object_key};
 use crate::syntax::Comment;
 

@@ -1,7 +1,7 @@
 //! Joins the members' `depends_on` lists, which take no `each`.
 
-use super::candidates::grouped;
 use super::member::Row;
+use super::siblings::grouped;
 use super::table::Builder;
 use crate::syntax::{Attribute, Expr, Step};
 

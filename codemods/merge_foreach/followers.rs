@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::candidates::{family, grouped};
+use super::siblings::{family, grouped};
 use super::words;
 use crate::model::{Address, Declaration, Index};
 

@@ -1,62 +1,18 @@
 //! Takes a group of members through every check to its rewrite.
 
-use std::cell::OnceCell;
+use foldhash::HashSet;
 
-use foldhash::{HashMap, HashSet};
-
-use super::batch::{Batch, Parent};
+use super::batch::Batch;
+use super::collection::Piece;
+use super::draft::{Group, Parent, Request};
 use super::member::{Member, Row};
-use super::render::{self, Merge};
-use super::table::{Piece, Table};
-use super::{MergeForeach, hazards, names, settings, tidy};
-use crate::edit::{Code, Context, Cycles, Finding, Route, check_movable};
+use super::merge::Merge;
+use super::planner::Planner;
+use super::render;
+use super::table::Table;
+use super::{hazards, names, settings, tidy};
+use crate::edit::{Code, Finding, Route, check_movable};
 use crate::model::{Address, Declaration, Kind};
-use crate::syntax::FileName;
-
-pub(super) struct Planner<'p, 'a> {
-    pub options: &'p MergeForeach,
-    pub context: &'p Context<'a>,
-    pub cycles: &'p Cycles<'p, 'a>,
-    pub habits: OnceCell<tidy::Habits<'a>>,
-}
-
-/// What the user has said about one group.
-#[derive(Clone, Default)]
-pub(super) struct Request<'a> {
-    pub name: Option<String>,
-    /// By member, from `--keys`.
-    pub member_keys: HashMap<Address<'a>, String>,
-    /// By instance, as typed at the prompt of `-i`.
-    pub keys: Option<Vec<String>>,
-    pub is_edited: bool,
-    pub is_tidy: bool,
-    pub takes_parents_keys: bool,
-    /// The files in which the user named a block.
-    pub files: Vec<&'a FileName>,
-}
-
-/// A group that has passed every check but those of its references.
-pub(super) struct Group<'g, 'a> {
-    pub members: &'g [&'g Member<'a>],
-    pub name: String,
-    /// One for each instance, member by member.
-    pub keys: &'g [String],
-    pub rows: Vec<Row<'g>>,
-    pub table: Table,
-    /// The blocks that it reads by its own keys, and that have just those keys.
-    pub parents: Vec<Parent>,
-    pub caveats: Vec<Finding>,
-    pub is_tidy: bool,
-}
-
-impl Group<'_, '_> {
-    /// The fingerprints of the members' conditions: one if they agree.
-    pub fn guards(&self) -> Vec<String> {
-        let mut guards: Vec<_> = self.members.iter().filter_map(|member| Some(member.guard()?.fingerprint())).collect();
-        guards.dedup();
-        guards
-    }
-}
 
 impl<'a> Planner<'_, 'a> {
     /// What holds for the group that starts with `blocks[0]`, whether or not it was named.

@@ -1,9 +1,10 @@
 //! Merges sibling blocks into one `for_each` block.
 //!
-//! `request`, `unasked` and `candidates` choose groups. `member`, `settings` and `hazards` decline
+//! `request`, `unasked` and `candidates` choose groups. `admission`, `settings` and `hazards` decline
 //! what is not safe, `table` finds what varies, `names` or `tidy` names the result, and `render`
 //! writes it. A group and its followers make one `batch`.
 
+mod admission;
 mod argument;
 mod batch;
 mod candidates;
@@ -13,25 +14,31 @@ mod command;
 mod comments;
 mod copies;
 mod depends_on;
+mod draft;
 mod followers;
 mod group;
 mod hazards;
 mod member;
+mod merge;
 mod names;
 mod neighbours;
 mod nested;
 mod notes;
 mod parts;
+mod planner;
 mod render;
 mod request;
 mod round;
 mod settings;
+mod siblings;
+mod slots;
 mod surround;
 mod table;
 mod taste;
 mod tidy;
 mod unasked;
 mod values;
+mod variation;
 mod words;
 mod written;
 
@@ -129,7 +136,7 @@ impl Codemod for MergeForeach {
     fn may_apply(&self, module: &Module) -> bool {
         match self.selection {
             Selection::Runs => neighbours::are_in(module),
-            Selection::All => candidates::has_siblings(module),
+            Selection::All => siblings::has_siblings(module),
             Selection::Members(_) | Selection::Only(_) => true,
         }
     }
@@ -141,7 +148,7 @@ impl Codemod for MergeForeach {
             return plan;
         }
         let mut cycles = Cycles::new(context);
-        let planner = group::Planner { options: self, context, cycles: &cycles, habits: OnceCell::new() };
+        let planner = planner::Planner { options: self, context, cycles: &cycles, habits: OnceCell::new() };
         let findings = &mut plan.findings;
         let mut batches = match &self.selection {
             Selection::Runs => planner.unasked(findings),
@@ -157,8 +164,8 @@ impl Codemod for MergeForeach {
         for mut batch in batches {
             tidy::share_table(context.index, &mut batch);
             // What clashes with an earlier merge of this round is judged again in the next.
-            let clashes = |merge: &render::Merge<'_>| merge.new_names().any(|name| names.contains(&name));
-            let groups: Vec<_> = batch.merges.iter().map(render::Merge::addresses).collect();
+            let clashes = |merge: &merge::Merge<'_>| merge.new_names().any(|name| names.contains(&name));
+            let groups: Vec<_> = batch.merges.iter().map(merge::Merge::addresses).collect();
             let is_first = plan.rewrites.is_empty();
             if batch.merges.iter().any(clashes)
                 || (!is_first && groups.iter().any(|group| matches!(cycles.route(group), Route::Through(_))))

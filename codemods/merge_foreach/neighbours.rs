@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::candidates::{Family, family, family_of};
+use super::siblings::{Family, family, family_of};
 use super::{surround, words};
 use crate::model::{Declaration, Index};
 use crate::syntax::{FileName, Item, Module};

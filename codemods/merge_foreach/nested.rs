@@ -1,65 +1,12 @@
 //! Merges nested blocks: static where all members have them, `dynamic` where their number differs.
 
-use super::collection::{self, Cell, Column};
+use super::collection::{self, Cell, Column, Piece};
 use super::member::Row;
-use super::table::{Builder, Piece, Slot, Spot, Table, Zone, ZoneKind, comments, remarks};
+use super::slots::{Spot, Zone, ZoneKind, block};
+use super::table::{Builder, Table, comments, remarks};
 use super::values::Freedom;
 use crate::edit::{Code, Finding};
 use crate::syntax::{Block, ExprKind, Item};
-
-/// Splits the items of one name, from all rows, into those that become one item each.
-pub(super) fn slots<'r>(spots: Vec<Spot<'r>>, total: usize, zone: Zone) -> Result<Vec<Slot<'r>>, Finding> {
-    let name = spots[0].item().name();
-    let decline = |spot: &Spot, code, reason: &str| {
-        let span = spot.item().as_block().map_or(spot.item().span(), Block::header);
-        Err(spot
-            .row
-            .finding(code, span, format!("`{name}` {reason}"))
-            .help("write it the same way in all the blocks, or leave this one out"))
-    };
-    let is_block = |spot: &Spot| spot.item().as_block().is_some();
-    if let Some(odd) = spots.iter().find(|spot| is_block(spot) != is_block(&spots[0])) {
-        return decline(odd, Code::NESTED_BLOCK_DIFFERS, "is an argument in one block and a nested block in another");
-    }
-    // A `lifecycle` that only some have holds nothing but defaults.
-    if !is_block(&spots[0]) || (zone.kind == ZoneKind::Member && name == "lifecycle") {
-        return Ok(vec![Slot { spots, is_dynamic: false }]);
-    }
-    let by_row: Vec<_> = spots.chunk_by(|left, right| left.index == right.index).collect();
-    let all_have = |at: usize, describe: &dyn Fn(&Spot) -> String| {
-        by_row.len() == total
-            && by_row.iter().all(|row| row.get(at).is_some_and(|spot| describe(spot) == describe(&by_row[0][at])))
-    };
-    let is_regular = by_row.iter().all(|row| row.len() == by_row[0].len())
-        && (0..by_row[0].len()).all(|at| all_have(at, &|spot| block(spot).title()));
-    let fewest = by_row.iter().map(|row| row.len()).min().unwrap_or(0);
-    let fixed = if is_regular {
-        fewest
-    } else {
-        (0..fewest).take_while(|&at| all_have(at, &|spot| block(spot).fingerprint(spot.row.text()))).count()
-    };
-    let mut slots: Vec<_> =
-        (0..fixed).map(|at| Slot { spots: by_row.iter().map(|row| row[at]).collect(), is_dynamic: false }).collect();
-    let rest: Vec<_> = by_row.iter().flat_map(|row| &row[fixed..]).copied().collect();
-    if let Some(odd) = rest.iter().find(|spot| block(spot).kind == "dynamic") {
-        return decline(
-            odd,
-            Code::DYNAMIC_BLOCK_DIFFERS,
-            "is a `dynamic` block here, and is not the same one in every block",
-        );
-    }
-    if let Some(odd) = rest.iter().find(|spot| {
-        !block(spot).labels.is_empty() || zone.freedom <= Freedom::KeyOnly || zone.kind == ZoneKind::Dynamic
-    }) {
-        return decline(odd, zone.code, "is not in every block, and cannot become a `dynamic` block here");
-    }
-    slots.extend((!rest.is_empty()).then_some(Slot { spots: rest, is_dynamic: true }));
-    Ok(slots)
-}
-
-fn block<'r>(spot: &Spot<'r>) -> &'r Block {
-    spot.item().as_block().expect("the slot holds blocks")
-}
 
 impl Builder<'_> {
     pub fn static_block(&mut self, spots: &[Spot], rows: &[Row], zone: Zone) -> Result<(), Finding> {

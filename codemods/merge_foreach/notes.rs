@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::render::Merge;
+use super::merge::Merge;
 use crate::edit::{Code, Context, Finding};
 use crate::model::{Address, Kind};
 

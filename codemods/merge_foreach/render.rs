@@ -2,41 +2,19 @@
 
 use foldhash::HashSet;
 
-use super::batch::{Batch, Parent};
-use super::group::{Group, Planner, Request};
+use super::batch::Batch;
+use super::draft::{Group, Parent, Request};
 use super::member::{Member, Row, relocations};
+use super::merge::Merge;
+use super::planner::Planner;
 use super::surround::{self, Surround};
-use super::table::Shape;
-use super::taste::Values;
+use super::variation::Values;
 use super::written::Written;
 use super::{collapse, names, tidy};
 use crate::edit::{self, Finding, Naming, Rewrite, Summary};
 use crate::model::{Address, Declaration, Kind, Repetition};
 use crate::syntax::{ExprKind, File, FileName};
 use crate::text::{Edit, Edits, line_breaks};
-
-pub(super) struct Merge<'a> {
-    /// In source order.
-    pub members: Vec<Declaration<'a>>,
-    pub request: Request<'a>,
-    pub result: Parent,
-    /// Its first edit waits for the text of `written`, which only a merge that is made needs.
-    pub rewrite: Rewrite,
-    pub written: Written<'a>,
-    pub shape: Shape,
-    pub values: Values,
-}
-
-impl<'a> Merge<'a> {
-    pub fn addresses(&self) -> Vec<Address<'a>> {
-        self.members.iter().map(|block| block.address).collect()
-    }
-
-    /// The addresses that it declares.
-    pub fn new_names(&self) -> impl Iterator<Item = String> {
-        self.written.local.iter().map(|name| format!("local.{name}")).chain([self.result.address.clone()])
-    }
-}
 
 pub(super) fn render<'a>(
     planner: &Planner<'_, 'a>,

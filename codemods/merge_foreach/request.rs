@@ -3,9 +3,10 @@
 use foldhash::HashSet;
 
 use super::batch::Batch;
-use super::candidates::family;
-use super::group::{Planner, Request};
-use super::render::Merge;
+use super::draft::Request;
+use super::merge::Merge;
+use super::planner::Planner;
+use super::siblings::family;
 use super::{MergeForeach, Selection, followers};
 use crate::edit::{Code, Finding, Pattern};
 use crate::model::{Address, Declaration, Index, Kind};

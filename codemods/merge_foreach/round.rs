@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use super::batch::Batch;
-use super::group::{Planner, Request};
-use super::render::Merge;
+use super::draft::Request;
+use super::merge::Merge;
+use super::planner::Planner;
 use super::{Selection, followers, taste};
 
 /// How many merges are drafted a second time, in search of one that `--tidy` would name otherwise.

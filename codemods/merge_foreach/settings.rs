@@ -3,21 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::depends_on;
-use super::member::{Instance, Member, Row};
+use super::member::{Instance, Member, Row, Setting};
 use crate::edit::{Code, Context, Finding, markers};
 use crate::model::{Address, Inherits, Kind, Repetition};
 use crate::syntax::{Block, Expr, Item};
 use crate::text::{Span, line_breaks};
-
-pub(super) struct Setting {
-    code: Code,
-    /// Completes "A and B differ in".
-    what: &'static str,
-    /// Empty where it is not set.
-    pub value: String,
-    /// In the member's own file.
-    span: Option<Span>,
-}
 
 /// The `lifecycle` arguments, which are settled here and never compared again.
 const LIFECYCLE: [(&str, &str); 4] = [

@@ -2,10 +2,11 @@
 
 use foldhash::HashMap;
 
-use super::candidates::grouped;
-use super::collection::Column;
+use super::collection::{Column, Piece};
 use super::comments::Remarks;
 use super::member::Row;
+use super::siblings::grouped;
+use super::slots::{Spot, Zone, ZoneKind, in_order, of_namesakes};
 use super::values::Freedom;
 use super::words;
 use crate::edit::{Code, Finding, layout::Style, markers};
@@ -23,14 +24,6 @@ pub(super) struct Table {
     pub shape: Shape,
     /// The last column that has each list of values.
     by_values: HashMap<Vec<String>, usize>,
-}
-
-#[derive(Clone)]
-pub(super) enum Piece {
-    Text(String),
-    Column(usize),
-    /// `parent[each.key]`, given by the parent's address.
-    Parent(String),
 }
 
 /// How alike the members are.
@@ -61,56 +54,6 @@ pub(super) struct Builder<'b> {
     pub depth: usize,
     /// Whether values that all rows share go into the collection too.
     pub lifts_all: bool,
-}
-
-/// What kind of body is being merged.
-#[derive(Clone, Copy)]
-pub(super) struct Zone {
-    pub freedom: Freedom,
-    /// The code for values that differ and cannot move.
-    pub code: Code,
-    pub kind: ZoneKind,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum ZoneKind {
-    Member,
-    Lifecycle,
-    Provisioner,
-    Dynamic,
-    Other,
-}
-
-/// One row's item, by its place in that row's block.
-#[derive(Clone, Copy)]
-pub(super) struct Spot<'r> {
-    /// The row's place in the table.
-    pub index: usize,
-    pub row: Row<'r>,
-    pub position: usize,
-}
-
-impl<'r> Spot<'r> {
-    pub fn item(&self) -> &'r Item {
-        &self.row.block.body.items[self.position]
-    }
-
-    pub fn above(&self, zone: Zone) -> Vec<Line<'r>> {
-        let mut lines = self.row.file.gap_inside(self.row.block, self.position).lines;
-        if zone.kind == ZoneKind::Member && self.position == 0 {
-            lines.retain(|line| !matches!(line, Line::Comment(comment) if heads_body(*comment)));
-        }
-        lines
-    }
-
-    pub fn trailing(&self) -> Vec<Comment<'r>> {
-        self.row.file.gap_inside(self.row.block, self.position + 1).trailing
-    }
-}
-
-/// A suppression of the whole resource stays on the body's first lines, above `for_each`.
-pub(super) fn heads_body(comment: Comment) -> bool {
-    markers::suppression(comment).is_some_and(|suppression| suppression.covers_resource)
 }
 
 impl Table {
@@ -169,7 +112,7 @@ impl Builder<'_> {
         });
         let mut slots = Vec::new();
         for spots in grouped(spots, |spot| spot.item().name()) {
-            slots.extend(super::nested::slots(spots, rows.len(), zone)?);
+            slots.extend(of_namesakes(spots, rows.len(), zone)?);
         }
         for slot in in_order(slots) {
             let is_dynamic = slot.is_dynamic;
@@ -252,26 +195,4 @@ pub(super) fn remarks<'r>(
 
 pub(super) fn comments<'r>(lines: &[Line<'r>]) -> Vec<Comment<'r>> {
     lines.iter().filter_map(|line| if let Line::Comment(comment) = line { Some(*comment) } else { None }).collect()
-}
-
-/// The items that become one item of the merged body.
-pub(super) struct Slot<'r> {
-    /// In row order.
-    pub spots: Vec<Spot<'r>>,
-    pub is_dynamic: bool,
-}
-
-/// The first row's order. What it lacks follows the item that it follows in its own row.
-fn in_order(mut slots: Vec<Slot>) -> Vec<Slot> {
-    slots.sort_by_key(|slot| (slot.spots[0].index, slot.spots[0].position));
-    let mut ordered: Vec<Slot> = Vec::new();
-    for slot in slots {
-        let first = slot.spots[0];
-        let precedes =
-            |other: &Slot| other.spots.iter().any(|spot| spot.index == first.index && spot.position < first.position);
-        let after =
-            if first.index == 0 { ordered.len() } else { ordered.iter().rposition(precedes).map_or(0, |at| at + 1) };
-        ordered.insert(after, slot);
-    }
-    ordered
 }

@@ -5,11 +5,11 @@ use std::cell::OnceCell;
 use foldhash::HashSet;
 
 use super::batch::Batch;
-use super::candidates::family;
 use super::copies::Copies;
-use super::group::Planner;
+use super::merge::Merge;
 use super::neighbours::LookAlikes;
-use super::render::Merge;
+use super::planner::Planner;
+use super::siblings::family;
 use super::taste::{self, Prospect};
 use super::{NAME, followers, names, neighbours, tidy};
 use crate::edit::{Code, Finding, command};

@@ -1,11 +1,12 @@
 //! The text of the merged block, and of the local above it.
 
-use super::collection::{self, Column, Entry};
+use super::collection::{self, Column, Entry, Piece};
 use super::comments::Remarks;
-use super::group::Group;
+use super::draft::Group;
 use super::member::Row;
+use super::slots::heads_body;
 use super::surround::Placement;
-use super::table::{Piece, comments, heads_body};
+use super::table::comments;
 use crate::edit;
 use crate::edit::layout::{Style, aligned};
 use crate::model::Kind;

@@ -7,7 +7,7 @@ mod render;
 use foldhash::HashSet;
 
 use crate::edit::{Codemod, Context, Pattern, Plan};
-use crate::model::{Address, Declaration, Index, Usage};
+use crate::model::{Address, Declaration, Index, Target, Usage};
 use crate::syntax::{FileName, Module};
 
 pub(crate) const NAME: &str = "split-foreach";
@@ -83,7 +83,7 @@ impl Codemod for SplitForeach {
             Ok(_) if has_follower && is_parent(*address) => false,
             // Of two blocks that want one name, the second chooses again in the next round.
             Ok(rewrite) => {
-                rewrite.summary.moves.iter().all(|other| names.insert(other.to.split('[').next().map(str::to_owned)))
+                rewrite.summary.moves.iter().all(|other| names.insert(Target::split_at_key(&other.to).0.to_owned()))
             }
             Err(_) => true,
         });

@@ -2,10 +2,10 @@
 
 use super::inline::{Inline, VarCode, has_strip};
 use super::instances::instances;
+use super::reads;
 use super::template::{self, Template};
 use super::{uses, vars};
-use crate::edit::{Code, Context, Finding, Rewrite, layout};
-use crate::edit::{Request, check_modern, rewrite_of};
+use crate::edit::{Code, Context, Finding, Request, Rewrite, check_modern, layout, rewrite_of};
 use crate::eval::Type;
 use crate::model::{Declaration, Exception};
 use crate::syntax::{Expr, ExprKind, File, Item, is_identifier};
@@ -147,7 +147,7 @@ impl<'a> Writer<'a, '_> {
 
     /// Without the `template` at hand, every var is made a string.
     fn call(&mut self, function: &str, first: &Expr, template: Option<&File>) -> String {
-        let telling = template.map(template::telling_names);
+        let telling = template.map(reads::telling_names);
         let can_tell = |name: &str| telling.as_ref().is_none_or(|names| names.contains(&name));
         let text = self.source.file.text();
         let vars = match self.source.value("vars").map(|vars| vars.unwrapped(text)) {
@@ -189,7 +189,7 @@ impl<'a> Writer<'a, '_> {
                 return decline(source, vars.span, message, "move the template to a file");
             }
         };
-        let names = template::names(&inline.parsed);
+        let names = reads::names(&inline.parsed);
         let is_reference = |expr: &Expr| matches!(expr.as_path(text), Some((root, [_, ..])) if !["var", "count", "each", "path"].contains(&root));
         for unused in entries.iter().filter(|var| !names.contains(&var.name) && var.value.any(&is_reference)) {
             self.reasons.push(format!("the unused var `{}` goes, and with it the wait for what it reads", unused.name));

@@ -1,6 +1,6 @@
 //! A template that is written in the data source, with `$${name}` for each of its holes.
 
-use super::template::{becomes_text, each_name};
+use super::reads::{becomes_text, each_name};
 use crate::edit::templates::{Atoms, Piece};
 use crate::edit::{fitted, inlined, is_plain_template};
 use crate::syntax::{Expr, ExprKind, File, Part, Slot, Token, TokenKind, Visit, quote, scan};

@@ -1,6 +1,7 @@
 //! Finds the names that a template uses and its vars lack, and supplies them.
 
-use super::template::{self, Template};
+use super::reads;
+use super::template::Template;
 use super::vars;
 use crate::edit::templates::{file_calls, template_file_sources};
 use crate::edit::{Code, Context, Finding, Request, Rewrite, layout, margin, object_key, realigned, rewrite_of};
@@ -22,7 +23,7 @@ pub(super) fn find<'a>(context: &Context<'a>) -> Vec<Lack<'a>> {
     let index = context.index;
     let of_calls = file_calls(index).into_iter().filter(|call| call.vars.is_some()).filter_map(|call| {
         let file = call.file(context)?;
-        Some(Lack { owner: call.owner, names: template::names(file), template: file.name.to_string(), vars: call.vars })
+        Some(Lack { owner: call.owner, names: reads::names(file), template: file.name.to_string(), vars: call.vars })
     });
     let of_sources = template_file_sources(index).filter_map(|&owner| {
         let parsed = Template::of(context, &owner)?;

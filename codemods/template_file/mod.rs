@@ -10,6 +10,7 @@ mod instances;
 mod loops;
 mod missing;
 mod provider;
+mod reads;
 mod template;
 mod uses;
 mod vars;

@@ -1,10 +1,11 @@
 //! What a template asks of its vars.
 
 use super::inline::Inline;
+use super::reads::names;
 use crate::edit::Context;
 use crate::edit::templates::FileCall;
 use crate::model::{Declaration, Requirement};
-use crate::syntax::{Expr, ExprKind, File, Part, Slot, Visit};
+use crate::syntax::{Expr, ExprKind, File, Part};
 
 /// The template of a data source.
 pub(super) enum Template<'a> {
@@ -60,42 +61,6 @@ impl<'a> Template<'a> {
 
 fn file_call<'a>(source: &Declaration<'a>) -> Option<FileCall<'a>> {
     FileCall::new(*source, source.value("template")?.unwrapped(source.file.text())).filter(|call| call.vars.is_none())
-}
-
-/// Calls back with each name that no loop of the template binds.
-pub(super) fn each_name<'t>(template: &'t File, mut found: impl FnMut(&'t str, Visit<'t, '_>)) {
-    let text = template.text();
-    for whole in template.body.attributes() {
-        whole.visit(text, &mut Vec::new(), &mut |place| {
-            if let Some(name) = place.free_name(text) {
-                found(name, place);
-            }
-            true
-        });
-    }
-}
-
-/// In the order of their first use.
-pub(super) fn names(template: &File) -> Vec<String> {
-    let mut names = Vec::new();
-    each_name(template, |name, _| {
-        if !names.iter().any(|known| known == name) {
-            names.push(name.to_owned());
-        }
-    });
-    names
-}
-
-/// The names with which the template could tell `1` from `"1"`.
-pub(super) fn telling_names(template: &File) -> Vec<&str> {
-    let mut names = Vec::new();
-    each_name(template, |name, place| names.extend((!becomes_text(template, place)).then_some(name)));
-    names
-}
-
-/// Whether the value is only written into a string. `"${x}"` by itself is not one.
-pub(super) fn becomes_text(template: &File, place: Visit) -> bool {
-    matches!(place.slot, Slot::Interpolation(string) if std::ptr::eq(string.unwrapped(template.text()), string))
 }
 
 /// Whether a template file is one interpolation, so that `templatefile` would keep its type.

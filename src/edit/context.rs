@@ -5,8 +5,8 @@ use std::cell::{OnceCell, RefCell};
 
 use foldhash::HashMap;
 
+use super::earlier_moves::{self, Ends};
 use super::layout::Style;
-use super::moved::{self, Ends};
 use super::{Code, Environment, Finding, markers};
 use crate::eval::Evaluator;
 use crate::model::{Address, Declaration, Graph, Index, Inheritance, Kind, Model, Requirement, Users};
@@ -175,7 +175,7 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn moved_files(&self) -> &[&'a FileName] {
-        self.moved_files.get_or_init(|| moved::usual_files(self.index.module))
+        self.moved_files.get_or_init(|| earlier_moves::usual_files(self.index.module))
     }
 
     pub(super) fn ends(&self) -> &Ends {

@@ -9,6 +9,7 @@ pub(crate) mod boundary;
 mod context;
 mod cycles;
 mod description;
+mod earlier_moves;
 mod environment;
 mod extend;
 mod extraction;

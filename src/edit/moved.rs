@@ -1,16 +1,25 @@
 //! Writes `moved` blocks, and knows when the engines would not take them.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
+use super::earlier_moves::Ends;
 use super::{Code, Context, Finding, last_line_end};
 use crate::model::{Address, Declaration, Kind, Requirement, Statement, Surroundings, Target};
-use crate::syntax::{Block, File, FileName, Module};
+use crate::syntax::{File, FileName};
 use crate::text::{Edit, Span};
 
+/// Two printed [`Target`]s, which outlive the files that they were read from.
 #[derive(Clone, Debug)]
 pub(crate) struct Move {
     pub from: String,
     pub to: String,
+}
+
+impl Move {
+    /// The declaration of this module that the old address is or lies in.
+    pub fn source(&self) -> Option<Address<'_>> {
+        Address::parse(Target::split_at_key(&self.from).0)
+    }
 }
 
 /// Declines if a `required_version` rules `moved` blocks out. Returns a caveat if one merely
@@ -114,20 +123,6 @@ pub(crate) fn write_moves(
     Ok((edits, fresh.len()))
 }
 
-/// The module's `moved` and `removed` blocks, by the addresses at their ends.
-pub(super) struct Ends {
-    from: HashMap<String, usize>,
-    to: HashMap<String, usize>,
-}
-
-impl Ends {
-    pub fn new(statements: &[Statement]) -> Self {
-        let statements = || statements.iter().enumerate().filter(|(_, it)| it.block.kind != "import");
-        let from = statements().filter_map(|(at, it)| Some((it.from.as_ref()?.to_string(), at))).collect();
-        Ends { from, to: statements().filter_map(|(at, it)| Some((it.to.as_ref()?.to_string(), at))).collect() }
-    }
-}
-
 struct History<'h, 'a> {
     statements: &'h [Statement<'a>],
     ends: &'h Ends,
@@ -144,9 +139,8 @@ impl<'h, 'a> History<'h, 'a> {
         let destination = |from: &str| self.statements[*self.ends.from.get(from)?].to.as_ref().map(Target::to_string);
         let next = |at: &String| {
             destination(at).or_else(|| {
-                at.split_once('[').and_then(|(block, key)| {
-                    Some(format!("{}[{key}", destination(block).filter(|address| !address.ends_with(']'))?))
-                })
+                let (block, key) = Some(Target::split_at_key(at)).filter(|(_, key)| !key.is_empty())?;
+                Some(destination(block).filter(|address| !address.ends_with(']'))? + key)
             })
         };
         let mut route = std::iter::successors(next(&moved.to), next).take(self.statements.len());
@@ -183,24 +177,6 @@ impl<'h, 'a> History<'h, 'a> {
         Err(Finding::at(Code::MOVED_CONFLICT, self.statements[at].file, self.statements[at].block.header(), message)
             .help("delete it once every state has been through it"))
     }
-}
-
-/// The files in which the module keeps its `moved` blocks.
-pub(super) fn usual_files(module: &Module) -> Vec<&FileName> {
-    let holds_only_moves = |file: &File| {
-        let is_history = |block: &Block| ["moved", "removed", "import"].contains(&block.kind.as_str());
-        file.body.blocks().all(is_history) && file.body.blocks_of("moved").next().is_some() && !is_to_be_deleted(file)
-    };
-    let is_usual = |file: &&File| (file.name.stem() == "moved" || holds_only_moves(file)) && !file.name.is_override();
-    module.files().filter(is_usual).map(|file| &file.name).collect()
-}
-
-/// Whether its opening comment says so, as `# Delete this file once it is applied` does.
-fn is_to_be_deleted(file: &File) -> bool {
-    file.gap_before(0).comments().any(|comment| {
-        let words = comment.words().to_ascii_lowercase();
-        ["delete", "remove", "temporary"].iter().any(|word| words.contains(word)) && words.contains("file")
-    })
 }
 
 fn moved_file(context: &Context, block: &Declaration, asked: Option<&FileName>) -> Result<FileName, Finding> {

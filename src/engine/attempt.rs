@@ -20,7 +20,7 @@ pub(super) enum Attempt {
     Done {
         report: Report,
         changes: Vec<Change>,
-        reads: Reads,
+        reads: Box<Reads>,
     },
     /// It lacks something that a named request asks for. These addresses come nearest.
     Lacks(Vec<Near>),
@@ -130,7 +130,7 @@ impl Task<'_> {
             files: changes.iter().map(|change| change.path.clone()).collect(),
             caution: codemod.caution(),
         };
-        Attempt::Done { report, changes, reads }
+        Attempt::Done { report, changes, reads: reads.into() }
     }
 
     fn change(&self, proven: &ProvenChange) -> Change {

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::{Located, Location, Report};
 use crate::edit::{Code, Move};
+use crate::model::{Kind, Target};
 use crate::text::{Excerpt, Span};
 use crate::workspace::{REMOTE_STATE, Survey, Workspace, paths};
 
@@ -41,7 +42,7 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
         AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(COMMANDS).expect("a few short words fit");
     let reads_state = sought.iter().any(|(spelling, ..)| spelling.starts_with(REMOTE_STATE));
     let has_names =
-        sought.iter().any(|(.., moved)| moved.from.starts_with("var.") || moved.from.starts_with("output."));
+        sought.iter().any(|(.., moved)| is_of_kind(moved, Kind::Variable) || is_of_kind(moved, Kind::Output));
     let configuration = survey.state_readers.iter().filter(|_| reads_state).map(|path| (path, true));
     let folders: Vec<_> = reports.iter().map(|report| report.folder.clone()).collect();
     let files = survey.scripts.iter().chain(&survey.orchestration).map(|path| (path, false)).chain(configuration);
@@ -68,7 +69,7 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
         };
         for found in search.find_overlapping_iter(&*text) {
             let ((spelling, at, moved), span) = (&sought[found.pattern()], Span::new(found.start(), found.end()));
-            if spelling.starts_with(moved.from.split('[').next().unwrap_or_default()) && !names_objects {
+            if spelling.starts_with(Target::split_at_key(&moved.from).0) && !names_objects {
                 continue;
             }
             let is_whole = span.is_whole_name_in(&text) && !text[..span.start].ends_with("data.");
@@ -83,7 +84,7 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
                 continue;
             }
             // What follows a variable's name is its value, which may be a secret.
-            let excerpt = Excerpt::new(if moved.from.starts_with("var.") { &text[..span.end] } else { &text }, span);
+            let excerpt = Excerpt::new(if is_of_kind(moved, Kind::Variable) { &text[..span.end] } else { &text }, span);
             if seen.insert((*at, excerpt.line)) {
                 let (location, message) =
                     (Location { path: path.clone(), excerpt }, format!("{} is now {}", moved.from, moved.to));
@@ -94,13 +95,19 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
     }
 }
 
+fn is_of_kind(moved: &Move, kind: Kind) -> bool {
+    moved.source().is_some_and(|address| address.kind == kind)
+}
+
 /// How code outside the module says the old address.
 fn spellings(moved: &Move) -> Vec<String> {
     let with = |prefixes: &[&str], name: &str| prefixes.iter().map(|prefix| format!("{prefix}{name}")).collect();
-    match moved.from.split_once('.') {
-        Some(("var", name)) => with(&["TF_VAR_", "-var ", "-var=", "-var \"", "-var=\"", "-var '", "-var='"], name),
-        Some(("output", name)) => with(&[REMOTE_STATE, "output ", "output -raw ", "output -json "], name),
-        Some(("local", _)) => Vec::new(),
+    match moved.source().map(|address| (address.kind, address.name)) {
+        Some((Kind::Variable, name)) => {
+            with(&["TF_VAR_", "-var ", "-var=", "-var \"", "-var=\"", "-var '", "-var='"], name)
+        }
+        Some((Kind::Output, name)) => with(&[REMOTE_STATE, "output ", "output -raw ", "output -json "], name),
+        Some((Kind::Local, _)) => Vec::new(),
         // A shell needs a key's quotes escaped, so only the start of a key is sure.
         _ => match moved.from.split_once("[\"") {
             Some((block, key)) => {

@@ -3,7 +3,7 @@
 use compact_str::CompactString;
 
 use super::expression::{Role, Scope};
-use super::loops::Gathering;
+use super::value::Gathering;
 use super::{Op, Value};
 use crate::model::{Address, Exception, Kind, Target};
 use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Item};

@@ -1,6 +1,6 @@
 //! Looking into collections, of which some elements may exist only under a condition.
 
-use super::loops::Gathering;
+use super::value::Gathering;
 use super::{Op, Type, Value};
 use crate::model::providers;
 

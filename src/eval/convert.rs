@@ -1,8 +1,8 @@
 //! The engines' conversions between types.
 
-use super::loops::Gathering;
 use super::number::Number;
 use super::types::{Field, Unified};
+use super::value::Gathering;
 use super::{Op, Type, Value};
 
 impl Value {

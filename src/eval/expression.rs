@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::loops::Gathering;
 use super::number::Number;
+use super::value::Gathering;
 use super::{Frame, Op, Risk, Type, Value};
 use crate::model::{Address, Key, Kind};
 use crate::syntax::{Expr, ExprKind, File, For, Step};

@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 
 use super::collections::Entry;
 use super::expression::{Role, Scope};
-use super::loops::Gathering;
+use super::value::Gathering;
 use super::{Frame, Op, Type, Value};
 use crate::model::{Address, Declaration, Exception, Key, Kind, Target, deeply};
 use crate::syntax::ExprKind;

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::loops::Gathering;
 use super::number::Number;
+use super::value::Gathering;
 use super::{Op, Value};
 use crate::syntax::json::{self, HOLE, Json, Kind};
 

@@ -1,20 +1,8 @@
 //! `for` expressions and splats, over collections that are known or not.
 
 use super::collections::Entry;
+use super::value::Gathering;
 use super::{Op, Type, Value};
-
-/// What a loop makes of its elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Gathering {
-    Tuple,
-    /// A key may not repeat.
-    Object,
-    /// An object of the values that share each key.
-    Groups,
-    /// An object in which the last of two keys counts.
-    Literal,
-    Splat,
-}
 
 impl Value {
     /// `triples` has a condition, a key and a value for each element.

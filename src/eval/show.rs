@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::loops::Gathering;
+use super::value::Gathering;
 use super::{Op, Type, Value};
 use crate::syntax::{is_identifier, quote};
 

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::expression::Scope;
-use super::loops::Gathering;
+use super::value::Gathering;
 use super::{Op, Type, Value};
 use crate::syntax::{Expr, File, Part, unescape};
 

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 
-use super::loops::Gathering;
 use super::number::Number;
 use super::types::{Field, Type};
 use crate::syntax::normalized;
@@ -467,4 +466,17 @@ impl Hasher for Bytes {
     fn finish(&self) -> u64 {
         xxhash_rust::xxh3::xxh3_64(&self.0)
     }
+}
+
+/// What a loop makes of its elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Gathering {
+    Tuple,
+    /// A key may not repeat.
+    Object,
+    /// An object of the values that share each key.
+    Groups,
+    /// An object in which the last of two keys counts.
+    Literal,
+    Splat,
 }

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::buffers::Document;
+use super::client::{EXTRACT, INLINE, QUICK_FIX, REWRITE};
 use super::diagnostics::{Fix, SOURCE};
 use super::position::Range;
 use super::session::{Command, Prepared, Session, Task};
@@ -11,12 +12,6 @@ use super::{Answer, Refusal, parsed};
 use crate::edit::Description;
 use crate::offer::{Cursor, OfferKind};
 use crate::workspace::Workspace;
-
-const QUICK_FIX: &str = "quickfix";
-const REWRITE: &str = "refactor.rewrite";
-const EXTRACT: &str = "refactor.extract";
-const INLINE: &str = "refactor.inline";
-pub(super) const KINDS: [&str; 4] = [QUICK_FIX, REWRITE, EXTRACT, INLINE];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

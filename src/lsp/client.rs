@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::actions::KINDS;
 use super::buffers::path_of;
 use super::position::Encoding;
 use crate::workspace::paths;
@@ -58,3 +57,13 @@ impl Client {
         })
     }
 }
+
+pub(super) const QUICK_FIX: &str = "quickfix";
+
+pub(super) const REWRITE: &str = "refactor.rewrite";
+
+pub(super) const EXTRACT: &str = "refactor.extract";
+
+pub(super) const INLINE: &str = "refactor.inline";
+
+pub(super) const KINDS: [&str; 4] = [QUICK_FIX, REWRITE, EXTRACT, INLINE];

@@ -4,15 +4,16 @@ use serde_json::{Map, Value, json};
 use similar::{Algorithm, DiffTag};
 
 use super::Answer;
+use super::buffers::Buffers;
+use super::client::Client;
 use super::position::{Lines, Range};
-use super::session::Session;
 use crate::engine::Change;
 use crate::text::{Span, content_start};
 use crate::workspace::paths;
 
 /// A file that the command would delete is emptied. An editor deletes at once, while the other
 /// edits wait in buffers that may never be saved.
-pub(super) fn workspace_edit(Session { client, buffers, .. }: &Session, changes: &[Change]) -> Answer {
+pub(super) fn workspace_edit(client: &Client, buffers: &Buffers, changes: &[Change]) -> Answer {
     let (mut operations, mut by_uri) = (Vec::new(), Map::new());
     for Change { path, before, after, .. } in changes {
         let document = buffers.document(path);

@@ -111,7 +111,11 @@ impl Session<'_> {
             return Err(placed(declined, &command.folder).into());
         }
         let caveats = of_role(Role::Caveat).map(|caveat| placed(caveat, &command.folder)).collect();
-        Ok(Prepared { edit: edits::workspace_edit(self, &run.changes)?, is_empty: run.changes.is_empty(), caveats })
+        Ok(Prepared {
+            edit: edits::workspace_edit(&self.client, &self.buffers, &run.changes)?,
+            is_empty: run.changes.is_empty(),
+            caveats,
+        })
     }
 }
 

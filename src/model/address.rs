@@ -228,6 +228,11 @@ impl<'a> Target<'a> {
         Some(Target { address: Address::from_names(&names[calls.len() * 2..])?.0, calls, key: keys.pop()? })
     }
 
+    /// A printed target up to its first key, and the rest.
+    pub fn split_at_key(printed: &str) -> (&str, &str) {
+        printed.split_at(printed.find('[').unwrap_or(printed.len()))
+    }
+
     pub fn is_keyed(&self) -> bool {
         self.key.is_some()
     }

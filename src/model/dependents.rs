@@ -5,8 +5,8 @@ use std::path::Path;
 use foldhash::HashMap;
 
 use super::Model;
-use super::orchestration::Unit;
 use super::source::Lead;
+use super::unit::Unit;
 use crate::syntax::{File, FileName};
 use crate::workspace::paths;
 

@@ -1,9 +1,9 @@
 //! What one module declares, and what refers to what.
 
-use super::grouped::Grouped;
-use super::{Address, Callees, Graph, Kind, Reference, Target, Usage, references};
 use foldhash::{HashMap, HashMapExt};
 
+use super::grouped::Grouped;
+use super::{Address, Graph, Kind, Reference, Target, references};
 use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Item, Module, Readers, Visit, is_identifier};
 use crate::text::Span;
 
@@ -252,27 +252,6 @@ impl<'a> Index<'a> {
 
     pub fn declared(&self, kind: Kind) -> impl Iterator<Item = &Declaration<'a>> {
         self.declarations.iter().filter(move |declared| declared.address.kind == kind)
-    }
-
-    /// As `graph`, but a reference to one output of a call depends only on the inputs that the
-    /// called module leads to that output.
-    pub fn wired(&self, graph: &Graph<'a>, callees: Callees) -> Graph<'a> {
-        let mut graph = graph.clone();
-        for call in self.declared(Kind::Module).filter(|declared| self.declarations_of(declared.address).len() == 1) {
-            let Some(callee) = callees(call) else { continue };
-            for reference in self.references_to(call.address).iter().filter(|reference| reference.usage == Usage::Value)
-            {
-                let (Some(owner), Some(output)) = (reference.owner, reference.output()) else { continue };
-                let Some(inputs) = callee.wiring.get(output) else { continue };
-                let port = Address { type_name: output, ..call.address };
-                graph.redirect(owner, call.address, port);
-                let reaches = |input: &str| inputs.contains(input) || WHOLE_CALL.contains(&input);
-                let sources = self.references_from(call.address).iter().filter(|reference| reaches(reference.argument));
-                let providers = self.providers_of(call).into_iter().map(|(_, provider)| provider);
-                sources.map(|reference| reference.target).chain(providers).for_each(|source| graph.add(port, source));
-            }
-        }
-        graph
     }
 }
 

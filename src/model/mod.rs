@@ -3,6 +3,7 @@
 
 mod address;
 mod callee;
+mod callee_summary;
 mod dependents;
 mod exception;
 mod graph;
@@ -23,10 +24,12 @@ mod secrets;
 mod sensitivity;
 mod sharing;
 mod shell;
+mod site;
 mod source;
 mod state;
 mod surroundings;
 mod test_files;
+mod unit;
 mod users;
 mod version;
 
@@ -44,8 +47,9 @@ pub(crate) use repetition::{Collection, Guard, Repetition};
 pub(crate) use required::RequiredProvider;
 pub(crate) use secrets::Secrets;
 pub(crate) use shell::Shell;
+pub(crate) use site::Site;
 pub(crate) use state::State;
-pub(crate) use surroundings::{EVERY_OUTPUT, Site, Surroundings};
+pub(crate) use surroundings::{EVERY_OUTPUT, Surroundings};
 pub(crate) use test_files::TestFile;
 pub(crate) use users::{Assignments, Setter, User, Users, Way};
 pub(crate) use version::{Requirement, Version, pin_as_minimum};

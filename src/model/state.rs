@@ -17,19 +17,8 @@ use crate::workspace;
 pub(crate) struct State {
     /// The path as the user gave it, for messages.
     pub name: String,
-    instances: BTreeSet<Stored>,
+    instances: BTreeSet<Target<'static>>,
 }
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Stored {
-    calls: Calls,
-    kind: Kind,
-    type_name: String,
-    name: String,
-    key: Option<Key>,
-}
-
-type Calls = Vec<(String, Option<Key>)>;
 
 const NOT_A_STATE: &str = "this is not a state as `terraform state pull` or `terraform show -json` prints it";
 
@@ -42,11 +31,7 @@ impl State {
 
     /// Each instance of a resource or a data source, with its address from the root, in order.
     pub fn instances(&self) -> impl Iterator<Item = Target<'_>> {
-        self.instances.iter().map(|stored| Target {
-            calls: stored.calls.iter().map(|(name, key)| Call { name, key: key.clone() }).collect(),
-            address: Address { kind: stored.kind, type_name: &stored.type_name, name: &stored.name },
-            key: stored.key.clone(),
-        })
+        self.instances.iter().cloned()
     }
 }
 
@@ -107,7 +92,8 @@ enum StoredKey {
     Text(String),
 }
 
-fn parse(json: &[u8]) -> Result<BTreeSet<Stored>, &'static str> {
+/// A state is read once and serves the whole run, so its names are never freed.
+fn parse(json: &[u8]) -> Result<BTreeSet<Target<'static>>, &'static str> {
     if json.starts_with(&[0xff, 0xfe]) {
         return Err("this is UTF-16 text; save the file as UTF-8");
     }
@@ -135,18 +121,13 @@ fn parse(json: &[u8]) -> Result<BTreeSet<Stored>, &'static str> {
                 Mode::Data => Kind::Data,
                 Mode::Ephemeral => continue,
             };
+            let address = Address { kind, type_name: type_name.leak(), name: name.leak() };
             for Instance { index_key } in instances.unwrap_or_else(|| vec![Instance { index_key: index }]) {
                 let key = index_key.map(|key| match key {
                     StoredKey::Number(number) => Key::Number(number),
                     StoredKey::Text(text) => Key::Text(normalized(text)),
                 });
-                found.insert(Stored {
-                    calls: calls.clone(),
-                    kind,
-                    type_name: type_name.clone(),
-                    name: name.clone(),
-                    key,
-                });
+                found.insert(Target { calls: calls.clone(), address, key });
             }
         }
     }
@@ -154,12 +135,12 @@ fn parse(json: &[u8]) -> Result<BTreeSet<Stored>, &'static str> {
 }
 
 /// The steps of a module's address, such as `module.net["a"].module.subnet`.
-fn calls(address: Option<&str>) -> Result<Calls, &'static str> {
+fn calls(address: Option<&str>) -> Result<Vec<Call<'static>>, &'static str> {
     let Some(address) = address.filter(|address| !address.is_empty()) else { return Ok(Vec::new()) };
     let code = File::of_expression(address).ok_or(NOT_A_STATE)?;
     let target = code.expression().and_then(|expr| Target::parse(expr, code.text()));
     let call = target.filter(|target| target.address.kind == Kind::Module).ok_or(NOT_A_STATE)?;
-    Ok(call.inside().into_iter().map(|Call { name, key }| (name.to_owned(), key)).collect())
+    Ok(call.inside().into_iter().map(|Call { name, key }| Call { name: name.to_owned().leak(), key }).collect())
 }
 
 #[cfg(test)]

@@ -4,22 +4,10 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::site::Site;
 use super::{Address, Declaration, Graph, Index, Inheritance, Kind, Requirement, Version};
 use crate::syntax::{Attribute, File};
-use crate::text::{Excerpt, Span};
-
-/// A line in another module.
-#[derive(Clone, Debug)]
-pub(crate) struct Site {
-    pub path: PathBuf,
-    pub excerpt: Excerpt,
-}
-
-impl Site {
-    pub(super) fn new(folder: &Path, file: &File, span: Span) -> Site {
-        Site { path: folder.join(file.name.as_str()), excerpt: file.excerpt(span) }
-    }
-}
+use crate::text::Span;
 
 /// What the rest of the repository does with a module, through callers at any depth.
 #[derive(Debug, Default)]

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::orchestration::Unit;
 use super::source::lead_of_call;
+use super::unit::Unit;
 use super::{Declaration, Index, Kind, Model};
 use crate::syntax::{Body, Expr, ExprKind, File, FileKind};
 use crate::text::Span;

@@ -45,34 +45,38 @@ fn forgets(removal: &Statement) -> bool {
     settings.any(|destroy| destroy.keyword(removal.file.text()) == "false")
 }
 
-/// What the new code does to the addresses in a state that the old code has made.
-pub(super) fn moves<'a>(prover: &Prover<'a>, new: &Side<'a>) -> Moves<'a> {
-    let (mut moves, mut mentioned) = (Moves::default(), HashSet::default());
-    for (from, to) in written_moves(new).map(|(_, from, to)| (from, to)).chain(prover.supposed.borrow().iter().cloned())
-    {
-        mentioned.extend([&from, &to].map(|end| Target { key: None, ..end.clone() }));
-        moves.add(from, to);
-    }
-    // Both engines move a resource to and from `[0]` unasked. Only OpenTofu does so for a call.
-    for &frame in &new.frames {
-        let Some(old) = prover.before.index(&frame.index.module.folder) else { continue };
-        for resource in
-            frame.declarations().map(|declared| declared.address).filter(|address| address.kind == Kind::Resource)
+impl<'a> Prover<'a> {
+    /// What the new code does to the addresses in a state that the old code has made.
+    pub(super) fn moves(&self, new: &Side<'a>) -> Moves<'a> {
+        let (mut moves, mut mentioned) = (Moves::default(), HashSet::default());
+        for (from, to) in
+            written_moves(new).map(|(_, from, to)| (from, to)).chain(self.supposed.borrow().iter().cloned())
         {
-            let is_counted = frame.argument(resource, "count").is_some();
-            if is_counted != old.argument(resource, "count").is_some() && frame.argument(resource, "for_each").is_none()
+            mentioned.extend([&from, &to].map(|end| Target { key: None, ..end.clone() }));
+            moves.add(from, to);
+        }
+        // Both engines move a resource to and from `[0]` unasked. Only OpenTofu does so for a call.
+        for &frame in &new.frames {
+            let Some(old) = self.before.index(&frame.index.module.folder) else { continue };
+            for resource in
+                frame.declarations().map(|declared| declared.address).filter(|address| address.kind == Kind::Resource)
             {
-                let single = Target { calls: frame.calls.clone(), address: resource, key: None };
-                let first = Target { key: Some(Key::Number(0)), ..single.clone() };
-                match is_counted {
-                    _ if mentioned.contains(&single) => {}
-                    true => moves.imply(single, first),
-                    false => moves.imply(first, single),
+                let is_counted = frame.argument(resource, "count").is_some();
+                if is_counted != old.argument(resource, "count").is_some()
+                    && frame.argument(resource, "for_each").is_none()
+                {
+                    let single = Target { calls: frame.calls.clone(), address: resource, key: None };
+                    let first = Target { key: Some(Key::Number(0)), ..single.clone() };
+                    match is_counted {
+                        _ if mentioned.contains(&single) => {}
+                        true => moves.imply(single, first),
+                        false => moves.imply(first, single),
+                    }
                 }
             }
         }
+        moves
     }
-    moves
 }
 
 impl<'a> Pass<'_, 'a> {

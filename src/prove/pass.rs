@@ -114,7 +114,7 @@ impl<'p, 'a> Pass<'p, 'a> {
         focus: Option<Rc<Focus<'a>>>,
     ) -> Self {
         let new = Side::new(prover.evaluator(prover.after, depth, None), new_inputs, focus.clone());
-        let moves = super::history::moves(prover, &new);
+        let moves = prover.moves(&new);
         let old = Side::new(prover.evaluator(prover.before, depth, Some(moves)), old_inputs, focus);
         Pass { prover, old, new, found: RefCell::default() }
     }
@@ -135,7 +135,7 @@ impl<'p, 'a> Pass<'p, 'a> {
             self.check_callees_are_read();
             self.check_paths();
         }
-        super::graph::compare(&self, &pairs);
+        self.compare_graphs(&pairs);
         if self.is_clean() {
             self.check_reads();
         }

@@ -10,8 +10,8 @@ use textwrap::{Options, WordSplitter};
 use super::account::Account;
 use super::{capitalized, count, inert};
 use crate::edit::{Code, Move, Summary};
-use crate::engine::Located;
-use crate::engine::Run;
+use crate::engine::{Located, Run};
+use crate::model::Target;
 
 const WIDTH: usize = 72;
 /// Beyond these, nobody would read on, and the diff has the rest.
@@ -82,7 +82,7 @@ fn new_addresses(summary: &Summary) -> String {
 
 /// Both addresses, without a type that they share and that the line above has named.
 fn shortened<'m>(Move { from, to }: &'m Move, action: &str) -> [&'m str; 2] {
-    let block = from.split('[').next().unwrap_or_default();
+    let block = Target::split_at_key(from).0;
     let kind = &block[..block.rfind('.').map_or(0, |dot| dot + 1)];
     match to.strip_prefix(kind).filter(|_| action.contains(kind)) {
         Some(to) => [&from[kind.len()..], to],

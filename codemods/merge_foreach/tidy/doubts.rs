@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::super::render::Merge;
+use super::super::merge::Merge;
 use super::super::words;
 use super::repeats;
 use crate::edit::{Code, Context};

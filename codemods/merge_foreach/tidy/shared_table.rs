@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::super::batch::Batch;
 use super::super::collection::{self, Column, Entry};
-use super::super::render::Merge;
+use super::super::merge::Merge;
 use super::super::words;
 use super::super::written::OwnTable;
 use crate::model::Index;

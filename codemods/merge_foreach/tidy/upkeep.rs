@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::super::render::Merge;
+use super::super::merge::Merge;
 use crate::edit::{Context, Rewrite};
 use crate::model::Exception;
 use crate::syntax::{File, quote};

@@ -3,11 +3,12 @@
 use super::describe;
 use super::port::Port;
 use super::uses::{Demand, Use};
+use super::values::evaluate;
 use crate::edit::Context;
-use crate::eval::{Type, Value};
+use crate::eval::Type;
 use crate::model::providers::Takes;
 use crate::model::{Address, Kind};
-use crate::syntax::{File, is_identifier};
+use crate::syntax::is_identifier;
 
 pub(super) fn variable<'a>(context: &Context<'a>, indent: &str, name: &str, port: &Port<'a>) -> String {
     let passed = port.source.filter(|source| source.kind == Kind::Variable);
@@ -102,13 +103,6 @@ fn object_type(context: &Context, indent: &str, port: &Port) -> Option<String> {
     };
     let lines: String = names.into_iter().map(line).collect::<Option<_>>()?;
     Some(format!("object({{\n{lines}{indent}}})"))
-}
-
-/// Code that stands in no block of the home module, for any inputs.
-pub(crate) fn evaluate(context: &Context, code: &str) -> Value {
-    let file = File::of_expression(code).map(|file| context.model.keep(file));
-    let value = file.and_then(|file| Some(context.evaluator.home().evaluate(file, file.expression()?)));
-    value.unwrap_or_else(|| Value::symbol(code))
 }
 
 pub(crate) fn block<const N: usize>(

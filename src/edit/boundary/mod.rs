@@ -14,30 +14,31 @@ mod providers;
 mod results;
 mod side;
 mod uses;
+mod values;
 mod waits;
 mod words;
 
-pub(crate) use declare::{block, constraint, evaluate};
+pub(crate) use declare::{block, constraint};
 pub(crate) use files::{add_to_files, home_of};
 pub(crate) use members::{Members, check_liftable, has_or_gave, keys_to_move, select};
 pub(crate) use paths::module_paths;
 pub(crate) use providers::{check_unkeyed, provider_name, providers_argument, rename_providers};
+pub(crate) use values::evaluate;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
+use side::Side;
+use waits::Waits;
 
 use super::{Code, Context, Extension, Finding, Rewrite, Summary, check_movable};
 use crate::eval::Frame;
-use crate::model::{Address, Declaration, Index, Kind, Reference, Usage};
-use crate::model::{User, Way};
+use crate::model::{Address, Declaration, Index, Kind, Reference, Usage, User, Way};
 use crate::syntax::{FileName, quote};
 use crate::text::Edit;
 use crate::workspace::is_local_source;
 use crate::workspace::paths::{cleaned, relative};
-use side::Side;
-use waits::Waits;
 
 pub(crate) const RUN_INIT: &str = "Run `terraform init` before the next plan, since the module calls have changed.";
 

@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::evaluate;
 use super::guards::{Evaluated, Guards};
 use super::port::{Port, Reading};
+use super::values::is_repeated;
 use crate::edit::{Ancestry, Context};
 use crate::eval::Value;
 use crate::model::{Address, Key, Kind, Reference, Repetition, Usage, providers};
@@ -87,12 +88,6 @@ fn read_by_many_keys<'a>(references: &[Reference<'a>]) -> HashSet<(Address<'a>, 
         keys.entry(attribute).or_default().insert(read.key());
     }
     keys.into_iter().filter(|(_, keys)| keys.len() >= MANY).map(|(attribute, _)| attribute).collect()
-}
-
-pub(super) fn is_repeated<'a>(context: &Context<'a>, address: Address<'a>) -> bool {
-    ["count", "for_each"]
-        .iter()
-        .any(|name| address.kind != Kind::Local && context.index.setting(address, name).is_some())
 }
 
 /// How many of the steps the side that has the target can take by itself. `is_beside` says whether

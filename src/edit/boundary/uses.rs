@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::narrow::is_repeated;
+use super::values::is_repeated;
 use crate::edit::Context;
 use crate::eval::Type;
 use crate::model::providers::{self, Takes};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Readdressing;
-use crate::model::{Address, Declaration, Index};
+use crate::model::{Address, Declaration, Index, Target};
 use crate::text::{Edit, Span, line_ending};
 use crate::workspace::is_local_source;
 
@@ -79,7 +79,7 @@ fn address_in(row: &str, prefix: &str) -> String {
 fn updated(mut rows: Vec<Row>, added: impl Iterator<Item = Row>, index: &Index, change: &Readdressing) -> String {
     let order = |row: &Row| (row.address.starts_with("data."), row.address.clone());
     let was_sorted = rows.is_sorted_by_key(order);
-    let block = |address: &str| address.split('[').next().unwrap_or_default().to_owned();
+    let block = |address: &str| Target::split_at_key(address).0.to_owned();
     let mut listed: BTreeSet<_> = rows.iter().map(|row| row.address.clone()).collect();
     let mut passing = BTreeSet::new();
     for (from, to) in change.moves.iter().map(|moved| (block(&moved.from), block(&moved.to))) {

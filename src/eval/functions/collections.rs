@@ -2,7 +2,7 @@
 
 use super::{Folded, Stuck, common_type, integer, known, parameter, text};
 use crate::eval::collections::Entry;
-use crate::eval::loops::Gathering;
+use crate::eval::value::Gathering;
 use crate::eval::{Op, Type, Value};
 
 /// The engines' `range` gives no more.

@@ -6,6 +6,7 @@ mod flat;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use flat::{Flat, Id, Port, union};
 use foldhash::HashSet;
 use petgraph::graph::DiGraph;
 
@@ -13,7 +14,6 @@ use super::Cause;
 use super::objects::Pair;
 use super::pass::Pass;
 use crate::model::{Address, Call, Exception, Kind, Usage};
-use flat::{Flat, Id, Port, union};
 
 struct Graphs<'g, 'p, 'a> {
     pass: &'g Pass<'p, 'a>,
@@ -26,36 +26,39 @@ struct Graphs<'g, 'p, 'a> {
     homes: BTreeMap<Id, HashSet<&'a [Call<'a>]>>,
 }
 
-pub(super) fn compare<'a>(pass: &Pass<'_, 'a>, pairs: &[Pair<'a>]) {
-    let renamed = |address: Address<'a>| Address { name: pass.prover.new_name(address.kind, address.name), ..address };
-    let reach = pass.reach();
-    let counts = |address| reach.as_ref().is_none_or(|reach| reach.contains(&address));
-    let (old, new) = (Flat::new(&pass.old, &counts, &|address| address), Flat::new(&pass.new, &counts, &renamed));
-    let mut graphs =
-        Graphs { pass, old, new, heirs: BTreeMap::new(), ancestors: BTreeMap::new(), homes: BTreeMap::new() };
-    for (old, new) in pairs {
-        let block = graphs.old.block_of(old);
-        graphs.pair(block, graphs.new.block_of(new));
-        if let Some(block) = block {
-            graphs.homes.entry(block).or_default().insert(&new.frame.calls);
+impl<'a> Pass<'_, 'a> {
+    pub fn compare_graphs(&self, pairs: &[Pair<'a>]) {
+        let renamed =
+            |address: Address<'a>| Address { name: self.prover.new_name(address.kind, address.name), ..address };
+        let reach = self.reach();
+        let counts = |address| reach.as_ref().is_none_or(|reach| reach.contains(&address));
+        let (old, new) = (Flat::new(&self.old, &counts, &|address| address), Flat::new(&self.new, &counts, &renamed));
+        let mut graphs =
+            Graphs { pass: self, old, new, heirs: BTreeMap::new(), ancestors: BTreeMap::new(), homes: BTreeMap::new() };
+        for (old, new) in pairs {
+            let block = graphs.old.block_of(old);
+            graphs.pair(block, graphs.new.block_of(new));
+            if let Some(block) = block {
+                graphs.homes.entry(block).or_default().insert(&new.frame.calls);
+            }
         }
-    }
-    // A block with no instance today may have one tomorrow.
-    for old in (0..graphs.old.nodes.len()).filter(|&old| !graphs.heirs.contains_key(&old)).collect::<Vec<_>>() {
-        let node = graphs.old.nodes[old];
-        let heir = if node.module == 0 {
-            graphs.new.find(0, renamed(node.address), node.port)
-        } else {
-            graphs.old.twin(old, &graphs.new)
-        };
-        let is_block = node.port == Port::Whole && node.address.kind.is_repeatable();
-        graphs.pair(Some(old), heir.filter(|heir| !is_block || !graphs.ancestors.contains_key(heir)));
-    }
-    graphs.check_cycles();
-    if pass.is_clean() {
-        graphs.check_inheritance(&renamed);
-        graphs.check_dependencies();
-        graphs.check_deferrals();
+        // A block with no instance today may have one tomorrow.
+        for old in (0..graphs.old.nodes.len()).filter(|&old| !graphs.heirs.contains_key(&old)).collect::<Vec<_>>() {
+            let node = graphs.old.nodes[old];
+            let heir = if node.module == 0 {
+                graphs.new.find(0, renamed(node.address), node.port)
+            } else {
+                graphs.old.twin(old, &graphs.new)
+            };
+            let is_block = node.port == Port::Whole && node.address.kind.is_repeatable();
+            graphs.pair(Some(old), heir.filter(|heir| !is_block || !graphs.ancestors.contains_key(heir)));
+        }
+        graphs.check_cycles();
+        if self.is_clean() {
+            graphs.check_inheritance(&renamed);
+            graphs.check_dependencies();
+            graphs.check_deferrals();
+        }
     }
 }
 

@@ -1,0 +1,13 @@
+//! What every stage of one round has at hand.
+
+use std::cell::OnceCell;
+
+use super::{MergeForeach, tidy};
+use crate::edit::{Context, Cycles};
+
+pub(super) struct Planner<'p, 'a> {
+    pub options: &'p MergeForeach,
+    pub context: &'p Context<'a>,
+    pub cycles: &'p Cycles<'p, 'a>,
+    pub habits: OnceCell<tidy::Habits<'a>>,
+}

@@ -1,0 +1,63 @@
+//! What a table shows of the values that vary.
+
+use super::collection::Piece;
+use super::table::Table;
+use super::{collection, words};
+
+/// What a draft shows of the values that vary.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Values {
+    pub columns: usize,
+    /// Whether one spans lines, and whether one such is more than a short list.
+    pub has_lists: bool,
+    pub has_documents: bool,
+    /// Whether they only spell the members' names.
+    pub echo_names: bool,
+    /// Whether some say `ingress` and others `egress`.
+    pub has_both_directions: bool,
+    /// Whether the body has a comment that holds for only some instances.
+    pub has_keyed_comments: bool,
+    /// Whether the pattern of a `format()` interpolates something that varies.
+    pub has_keyed_pattern: bool,
+}
+
+impl Values {
+    pub fn of(table: &Table, names: &[&str], keys: &[String]) -> Self {
+        let cells = || table.columns.iter().flat_map(|column| &column.cells);
+        let is_short_list = |text: &str| {
+            text.starts_with('[')
+                && text.lines().filter(|line| !line.trim_start().starts_with('#')).count() <= 7
+                && !text.contains(" = ")
+        };
+        let says = |directions: [&str; 2]| {
+            cells().any(|cell| directions.iter().any(|direction| cell.text.eq_ignore_ascii_case(direction)))
+        };
+        let is_named = |one, other| names.iter().any(|name| name.contains(one) && !name.contains(other));
+        let is_keyed_comment = |line: &str| {
+            let words = line.split_once('#').or_else(|| line.split_once("// ")).map(|(_, words)| words.trim_start());
+            words.and_then(|words| words.split_once(": ")).is_some_and(|(key, _)| keys.iter().any(|own| own == key))
+        };
+        let body = collection::fill(&table.body, |_| "each.value".to_owned(), str::to_owned);
+        let mut patterns =
+            body.split("format(").skip(1).filter_map(|call| call.trim_start().strip_prefix('"')?.split('"').next());
+        Values {
+            has_keyed_pattern: patterns.any(|pattern| pattern.contains("${each.")),
+            has_keyed_comments: table
+                .body
+                .iter()
+                .any(|piece| matches!(piece, Piece::Text(text) if text.lines().any(is_keyed_comment))),
+            columns: table.columns.len(),
+            has_lists: cells().any(|cell| cell.text.contains('\n')),
+            has_documents: cells().any(|cell| cell.text.contains('\n') && !is_short_list(&cell.text)),
+            echo_names: table.columns.iter().all(|column| {
+                column
+                    .cells
+                    .iter()
+                    .zip(names)
+                    .all(|(cell, name)| cell.text.starts_with('"') && words::resembles(&cell.text, name))
+            }),
+            has_both_directions: (says(["\"ingress\"", "\"inbound\""]) && says(["\"egress\"", "\"outbound\""]))
+                || (is_named("ingress", "egress") && is_named("egress", "ingress")),
+        }
+    }
+}

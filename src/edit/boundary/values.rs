@@ -1,0 +1,19 @@
+//! What the calling module makes of an address or of some code.
+
+use crate::edit::Context;
+use crate::eval::Value;
+use crate::model::{Address, Kind};
+use crate::syntax::File;
+
+pub(super) fn is_repeated<'a>(context: &Context<'a>, address: Address<'a>) -> bool {
+    ["count", "for_each"]
+        .iter()
+        .any(|name| address.kind != Kind::Local && context.index.setting(address, name).is_some())
+}
+
+/// Code that stands in no block of the home module, for any inputs.
+pub(crate) fn evaluate(context: &Context, code: &str) -> Value {
+    let file = File::of_expression(code).map(|file| context.model.keep(file));
+    let value = file.and_then(|file| Some(context.evaluator.home().evaluate(file, file.expression()?)));
+    value.unwrap_or_else(|| Value::symbol(code))
+}
