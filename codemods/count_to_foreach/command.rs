@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::{CODES, CountToForeach, NAME};
+use super::options::CountToForeach;
+use super::{CODES, NAME};
 use crate::edit::arguments::{MovedFile, variables_file};
 use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
-use crate::model::State;
-use crate::model::{Declaration, Guard};
+use crate::model::{Declaration, Guard, State};
 use crate::offer::{Cursor, Offer};
 use crate::syntax::is_identifier;
 

@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::CountToForeach;
 use super::items::{Form, Reader};
 use super::keys::List;
+use super::options::CountToForeach;
 use super::shape::{Count, Measure, Switch, Written, condition};
 use crate::edit::{Code, Context, Finding, Pick};
 use crate::eval::{Op, Type, Value};

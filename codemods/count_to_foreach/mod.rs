@@ -5,9 +5,12 @@ mod command;
 mod group;
 mod items;
 mod keys;
+mod options;
 mod positions;
 mod shape;
 mod states;
+
+pub(crate) use options::CountToForeach;
 
 use std::cell::LazyCell;
 use std::path::PathBuf;
@@ -15,8 +18,8 @@ use std::path::PathBuf;
 use foldhash::{HashMap, HashSet};
 
 use crate::edit::{self, Codemod, Context, Finding, Pattern, Plan, Relocation, Rewrite, Summary};
-use crate::model::{Address, Declaration, Key, Reference, State, Usage};
-use crate::syntax::{FileName, Module, Step};
+use crate::model::{Address, Declaration, Key, Reference, Usage};
+use crate::syntax::{Module, Step};
 use body::Converter;
 use group::{Finder, Member};
 use positions::Positions;
@@ -36,17 +39,6 @@ crate::edit::codes! {
         ASSUMED_LIST = "assumed-list",
         PINNED_INDEX = "pinned-index",
         STILL_POSITIONAL = "still-positional";
-}
-
-pub(crate) struct CountToForeach {
-    /// Empty unless every `--only` is an exact address.
-    pub named: Vec<Pattern>,
-    /// Absolute paths, the last of which wins.
-    pub var_files: Vec<PathBuf>,
-    /// The attribute that keys a list of objects.
-    pub key: Option<String>,
-    pub states: Vec<State>,
-    pub moved_file: Option<FileName>,
 }
 
 impl Codemod for CountToForeach {

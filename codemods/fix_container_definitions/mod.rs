@@ -9,23 +9,21 @@ mod judge;
 mod readers;
 mod schema;
 mod spot;
+mod tasks;
 mod values;
 mod walk;
 
-use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Rewrite, command};
-use crate::edit::{Request, Round, rewrite_of};
-use crate::model::{Declaration, Exception, Index, Kind, Leeway};
+use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Request, Rewrite, Round, command, rewrite_of};
+use crate::model::{Declaration, Exception, Index, Leeway};
 use crate::syntax::Module;
 use judge::Verdict;
 use spot::Holder;
+use tasks::{ARGUMENT, RESOURCE_TYPE, task_definitions};
 use walk::{Judged, Walk};
 
 pub(crate) const NAME: &str = "fix-container-definitions";
 
-const RESOURCE_TYPE: &str = "aws_ecs_task_definition";
 const CONVERSIONS: &str = "tobool tonumber tostring";
-const ARGUMENT: &str = "container_definitions";
-
 crate::edit::codes! {
     Problem: CONTAINER_DEFINITION_TYPE = "container-definition-type";
     Declined:
@@ -116,10 +114,6 @@ impl Judged<'_> {
         let message = format!("`{name}` has {} where the provider takes {}", self.found, self.spot.shape.noun());
         Finding::at(code, self.spot.file, self.span, message).help(help)
     }
-}
-
-fn task_definitions<'a, 'i>(index: &'i Index<'a>) -> impl Iterator<Item = &'i Declaration<'a>> {
-    index.declared(Kind::Resource).filter(|declared| declared.address.type_name == RESOURCE_TYPE)
 }
 
 /// The mistakes that this codemod mends, for `diagnose`.

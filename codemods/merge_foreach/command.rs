@@ -1,6 +1,7 @@
 //! The description and the arguments of `merge-foreach`.
 
-use super::{CODES, MergeForeach, NAME, Selection};
+use super::CODES;
+use super::options::{MergeForeach, NAME, Selection};
 use crate::edit::arguments::{Members, MovedFile, identifier, members};
 use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
 use crate::model::{Address, Declaration, Kind};

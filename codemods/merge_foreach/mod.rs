@@ -24,6 +24,7 @@ mod names;
 mod neighbours;
 mod nested;
 mod notes;
+mod options;
 mod parts;
 mod planner;
 mod render;
@@ -42,15 +43,15 @@ mod variation;
 mod words;
 mod written;
 
+pub(crate) use options::{MergeForeach, NAME, Selection};
+
 use std::cell::{LazyCell, OnceCell};
 
 use foldhash::HashSet;
 
 use crate::edit::{Codemod, Context, Cycles, Pattern, Plan, Route};
 use crate::model::Index;
-use crate::syntax::{FileName, Module};
-
-pub(crate) const NAME: &str = "merge-foreach";
+use crate::syntax::Module;
 
 crate::edit::codes! {
     Declined:
@@ -82,33 +83,6 @@ crate::edit::codes! {
         WIDER_TARGETS = "wider-targets";
     Suggestion:
         SUGGESTION = "suggestion";
-}
-
-#[derive(Default)]
-pub(crate) struct MergeForeach {
-    pub selection: Selection,
-    pub name: Option<String>,
-    /// In the order of the named members.
-    pub keys: Vec<String>,
-    pub short_keys: bool,
-    pub tidy: bool,
-    pub with_followers: bool,
-    /// Whether the user can choose the name and the keys, which is not so inside another command.
-    pub is_command: bool,
-    pub moved_file: Option<FileName>,
-}
-
-#[derive(Default)]
-pub(crate) enum Selection {
-    /// The families that a reviewer would welcome as one block.
-    #[default]
-    Runs,
-    /// Every group that is safe.
-    All,
-    /// One group for each list.
-    Members(Vec<Vec<Pattern>>),
-    /// One group for each type among the addresses.
-    Only(Vec<Pattern>),
 }
 
 impl Codemod for MergeForeach {

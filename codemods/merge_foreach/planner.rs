@@ -2,7 +2,8 @@
 
 use std::cell::OnceCell;
 
-use super::{MergeForeach, tidy};
+use super::options::MergeForeach;
+use super::tidy;
 use crate::edit::{Context, Cycles};
 
 pub(super) struct Planner<'p, 'a> {

@@ -4,10 +4,11 @@ use foldhash::HashSet;
 
 use super::batch::Batch;
 use super::draft::Request;
+use super::followers;
 use super::merge::Merge;
+use super::options::{MergeForeach, Selection};
 use super::planner::Planner;
 use super::siblings::family;
-use super::{MergeForeach, Selection, followers};
 use crate::edit::{Code, Finding, Pattern};
 use crate::model::{Address, Declaration, Index, Kind};
 use crate::syntax::FileName;

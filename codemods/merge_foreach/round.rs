@@ -7,8 +7,9 @@ use foldhash::HashMap;
 use super::batch::Batch;
 use super::draft::Request;
 use super::merge::Merge;
+use super::options::Selection;
 use super::planner::Planner;
-use super::{Selection, followers, taste};
+use super::{followers, taste};
 
 /// How many merges are drafted a second time, in search of one that `--tidy` would name otherwise.
 const HINT_TRIES: usize = 3;

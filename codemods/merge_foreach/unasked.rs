@@ -8,10 +8,11 @@ use super::batch::Batch;
 use super::copies::Copies;
 use super::merge::Merge;
 use super::neighbours::LookAlikes;
+use super::options::NAME;
 use super::planner::Planner;
 use super::siblings::family;
 use super::taste::{self, Prospect};
-use super::{NAME, followers, names, neighbours, tidy};
+use super::{followers, names, neighbours, tidy};
 use crate::edit::{Code, Finding, command};
 use crate::model::{Address, Declaration};
 

@@ -1,6 +1,7 @@
 //! How long each statement has been on the current branch.
 
-use super::{Judgement, pending};
+use super::judgement::Judgement;
+use super::pending;
 use crate::edit::{Code, Context, Finding};
 use crate::syntax::File;
 use crate::text::line_breaks;

@@ -2,12 +2,14 @@
 
 mod age;
 mod command;
+mod judgement;
 mod pending;
 mod states;
 
 use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Removal, Rewrite, Summary};
 use crate::model::{Declaration, Exception, State, Statement};
 use crate::syntax::Module;
+use judgement::Judgement;
 
 pub(crate) const NAME: &str = "prune-moved";
 
@@ -25,14 +27,6 @@ enum Evidence {
     States(Vec<State>),
     /// In seconds since 1970.
     CommittedBefore(u64),
-}
-
-/// What the evidence says of a module's statements.
-struct Judgement {
-    /// For each statement of the index, whether it is still needed.
-    is_pending: Vec<bool>,
-    /// Why deleting the others needs `--unsafe`.
-    doubt: Option<String>,
 }
 
 impl Codemod for PruneMoved {

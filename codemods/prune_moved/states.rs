@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Judgement, pending};
+use super::judgement::Judgement;
+use super::pending;
 use crate::edit::inputs::Interface;
 use crate::edit::{Code, Context, Finding};
 use crate::model::{Address, Index, Key, Kind, State, Target, Way};

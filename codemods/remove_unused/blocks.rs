@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{Deletion, Exemptions, check_deletable, delete};
+use super::deletion::{Deletion, Exemptions, check_deletable, delete};
 use crate::edit::{Context, Finding, Removal};
 use crate::model::{Address, Declaration, Kind};
 use crate::syntax::{Block, Expr};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
 
-use super::{Deletion, Exemptions, check_deletable, delete, is_unread};
+use super::deletion::{Deletion, Exemptions, check_deletable, delete, is_unread};
 use crate::edit::{Context, Finding, Removal};
 use crate::model::{Address, Declaration, Kind};
 use crate::syntax::{Expr, ExprKind};

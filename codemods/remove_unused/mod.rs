@@ -2,13 +2,14 @@
 
 mod blocks;
 mod command;
+mod deletion;
 mod locals;
 mod variables;
 
 use crate::edit::inputs::Interface;
-use crate::edit::{self, Codemod, Context, Finding, Pattern, Plan, Removal, Rewrite, markers, rewrite_of};
+use crate::edit::{Codemod, Context, Pattern, Plan};
 use crate::model::{Declaration, Kind};
-use crate::syntax::Comment;
+use deletion::{Exemptions, is_unread};
 
 pub(crate) const NAME: &str = "remove-unused";
 
@@ -17,9 +18,6 @@ crate::edit::codes! {
 }
 
 struct RemoveUnused;
-
-/// A deletion, and why it needs `--unsafe` if it does.
-type Deletion = (Rewrite, Option<String>);
 
 impl Codemod for RemoveUnused {
     fn name(&self) -> &'static str {
@@ -69,69 +67,4 @@ impl Codemod for RemoveUnused {
     fn looks_for(&self) -> &'static str {
         "local, variable, data source or provider alias that nothing reads"
     }
-}
-
-/// A variable's own validations are no readers.
-fn is_unread<'a>(context: &Context<'a>, declared: &Declaration<'a>) -> bool {
-    let (index, address) = (context.index, declared.address);
-    index.references_to(address).iter().all(|reference| reference.owner == Some(address)) && index.is_first(declared)
-}
-
-/// What the user has asked tf-mod or tflint to leave alone.
-struct Exemptions<'a, 'c> {
-    context: &'c Context<'a>,
-    /// The comments that switch tflint's rule off, as a file and a line. No line means all of them.
-    silenced: foldhash::HashSet<(&'a str, Option<usize>)>,
-}
-
-impl<'a, 'c> Exemptions<'a, 'c> {
-    fn new(context: &'c Context<'a>) -> Self {
-        let mut silenced = foldhash::HashSet::default();
-        for file in context.index.module.files() {
-            for comment in file.all_comments().iter().map(|&span| file.comment(span)) {
-                let line = || file.excerpt(comment.span).line;
-                if silences(comment, "tflint-ignore-file:") {
-                    silenced.insert((file.name.as_str(), None));
-                } else if silences(comment, "tflint-ignore:") || markers::says(comment, "tf-mod:ignore") {
-                    let covers_next = edit::starts_line(file.text(), comment.span.start);
-                    silenced.insert((file.name.as_str(), Some(line() + usize::from(covers_next))));
-                }
-            }
-        }
-        Exemptions { context, silenced }
-    }
-
-    fn lacks(&self, declared: &Declaration<'a>) -> bool {
-        let file = declared.file;
-        let is_silenced = || {
-            let lines = [None, Some(file.excerpt(declared.span).line)];
-            lines.iter().any(|line| self.silenced.contains(&(file.name.as_str(), *line)))
-        };
-        self.context.is_candidate(declared) && (self.silenced.is_empty() || !is_silenced())
-    }
-}
-
-fn silences(comment: Comment, directive: &str) -> bool {
-    let rules = comment.words().strip_prefix(directive).unwrap_or_default();
-    rules.split([',', ' ']).any(|rule| matches!(rule, "terraform_unused_declarations" | "all"))
-}
-
-fn check_deletable<'a>(context: &Context<'a>, declared: &Declaration<'a>) -> Result<(), Finding> {
-    context.check_replaceable(declared, &[])?;
-    edit::foreign_tests::check(context, declared.address)
-}
-
-/// `removal` has whatever goes besides the declarations.
-fn delete<'a>(declarations: &[&Declaration<'a>], mut removal: Removal<'a>) -> Rewrite {
-    declarations.iter().for_each(|declared| removal.declaration(declared));
-    let (removed, first) = (removal.finish(), declarations[0]);
-    let addresses: Vec<_> = declarations.iter().map(|declared| declared.address.to_string()).collect();
-    let action = match addresses.len() {
-        ..=4 => format!("remove {}", addresses.join(", ")),
-        all => format!("remove {} and {} more locals", addresses[..3].join(", "), all - 3),
-    };
-    let exceptions = removed.exceptions();
-    let mut rewrite = rewrite_of(first, action, removed.edits, exceptions);
-    rewrite.summary.chosen = addresses;
-    rewrite
 }

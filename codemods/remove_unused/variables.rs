@@ -1,6 +1,6 @@
 //! Deletes a variable, and what sets it.
 
-use super::{Deletion, check_deletable, delete};
+use super::deletion::{Deletion, check_deletable, delete};
 use crate::edit::inputs::{Interface, Setting};
 use crate::edit::{Code, Context, Finding, Removal, remove_json_member};
 use crate::model::{Declaration, Exception, Way};

@@ -1,6 +1,7 @@
 //! The description and the arguments of `split-foreach`.
 
-use super::{CODES, NAME, SplitForeach};
+use super::options::SplitForeach;
+use super::{CODES, NAME};
 use crate::edit::arguments::MovedFile;
 use crate::edit::{self, Built, Description, Group, Invocation, Purpose};
 use crate::offer::{Cursor, Offer};

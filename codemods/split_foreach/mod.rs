@@ -2,26 +2,21 @@
 
 mod checks;
 mod command;
+mod options;
 mod render;
+
+pub(crate) use options::SplitForeach;
 
 use foldhash::HashSet;
 
 use crate::edit::{Codemod, Context, Pattern, Plan};
 use crate::model::{Address, Declaration, Index, Target, Usage};
-use crate::syntax::{FileName, Module};
+use crate::syntax::Module;
 
 pub(crate) const NAME: &str = "split-foreach";
 
 crate::edit::codes! {
     Declined: SHARED_COLLECTION = "shared-collection", UNKNOWN_KEY = "unknown-key";
-}
-
-pub(crate) struct SplitForeach {
-    /// Empty unless every `--only` is an exact address.
-    pub named: Vec<Pattern>,
-    /// Empty to take out all instances.
-    pub keys: Vec<String>,
-    pub moved_file: Option<FileName>,
 }
 
 impl Codemod for SplitForeach {

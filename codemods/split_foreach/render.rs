@@ -2,7 +2,8 @@
 
 use foldhash::HashSet;
 
-use super::{SplitForeach, checks};
+use super::checks;
+use super::options::SplitForeach;
 use crate::edit::{self, Code, Context, Destination, Finding, Move, Relocation, Rewrite, Summary, markers};
 use crate::model::{Address, Collection, Declaration, Key, Kind, Reference};
 use crate::syntax::{ExprKind, FileName, is_identifier, quote};

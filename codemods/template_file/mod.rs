@@ -5,6 +5,7 @@
 
 mod command;
 mod convert;
+mod former;
 mod inline;
 mod instances;
 mod loops;
@@ -21,6 +22,7 @@ use crate::edit::templates::template_file_sources;
 use crate::edit::{Code, Codemod, Context, Finding, Pattern, Plan, Request, Round, command};
 use crate::model::{Address, Index, Kind};
 use crate::syntax::Module;
+use former::{SUFFIX, former_sources};
 
 pub(crate) const NAME: &str = "template-file";
 
@@ -82,22 +84,12 @@ impl Codemod for TemplateFile {
     }
 }
 
-const SUFFIX: &str = "_rendered";
-
 fn local_name(context: &Context, name: &str, taken: &mut HashSet<String>) -> String {
     let mut local = name.to_owned();
     while context.is_taken(Address::untyped(Kind::Local, &local)) || !taken.insert(local.clone()) {
         local += SUFFIX;
     }
     local
-}
-
-/// The data sources that the module's locals would have been made from.
-fn former_sources<'a>(index: &Index<'a>) -> impl Iterator<Item = Address<'a>> {
-    let names = index
-        .declared(Kind::Local)
-        .flat_map(|declared| [declared.address.name, declared.address.name.trim_end_matches(SUFFIX)]);
-    names.map(|name| Address { kind: Kind::Data, type_name: "template_file", name })
 }
 
 /// The mistakes that this codemod mends, for `diagnose`.

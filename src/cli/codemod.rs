@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Subcommand, value_parser};
 
-use super::options::{Options, Paths};
-use super::{Error, Job};
+use super::options::{Job, Options, Paths};
+use super::outcome::Error;
 use crate::edit::{Description, Invocation};
 use crate::engine::{Excludes, Step};
 use crate::model::{Address, Shell};

@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::codemod::{CodemodCommand, NO_DEFAULTS, command};
-use super::{Error, Exit, Job, configuration};
+use super::configuration;
+use super::options::Job;
+use super::outcome::{Error, Exit};
 use crate::model::Shell;
 use crate::workspace::paths::shown;
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use clap::Args;
 
-use super::{Error, Exit};
+use super::outcome::{Error, Exit};
 use crate::edit::{self, Description};
 
 /// The sections about the codes that codemods share, and about each codemod's own.

@@ -12,8 +12,13 @@ const GROUPS: [(&str, Option<Group>, &[&str]); 5] = [
     ("Check a change", Some(Group::Checks), &["prove", "verify"]),
     ("Names, files and modules", Some(Group::Structure), &["rename"]),
     ("Modernise and repair", Some(Group::Repairs), &[]),
-    ("Other commands", None, &[]),
+    ("Other commands", None, &["run", "explain", "lsp", "completions", "man"]),
 ];
+
+/// Whether a group names the command, as one does for each that is no codemod.
+pub(super) fn is_named(command: &str) -> bool {
+    GROUPS.iter().any(|(.., named)| named.contains(&command))
+}
 
 pub(super) fn grouped(command: Command) -> Command {
     let place = |name: &str| {

@@ -8,12 +8,10 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use foldhash::{HashMap, HashSet};
 
-use super::Error;
 use super::options::Options;
+use super::outcome::Error;
 use crate::edit::{Naming, Summary};
-
-use crate::engine::Proposal;
-use crate::engine::{Answer, Change};
+use crate::engine::{Answer, Change, Proposal};
 use crate::report::figures::Figures;
 use crate::report::{Masking, View, capitalized, diff, inert};
 use crate::syntax::{is_identifier, normalized};

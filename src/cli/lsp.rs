@@ -3,9 +3,11 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use clap::{Args, Parser};
+use clap::{Args, FromArgMatches, Subcommand};
 
-use super::{Command, Error, Exit, rewrite};
+use super::codemod::CodemodCommand;
+use super::outcome::{Error, Exit};
+use super::rewrite;
 use crate::engine::Step;
 use crate::lsp::{self, Phase};
 use crate::model::Shell;
@@ -28,13 +30,12 @@ impl Arguments {
 
 fn step(folder: &Path, words: &[String]) -> Result<Step, String> {
     let line: Vec<_> = words.iter().map(OsString::from).collect();
-    let parsed = super::Arguments::try_parse_from([&["tf-mod".into()], &line[..]].concat());
+    let matches = CodemodCommand::augment_subcommands(clap::Command::new("tf-mod").no_binary_name(true))
+        .try_get_matches_from(&line);
     let first_line = |error: clap::Error| {
         error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ").to_owned()
     };
-    let Command::Codemod(command) = parsed.map_err(first_line)?.command else {
-        return Err("this is no codemod".to_owned());
-    };
+    let command = matches.and_then(|matches| CodemodCommand::from_arg_matches(&matches)).map_err(first_line)?;
     let job = command.job_with_defaults(folder, line, Shell::new(std::env::vars_os()));
     Ok(job.map_err(|error| error.to_string())?.steps.remove(0))
 }

@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
-use super::{Arguments, Error, Exit};
+use super::outcome::{Error, Exit};
 
 /// Print a completion script for a shell
 #[derive(Args)]
@@ -25,18 +25,18 @@ pub(super) struct Man {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<Exit, Error> {
+    pub fn run(self, mut command: Command) -> Result<Exit, Error> {
         // The generator panics if its writer fails, as a closed pipe does.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Arguments::command(), "tf-mod", &mut script);
+        clap_complete::generate(self.shell, &mut command, "tf-mod", &mut script);
         io::stdout().write_all(&script)?;
         Ok(Exit::Finished)
     }
 }
 
 impl Man {
-    pub fn run(self) -> Result<Exit, Error> {
-        let command = Arguments::command().disable_help_subcommand(true);
+    pub fn run(self, mut command: Command) -> Result<Exit, Error> {
+        command = command.disable_help_subcommand(true);
         match self.out_dir {
             None => clap_mangen::Man::new(command).render(&mut io::stdout())?,
             Some(folder) => std::fs::create_dir_all(&folder)

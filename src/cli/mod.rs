@@ -9,6 +9,7 @@ mod interactive;
 mod lsp;
 mod manual;
 mod options;
+mod outcome;
 mod progress;
 mod prove;
 mod rewrite;
@@ -22,6 +23,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::report::inert;
 use codemod::CodemodCommand;
+use outcome::{Error, Exit};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -51,35 +53,6 @@ enum Command {
     Man(manual::Man),
 }
 
-/// Codemods to run in order, and where and how.
-struct Job {
-    steps: Vec<crate::engine::Step>,
-    paths: options::Paths,
-    options: options::Options,
-}
-
-/// The exit codes, which are a promise to users' scripts.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Exit {
-    Finished = 0,
-    /// `--check` found changes, `diagnose`, `prove` or `verify` found a problem, or a named request was declined.
-    Found = 1,
-    Failed = 2,
-}
-
-/// Why a command could not start or go on.
-#[derive(Debug, thiserror::Error)]
-enum Error {
-    #[error("{0}")]
-    Usage(String),
-    #[error(transparent)]
-    Plan(#[from] crate::plan_file::Error),
-    #[error(transparent)]
-    Glob(#[from] globset::Error),
-    #[error(transparent)]
-    Io(#[from] io::Error),
-}
-
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let matches = help::grouped(Arguments::command()).get_matches();
@@ -89,8 +62,8 @@ pub fn main() -> ExitCode {
         Command::Prove(arguments) => arguments.run(),
         Command::Verify(arguments) => arguments.run(),
         Command::Lsp(arguments) => arguments.run(),
-        Command::Completions(arguments) => arguments.run(),
-        Command::Man(arguments) => arguments.run(),
+        Command::Completions(arguments) => arguments.run(Arguments::command()),
+        Command::Man(arguments) => arguments.run(Arguments::command()),
         Command::Explain(arguments) => arguments.run(),
     };
     let exit = result.unwrap_or_else(|error| {

@@ -6,8 +6,7 @@ use std::{fs, io};
 
 use clap::{Args, ColorChoice, ValueEnum};
 
-use super::Error;
-
+use super::outcome::Error;
 use crate::edit::Pattern;
 use crate::report::terminal::Verbosity;
 use crate::text::content_start;
@@ -127,4 +126,11 @@ pub(super) fn color(choice: ColorChoice) -> anstream::ColorChoice {
         ColorChoice::Always => anstream::ColorChoice::Always,
         ColorChoice::Never => anstream::ColorChoice::Never,
     }
+}
+
+/// Codemods to run in order, and where and how.
+pub(super) struct Job {
+    pub steps: Vec<crate::engine::Step>,
+    pub paths: Paths,
+    pub options: Options,
 }

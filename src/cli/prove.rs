@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use anstream::AutoStream;
 use clap::{Args, ColorChoice, ValueEnum};
 
-use super::{Error, Exit, options, rewrite};
+use super::outcome::{Error, Exit};
+use super::{options, rewrite};
 use crate::engine::review::{self, Mode, OldCode, Request, Reviews};
 use crate::engine::{Excludes, Run};
 use crate::model::Shell;
-
 use crate::report::terminal::Terminal;
 use crate::report::{Masking, View, review as report};
 use crate::workspace::Untracked;

@@ -8,9 +8,9 @@ use anstream::AutoStream;
 use rayon::prelude::*;
 
 use super::interactive::Prompt;
-use super::options::{Format, Options};
+use super::options::{Format, Job, Options};
+use super::outcome::{Error, Exit};
 use super::progress::Progress;
-use super::{Error, Exit, Job};
 use crate::edit::Purpose;
 use crate::engine::{Audience, Change, Proposal, Run, Step};
 use crate::report::terminal::{Terminal, Verbosity};

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::configuration::{self, FILE_NAME, Overrides};
-use super::options::{Options, Paths};
-use super::{Error, Job};
+use super::options::{Job, Options, Paths};
+use super::outcome::Error;
 
 /// Run the codemods that tf-mod.toml lists, in order, as one patch
 #[derive(Args)]

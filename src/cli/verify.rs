@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use anstream::AutoStream;
 use clap::{Args, ColorChoice};
 
-use super::{Error, Exit, options};
+use super::options;
+use super::outcome::{Error, Exit};
 use crate::model::Shell;
 use crate::plan_file::Engine;
 use crate::report::verdict;

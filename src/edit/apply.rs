@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Rewrite, layout};
+use super::layout;
+use super::rewrite::Rewrite;
 use crate::model::Model;
 use crate::syntax::{File, FileKind, FileName};
 use crate::text::{Edit, Edits, Span, content_start, line_ending, line_start};

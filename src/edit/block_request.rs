@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::arguments::{MovedFile, variables_file};
-use super::{Code, Context, Finding, Pattern, Relocation, Rewrite, Summary, check_in_sight, check_movable};
+use super::rewrite::{Rewrite, Summary};
+use super::{Code, Context, Finding, Pattern, Relocation, check_in_sight, check_movable};
 use crate::eval::{Frame, Value};
 use crate::model::{Address, Declaration};
 use crate::syntax::FileName;

@@ -9,7 +9,7 @@ use super::discover::Target;
 use super::origin::Origins;
 use super::request::{Near, lacking};
 use super::rounds::{self, OUR_BUG, Offer, Outcome, ProvenChange, World};
-use super::{Audience, Change, Proposal, Report, Step};
+use super::run::{Audience, Change, Proposal, Report, Step};
 use crate::edit::Environment;
 use crate::model::{self, Neighbours, Reads};
 use crate::syntax::{FileKind, FileName};

@@ -7,7 +7,8 @@ use std::path::Path;
 use aho_corasick::{AhoCorasick, MatchKind};
 use rayon::prelude::*;
 
-use super::{Located, Location, Report};
+use super::run::Report;
+use super::{Located, Location};
 use crate::edit::{Code, Move};
 use crate::model::{Kind, Target};
 use crate::text::{Excerpt, Span};

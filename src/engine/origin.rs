@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use foldhash::HashMap;
 use similar::{Algorithm, DiffOp, DiffTag};
 
-use super::{Change, Location};
+use super::Location;
+use super::run::Change;
 use crate::text::{Excerpt, Span};
 use crate::workspace::paths;
 

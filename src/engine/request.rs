@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Step;
+use super::run::Step;
 use crate::edit::Pattern;
 use crate::model::Index;
 use crate::syntax::Module;

@@ -14,8 +14,9 @@ use rayon::prelude::*;
 
 use super::attempt::{Attempt, Task};
 use super::discover::Target;
+use super::mentions;
 use super::request::{lacking, no_match};
-use super::{Audience, Change, Run, Step, mentions};
+use super::run::{Audience, Change, Run, Step};
 use crate::edit::{Pattern, Role};
 use crate::model::{Callee, Index, Neighbours};
 use crate::syntax::FileKind;

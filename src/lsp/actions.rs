@@ -3,12 +3,12 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::answer::{Answer, Refusal, parsed};
 use super::buffers::Document;
 use super::client::{EXTRACT, INLINE, QUICK_FIX, REWRITE};
 use super::diagnostics::{Fix, SOURCE};
 use super::position::Range;
 use super::session::{Command, Prepared, Session, Task};
-use super::{Answer, Refusal, parsed};
 use crate::edit::Description;
 use crate::offer::{Cursor, OfferKind};
 use crate::workspace::Workspace;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
-use super::Answer;
+use super::answer::Answer;
 use super::position::{Encoding, Lines, Range};
 use crate::workspace::{Disk, Workspace, paths};
 

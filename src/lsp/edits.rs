@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use similar::{Algorithm, DiffTag};
 
-use super::Answer;
+use super::answer::Answer;
 use super::buffers::Buffers;
 use super::client::Client;
 use super::position::{Lines, Range};

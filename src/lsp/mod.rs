@@ -2,6 +2,7 @@
 //! by name, and writes no file.
 
 mod actions;
+mod answer;
 mod buffers;
 mod client;
 mod diagnostics;
@@ -11,6 +12,8 @@ mod rename;
 mod session;
 mod wire;
 
+pub(crate) use answer::Interpreter;
+
 use std::collections::BTreeSet;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
@@ -19,24 +22,15 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::engine::Step;
+use answer::{Answer, Refusal, parsed};
 use client::Client;
 use diagnostics::Published;
 use session::Session;
 
 /// How long typing must pause before its module is looked at again.
 const QUIET: Duration = Duration::from_millis(250);
-
-/// Reads a codemod's command line as if it were typed in a folder.
-pub(crate) type Interpreter<'a> = &'a (dyn Fn(&Path, &[String]) -> Result<Step, String> + Sync);
-
-/// Why a request has no result, in words for the user.
-struct Refusal(ErrorCode, String);
-
-type Answer<T = Value> = Result<T, Refusal>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Phase {
@@ -131,16 +125,6 @@ impl Server<'_> {
         let found = contained(|| Ok(diagnostics::of_module(&self.session, &folder))).unwrap_or_default();
         self.published.replace(folder, found)
     }
-}
-
-impl From<String> for Refusal {
-    fn from(reason: String) -> Self {
-        Refusal(ErrorCode::RequestFailed, reason)
-    }
-}
-
-fn parsed<Params: DeserializeOwned>(params: Value) -> Answer<Params> {
-    serde_json::from_value(params).map_err(|error| Refusal(ErrorCode::InvalidParams, error.to_string()))
 }
 
 /// A panic fails one message, and the editor keeps its server.

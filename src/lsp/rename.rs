@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Answer;
+use super::answer::Answer;
 use super::buffers::Document;
 use super::position::{Position, Range};
 use super::session::{Command, Session, Task};

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::answer::{Answer, Interpreter};
 use super::buffers::{Buffers, Document};
 use super::client::Client;
 use super::position::{Lines, Range};
-use super::{Answer, Interpreter, edits, wire};
+use super::{edits, wire};
 use crate::edit::Role;
 use crate::engine::review::{self, Mode, Reviews};
 use crate::engine::{self, Located, Run};

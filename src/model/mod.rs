@@ -5,6 +5,7 @@ mod address;
 mod callee;
 mod callee_summary;
 mod dependents;
+mod depth;
 mod exception;
 mod graph;
 mod grouped;
@@ -30,11 +31,13 @@ mod state;
 mod surroundings;
 mod test_files;
 mod unit;
+mod user_search;
 mod users;
 mod version;
 
 pub(crate) use address::{Address, Call, Key, Kind, Target};
 pub(crate) use callee::{Callee, Callees};
+pub(crate) use depth::deeply;
 pub(crate) use exception::{Exception, Exceptions, Leeway};
 pub(crate) use graph::Graph;
 pub(crate) use index::{Declaration, IMPURE_FUNCTIONS, Index, Statement, WHOLE_CALL};
@@ -249,9 +252,4 @@ pub(crate) fn locate(workspace: &Workspace, folder: &Path, path: &Path) -> PathB
         (Some(way), Some(name)) => workspace.resolve(&folder.join(way)).join(name),
         _ => folder.join(path),
     }
-}
-
-/// Runs one step of a recursion that is as deep as the user's code makes it.
-pub(crate) fn deeply<T>(step: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(1 << 20, 8 << 20, step)
 }

@@ -8,8 +8,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use foldhash::HashMap;
 
+use super::depth::deeply;
 use super::surroundings::Caller;
-use super::{Callee, Declaration, Graph, Index, Inheritance, Kind, Surroundings, deeply, source};
+use super::{Callee, Declaration, Graph, Index, Inheritance, Kind, Surroundings, source};
 use crate::syntax::{FileKind, FileName, Importer, Module};
 use crate::workspace::{Failure, Workspace, paths};
 

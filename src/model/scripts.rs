@@ -11,7 +11,7 @@ impl Model<'_> {
     pub fn script_settings(&self, variable: &str) -> impl Iterator<Item = (Channel, Site)> {
         let (workspace, folder) = (self.workspace, self.folder());
         workspace.surveys(folder).flat_map(move |survey| {
-            let all = survey.script_settings(workspace).get(variable).into_iter().flatten();
+            let all = survey.script_settings(&|path| workspace.read(path).ok()).get(variable).into_iter().flatten();
             // A script in another module's folder is that module's own, unless ours lies below it.
             let ours = all.filter(|setting| survey.home(&setting.path).is_none_or(|home| folder.starts_with(home)));
             ours.filter_map(|setting| {

@@ -10,7 +10,8 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use foldhash::{HashMap, HashSet};
 use memchr::memmem::{self, Finder};
 
-use super::{Address, Index, Kind, deeply, source};
+use super::depth::deeply;
+use super::{Address, Index, Kind, source};
 use crate::syntax::{Body, Expr, ExprKind, File, FileKind, FileName, Item, Module, Part, json};
 use crate::text::Span;
 use crate::workspace::{Workspace, local_paths, paths};

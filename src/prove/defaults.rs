@@ -2,7 +2,8 @@
 //! `null`. So what is the same for any inputs is tried with the variables left at their defaults.
 
 use super::pass::{Depth, Inputs, Pass, Side};
-use super::{Cause, Difference, Prover};
+use super::question::Prover;
+use super::{Cause, Difference};
 use crate::eval::Value;
 use crate::model::{Declaration, Kind, Target};
 

@@ -6,7 +6,7 @@ use aho_corasick::AhoCorasickKind::ContiguousNFA;
 use aho_corasick::MatchKind::LeftmostFirst;
 use foldhash::HashSet;
 
-use super::Prover;
+use super::question::Prover;
 use crate::model::{Address, Declaration, IMPURE_FUNCTIONS, Index, Kind};
 use crate::syntax::FileKind;
 use crate::workspace::paths::name;

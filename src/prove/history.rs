@@ -3,7 +3,8 @@
 use foldhash::{HashMap, HashSet};
 
 use super::pass::{Pass, Side};
-use super::{Assumption, Cause, Fault, Prover, move_order};
+use super::question::Prover;
+use super::{Assumption, Cause, Fault, move_order};
 use crate::eval::{Frame, Instance, Value};
 use crate::model::{Key, Kind, Moves, Statement, Target};
 use crate::syntax::{Block, File};

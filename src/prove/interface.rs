@@ -2,9 +2,10 @@
 
 use foldhash::HashSet;
 
+use super::Cause;
 use super::equality::Comparison;
 use super::pass::{Depth, Inputs, Pass, Side};
-use super::{Cause, Prover};
+use super::question::Prover;
 use crate::eval::{Frame, Scenario, Type, Value};
 use crate::model::{Address, Declaration, Exception, Kind, User, Way};
 use crate::syntax::{Block, File, FileKind};

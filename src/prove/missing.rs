@@ -6,8 +6,9 @@ use foldhash::HashMap;
 
 use super::objects::Pair;
 use super::pass::{Depth, Inputs, Pass};
+use super::question::Prover;
 use super::review::MissingMove;
-use super::{Cause, Difference, Prover};
+use super::{Cause, Difference};
 use crate::eval::{Instance, Value};
 use crate::model::{Key, Kind, Site, Target, Way};
 use crate::syntax::Readers;

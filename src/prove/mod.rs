@@ -22,6 +22,7 @@ mod outside;
 mod pass;
 mod paths;
 mod providers;
+mod question;
 mod repairs;
 mod review;
 mod rules;
@@ -33,45 +34,20 @@ mod verdict;
 
 pub(crate) use comments::lost_comment;
 pub(crate) use outside::steering_files;
-pub(crate) use review::{Review, Touched, review};
+pub(crate) use question::{Question, State, Touched};
+pub(crate) use review::{Review, review};
 pub(crate) use verdict::{Assumption, Cause, Difference, Fault, Proof, Verdict};
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use typed_arena::Arena;
 
-use crate::eval::Evaluator;
-use crate::model::{Exception, Exceptions, Index, Model, Neighbours, Reads, Shell, Target};
-use crate::syntax::{FileKind, Module, Readers};
-use crate::workspace::Workspace;
+use crate::model::{Exception, Model, Reads};
+use crate::syntax::{FileKind, Readers};
 use crate::workspace::paths::name;
 use pass::{Depth, Pass};
-
-/// A module in one state of a workspace.
-#[derive(Clone, Copy)]
-pub(crate) struct State<'q> {
-    pub workspace: &'q Workspace,
-    pub neighbours: &'q Neighbours,
-    /// With its tests and importers.
-    pub module: &'q Module,
-    /// That of the module, if one is at hand.
-    pub index: Option<&'q Index<'q>>,
-}
-
-pub(crate) struct Question<'q> {
-    pub before: State<'q>,
-    pub after: State<'q>,
-    /// Every file that differs between the two workspaces.
-    pub changed: &'q [PathBuf],
-    pub shell: &'q Shell,
-    pub exceptions: Exceptions<'q>,
-    /// Whether it will do that the module is the same for the values in the repository.
-    pub may_assume_values: bool,
-    /// Whether its tests, imports and old `moved` blocks must keep their meaning too.
-    pub is_strict: bool,
-}
+use question::Prover;
 
 /// Also says what the verdict rests on besides the module.
 pub(crate) fn prove(question: &Question) -> (Verdict, Reads) {
@@ -95,19 +71,6 @@ fn with_prover<T>(question: &Question, touched: Option<&Touched>, work: impl FnO
     let mut reads = before.reads();
     reads.extend(after.reads());
     (result, reads)
-}
-
-struct Prover<'a> {
-    question: &'a Question<'a>,
-    before: &'a Model<'a>,
-    after: &'a Model<'a>,
-    evaluators: &'a Arena<Evaluator<'a>>,
-    /// For a change by hand, which may be to any file, the modules that it reaches.
-    touched: Option<&'a Touched>,
-    /// Moves that count as if the new code had them.
-    supposed: RefCell<Vec<(Target<'a>, Target<'a>)>>,
-    /// Those of the latest pass, whatever its verdict.
-    last_moves: RefCell<Vec<(String, String)>>,
 }
 
 impl<'a> Prover<'a> {

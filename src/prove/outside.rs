@@ -4,8 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::Cause;
 use super::pass::{Pass, Side};
-use super::{Cause, State};
+use super::question::State;
 use crate::model::{Kind, Model, Shell, Way};
 use crate::syntax::{File, FileName};
 use crate::text::Span;

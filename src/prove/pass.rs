@@ -8,7 +8,8 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::focus::Focus;
-use super::{Assumption, Cause, Difference, Proof, Prover, Verdict};
+use super::question::Prover;
+use super::{Assumption, Cause, Difference, Proof, Verdict};
 use crate::eval::{Evaluator, Frame, Instance, Settings, Value};
 use crate::model::{Declaration, Exception, Kind, Model, Moves, Site};
 use crate::syntax::{File, Readers};

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
+use super::Cause;
 use super::pass::Pass;
-use super::{Cause, Prover};
+use super::question::Prover;
 use crate::eval::{BLOCKS, Frame, HOME, Op, UNKNOWN, Value};
 use crate::model::Kind;
 use crate::syntax::FileKind;

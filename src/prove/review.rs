@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Assumption, Difference, Prover, Question, Verdict};
+use super::question::{Prover, Question, Touched};
+use super::{Assumption, Difference, Verdict};
 use crate::model::{Kind, deeply};
 use crate::workspace::Failure;
 
@@ -21,10 +22,6 @@ pub(crate) struct MissingMove {
     /// The block of the module that holds the object now. `None` if the move belongs in a callee.
     pub block: Option<String>,
 }
-
-/// The modules that a change may reach, themselves or through their callees. With each are the
-/// changed files near it, which are those that a path may name where the code does not spell it out.
-pub(crate) type Touched = BTreeMap<PathBuf, BTreeSet<PathBuf>>;
 
 pub(crate) fn review(question: &Question, touched: &Touched) -> Result<Review, Failure> {
     let (review, reads) = super::with_prover(question, Some(touched), |prover| {

@@ -3,7 +3,8 @@
 use foldhash::{HashMap, HashSet};
 
 use super::pass::{Depth, Inputs, Pass};
-use super::{Assumption, Cause, Difference, Proof, Prover, Verdict};
+use super::question::Prover;
+use super::{Assumption, Cause, Difference, Proof, Verdict};
 use crate::eval::{Scenario, Value};
 use crate::model::{Address, Kind, Way};
 

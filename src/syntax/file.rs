@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::error::SyntaxError;
 use super::view::View;
-use super::{Block, Body, Expr, FileKind, FileName, SyntaxError, json, lower, mask, quick, scan};
+use super::{Block, Body, Expr, FileKind, FileName, json, lower, mask, quick, scan};
 use crate::text::{Edit, Excerpt, Span};
 
 /// Cheap to clone, and to call by another name.

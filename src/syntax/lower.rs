@@ -6,9 +6,10 @@ use hcl_edit::expr::{self as hcl, Expression, TraversalOperator};
 use hcl_edit::structure::{self, BlockLabel, Structure};
 use hcl_edit::template::{self, Element};
 
+use super::error::SyntaxError;
 use super::expr::{For, Strip};
 use super::tree::Label;
-use super::{Attribute, Block, Body, Directive, Expr, ExprKind, Item, Part, Step, SyntaxError};
+use super::{Attribute, Block, Body, Directive, Expr, ExprKind, Item, Part, Step};
 use crate::text::{Span, line_start};
 
 pub(super) fn parse(text: &str, masked: &str) -> Result<Body, SyntaxError> {

@@ -8,7 +8,8 @@
 //! - An object becomes a list, `{ k = v }` to `[ k , v ]`, since hcl-edit demands unique keys
 //!   and takes quadratic time to check them. `lower` pairs the items up again.
 
-use super::{SyntaxError, Token, TokenKind};
+use super::error::SyntaxError;
+use super::{Token, TokenKind};
 use crate::text::{Span, content_start};
 
 pub(super) fn mask(text: &str, tokens: &[Token]) -> Result<String, SyntaxError> {

@@ -7,6 +7,7 @@
 
 mod comments;
 mod compare;
+mod error;
 mod expr;
 mod file;
 pub(crate) mod json;
@@ -24,6 +25,7 @@ mod view;
 mod visit;
 
 pub(crate) use comments::{Comment, Gap, Line};
+pub(crate) use error::SyntaxError;
 pub(crate) use expr::{Directive, Expr, ExprKind, For, Part, Step};
 pub(crate) use file::File;
 pub(crate) use module::{Importer, Module, Readers};
@@ -34,17 +36,3 @@ pub(crate) use scan::{Token, TokenKind, scan};
 pub(crate) use strings::{is_identifier, normalized, quote, unescape};
 pub(crate) use tree::{Attribute, Block, Body, Item};
 pub(crate) use visit::{Slot, Visit, binders};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct SyntaxError {
-    pub offset: usize,
-    pub message: String,
-    /// Whether the text may be valid, and is only too large or too deep.
-    pub is_past_limit: bool,
-}
-
-impl SyntaxError {
-    fn new(offset: usize, message: impl Into<String>) -> Self {
-        SyntaxError { offset, message: message.into(), is_past_limit: false }
-    }
-}

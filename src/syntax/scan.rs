@@ -1,6 +1,6 @@
 //! Splits HCL into tokens as the engines do. Brackets in the result always balance.
 
-use super::SyntaxError;
+use super::error::SyntaxError;
 use crate::text::{Span, content_start, line_end};
 
 /// hcl-edit refuses to go deeper, and real code stays under half of this.

@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ignore::WalkState;
 
-use super::{Failure, Ignored, Store, paths};
+use super::store::{Ignored, Store};
+use super::{Failure, paths};
 use crate::syntax::{FileKind, FileName};
 use crate::text::{Excerpt, Span};
 

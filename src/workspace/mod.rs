@@ -7,12 +7,14 @@ mod failure;
 pub(crate) mod git;
 pub(crate) mod paths;
 mod scripts;
+mod store;
 mod survey;
 
 pub(crate) use disk::{Disk, Walked, read, read_argument};
 pub(crate) use earlier::{Earlier, Untracked};
 pub(crate) use failure::Failure;
 pub(crate) use scripts::Channel;
+pub(crate) use store::{Ignored, Store};
 pub(crate) use survey::{REMOTE_STATE, Survey, is_local_source, local_paths};
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -45,29 +47,6 @@ pub(crate) struct Workspace {
     base: Arc<Base>,
     /// The last one wins.
     layers: Vec<Arc<Layer>>,
-}
-
-/// Where the files come from that nobody has edited.
-pub(crate) trait Store: Send + Sync {
-    /// The names in a folder that are no folders, whether or not git ignores them, each with whether it is a link.
-    fn list(&self, folder: &Path) -> Result<Vec<(FileName, bool)>, Failure>;
-
-    fn read(&self, path: &Path) -> Result<Arc<str>, Failure>;
-
-    /// The path with its links and `..` resolved. It need not exist.
-    fn resolve(&self, path: &Path) -> PathBuf;
-
-    fn is_link(&self, path: &Path) -> bool;
-
-    /// The files of a repository, each with whether it is a link. One within it is no part of it.
-    fn walk(&self, repository: &Path, ignored: Ignored) -> Vec<(PathBuf, bool)>;
-}
-
-/// What a walk does with the files that git ignores.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Ignored {
-    Skip,
-    Include,
 }
 
 /// By repository, what [`Store::walk`] gives with [`Ignored::Skip`].

@@ -10,8 +10,9 @@ use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
 
+use super::paths;
 use super::scripts::{self, ScriptSetting};
-use super::{Ignored, Store, Workspace, paths};
+use super::store::{Ignored, Store};
 use crate::syntax::FileKind;
 use crate::text::line_start;
 
@@ -142,7 +143,7 @@ impl Survey {
     }
 
     /// The addresses, less their modules, that are keys in the YAML files of a `tests` folder.
-    pub fn inventoried(&self, workspace: &Workspace) -> &HashSet<String> {
+    pub fn inventoried(&self, read: &dyn Fn(&Path) -> Option<Arc<str>>) -> &HashSet<String> {
         self.inventoried.get_or_init(|| {
             let is_inventory = |path: &&PathBuf| {
                 path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
@@ -152,7 +153,7 @@ impl Survey {
             };
             let mut addresses = HashSet::default();
             for path in self.scripts.iter().filter(is_inventory) {
-                let text = workspace.read(path).unwrap_or_default();
+                let text = read(path).unwrap_or_default();
                 addresses.extend(text.lines().filter_map(listed_address).map(str::to_owned));
             }
             addresses
@@ -172,11 +173,11 @@ impl Survey {
     }
 
     /// Where the scripts, workflows and docs set a variable, by its name.
-    pub fn script_settings(&self, workspace: &Workspace) -> &HashMap<String, Vec<ScriptSetting>> {
+    pub fn script_settings(&self, read: &dyn Fn(&Path) -> Option<Arc<str>>) -> &HashMap<String, Vec<ScriptSetting>> {
         self.script_settings.get_or_init(|| {
             let mut by_name = HashMap::<_, Vec<_>>::default();
             for path in self.scripts.iter().chain(&self.orchestration) {
-                let text = workspace.read(path).unwrap_or_default();
+                let text = read(path).unwrap_or_default();
                 for setting in scripts::settings_in(path, &text) {
                     by_name.entry(text[setting.name.range()].to_owned()).or_default().push(setting);
                 }

@@ -1,6 +1,6 @@
 //! What a module can do and its blocks alone cannot.
 
-use super::Inlining;
+use super::inlining::Inlining;
 use crate::edit::{Code, Finding, foreign_tests};
 use crate::model::{Kind, Usage};
 use crate::syntax::{FileKind, Readers};

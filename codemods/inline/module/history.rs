@@ -1,6 +1,6 @@
 //! The `moved`, `removed` and `import` blocks of an inlined call.
 
-use super::Inlining;
+use super::inlining::Inlining;
 use crate::edit::{Code, Finding, Move, boundary};
 use crate::model::{Address, Key, Usage};
 use crate::syntax::FileName;

@@ -2,6 +2,7 @@
 
 mod checks;
 mod history;
+mod inlining;
 mod names;
 mod providers;
 mod substitution;
@@ -11,22 +12,12 @@ mod waits;
 use crate::edit::boundary;
 use crate::edit::layout::aligned;
 use crate::edit::{self, Cargo, Code, Context, Extension, Finding, Rewrite, Summary};
-use crate::eval::Frame;
-use crate::model::{Address, Declaration, Index, Kind};
+use crate::model::{Address, Declaration, Kind};
 use crate::syntax::FileName;
 use crate::text::{Edit, Span};
+use inlining::{Inlining, stays_behind};
 use names::Names;
 use substitution::Substitution;
-
-/// A call with one instance, and its module.
-struct Inlining<'c, 'a> {
-    context: &'c Context<'a>,
-    call: Declaration<'a>,
-    callee: &'a Index<'a>,
-    /// The module as this call makes it.
-    frame: &'a Frame<'a>,
-    names: Names<'a>,
-}
 
 pub(super) fn inline<'a>(
     context: &Context<'a>,
@@ -141,9 +132,4 @@ impl<'a> Inlining<'_, 'a> {
     fn output(&self, name: &'a str) -> Option<Address<'a>> {
         self.frame.declaration(Address::untyped(Kind::Output, name)).map(|output| output.address)
     }
-}
-
-/// Whether a top-level block of this kind is about the module as such.
-fn stays_behind(keyword: &str) -> bool {
-    matches!(keyword, "variable" | "output" | "provider" | "terraform")
 }

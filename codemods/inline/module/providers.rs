@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Inlining;
+use super::inlining::Inlining;
 use crate::edit::layout::aligned;
 use crate::edit::{Code, Extension, Finding, starts_line};
 use crate::model::{Address, RequiredProvider, pin_as_minimum};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::{Inlining, stays_behind};
+use super::inlining::{Inlining, stays_behind};
 use crate::edit::{self, Code, Finding, boundary, object_key};
 use crate::model::{Address, Kind, Reference, Usage};
 use crate::syntax::{Block, Expr, ExprKind, File, FileName, Slot, Visit, quote};

@@ -1,7 +1,7 @@
 //! What stands for a variable or an output: its value, or a local that holds it.
 
 use super::super::spelling::{Typing, converter, literal};
-use super::Inlining;
+use super::inlining::Inlining;
 use super::substitution::{Site, Substitution};
 use crate::edit::{Code, Finding, boundary};
 use crate::eval::{Type, Value};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Inlining;
+use super::inlining::Inlining;
 use super::substitution::Substitution;
 use crate::edit::remove_item;
 use crate::model::{Address, Declaration, Index, Kind, Reference, Usage};

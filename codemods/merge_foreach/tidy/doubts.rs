@@ -30,7 +30,7 @@ pub(in super::super) fn needs_an_author(merge: &Merge) -> bool {
 pub(in super::super) fn is_inventoried(context: &Context, blocks: &[Declaration]) -> bool {
     let model = context.model;
     model.workspace.surveys(model.folder()).next().is_some_and(|survey| {
-        let listed = survey.inventoried(model.workspace);
+        let listed = survey.inventoried(&|path| model.workspace.read(path).ok());
         !listed.is_empty() && blocks.iter().all(|block| listed.contains(&block.address.to_string()))
     })
 }

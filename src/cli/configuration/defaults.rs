@@ -8,9 +8,9 @@ use clap::parser::ValueSource;
 use foldhash::HashMap;
 use toml::de::DeTable;
 
-use super::{
-    Error, Flags, Mistake, Setting, commands, document, find, first_paragraph, keys, occurrences, parse, switch,
-    unknown,
+use super::Error;
+use super::settings::{
+    Flags, Mistake, Setting, commands, document, find, first_paragraph, keys, occurrences, parse, switch, unknown,
 };
 
 /// The flags that the file gives a command, each with its key. They come to nothing in a file that

@@ -2,7 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Receiver, constraint, evaluate, module_paths};
+use super::receiver::Receiver;
+use super::{constraint, evaluate, module_paths};
 use crate::edit::{Code, Context, Finding, Move, Pattern, check_none_removed_inside, foreign_tests};
 use crate::eval::Frame;
 use crate::model::{Address, Declaration, Index, Key, Kind, Reference, Target, providers};

@@ -11,6 +11,7 @@ mod narrow;
 mod paths;
 mod port;
 mod providers;
+mod receiver;
 mod results;
 mod side;
 mod uses;
@@ -23,14 +24,12 @@ pub(crate) use files::{add_to_files, home_of};
 pub(crate) use members::{Members, check_liftable, has_or_gave, keys_to_move, select};
 pub(crate) use paths::module_paths;
 pub(crate) use providers::{check_unkeyed, provider_name, providers_argument, rename_providers};
+pub(crate) use receiver::Receiver;
 pub(crate) use values::evaluate;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
-use foldhash::{HashMap, HashSet};
-use side::Side;
-use waits::Waits;
+use foldhash::HashSet;
 
 use super::{Code, Context, Extension, Finding, Rewrite, Summary, check_movable};
 use crate::eval::Frame;
@@ -39,35 +38,10 @@ use crate::syntax::{FileName, quote};
 use crate::text::Edit;
 use crate::workspace::is_local_source;
 use crate::workspace::paths::{cleaned, relative};
+use side::Side;
+use waits::Waits;
 
 pub(crate) const RUN_INIT: &str = "Run `terraform init` before the next plan, since the module calls have changed.";
-
-/// The module that the blocks go into.
-pub(crate) struct Receiver<'a> {
-    /// That of the call.
-    pub name: String,
-    pub folder: PathBuf,
-    /// The call and its module, unless both are new.
-    pub existing: Option<(Declaration<'a>, &'a Index<'a>)>,
-    /// The provider configurations that go by another name inside it.
-    pub providers: Vec<(Address<'a>, Address<'a>)>,
-    /// Its module, if the call is new and the module has a block for each member already.
-    pub reused: Option<&'a Index<'a>>,
-    /// Those blocks, by the members that they stand for.
-    pub counterparts: HashMap<Address<'a>, Address<'a>>,
-}
-
-impl<'a> Receiver<'a> {
-    pub fn new(name: &str, folder: PathBuf) -> Self {
-        let (existing, providers, reused, counterparts) = Default::default();
-        Receiver { name: name.to_owned(), folder, existing, providers, reused, counterparts }
-    }
-
-    /// The address that a member has inside.
-    pub fn inside(&self, member: Address<'a>) -> Address<'a> {
-        self.counterparts.get(&member).copied().unwrap_or(member)
-    }
-}
 
 /// What it takes for the members to mean in the receiver what they mean now.
 pub(crate) struct Crossing {

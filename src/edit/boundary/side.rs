@@ -6,8 +6,9 @@ use foldhash::HashMap;
 
 use super::paths::CallersPath;
 use super::port::{Port, Reading};
+use super::receiver::Receiver;
 use super::uses::{Demand, Use, uses_in};
-use super::{Members, Receiver, evaluate, names};
+use super::{Members, evaluate, names};
 use crate::edit::Context;
 use crate::model::{Address, Kind, Reference, Usage, providers};
 use crate::syntax::{File, FileName};

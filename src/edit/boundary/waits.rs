@@ -3,7 +3,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Members, Receiver};
+use super::Members;
+use super::receiver::Receiver;
 use crate::edit::{Context, remove_item};
 use crate::model::{Address, Declaration, Kind, Reference, Usage};
 use crate::syntax::{Expr, ExprKind, FileName};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Readdressing;
+use super::readdressing::Readdressing;
 use crate::model::{Address, Declaration, Index, Target};
 use crate::text::{Edit, Span, line_ending};
 use crate::workspace::is_local_source;

@@ -1,23 +1,14 @@
 //! Keeps the files beside a module in step with its addresses. No engine reads them.
 
 mod docs;
+mod readdressing;
 mod targets;
 
-use std::collections::BTreeSet;
+pub(crate) use readdressing::Readdressing;
 
-use super::{Context, Finding, Move};
-use crate::model::Declaration;
+use super::{Context, Finding};
 use crate::syntax::{FileKind, FileName};
 use crate::text::Edit;
-
-/// What a run has done to a module's addresses.
-pub(crate) struct Readdressing<'r> {
-    /// In the order they were made.
-    pub moves: Vec<&'r Move>,
-    /// The addresses that were declared before the run, and are not now.
-    pub gone: BTreeSet<String>,
-    pub new_calls: Vec<Declaration<'r>>,
-}
 
 /// The edits of terraform-docs tables and of `-target` flags, and a note on each of the latter.
 pub(crate) fn follow(context: &Context, change: &Readdressing) -> (Vec<(FileName, Edit)>, Vec<Finding>) {

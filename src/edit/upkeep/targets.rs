@@ -1,6 +1,6 @@
 //! The `-target` and `-replace` flags in a shell script that runs in the module's folder.
 
-use super::Readdressing;
+use super::readdressing::Readdressing;
 use crate::edit::{Code, Finding};
 use crate::syntax::FileName;
 use crate::text::{Edit, Span};

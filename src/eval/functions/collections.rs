@@ -1,6 +1,6 @@
 //! The functions of lists, sets and maps.
 
-use super::{Folded, Stuck, common_type, integer, known, parameter, text};
+use super::parameters::{Folded, Stuck, common_type, integer, known, parameter, text};
 use crate::eval::collections::Entry;
 use crate::eval::value::Gathering;
 use crate::eval::{Op, Type, Value};

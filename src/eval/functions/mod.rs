@@ -4,25 +4,12 @@
 mod collections;
 mod documents;
 mod network;
+mod parameters;
 mod patterns;
 mod strings;
 
-use super::types::Unified;
 use super::{Op, Type, Value, json};
-
-/// Why a call has no folded value.
-enum Stuck {
-    Symbolic,
-    /// The engines reject these arguments.
-    Fails,
-}
-
-type Folded = Result<Value, Stuck>;
-
-/// For what an argument is not known well enough to give.
-fn known<T>(part: Option<T>) -> Result<T, Stuck> {
-    part.ok_or(Stuck::Symbolic)
-}
+use parameters::{Folded, Stuck, common_type, integer, known, text};
 
 impl Value {
     pub fn call(name: &str, arguments: Vec<Value>) -> Value {
@@ -153,28 +140,6 @@ fn fold(name: &str, arguments: &[Value]) -> Folded {
         ("regex" | "regexall", [pattern, whole]) => patterns::find(name == "regexall", &text(pattern)?, &text(whole)?),
         ("cidrhost" | "cidrsubnet" | "cidrsubnets", _) => network::fold(name, arguments),
         _ => collections::fold(name, arguments).unwrap_or_else(|| strings::fold(name, arguments)),
-    }
-}
-
-/// An argument as the primitive that a function takes.
-fn parameter(argument: &Value, kind: &Type) -> Folded {
-    Some(argument.convert(kind)).filter(|value| !value.fails() && !value.is_null()).ok_or(Stuck::Fails)
-}
-
-fn integer(argument: &Value) -> Result<i64, Stuck> {
-    known(parameter(argument, &Type::Number)?.as_integer())
-}
-
-fn text(argument: &Value) -> Result<String, Stuck> {
-    known(parameter(argument, &Type::String)?.as_text().map(str::to_owned))
-}
-
-fn common_type<'v>(values: impl IntoIterator<Item = &'v Value>) -> Result<Type, Stuck> {
-    let kinds: Vec<_> = values.into_iter().map(Value::kind).collect();
-    match Type::unify(&kinds.iter().collect::<Vec<_>>()) {
-        Unified::To(kind) => Ok(kind),
-        Unified::Impossible => Err(Stuck::Fails),
-        Unified::Unsure => Err(Stuck::Symbolic),
     }
 }
 

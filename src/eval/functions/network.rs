@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
 
-use super::{Folded, Stuck, integer, known, text};
+use super::parameters::{Folded, Stuck, integer, known, text};
 use crate::eval::{Type, Value};
 
 pub(super) fn fold(name: &str, arguments: &[Value]) -> Folded {

@@ -2,7 +2,7 @@
 
 use regex_lite::{Captures, Regex};
 
-use super::{Folded, Stuck, known};
+use super::parameters::{Folded, Stuck, known};
 use crate::eval::Value;
 
 /// Longer text is not searched, since finding all matches may take its square.

@@ -2,7 +2,8 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Folded, Stuck, integer, known, parameter, patterns, text};
+use super::parameters::{Folded, Stuck, integer, known, parameter, text};
+use super::patterns;
 use crate::eval::{Type, Value};
 
 /// `replace` makes no longer text.

@@ -1,6 +1,6 @@
 //! The verdicts as a comment on a pull request.
 
-use super::{assumptions, differences, next_step, place, summary, word};
+use super::wording::{assumptions, differences, next_step, place, summary, word};
 use crate::engine::review::Reviews;
 use crate::report::markdown::{cell, code, fitted, folded, prose};
 use crate::report::{View, count};

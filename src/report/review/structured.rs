@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{assumptions, differences, lacks_move, word};
+use super::wording::{assumptions, differences, lacks_move, word};
 use crate::engine::review::Reviews;
 use crate::prove::Difference;
 use crate::report::json::{change, error};

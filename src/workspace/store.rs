@@ -1,0 +1,30 @@
+//! Where the files come from that nobody has edited.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::failure::Failure;
+use crate::syntax::FileName;
+
+/// Where the files come from that nobody has edited.
+pub(crate) trait Store: Send + Sync {
+    /// The names in a folder that are no folders, whether or not git ignores them, each with whether it is a link.
+    fn list(&self, folder: &Path) -> Result<Vec<(FileName, bool)>, Failure>;
+
+    fn read(&self, path: &Path) -> Result<Arc<str>, Failure>;
+
+    /// The path with its links and `..` resolved. It need not exist.
+    fn resolve(&self, path: &Path) -> PathBuf;
+
+    fn is_link(&self, path: &Path) -> bool;
+
+    /// The files of a repository, each with whether it is a link. One within it is no part of it.
+    fn walk(&self, repository: &Path, ignored: Ignored) -> Vec<(PathBuf, bool)>;
+}
+
+/// What a walk does with the files that git ignores.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ignored {
+    Skip,
+    Include,
+}
