@@ -120,12 +120,13 @@ impl<'a> Prover<'a> {
             found = Pass::for_any_inputs(self, &depth);
         }
         // Only a called module's own code shows the types of its outputs.
-        if found.differences.iter().any(|difference| matches!(difference.cause, Cause::Expression { .. }))
+        let is_doubt = |difference: &Difference| matches!(difference.cause, Cause::Expression { .. });
+        if found.differences.iter().any(is_doubt)
             && self.after.home().declared(crate::model::Kind::Module).next().is_some()
         {
             let deepest = Depth { opened: None, ..depth.clone() };
             let inside = Pass::for_any_inputs(self, &deepest);
-            if inside.differences.is_empty() {
+            if !inside.differences.iter().any(is_doubt) {
                 (depth, found) = (deepest, inside);
             }
         }
