@@ -36,7 +36,7 @@ fn replay(sandbox: &Sandbox, console: &str) -> i32 {
 
 #[test]
 fn the_readme_shows_what_its_commands_do() {
-    const FILE: &str = "rustc-perf/ci.tf";
+    const FILE: &str = "triagebot/ci.tf";
     let [(_, before), (_, merge), (_, after), (_, same), (_, differs), ..] = Vec::from_iter(blocks(README))[..] else {
         panic!("the README shows a merge, and then two proofs")
     };
