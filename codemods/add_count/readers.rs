@@ -74,7 +74,9 @@ impl<'r, 'a> Readers<'r, 'a> {
             return Ok(None);
         }
         let Fate { failing, keys: way } = fate(&outward, keys.get(tail.len()..).unwrap_or_default().to_vec(), text);
-        if let Some(expr) = failing.or(outward.first().copied().filter(|_| tail.len() > keys.len())) {
+        // `one(x)` would make every attribute sensitive if one of them is.
+        let needs_guard = tail.len() > keys.len() || (is_direct && reference.tail.is_empty());
+        if let Some(expr) = failing.or(outward.first().copied().filter(|_| needs_guard)) {
             let outer = outward.iter().skip_while(|part| !std::ptr::eq(**part, expr)).nth(1);
             let is_operand =
                 outer.is_some_and(|outer| matches!(outer.kind, ExprKind::Operation { .. } | ExprKind::For(_)));

@@ -27,7 +27,8 @@ pub(super) fn edits<'a>(
             |function| expr.as_call(function).is_some_and(|arguments| matches!(arguments, [only] if only.span == list));
         let is_joined = matches!(expr.as_call("join"), Some([glue, all]) if glue.is_constant() && all.span == list);
         match () {
-            () if only("one") || (is_joined && is_string()) => {
+            // `one` makes a whole object sensitive if a part of it is, and so has to stay.
+            () if (only("one") && !attributes.is_empty()) || (is_joined && is_string()) => {
                 Some(Edit::new(expr.span, format!("{address}{attributes}")))
             }
             () if only("length") => Some(Edit::new(expr.span, "1")),

@@ -229,7 +229,9 @@ fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: 
     // In place of a failure `one` gives a null, whose type only a schema makes irrelevant.
     let has_schema =
         read.owner.is_some_and(|owner| owner.kind == Kind::Resource && providers::has_fixed_types(owner.type_name));
-    if is_optional && has_schema && read.key() == Some(Key::Number(0)) && evaluated != Evaluated::Tried {
+    // It would also make the rest of an attribute sensitive if a part is.
+    let is_whole = rest.is_empty() && read.key() == Some(Key::Number(0));
+    if is_optional && has_schema && is_whole && evaluated != Evaluated::Tried {
         return Some(Reading::of(
             Port { code: format!("one({})", port.code), is_plural: false, ..port },
             through_attribute,

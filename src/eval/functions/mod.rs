@@ -3,6 +3,7 @@
 
 mod collections;
 mod documents;
+mod marks;
 mod network;
 mod parameters;
 mod patterns;
@@ -24,10 +25,15 @@ impl Value {
             ("nonsensitive" | "issensitive", _) => return Value::node(Op::Call(name.into()), arguments, Type::Unknown),
             _ => {}
         }
-        if let Some(bare) = without_marks(name, &arguments) {
+        if let Some(bare) = marks::lifted(name, &arguments) {
             return Value::call(name, bare).sensitive();
         }
-        match if arguments.iter().any(Value::fails) { Err(Stuck::Fails) } else { fold(name, &arguments) } {
+        let folded = match () {
+            () if arguments.iter().any(Value::fails) => Err(Stuck::Fails),
+            () if marks::may_spread_hidden(name, &arguments) => Err(Stuck::Symbolic),
+            () => fold(name, &arguments),
+        };
+        match folded {
             Ok(value) => value,
             Err(Stuck::Fails) => Value::failure(Op::Call(name.into()), arguments),
             Err(Stuck::Symbolic) => {
@@ -83,24 +89,6 @@ impl Value {
             _ => Value::node(Op::Call("can".into()), vec![self.clone()], Type::Bool),
         }
     }
-}
-
-/// The arguments without the marks that the function moves to its result, if there are any.
-fn without_marks(name: &str, arguments: &[Value]) -> Option<Vec<Value>> {
-    fn holds_mark(value: &Value) -> bool {
-        *value.op() == Op::Sensitive
-            || (value.is_sensitive() && value.is_listed() && value.parts().iter().any(holds_mark))
-    }
-    let bare = arguments.iter().enumerate().map(|(at, argument)| match (name, at) {
-        ("lookup", 2) => argument.clone(),
-        // These leave the marks of elements where they are.
-        ("chunklist" | "concat" | "element" | "flatten" | "keys" | "length" | "lookup" | "merge" | "reverse", _)
-        | ("setproduct" | "tolist" | "tomap" | "values" | "has elements", _)
-        | ("zipmap", 1) => argument.unmarked().clone(),
-        _ if holds_mark(argument) => argument.revealed(),
-        _ => argument.clone(),
-    });
-    arguments.iter().any(Value::is_sensitive).then(|| bare.collect()).filter(|bare: &Vec<_>| bare != arguments)
 }
 
 fn fold(name: &str, arguments: &[Value]) -> Folded {
