@@ -18,6 +18,7 @@ mod json;
 mod loops;
 mod number;
 mod operators;
+mod outcomes;
 mod questions;
 mod scenario;
 mod show;

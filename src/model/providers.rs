@@ -111,13 +111,26 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
                 || matches!(
                     attribute,
                     "bucket"
+                        | "identifier"
+                        | "password"
+                        | "private_dns"
                         | "private_ip"
+                        | "public_dns"
+                        | "public_ip"
                         | "cidr_block"
                         | "ipv6_cidr_block"
                         | "json"
                         | "partition"
                         | "region"
                         | "secret_string"
+                        | "username"
+                )
+                || matches!(
+                    (resource_type, attribute),
+                    ("aws_db_instance", "address" | "endpoint")
+                        | ("aws_eks_cluster", "endpoint" | "version")
+                        | ("aws_rds_cluster", "endpoint")
+                        | ("aws_ssm_parameter", "value")
                 )
         }
         "azurerm" => {
@@ -125,11 +138,15 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
                 || matches!(
                     attribute,
                     "instrumentation_key"
+                        | "ip_address"
                         | "location"
+                        | "password"
                         | "resource_guid"
                         | "primary_access_key"
                         | "primary_connection_string"
+                        | "username"
                 )
+                || (resource_type, attribute) == ("azurerm_key_vault_secret", "value")
         }
         "google" if resource_type == "google_compute_storage_pool_types" => false,
         "google" => matches!(
@@ -220,18 +237,18 @@ const ENDINGS: [(&str, Takes, &str); 14] = [
     (
         "aws",
         Takes::Text,
-        "algorithm alias ami arn bucket cidr cidr_block class comment content database description domain email endpoint \
-         engine family filename handler hash host hostname id image key location name namespace password path policy \
-         prefix principal protocol region role runtime secret_string service suffix token topic uri url user_data \
-         username zone",
+        "algorithm alias ami arn bucket cidr cidr_block cidr_ipv4 class comment content database description domain email \
+         endpoint engine engine_version family filename format handler hash host hostname id image key location name \
+         namespace password path policy prefix principal protocol region role runtime secret_string service storage_type \
+         suffix token topic uri url user_data username zone",
     ),
     (
         "aws",
         Takes::Number,
-        "default_ttl desired_count from_port instance_count max_size max_ttl memory_size min_size min_ttl \
+        "allocated_storage default_ttl desired_count from_port instance_count max_size max_ttl memory_size min_size min_ttl \
          retention_in_days seconds to_port",
     ),
-    ("aws", Takes::Texts, "aliases arns cidr_blocks cidrs identifiers ids subnets"),
+    ("aws", Takes::Texts, "addresses aliases arns cidr_blocks cidrs identifiers ids subnets"),
     (
         "azurerm",
         Takes::Text,

@@ -44,7 +44,7 @@ const PROVE: &str = "prove new --before old";
 fn an_extracted_module_is_called_again_merged_and_proven() {
     let sandbox = twice(QUEUES);
     succeed(&sandbox, "extract-module mail new --members terraform_data.mail");
-    let second = "module \"billing\" {\n  source = \"./modules/mail\"\n\n  names_mail = local.names.billing\n}";
+    let second = "module \"billing\" {\n  source = \"./modules/mail\"\n\n  mail_name = local.names.billing\n}";
     replace(
         &sandbox,
         "new/main.tf",

@@ -56,7 +56,8 @@ fn harmless_type(context: &Context, port: &Port) -> Option<String> {
     // An optional block's attribute has the type that it has when the block exists.
     let code = port.code.strip_prefix("one(").map_or(port.code.clone(), |all| format!("({all}[0]"));
     let value = evaluate(context, &code);
-    let (kind, demands) = (value.kind(), || port.uses.iter().map(|found| &found.demand));
+    let kind = value.kind_of_outcomes().unwrap_or_else(|| value.kind());
+    let demands = || port.uses.iter().map(|found| &found.demand);
     if port.is_wait || constraint(&kind).is_some() {
         return constraint(&kind).filter(|_| !port.is_wait);
     }

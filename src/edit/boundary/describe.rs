@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::port::Port;
+use super::uses::Demand;
 use super::words::{NOUNLESS, attributive, is_plumbing, phrase, plural, steps, subject, words};
 use crate::edit::Context;
+use crate::eval::Type;
 use crate::model::{Address, Kind};
 use crate::syntax::quote;
 
@@ -182,13 +184,33 @@ fn by_use(name: &str, port: &Port) -> String {
         (_, Some(_)) if is_argument && first.argument == "for_each" && first.owner.kind == Kind::Resource => {
             format!("{head}, with one {} for each", noun_phrase(first.owner))
         }
+        _ if port
+            .uses
+            .iter()
+            .all(|found| found.argument == "count" && found.demand == Demand::Converted(Type::Bool)) =>
+        {
+            format!("{head}, which decides whether to create {}", readers.clone().unwrap_or_else(|| each_reader(port)))
+        }
         (_, Some(readers)) if is_argument => format!("{head}, used as the `{}` of {readers}", first.argument),
         (_, Some(readers)) if is_in_one_argument => format!("{head}, used in the `{}` of {readers}", first.argument),
         _ if port.uses.iter().all(|found| is_naming(found.argument)) => {
             format!("{head}, used in the names of the resources")
         }
         (_, Some(readers)) if !purpose(&head).is_empty() => format!("{head} for {readers}"),
-        _ => format!("{head} that the resources use"),
+        _ => format!("{head} for {}", each_reader(port)),
+    }
+}
+
+/// The blocks that read an input, one by one unless they are many.
+fn each_reader(port: &Port) -> String {
+    let owners: BTreeSet<_> = port.uses.iter().map(|found| found.owner).collect();
+    let told = |owner: Address| match owner.kind {
+        Kind::Local => format!("the {}", phrase(&words(owner.name))),
+        _ => named(owner),
+    };
+    match owners.len() <= 2 {
+        true => listed(&Vec::from_iter(owners.into_iter().map(told))),
+        false => "the module's resources".to_owned(),
     }
 }
 
@@ -216,6 +238,7 @@ fn named(block: Address) -> String {
     let is_said = |word: &String| {
         let stem = word.trim_end_matches(|c: char| c.is_ascii_digit() || c == 's');
         noun.contains(word)
+            || noun_phrase(block).split(' ').any(|said| said.eq_ignore_ascii_case(word))
             || (stem.len() > 3 && noun.concat().contains(stem))
             || (word.len() > 1 && initials.ends_with(word))
     };

@@ -17,6 +17,8 @@ pub(super) enum Evaluated {
 /// The lists are in order and hold no span within another.
 #[derive(Default)]
 pub(super) struct Guards {
+    /// What is evaluated only if its top-level block has an instance.
+    counted: Vec<Span>,
     conditional: Vec<Span>,
     tried: Vec<Span>,
 }
@@ -27,7 +29,13 @@ impl Guards {
         for block in file.body.blocks() {
             let address = Address::of_block(block, file.text()).filter(|address| address.kind.is_repeatable());
             let instances = address.map_or(&[][..], |address| context.evaluator.home().instances(address));
-            guards.add_items(block, instances.iter().any(|instance| instance.condition().is_true()));
+            let exists = instances.iter().any(|instance| instance.condition().is_true());
+            if address.is_some() {
+                guards.counted.extend(repeated_items(block).filter(|_| !exists));
+                block.body.blocks().for_each(|nested| guards.add_items(nested));
+            } else if block.kind != "locals" {
+                guards.add_items(block);
+            }
             block.visit(file.text(), &mut Vec::new(), &mut |place| {
                 match &place.expr.kind {
                     ExprKind::Call { name, .. } if name == "try" || name == "can" => guards.tried.push(place.expr.span),
@@ -43,26 +51,19 @@ impl Guards {
                 true
             });
         }
-        for spans in [&mut guards.conditional, &mut guards.tried] {
+        for spans in [&mut guards.counted, &mut guards.conditional, &mut guards.tried] {
             spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
             spans.dedup_by(|inner, outer| outer.contains(*inner));
         }
         guards
     }
 
-    /// A block that `exists` has an instance whatever its `count` or `for_each` reads.
-    fn add_items(&mut self, block: &Block, exists: bool) {
-        let repeats = |item: &Item| {
-            block.kind != "locals"
-                && !exists
-                && matches!(item, Item::Attribute(argument) if matches!(argument.name.as_str(), "count" | "for_each"))
-        };
-        let is_late = matches!(block.kind.as_str(), "check" | "connection" | "lifecycle" | "provisioner" | "run");
-        if is_late || block.body.items.iter().any(repeats) {
-            self.conditional.extend(block.body.items.iter().filter(|item| !repeats(item)).map(Item::span));
-        } else {
-            block.body.blocks().for_each(|nested| self.add_items(nested, false));
+    fn add_items(&mut self, block: &Block) {
+        if matches!(block.kind.as_str(), "check" | "connection" | "lifecycle" | "provisioner" | "run") {
+            self.conditional.push(block.inside);
         }
+        self.conditional.extend(repeated_items(block));
+        block.body.blocks().for_each(|nested| self.add_items(nested));
     }
 
     pub fn at(&self, place: Span) -> Evaluated {
@@ -74,8 +75,20 @@ impl Guards {
     }
 
     pub fn is_conditional(&self, place: Span) -> bool {
-        covers(&self.conditional, place)
+        covers(&self.counted, place) || covers(&self.conditional, place)
     }
+
+    /// Whether each instance of its block evaluates it, and fails with it.
+    pub fn is_in_every_instance(&self, place: Span) -> bool {
+        !covers(&self.conditional, place) && !covers(&self.tried, place)
+    }
+}
+
+/// The items that a block's `count` or `for_each` governs.
+fn repeated_items(block: &Block) -> impl Iterator<Item = Span> {
+    let repeats = |item: &Item| item.as_attribute().is_some() && matches!(item.name(), "count" | "for_each");
+    let is_repeated = block.body.items.iter().any(repeats);
+    block.body.items.iter().filter(move |item| is_repeated && !repeats(item)).map(Item::span)
 }
 
 fn covers(spans: &[Span], place: Span) -> bool {

@@ -120,10 +120,11 @@ fn by_role(port: &Port) -> Option<String> {
 
 /// For `account_ids["logging"]`, `logging_account_id`.
 fn as_entry(port: &Port) -> Option<Vec<String>> {
-    let [.., table, key] = &port.steps[..] else { return None };
-    let mut table = words(table);
+    let (key, way) = port.steps.split_last()?;
+    let mut table = words(way.last().map_or(port.source?.name, String::as_str));
     let last = table.pop().filter(|last| matches!(last.as_str(), "arns" | "ids" | "names" | "version" | "versions"))?;
-    Some(distinct([words(key), table, vec![last.trim_end_matches('s').to_owned()]].concat()))
+    let thing = table[table.len().saturating_sub(2)..].to_vec();
+    Some(distinct([words(key), thing, vec![last.trim_end_matches('s').to_owned()]].concat()))
 }
 
 fn likeness<'p>(port: &'p Port) -> (Option<&'p str>, Option<&'p String>) {
@@ -147,11 +148,17 @@ fn candidates(port: &Port, implied: &[String], is_alone: bool) -> Vec<String> {
             return vec![plain.clone(), format!("effective_{plain}")];
         }
         Kind::Local => {
+            // In `settings[var.env].engine`, what comes before the key only names the table.
+            let is_setting = port.code.rsplit_once("].").is_some_and(|(row, last)| {
+                !last.contains('.') && row.ends_with(|c: char| c != '"' && !c.is_ascii_digit())
+            });
             let endings = (0..port.steps.len()).rev().map(|from| words(&port.steps[from..].join("_")));
             as_entry(port)
                 .into_iter()
                 .chain(endings)
-                .filter(|words| words.len() > 1 || words.iter().any(|only| TELLING.contains(&only.as_str())))
+                .filter(|words| {
+                    is_setting || words.len() > 1 || words.iter().any(|only| TELLING.contains(&only.as_str()))
+                })
                 .chain([distinct([words(source.name), written.clone()].concat())])
                 .collect()
         }

@@ -49,7 +49,9 @@ pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) 
         match table
             .or_else(|| optional(context, read).filter(|reading| sure.contains(&reading.port.code)))
             .or_else(|| outright(read))
-        {
+            .or_else(|| {
+                under_one_switch(context, read).filter(|_| guards[&read.file.name].is_in_every_instance(read.span))
+            }) {
             _ if read.usage == Usage::Dependency => wait(read, is_repeated),
             _ if read.target.kind == Kind::Variable || needed_whole.contains(&read.target) => whole(),
             Some(reading) => reading,
@@ -184,6 +186,27 @@ fn optional<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<Reading<'
     let port = Port { code: text[call.span].to_owned(), steps, ..Port::whole(read.target, false) };
     let is_plain = !port.code.contains('\n') && read.file.is_native() && read.file.comments_in(call.span).is_empty();
     (is_taken && is_plain).then(|| Reading::of(port, call.span))
+}
+
+/// For `T.a[0].metadata[0].name` in a block that exists just when `T.a[0]` does, that value if they exist.
+fn under_one_switch<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<Reading<'a>> {
+    let switch = |address| match context.evaluator.home().instances(address) {
+        [only] if only.key == Some(Key::Number(0)) => Some(only.condition()),
+        _ => None,
+    };
+    let count = fixed_steps(context, read, &|_| false);
+    let is_plain = read.usage == Usage::Value && read.file.comments_in(read.whole()).is_empty();
+    let owner =
+        read.owner.filter(|owner| is_plain && owner.kind.is_repeatable() && read.target.kind.is_repeatable())?;
+    (count > 1
+        && count == read.tail.len()
+        && read.key() == Some(Key::Number(0))
+        && switch(read.target)? == switch(owner)?)
+    .then(|| {
+        let mut reading = taking(read, count);
+        reading.port.code = format!("one({})", reading.port.code.replacen("[0]", "[*]", 1));
+        reading
+    })
 }
 
 /// For `length(T.a)`, that number.
