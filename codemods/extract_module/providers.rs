@@ -62,7 +62,8 @@ impl<'a> Providers<'a> {
         });
         let entries: String = self.required.iter().map(|name| self.entry(context, name)).collect();
         let required = (!entries.is_empty()).then(|| format!("required_providers {{\n{entries}}}"));
-        let parts: Vec<_> = release.into_iter().chain(required).collect();
+        let metadata = self.required.iter().filter_map(|name| metadata(context, name));
+        let parts: Vec<_> = release.into_iter().chain(required).chain(metadata).collect();
         (!parts.is_empty()).then(|| format!("terraform {{\n{}\n}}", parts.join("\n\n")))
     }
 
@@ -86,4 +87,14 @@ impl<'a> Providers<'a> {
         ];
         format!("{name} = {{\n{}}}\n", lines.into_iter().flatten().collect::<String>())
     }
+}
+
+/// The `provider_meta` block by which a provider knows whose module a resource is in.
+fn metadata(context: &Context, provider: &str) -> Option<String> {
+    let (file, block) = context.index.settings_of("provider_meta").find(|(file, block)| {
+        block.label(0) == Some(provider) && context.index.module.readers(&file.name).overlaps(Readers::Terraform)
+    })?;
+    let lines: String = block.body.items.iter().map(|item| format!("{}\n", &file.text()[item.span()])).collect();
+    let is_constant = block.body.attributes().all(|argument| argument.value.is_constant());
+    (file.is_native() && is_constant).then(|| format!("provider_meta {} {{\n{lines}}}", quote(provider)))
 }

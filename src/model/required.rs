@@ -12,8 +12,13 @@ pub(crate) struct RequiredProvider<'a> {
 impl<'a> Index<'a> {
     /// The `required_providers` blocks, of which an engine takes one besides overrides.
     pub fn provider_lists(&self) -> impl Iterator<Item = (&'a File, &'a Block)> + use<'a> {
+        self.settings_of("required_providers")
+    }
+
+    /// The blocks of one kind in the `terraform` blocks.
+    pub fn settings_of(&self, kind: &'static str) -> impl Iterator<Item = (&'a File, &'a Block)> + use<'a> {
         let settings = self.module.blocks().filter(|(_, block)| block.kind == "terraform");
-        settings.flat_map(|(file, block)| block.body.blocks_of("required_providers").map(move |list| (file, list)))
+        settings.flat_map(move |(file, block)| block.body.blocks_of(kind).map(move |inner| (file, inner)))
     }
 
     /// Those of either engine, with those of override files.
