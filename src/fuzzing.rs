@@ -77,6 +77,7 @@ fn rewrite(line: &[&str], workspace: &Workspace) -> Workspace {
         only: &[],
         refused,
         namings: Default::default(),
+        wants_plain: false,
         allows_unsafe: true,
         excludes: never,
         shares: never,

@@ -56,6 +56,7 @@ pub(super) fn drop_unused(context: &Context, request: &Request) -> Option<Rewrit
     let what = if is_configuration(block) { "configuration" } else { "requirement" };
     Some(Rewrite {
         doubt: None,
+        has_plainer_form: false,
         edits: removal(file, block),
         stored_edits: Vec::new(),
         exceptions: vec![Exception::Provider(PROVIDER.to_owned())],

@@ -20,6 +20,8 @@ pub(crate) struct Environment<'a> {
     pub namings: BTreeMap<String, Naming>,
     /// Those of the blocks that earlier rounds have rewritten.
     pub rewritten: BTreeSet<String>,
+    /// Whether the prover could not follow a rewrite that has a plainer form, which is now to be planned.
+    pub wants_plain: bool,
     pub allows_unsafe: bool,
     /// Whether the user gave this very folder as a path, rather than one above it.
     pub is_named: &'a dyn Fn(&Path) -> bool,

@@ -79,6 +79,7 @@ impl Task<'_> {
             only: &step.only,
             refused: BTreeSet::new(),
             namings: Default::default(),
+            wants_plain: false,
             rewritten: BTreeSet::new(),
             is_named: &|folder| self.targets.iter().any(|named| named.folder == folder && *named.root == *folder),
             allows_unsafe: step.allows_unsafe,

@@ -101,6 +101,7 @@ pub(crate) fn run(
                 environment.rewritten.extend(made.cloned());
             }
             Next::Avoid(addresses) => environment.refused.extend(addresses),
+            Next::Simplify => environment.wants_plain = true,
             Next::Rename(block, naming) => drop(environment.namings.insert(block, naming)),
             Next::End => {
                 let Rounds { history: History { files, findings, .. }, rewrites, .. } = rounds;
@@ -117,6 +118,8 @@ enum Next {
     Avoid(Vec<String>),
     /// Plan again, with another name and other keys for the rewrite that starts with this block.
     Rename(String, Naming),
+    /// Plan again, with each rewrite in its plainest form.
+    Simplify,
     End,
 }
 
@@ -144,6 +147,9 @@ impl Rounds<'_> {
         }
         let (applied, after) = match judge.sift(&open) {
             Ok(made) => made,
+            Err(objections) if objections.iter().any(|(rewrite, _)| rewrite.has_plainer_form) => {
+                return Ok(Next::Simplify);
+            }
             Err(objections) => {
                 let mut addresses = Vec::new();
                 for (rewrite, objection) in objections {
@@ -218,6 +224,7 @@ impl Rounds<'_> {
         let rewrite = Rewrite {
             origin,
             doubt: None,
+            has_plainer_form: false,
             stored_edits,
             edits: Vec::new(),
             exceptions: Vec::new(),

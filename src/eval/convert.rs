@@ -51,7 +51,6 @@ impl Value {
             _ if self.is_known() || self.is_listed() => Some(failure()),
             (Op::Convert(done), _) if done == to => Some(self.clone()),
             _ if self.kind().meets(to) => Some(self.clone()),
-            (Op::Index, _) if self.kind_of_outcomes().as_ref() == Some(to) => Some(self.clone()),
             (Op::Pick, _) => Some(self.in_each_branch(|branch| branch.convert(to))),
             _ => None,
         };

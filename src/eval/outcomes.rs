@@ -14,6 +14,16 @@ impl Value {
         outcomes.iter().all(|outcome| outcome.kind() == kind).then_some(kind)
     }
 
+    /// Without the conversions of such lookups to the type that they have.
+    pub fn without_idle_conversions(&self) -> Value {
+        self.rewritten(&|part, _| match (part.op(), part.parts()) {
+            (Op::Convert(kind), [inner]) if inner.kind_of_outcomes().as_ref() == Some(kind) => {
+                Some(inner.without_idle_conversions())
+            }
+            _ => part.is_known().then(|| part.clone()),
+        })
+    }
+
     fn outcomes(&self, steps: &mut usize) -> Option<Vec<Value>> {
         *steps = steps.checked_sub(1)?;
         let mut found = Vec::new();

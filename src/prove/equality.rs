@@ -85,7 +85,15 @@ impl<'j> Comparison<'j> {
         };
         let given =
             |value: &Value| when.conjuncts().iter().fold(value.clone(), |value, fact| assuming(&value, fact, true));
-        self.compare(&given(old), &given(new), place)
+        let (old, new) = (given(old), given(new));
+        self.compare(&old, &new, place).or_else(|mismatch| {
+            let [ours, theirs] = [&old, &new].map(Value::without_idle_conversions);
+            if ours == old && theirs == new {
+                Err(mismatch)
+            } else {
+                self.compare(&ours, &theirs, place).or(Err(mismatch))
+            }
+        })
     }
 
     fn compare(&self, old: &Value, new: &Value, place: Place) -> Compared {

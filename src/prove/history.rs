@@ -91,6 +91,8 @@ impl<'a> Pass<'_, 'a> {
             return;
         }
         let [old, new] = [&self.old, &self.new].map(Declared::new);
+        let moves = self.old.evaluator.settings.moves.as_ref().expect("the old side follows the moves");
+        let earlier_ends: HashMap<_, _> = earlier.iter().map(|(from, to)| (from, to)).collect();
         let (mut sources, mut destinations) = (HashMap::default(), HashMap::default());
         for (statement, from, to) in &all {
             let is_fresh = !earlier.contains(&(from.clone(), to.clone()));
@@ -109,11 +111,16 @@ impl<'a> Pass<'_, 'a> {
                 report(Cause::Instances);
             }
             if is_fresh {
-                self.open_on_the_way(from);
+                // What a move takes away needs no look if it took that before, and it ends up in the same place.
+                let is_rerouted = earlier_ends.get(from).is_some_and(|&before| {
+                    before.is_keyed() == to.is_keyed() && moves.follow(before.clone()) == moves.follow(to.clone())
+                });
+                if !is_rerouted {
+                    self.open_on_the_way(from);
+                }
                 self.open_on_the_way(to);
             }
         }
-        let moves = self.old.evaluator.settings.moves.as_ref().expect("the old side follows the moves");
         let is_renamed = |inner: &Target<'a>| {
             let call = inner.call_at(0);
             all.iter().any(|(_, from, _)| from.block() == call.block()) || moves.follow(inner.clone()) != *inner

@@ -17,9 +17,11 @@ pub(super) fn variable<'a>(context: &Context<'a>, indent: &str, name: &str, port
         Some(file.text()[value.span].to_owned())
     };
     let inferred = || {
-        harmless_type(context, port)
-            .or_else(|| object_type(context, indent, port))
-            .or_else(|| passed.is_none().then(|| "any".to_owned()))
+        let kind = match context.environment.wants_plain {
+            true => Some(evaluate(context, &port.code).kind()).filter(Type::is_primitive).as_ref().and_then(constraint),
+            false => harmless_type(context, port).or_else(|| object_type(context, indent, port)),
+        };
+        kind.or_else(|| passed.is_none().then(|| "any".to_owned()))
     };
     let arguments = [
         ("description", copied("description").or_else(|| Some(describe::input(context, name, port)))),

@@ -138,7 +138,12 @@ impl<'a> Members<'a> {
             ..Summary::default()
         };
         let findings = Vec::from_iter(check_movable(context, self.first.address)?);
-        Rewrite { edits, findings, ..Rewrite::at(&self.first, summary) }.with_moves(context, &self.first, moved_file)
+        let has_plainer_form = !context.environment.wants_plain;
+        Rewrite { edits, findings, has_plainer_form, ..Rewrite::at(&self.first, summary) }.with_moves(
+            context,
+            &self.first,
+            moved_file,
+        )
     }
 }
 

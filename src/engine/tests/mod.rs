@@ -80,6 +80,7 @@ impl Campaign {
             only: &step.only,
             refused: BTreeSet::new(),
             namings: Default::default(),
+            wants_plain: false,
             allows_unsafe: step.allows_unsafe,
             excludes: never,
             shares: never,
@@ -126,6 +127,7 @@ fn replayed(applied: &Applied, mutant: Option<(&FileName, &str)>) -> Rewrite {
     });
     Rewrite {
         doubt: None,
+        has_plainer_form: false,
         edits: Vec::new(),
         stored_edits: stored_edits.collect(),
         exceptions: applied.rewrites[0].exceptions.clone(),
