@@ -54,19 +54,15 @@ pub(super) fn drop_unused(context: &Context, request: &Request) -> Option<Rewrit
     // A configuration goes before the requirement that says which provider it is for.
     let &(file, block) = mentions.iter().min_by_key(|(_, block)| !is_configuration(block))?;
     let what = if is_configuration(block) { "configuration" } else { "requirement" };
+    let summary = Summary {
+        action: format!("drop the {what} of the template provider"),
+        subject: Address::provider(PROVIDER).to_string(),
+        ..Summary::default()
+    };
     Some(Rewrite {
-        doubt: None,
-        has_plainer_form: false,
         edits: removal(file, block),
-        stored_edits: Vec::new(),
         exceptions: vec![Exception::Provider(PROVIDER.to_owned())],
-        origin: (file.name.clone(), block.header()),
-        summary: Summary {
-            action: format!("drop the {what} of the template provider"),
-            subject: Address::provider(PROVIDER).to_string(),
-            ..Summary::default()
-        },
-        findings: Vec::new(),
+        ..Rewrite::new((file.name.clone(), block.header()), summary)
     })
 }
 

@@ -2,7 +2,7 @@
 
 use crate::edit::{Context, local_value};
 use crate::eval::{Op, Type};
-use crate::model::{Index, providers};
+use crate::model::Index;
 use crate::syntax::{Expr, ExprKind, File};
 
 const MAX_LOCALS: usize = 4;
@@ -49,12 +49,10 @@ impl<'a> Var<'a> {
 /// Whether the code shows that a value is sensitive. Only a provider knows which of its attributes
 /// are, so those go by their names.
 pub(super) fn is_sensitive<'a>(context: &Context<'a>, file: &'a File, expr: &'a Expr) -> bool {
-    context.evaluator.is_built_from(file, expr, |part| match (part.op(), part.parts()) {
-        (Op::Sensitive, _) => Some(true),
-        (Op::Read(_), _) => Some(false),
-        (Op::Index, [object, name]) => {
-            object.resource_type().zip(name.as_text()).map(|(kind, name)| providers::looks_secret(kind, name))
-        }
+    context.evaluator.is_built_from(file, expr, |part| match part.op() {
+        Op::Sensitive => Some(true),
+        Op::Read(_) => Some(false),
+        Op::Index => part.looks_secret(),
         _ => part.as_call("nonsensitive").map(|_| false),
     })
 }

@@ -28,7 +28,11 @@ pub(crate) struct Rewrite {
 impl Rewrite {
     /// With no edits yet.
     pub fn at(block: &Declaration, summary: Summary) -> Rewrite {
-        let origin = (block.file.name.clone(), block.file.stored_span(block.span));
+        Rewrite::new((block.file.name.clone(), block.file.stored_span(block.span)), summary)
+    }
+
+    /// As [`Rewrite::at`], where no declaration is its origin.
+    pub fn new(origin: (FileName, Span), summary: Summary) -> Rewrite {
         Rewrite {
             edits: Vec::new(),
             stored_edits: Vec::new(),

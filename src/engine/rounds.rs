@@ -221,16 +221,7 @@ impl Rounds<'_> {
         let (stored_edits, findings) = upkeep::follow(context, &Readdressing { moves, gone, new_calls });
         let Some((name, _)) = stored_edits.first() else { return };
         let origin = (name.clone(), Span::default());
-        let rewrite = Rewrite {
-            origin,
-            doubt: None,
-            has_plainer_form: false,
-            stored_edits,
-            edits: Vec::new(),
-            exceptions: Vec::new(),
-            summary: Summary::default(),
-            findings: Vec::new(),
-        };
+        let rewrite = Rewrite { stored_edits, ..Rewrite::new(origin, Summary::default()) };
         if let Ok(applied) = edit::apply(context.model, &[&rewrite]) {
             self.history.report(context.model, findings);
             self.history.add(applied);

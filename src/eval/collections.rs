@@ -229,6 +229,12 @@ impl Value {
         kinds.next()?.filter(|first| kinds.all(|other| other == Some(first)))
     }
 
+    /// For an attribute of a resource or a data source, whether its provider is likely to mark it.
+    pub fn looks_secret(&self) -> Option<bool> {
+        let (Op::Index, [object, name]) = (self.op(), self.parts()) else { return None };
+        Some(providers::looks_secret(object.resource_type()?, name.as_text()?))
+    }
+
     /// The element of this collection whose key `key` is.
     pub(super) fn element_with(&self, key: &Value) -> Option<Value> {
         let key = if *key.op() == Op::Convert(Type::String) { &key.parts()[0] } else { key };

@@ -201,10 +201,7 @@ impl<'a> Index<'a> {
 
     /// Whether it says where its state is kept, as only a root module does.
     pub fn has_backend(&self) -> bool {
-        let settings = self.module.blocks().filter(|(_, block)| block.kind == "terraform");
-        settings
-            .flat_map(|(_, block)| block.body.blocks())
-            .any(|block| matches!(block.kind.as_str(), "backend" | "cloud"))
+        self.settings_of("backend").chain(self.settings_of("cloud")).next().is_some()
     }
 
     pub fn references_to(&self, address: Address<'a>) -> &[Reference<'a>] {

@@ -33,8 +33,9 @@ pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) 
     let sure: HashSet<_> = sure.map(|reading| reading.port.code).collect();
     let outright = |read: &Reference<'a>| {
         let has_attribute = fixed(read) > usize::from(is_repeated(context, read.target));
-        let is_plain = has_attribute && read.usage == Usage::Value && read.file.comments_in(read.whole()).is_empty();
-        is_plain.then(|| taking(read, fixed(read))).filter(|reading| sure.contains(&reading.port.code))
+        (has_attribute && is_plain_value(read))
+            .then(|| taking(read, fixed(read)))
+            .filter(|reading| sure.contains(&reading.port.code))
     };
     // A local that is needed whole serves all its readers.
     let locals = references.iter().filter(|read| read.target.kind == Kind::Local && outright(read).is_none());
@@ -194,19 +195,19 @@ fn under_one_switch<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<R
         [only] if only.key == Some(Key::Number(0)) => Some(only.condition()),
         _ => None,
     };
+    let owner = read.owner.filter(|owner| owner.kind.is_repeatable() && read.target.kind.is_repeatable())?;
     let count = fixed_steps(context, read, &|_| false);
-    let is_plain = read.usage == Usage::Value && read.file.comments_in(read.whole()).is_empty();
-    let owner =
-        read.owner.filter(|owner| is_plain && owner.kind.is_repeatable() && read.target.kind.is_repeatable())?;
-    (count > 1
-        && count == read.tail.len()
-        && read.key() == Some(Key::Number(0))
-        && switch(read.target)? == switch(owner)?)
-    .then(|| {
+    let is_whole = count > 1 && count == read.tail.len() && read.key() == Some(Key::Number(0));
+    (is_whole && is_plain_value(read) && switch(read.target)? == switch(owner)?).then(|| {
         let mut reading = taking(read, count);
         reading.port.code = format!("one({})", reading.port.code.replacen("[0]", "[*]", 1));
         reading
     })
+}
+
+/// Whether a port can take its place, steps and all, and no comment is lost.
+fn is_plain_value(read: &Reference) -> bool {
+    read.usage == Usage::Value && read.file.comments_in(read.whole()).is_empty()
 }
 
 /// For `length(T.a)`, that number.

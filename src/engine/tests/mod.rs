@@ -126,13 +126,8 @@ fn replayed(applied: &Applied, mutant: Option<(&FileName, &str)>) -> Rewrite {
         (name.clone(), Edit::new(Span::new(0, old.len()), text))
     });
     Rewrite {
-        doubt: None,
-        has_plainer_form: false,
-        edits: Vec::new(),
         stored_edits: stored_edits.collect(),
         exceptions: applied.rewrites[0].exceptions.clone(),
-        origin: applied.rewrites[0].origin.clone(),
-        summary: Summary::default(),
-        findings: Vec::new(),
+        ..Rewrite::new(applied.rewrites[0].origin.clone(), Summary::default())
     }
 }

@@ -1,7 +1,6 @@
 //! What functions do with the marks of sensitive values.
 
 use crate::eval::{Op, Value};
-use crate::model::providers;
 
 /// The arguments without the marks that the function moves to its result, if there are any.
 pub(super) fn lifted(name: &str, arguments: &[Value]) -> Option<Vec<Value>> {
@@ -31,13 +30,7 @@ pub(super) fn may_spread_hidden(name: &str, arguments: &[Value]) -> bool {
 fn may_hide_in_a_part(element: &Value) -> bool {
     let mut is_found = false;
     element.walk(&mut |part| {
-        let is_secret = match (part.op(), part.parts()) {
-            (Op::Index, [object, name]) if part != element => object
-                .resource_type()
-                .zip(name.as_text())
-                .is_some_and(|(kind, name)| providers::looks_secret(kind, name)),
-            _ => false,
-        };
+        let is_secret = part != element && part.looks_secret() == Some(true);
         is_found |= is_secret || part.resource_type().is_some();
         !is_found && (part.is_listed() || matches!(part.op(), Op::Gather(_) | Op::Pick))
     });
