@@ -69,6 +69,13 @@ impl Value {
         }
     }
 
+    /// The elements of an object of which only the type is known, unless it is null.
+    pub(super) fn attributes(&self) -> Option<Vec<Entry>> {
+        let (Type::Object(fields), false) = (self.kind(), self.is_null() || self.fails()) else { return None };
+        let entry = |name| Entry { when: Value::bool(true), key: Value::text(name), value: self.attribute(name) };
+        Some(fields.iter().map(|field| entry(&field.name)).collect())
+    }
+
     fn entries_like(&self, other: &Value) -> Option<Vec<Entry>> {
         Some(other.entries()?.into_iter().map(|entry| Entry { value: self.index(&entry.key), ..entry }).collect())
     }
@@ -233,6 +240,28 @@ impl Value {
     pub fn looks_secret(&self) -> Option<bool> {
         let (Op::Index, [object, name]) = (self.op(), self.parts()) else { return None };
         Some(providers::looks_secret(object.resource_type()?, name.as_text()?))
+    }
+
+    /// Whether the code or a provider is sure to mark it as a whole.
+    pub fn is_wholly_sensitive(&self) -> bool {
+        match (self.op(), self.parts()) {
+            (Op::Index, [object, name]) => {
+                object.resource_type().zip(name.as_text()).is_some_and(|(kind, name)| providers::is_marked(kind, name))
+            }
+            (Op::Pick, [_, yes, no]) => yes.is_wholly_sensitive() && no.fails(),
+            (op, _) => *op == Op::Sensitive,
+        }
+    }
+
+    /// As [`Value::sensitive`], but the same term where a provider has marked it already.
+    pub(super) fn marked_again(&self) -> Value {
+        match (self.op(), self.parts()) {
+            _ if self.is_wholly_sensitive() => self.clone(),
+            (Op::Pick, [when, yes, no]) if no.is_null() && !yes.is_sensitive() && yes.is_wholly_sensitive() => {
+                Value::pick(when, yes, &no.sensitive())
+            }
+            _ => self.sensitive(),
+        }
     }
 
     /// The element of this collection whose key `key` is.

@@ -194,7 +194,7 @@ impl<'a> Scope<'a> {
             _ => bare.fails(),
         };
         if evaluator.settings.keeps_log && may_fail && value.loose() == 0 {
-            let risk = Risk { when: self.when.clone(), file: self.file, span };
+            let risk = Risk { when: self.when.clone(), is_caught: self.is_tried, file: self.file, span };
             evaluator.log.borrow_mut().risks.entry(bare.clone()).or_default().push(risk);
         }
         value
@@ -251,7 +251,8 @@ impl<'a> Scope<'a> {
         if *collection.op() == Op::Sensitive {
             return self.each_element(gathering, collection.unmarked(), body).sensitive();
         }
-        let Some(entries) = collection.entries() else {
+        // Only for a null does a loop over an object fail, and `try` must go on seeing that.
+        let Some(entries) = collection.entries().or_else(|| collection.attributes().filter(|_| !self.is_tried)) else {
             let scope =
                 Scope { loops: self.loops + 1, ..self.only_if(&Value::call("has elements", vec![collection.clone()])) };
             let (key, value) = collection.key_and_value(&collection.bound());

@@ -180,7 +180,12 @@ impl<'a> Frame<'a> {
     }
 
     fn marked(&'a self, address: Address<'a>, value: Value) -> Value {
-        if self.has_flag(address, "sensitive") { value.sensitive() } else { value }
+        match (self.has_flag(address, "sensitive"), self.call) {
+            (false, _) => value,
+            (true, Some(_)) => value.marked_again(),
+            // A root's output must say so whoever has marked it.
+            (true, None) => value.sensitive(),
+        }
     }
 
     /// A variable's or an output's constraint.
@@ -223,7 +228,10 @@ impl<'a> Frame<'a> {
             }
             _ => given,
         };
-        self.marked(address, given.convert(&self.type_of(address)))
+        let kind = self.type_of(address);
+        // An argument that fails is an error at once, so here a lookup has the type of its outcomes.
+        let is_idle = self.call.is_some() && kind.is_primitive() && given.kind_of_outcomes().as_ref() == Some(&kind);
+        self.marked(address, if is_idle { given } else { given.convert(&kind) })
     }
 
     /// The instances of a resource, a data source or a module call, in the order of their keys.

@@ -37,7 +37,7 @@ pub(crate) use json::decode;
 pub(crate) use questions::needs_scope;
 pub(crate) use scenario::{Scenario, Scenarios};
 pub(crate) use types::{Field, Type};
-pub(crate) use value::{Op, Value};
+pub(crate) use value::{Gathering, Op, Value};
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
@@ -96,6 +96,8 @@ pub(crate) struct Log<'a> {
 
 pub(crate) struct Risk<'a> {
     pub when: Value,
+    /// Whether it stands inside `try` or `can`.
+    pub is_caught: bool,
     pub file: &'a File,
     pub span: Span,
 }

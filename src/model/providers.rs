@@ -102,6 +102,7 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
     let is_usual =
         ends_in(&["arn", "fqdn", "hostname", "id", "name", "suffix", "uri", "url"]) && !OTHERWISE.contains(&attribute);
     match resource_type.split('_').next().unwrap_or_default() {
+        _ if is_marked(resource_type, attribute) => true,
         "aws" if matches!(resource_type, "aws_identitystore_user" | "aws_ssmincidents_replication_set") => {
             ends_in(&["arn", "id"])
         }
@@ -201,6 +202,24 @@ pub(crate) fn is_string_list_attribute(resource_type: &str, attribute: &str) -> 
 pub(crate) fn is_string_map_attribute(resource_type: &str, attribute: &str) -> bool {
     (resource_type, attribute) == ("null_resource", "triggers")
         || (resource_type.starts_with("random_") && attribute == "keepers")
+}
+
+/// Whether its provider marks an attribute as sensitive in every resource of the type.
+pub(crate) fn is_marked(resource_type: &str, attribute: &str) -> bool {
+    match (resource_type.split('_').next().unwrap_or_default(), attribute) {
+        ("aws", "master_password" | "secret_string" | "ses_smtp_password_v4")
+        | ("azurerm", "admin_password" | "administrator_login_password" | "administrator_password" | "password")
+        | ("azurerm", "primary_access_key" | "primary_connection_string")
+        | ("azurerm", "secondary_access_key" | "secondary_connection_string") => true,
+        _ => matches!(
+            (resource_type, attribute),
+            ("aws_db_instance", "password")
+                | ("aws_iam_access_key", "secret")
+                | ("aws_ssm_parameter" | "azurerm_key_vault_secret", "value")
+                | ("random_password", "bcrypt_hash" | "result")
+                | ("tls_private_key", "private_key_openssh" | "private_key_pem")
+        ),
+    }
 }
 
 /// Whether the name of an attribute suggests that its provider marks it as sensitive.

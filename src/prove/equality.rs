@@ -127,7 +127,7 @@ impl<'j> Comparison<'j> {
         }
         // The old value did not fail, so neither does the same one under `try`.
         let is_guarded =
-            || place.is_strict && new.as_call("try").is_some_and(|tried| self.compare(old, &tried[0], place).is_ok());
+            || place.is_strict && first_tried(new).is_some_and(|tried| self.compare(old, &tried, place).is_ok());
         if is_guarded()
             || (place.is_json && self.same_json(old, new))
             || self.operands(old, new, place)
@@ -268,6 +268,16 @@ impl Mismatch {
                 Cause::Expression { old, new }
             }
         }
+    }
+}
+
+/// What a `try` gives if its first argument does not fail, also through a conversion to that one's own type.
+fn first_tried(value: &Value) -> Option<Value> {
+    match (value.op(), value.parts()) {
+        (Op::Convert(kind), [inner]) => {
+            first_tried(inner).filter(|tried| tried.kind_of_outcomes().as_ref() == Some(kind))
+        }
+        _ => Some(value.as_call("try")?[0].clone()),
     }
 }
 

@@ -183,7 +183,8 @@ impl<'a> Pass<'_, 'a> {
                     || earlier.iter().any(|other| given(other).is_true())
                     || is_harmless()
             };
-            let risks = new.risks.get(term).into_iter().flatten().filter(|risk| !is_covered(&risk.when));
+            let risks =
+                new.risks.get(term).into_iter().flatten().filter(|risk| !risk.is_caught && !is_covered(&risk.when));
             found.extend(risks.map(|risk| (risk.file, risk.span, Cause::Eager)));
         }
         let is_checked = |attribute: &&(&str, &str)| attribute.1 == "id" || old.attributes.contains_key(*attribute);

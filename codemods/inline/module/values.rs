@@ -58,7 +58,7 @@ impl<'a> Substitution<'_, 'a> {
     }
 
     fn is_marked_already(&self, source: Address<'a>) -> bool {
-        self.given(source).is_some_and(|given| given.sensitive() == given)
+        self.given(source).is_some_and(|given| given.is_wholly_sensitive())
     }
 
     /// With what a variable's `type` and `nullable` did to it.

@@ -1,11 +1,11 @@
 //! Writes the `variable` or `output` block of a port.
 
 use super::describe;
-use super::port::Port;
+use super::port::{Port, Shape};
 use super::uses::{Demand, Use};
 use super::values::evaluate;
 use crate::edit::Context;
-use crate::eval::Type;
+use crate::eval::{Gathering, Op, Type, Value};
 use crate::model::providers::Takes;
 use crate::model::{Address, Kind};
 use crate::syntax::is_identifier;
@@ -18,7 +18,7 @@ pub(super) fn variable<'a>(context: &Context<'a>, indent: &str, name: &str, port
     };
     let inferred = || {
         let kind = match context.environment.wants_plain {
-            true => Some(evaluate(context, &port.code).kind()).filter(Type::is_primitive).as_ref().and_then(constraint),
+            true => constraint(&evaluate(context, &port.code).kind()),
             false => harmless_type(context, port).or_else(|| object_type(context, indent, port)),
         };
         kind.or_else(|| passed.is_none().then(|| "any".to_owned()))
@@ -26,17 +26,18 @@ pub(super) fn variable<'a>(context: &Context<'a>, indent: &str, name: &str, port
     let arguments = [
         ("description", copied("description").or_else(|| Some(describe::input(context, name, port)))),
         ("type", copied("type").or_else(inferred)),
-        ("sensitive", copied("sensitive")),
+        ("sensitive", copied("sensitive").or_else(|| is_sensitive(context, port).then(|| "true".to_owned()))),
         ("ephemeral", is_ephemeral(context, port).then(|| "true".to_owned())),
     ];
     block("variable", name, indent, arguments)
 }
 
 pub(super) fn output<'a>(context: &Context<'a>, indent: &str, name: &str, port: &Port<'a>) -> String {
+    let is_secret = is_sensitive(context, port) || is_only_shown_as_secret(context, port);
     let arguments = [
         ("description", Some(describe::output(context, port))),
         ("value", Some(port.code.clone())),
-        ("sensitive", is_only_shown_as_secret(context, port).then(|| "true".to_owned())),
+        ("sensitive", is_secret.then(|| "true".to_owned())),
         ("ephemeral", is_ephemeral(context, port).then(|| "true".to_owned())),
     ];
     block("output", name, indent, arguments)
@@ -44,27 +45,25 @@ pub(super) fn output<'a>(context: &Context<'a>, indent: &str, name: &str, port: 
 
 /// Whether all that is done with it is to give it to sensitive outputs, so that a mark changes nothing.
 fn is_only_shown_as_secret<'a>(context: &Context<'a>, port: &Port<'a>) -> bool {
-    let index = context.index;
-    !port.readers.is_empty()
-        && port.readers.iter().all(|&reader| {
-            let is_whole =
-                index.argument(reader, "value").is_some_and(|(file, value)| file.text()[value.span] == port.code);
-            reader.kind == Kind::Output && index.has_flag(reader, "sensitive") && is_whole
-        })
+    let shown = port.passed_on_by(context.index).filter(|&output| context.index.has_flag(output, "sensitive"));
+    !port.readers.is_empty() && shown.count() == port.readers.len()
+}
+
+/// Whether all of it is sensitive already, so that saying so changes nothing.
+fn is_sensitive(context: &Context, port: &Port) -> bool {
+    !context.environment.wants_plain && evaluate(context, port.unguarded()).is_wholly_sensitive()
 }
 
 /// A type converts, so one is written only if the value has it already, or no reader can tell.
-fn harmless_type(context: &Context, port: &Port) -> Option<String> {
-    // An optional block's attribute has the type that it has when the block exists.
-    let code = port.code.strip_prefix("one(").map_or(port.code.clone(), |all| format!("({all}[0]"));
-    let value = evaluate(context, &code);
+fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
+    let value = evaluate(context, port.unguarded());
     let kind = value.kind_of_outcomes().unwrap_or_else(|| value.kind());
     let demands = || port.uses.iter().map(|found| &found.demand);
     if port.is_wait || constraint(&kind).is_some() {
         return constraint(&kind).filter(|_| !port.is_wait);
     }
     let is_attributes = value.repeats_string_attribute();
-    let is_keyed = value.names().is_some() || port.code.starts_with('{');
+    let is_keyed = value.names().is_some() || port.shape == Shape::ByKey || *value.op() == Op::Loop(Gathering::Object);
     let element = match kind.parts()[..] {
         _ if is_attributes => Some(Type::String),
         [first, ref rest @ ..]
@@ -85,16 +84,33 @@ fn harmless_type(context: &Context, port: &Port) -> Option<String> {
             || (is_opaque && context.evaluator.home().takes_as_tags(&value))
     };
     let is_same = Some(wanted) == collection.as_ref();
-    let is_blind = |found: &Use| match &found.demand {
+    let is_blind = |found: &Use<'a>| match &found.demand {
         Demand::Converted(to) => to == wanted,
         Demand::Elements => is_same && value.is_plain(),
         Demand::MergedTags => *wanted == tags && are_tags(),
         Demand::Field(_) => is_same && is_keyed && value.is_listed(),
         Demand::Element => is_same && is_attributes,
+        Demand::Lookup => is_same && is_attributes && has_text_defaults(context, found.owner, &value),
         Demand::Length => is_same,
         Demand::Exact => false,
     };
     constraint(wanted).filter(|_| port.uses.iter().all(is_blind) && !value.convert(wanted).fails())
+}
+
+/// Whether each of the reader's lookups in the map falls back on a string.
+fn has_text_defaults<'a>(context: &Context<'a>, reader: Address<'a>, map: &Value) -> bool {
+    let home = context.evaluator.home();
+    let instances = if reader.kind.is_repeatable() { home.instances(reader) } else { &[] };
+    let arguments = instances.iter().map(|instance| instance.arguments());
+    let mut are_texts = true;
+    for value in arguments.chain([home.value(reader)]) {
+        value.walk(&mut |part| {
+            let is_other = |lookup: &[Value]| lookup[0] == *map && lookup[lookup.len() - 1].kind() != Type::String;
+            are_texts &= !part.as_call("lookup").is_some_and(|lookup| !lookup.is_empty() && is_other(lookup));
+            are_texts
+        });
+    }
+    are_texts
 }
 
 /// For an object that is spelled out, the attributes that are read, with the types that they have.

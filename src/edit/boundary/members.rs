@@ -126,7 +126,8 @@ impl<'a> Members<'a> {
                     && constraint(&evaluate(context, &read.file.text()[read.whole()]).kind()).is_none()
             };
             let is_whole_block = |read: &&Reference<'a>| read.target.kind.is_repeatable() && read.tail.is_empty();
-            let is_alias = matches!(reads, [only] if only.whole() == definition.value.span && !only.tail.is_empty());
+            let is_alias = matches!(reads, [only] if only.whole() == definition.value.span && !only.tail.is_empty())
+                && (reads[0].target.kind != Kind::Variable || !own.is_empty());
             let sources: HashSet<_> = own.iter().map(|read| read.target).collect();
             let is_plain = home.value(local.address).kind().is_primitive();
             let stands_apart = !files.contains(&local.file.name);
@@ -170,8 +171,14 @@ impl<'a> Members<'a> {
                 && reads.iter().any(|read| !matches!(read.target.kind, Kind::Variable | Kind::Local | Kind::Data))
                 && context.evaluator.home().value(address).kind().is_primitive()
         };
+        // Left behind, it would be an input that is fed from the module's own outputs.
+        let is_made_inside = || {
+            address.kind == Kind::Local
+                && reads.iter().any(|read| self.has(read.target))
+                && reads.iter().all(|read| self.has(read.target) || read.target.kind == Kind::Variable)
+        };
         matches!(address.kind, Kind::Local | Kind::Data)
-            && context.index.references_to(address).iter().rev().all(|read| self.holds(read))
+            && (context.index.references_to(address).iter().rev().all(|read| self.holds(read)) || is_made_inside())
             && (reads.iter().any(|read| self.has(read.target)) || !(is_rooted() || is_derived()))
             && context.check_editable(block.file, block.span, &[]).is_ok()
             && check_member(context, block, receiver).is_ok()

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::evaluate;
 use super::guards::{Evaluated, Guards};
-use super::port::{Port, Reading};
+use super::port::{Port, Reading, Shape};
 use super::values::is_repeated;
 use crate::edit::{Ancestry, Context};
 use crate::eval::Value;
@@ -36,6 +36,7 @@ pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) 
         (has_attribute && is_plain_value(read))
             .then(|| taking(read, fixed(read)))
             .filter(|reading| sure.contains(&reading.port.code))
+            .or_else(|| setting(context, read, fixed(read)).filter(|_| evaluated(read) != Evaluated::Tried))
     };
     // A local that is needed whole serves all its readers.
     let locals = references.iter().filter(|read| read.target.kind == Kind::Local && outright(read).is_none());
@@ -65,9 +66,10 @@ pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) 
     };
     // Two spellings of an optional block's attribute make one port.
     let respelled = |mut reading: Reading<'a>| {
-        let all = reading.port.code.strip_prefix("one(").and_then(|rest| rest.strip_suffix(')'));
-        let tried = all.map(|all| format!("try({}, null)", all.replacen("[*]", "[0]", 1)));
-        reading.port.code = tried.filter(|tried| sure.contains(tried)).unwrap_or(reading.port.code);
+        let tried = format!("try({}, null)", reading.port.unguarded());
+        if reading.port.code.starts_with("one(") && sure.contains(&tried) {
+            reading.port.code = tried;
+        }
         reading
     };
     let mut all: Vec<_> = references.iter().map(|read| (*read, respelled(reading(read)))).collect();
@@ -167,6 +169,23 @@ fn is_spelled_out<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize)
         && read.tail[..count].iter().try_fold(context.evaluator.home().value(read.target), inner).is_some()
 }
 
+/// For `local.settings[var.env].size` in a block that not every environment has, that setting if
+/// there is one. It makes a better input than the whole table.
+fn setting<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
+    let is_lookup = read.target.kind == Kind::Local && count > 1 && count == read.tail.len() && is_plain_value(read);
+    let reading = (is_lookup && !context.environment.wants_plain).then(|| taking(read, count))?;
+    evaluate(context, &reading.port.code).kind_of_outcomes()?;
+    let tried = format!("try({}, null)", reading.port.code);
+    Some(Reading { port: reading.port.guarded(tried), ..reading })
+}
+
+/// For `T.a[0].id`, `one(T.a[*].id)`.
+fn if_it_exists<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
+    let reading = taking(read, count);
+    let only = format!("one({})", reading.port.code.replacen("[0]", "[*]", 1));
+    Reading { port: reading.port.guarded(only), ..reading }
+}
+
 /// For `try(T.a[0].id, null)` or `one(T.a[*].id)`, that value: the attribute if the block exists.
 fn optional<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<Reading<'a>> {
     let (text, [key, rest @ ..]) = (read.file.text(), read.tail) else { return None };
@@ -184,7 +203,8 @@ fn optional<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<Reading<'
         _ => false,
     };
     let steps = rest.iter().filter_map(|step| Some(text[step.as_attribute()?].to_owned())).collect();
-    let port = Port { code: text[call.span].to_owned(), steps, ..Port::whole(read.target, false) };
+    let code = format!("{}[0]{}", read.target, &text[key.span().end..read.whole().end]);
+    let port = Port { code, steps, ..Port::whole(read.target, false) }.guarded(text[call.span].to_owned());
     let is_plain = !port.code.contains('\n') && read.file.is_native() && read.file.comments_in(call.span).is_empty();
     (is_taken && is_plain).then(|| Reading::of(port, call.span))
 }
@@ -198,11 +218,7 @@ fn under_one_switch<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<R
     let owner = read.owner.filter(|owner| owner.kind.is_repeatable() && read.target.kind.is_repeatable())?;
     let count = fixed_steps(context, read, &|_| false);
     let is_whole = count > 1 && count == read.tail.len() && read.key() == Some(Key::Number(0));
-    (is_whole && is_plain_value(read) && switch(read.target)? == switch(owner)?).then(|| {
-        let mut reading = taking(read, count);
-        reading.port.code = format!("one({})", reading.port.code.replacen("[0]", "[*]", 1));
-        reading
-    })
+    (is_whole && is_plain_value(read) && switch(read.target)? == switch(owner)?).then(|| if_it_exists(read, count))
 }
 
 /// Whether a port can take its place, steps and all, and no comment is lost.
@@ -214,8 +230,8 @@ fn is_plain_value(read: &Reference) -> bool {
 fn counted<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
     let text = read.file.text();
     let call = Ancestry::of(read)?.outward.get(1).copied().filter(|outer| outer.as_call("length").is_some())?;
-    let port =
-        Port { code: text[call.span].to_owned(), steps: vec!["count".to_owned()], ..Port::whole(read.target, false) };
+    let (code, steps) = (text[call.span].to_owned(), vec!["count".to_owned()]);
+    let port = Port { code, steps, shape: Shape::Count, ..Port::whole(read.target, false) };
     (port.code == format!("length({})", read.target)).then(|| Reading::of(port, call.span))
 }
 
@@ -243,12 +259,11 @@ fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: 
     let noun = source.type_name.rsplit_once('_').map(|(_, noun)| noun);
     let item =
         noun.filter(|noun| is_identifier(noun) && !["data", "key", "resource"].contains(noun)).unwrap_or("instance");
-    let all = match is_keyed {
-        true => format!("{{ for key, {item} in {source} : key => {item}.{attribute} }}"),
-        false => format!("{source}[*].{attribute}"),
+    let (code, shape) = match is_keyed {
+        true => (format!("{{ for key, {item} in {source} : key => {item}.{attribute} }}"), Shape::ByKey),
+        false => (format!("{source}[*].{attribute}"), Shape::Several),
     };
-    let port = Port { code: all, steps: vec![attribute.to_owned()], ..Port::whole(source, true) };
-    let through_attribute = Span::new(read.span.start, name.end);
+    let port = Port { code, shape, steps: vec![attribute.to_owned()], ..Port::whole(source, true) };
     let is_optional = matches!(context.index.repetition(declaration), Repetition::Guarded(_));
     // In place of a failure `one` gives a null, whose type only a schema makes irrelevant.
     let has_schema =
@@ -256,16 +271,13 @@ fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: 
     // It would also make the rest of an attribute sensitive if a part is.
     let is_whole = rest.is_empty() && read.key() == Some(Key::Number(0));
     if is_optional && has_schema && is_whole && evaluated != Evaluated::Tried {
-        return Some(Reading::of(
-            Port { code: format!("one({})", port.code), is_plural: false, ..port },
-            through_attribute,
-        ));
+        return Some(if_it_exists(read, 2));
     }
     // After `.*` a bracket picks from the list; after `[*]` it indexes each element.
     let is_legacy = matches!(key, Step::Other(splat, _) if splat == ".*");
     let ends_splat = key.is_splat() && rest.first().is_none_or(|next| is_legacy && next.as_index().is_some());
     Some(match ends_splat {
-        true => Reading::of(port, through_attribute),
+        true => Reading::of(port, Span::new(read.span.start, name.end)),
         false => Reading { dropped: Some(Span::new(key.span().end, name.end)), ..Reading::of(port, read.span) },
     })
 }

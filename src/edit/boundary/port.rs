@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::uses::{Demand, Use};
-use crate::model::{Address, Declaration, Key, Kind, Reference};
-use crate::syntax::Step;
+use crate::model::{Address, Declaration, Index, Key, Kind, Reference};
+use crate::syntax::{Expr, File, Step};
 use crate::text::{Edit, Span};
 
 /// An input or an output.
@@ -16,8 +16,7 @@ pub(super) struct Port<'a> {
     pub source: Option<Address<'a>>,
     /// The instance keys and attributes that it takes of the source.
     pub steps: Vec<String>,
-    /// Whether it holds something for each instance.
-    pub is_plural: bool,
+    pub shape: Shape,
     /// Whether only `depends_on` names it.
     pub is_wait: bool,
     /// What the readers of an input do with it.
@@ -26,6 +25,19 @@ pub(super) struct Port<'a> {
     pub readers: Vec<Address<'a>>,
     /// The caller's output or local whose whole value it is, and which names it.
     pub holder: Option<Declaration<'a>>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Shape {
+    Single,
+    /// The value of this code, or a stand-in such as `null` where the code would fail.
+    Optional(String),
+    /// How many instances there are.
+    Count,
+    /// A list with something of each instance, or all the instances whole.
+    Several,
+    /// A map with something of each instance.
+    ByKey,
 }
 
 /// A reference, and the port that serves it.
@@ -45,7 +57,7 @@ impl<'a> Port<'a> {
             code,
             source: None,
             steps,
-            is_plural: false,
+            shape: Shape::Single,
             is_wait: false,
             uses: Vec::new(),
             readers: Vec::new(),
@@ -70,8 +82,32 @@ impl<'a> Port<'a> {
         all.collect::<Option<BTreeSet<_>>>().filter(|names| !names.is_empty())
     }
 
-    pub fn whole(source: Address<'a>, is_plural: bool) -> Self {
-        Port { source: Some(source), is_plural, ..Port::path(source.to_string(), Vec::new()) }
+    pub fn whole(source: Address<'a>, is_repeated: bool) -> Self {
+        let shape = if is_repeated { Shape::Several } else { Shape::Single };
+        Port { source: Some(source), shape, ..Port::path(source.to_string(), Vec::new()) }
+    }
+
+    /// With `code` in the place of its own, which may fail.
+    pub fn guarded(self, code: String) -> Self {
+        Port { code, shape: Shape::Optional(self.code), ..self }
+    }
+
+    /// Its code where it is no stand-in.
+    pub fn unguarded(&self) -> &str {
+        if let Shape::Optional(code) = &self.shape { code } else { &self.code }
+    }
+
+    /// Whether it holds something for each instance.
+    pub fn is_plural(&self) -> bool {
+        matches!(self.shape, Shape::Several | Shape::ByKey)
+    }
+
+    /// The caller's outputs that have just this value.
+    pub fn passed_on_by<'p>(&'p self, index: &'p Index<'a>) -> impl Iterator<Item = Address<'a>> + 'p {
+        self.readers.iter().copied().filter(move |&reader| {
+            let is_whole = |(file, value): (&File, &Expr)| file.text()[value.unwrapped(file.text()).span] == self.code;
+            reader.kind == Kind::Output && index.argument(reader, "value").is_some_and(is_whole)
+        })
     }
 }
 
@@ -89,7 +125,7 @@ impl<'a> Reading<'a> {
         let text = read.file.text();
         let demand = match read.tail.iter().find(|step| step.span().start >= self.replaced.end) {
             None if whole.span == self.replaced => return whole.clone(),
-            Some(Step::Index(..)) if self.port.is_plural => Demand::Element,
+            Some(Step::Index(..)) if self.port.is_plural() => Demand::Element,
             Some(step) => match (step.as_attribute(), Key::of_step(step, text)) {
                 (Some(name), _) => Demand::Field(text[name].to_owned()),
                 (_, Some(Key::Text(name))) => Demand::Field(name),

@@ -22,7 +22,7 @@ pub(super) fn take_along<'a>(
     is_inside: &dyn Fn(Address<'a>) -> bool,
 ) -> Vec<Served<'a>> {
     let mut results = HashMap::default();
-    for (read, _) in readings.iter().filter(|(_, reading)| reading.port.is_plural || reading.port.steps.is_empty()) {
+    for (read, _) in readings.iter().filter(|(_, reading)| reading.port.is_plural() || reading.port.steps.is_empty()) {
         let Some(owner) = read.owner.filter(|owner| matches!(owner.kind, Kind::Local | Kind::Output)) else { continue };
         results.entry(owner).or_insert_with(|| movable_value(context, owner, is_inside));
     }

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
+use super::names::Naming;
 use super::paths::CallersPath;
 use super::port::{Port, Reading};
 use super::receiver::Receiver;
 use super::uses::{Demand, Use, uses_in};
-use super::{Members, evaluate, names};
+use super::{Members, evaluate};
 use crate::edit::Context;
 use crate::model::{Address, Kind, Reference, Usage, providers};
 use crate::syntax::{File, FileName};
@@ -90,9 +91,9 @@ impl<'a> Side<'a> {
             port.code = port.code.replacen(&member.to_string(), &receiver.inside(member).to_string(), 1);
             port.source = Some(receiver.inside(member));
         }
-        let call = (kind == Kind::Output).then_some(receiver.name.as_str());
-        let prefix = call.map_or("var.".to_owned(), |call| format!("module.{call}."));
-        let own_types = members.all.iter().map(|block| block.address.type_name).collect();
+        let prefix = if kind == Kind::Output { format!("module.{}.", receiver.name) } else { "var.".to_owned() };
+        let inside: Vec<_> = members.all.iter().map(|block| receiver.inside(block.address)).collect();
+        let fresh = Naming::new(context.index, &self.ports, &inside, &receiver.name, kind).choose(taken);
         let name = |(port, fresh): (&Port, String)| {
             let known = if kind == Kind::Output {
                 given_already(receiver, port)
@@ -101,7 +102,7 @@ impl<'a> Side<'a> {
             };
             known.map_or((fresh, false), |name| (name.to_owned(), true))
         };
-        let names = self.ports.iter().zip(names::choose(&self.ports, taken, call, &own_types)).map(name).collect();
+        let names = self.ports.iter().zip(fresh).map(name).collect();
         Named { side: self, names, prefix }
     }
 }

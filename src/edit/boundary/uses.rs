@@ -30,6 +30,8 @@ pub(super) enum Demand {
     Elements,
     /// One element is read.
     Element,
+    /// One element is read, or a default, which a map converts to the type of its elements.
+    Lookup,
     /// The attribute or the element of this name is read.
     Field(String),
     /// It is merged into tags, and what comes after it may override its entries.
@@ -69,7 +71,9 @@ impl<'a> Walk<'a, '_> {
                         "for_each" => Demand::Elements,
                         _ => inner.and_then(|path| self.taken_as(&path)).map_or(Demand::Exact, Demand::Converted),
                     };
-                    self.expr(&argument.value, &argument.name, true, demand);
+                    // The `for_each` of a `dynamic` block is known by the blocks that it makes.
+                    let made = block.label(0).filter(|_| block.kind == "dynamic");
+                    self.expr(&argument.value, made.unwrap_or(&argument.name), made.is_none(), demand);
                 }
                 Item::Block(nested) => {
                     let is_meta = matches!(nested.kind.as_str(), "connection" | "lifecycle" | "provisioner");
@@ -145,6 +149,7 @@ impl<'a> Walk<'a, '_> {
                         "merge" if is_tags && at + 1 == arguments.len() => demand.clone(),
                         "merge" if is_tags && argument == "tags" && owner.kind == Kind::Resource => Demand::MergedTags,
                         "element" if at == 0 => Demand::Element,
+                        "lookup" if at == 0 => Demand::Lookup,
                         "length" => Demand::Length,
                         "toset" => Demand::Elements,
                         _ => Demand::Exact,

@@ -1,5 +1,5 @@
-//! A `depends_on` across the boundary goes onto the call, or names the call, where the wider wait
-//! can do no harm. That saves an input or an output that has no other purpose.
+//! A `depends_on` across the boundary goes onto the call where the wider wait can do no harm, and
+//! names the call where that is no wider. That saves an input or an output that has no other purpose.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -115,7 +115,7 @@ fn for_call<'a>(
     waiters.into_keys().collect()
 }
 
-/// The resources outside that can wait for the whole module.
+/// The resources outside that wait for all of the module's resources already.
 fn for_whole_module<'a>(
     context: &Context<'a>,
     members: &Members<'a>,
@@ -123,10 +123,18 @@ fn for_whole_module<'a>(
     outward: &[Reference<'a>],
 ) -> HashSet<Address<'a>> {
     let awaited = context.index.graph.upstream(members.all.iter().map(|block| block.address), |_| false);
-    let can_wait = |waiter: &Address<'a>| {
-        !delicate.contains(waiter) && !awaited.contains(waiter) && List::of(context, *waiter).is_some()
+    let waits_for_all = |waiter: Address<'a>| {
+        let upstream = context.index.graph.upstream([waiter], |_| false);
+        members.all.iter().all(|block| !block.address.kind.has_state() || upstream.contains(&block.address))
     };
-    bare(outward).filter_map(|read| read.owner).filter(can_wait).collect()
+    let mut waiters: HashSet<_> = bare(outward).filter_map(|read| read.owner).collect();
+    waiters.retain(|&waiter| {
+        !delicate.contains(&waiter)
+            && !awaited.contains(&waiter)
+            && List::of(context, waiter).is_some()
+            && waits_for_all(waiter)
+    });
+    waiters
 }
 
 impl<'a> List<'a> {

@@ -3,11 +3,11 @@
 use heck::ToSnakeCase;
 
 use super::port::Port;
-use crate::model::Address;
+use crate::model::{Address, Kind};
 
 /// Names that tell one block from no other.
-const GENERIC: [&str; 11] =
-    ["random", "this", "main", "default", "current", "example", "self", "selected", "available", "test", "my"];
+const GENERIC: [&str; 12] =
+    ["all", "random", "this", "main", "default", "current", "example", "self", "selected", "available", "test", "my"];
 /// Types that say nothing of what a block is for.
 pub(super) const NOUNLESS: [&str; 10] = [
     "archive_file",
@@ -26,13 +26,18 @@ const PLUMBING: &str =
     "b64_std b64_url dec hex input keepers metadata output outputs rendered result triggers triggers_replace";
 /// Words as prose spells them.
 const SPELLED: &str = "\
-    ACL ACM AI AKS ALB AMI API ARN ASN AWS Azure BigQuery CA CDN CI CIDR CloudFront CloudTrail CloudWatch \
-    CodeBuild DB DNS DynamoDB EBS EC2 ECR ECS EFS EIP EKS ElastiCache Elasticsearch Fargate Fastly FQDN GitHub \
-    Helm HTTP HTTPS IAM ID IP IPAM IPv4 IPv6 JSON KMS Kubernetes Lambda Linux MFA MQ MSK NAT NLB OAuth OIDC OpenID \
-    OpenSSH PEM QUIC RDS REST Route53 S3 SCC SNS SQL SQS SSH SSL SSM SSO TLS TTL URI URL VCL VM VPC VPN WAF \
-    Windows";
+    Azure BigQuery CIDR CloudFront CloudTrail CloudWatch CodeBuild DynamoDB ElastiCache Elasticsearch Fargate Fastly \
+    FQDN FSx GitHub GitLab Google Grafana Helm HTTP HTTPS IPAM IPv4 IPv6 JSON Kubernetes Lambda Linux MySQL NAT NIC OAuth \
+    OIDC OpenID OpenSSH Oracle PagerDuty PEM PostgreSQL QUIC RabbitMQ RAM Redis REST Route53 SAML SES SFTP Slack SMTP \
+    Terraform WAF Windows";
+/// Prose takes any other word of two or three letters for an acronym, unless it is shaped like `log`.
+const SHORT_WORDS: &str = "\
+    add age all an and any app as at be by do end fee if in is no of off old on one ops or org out own pre six the to \
+    two up use via";
+/// The short forms that have a plural.
+const COUNTABLE: &str = "acl ami api arn az cidr eip fqdn id ip lb sa sg uri url vm vpc";
 /// Short forms and run-together words, with what prose says for them.
-const WRITTEN_OUT: [(&str, &str); 16] = [
+const WRITTEN_OUT: [(&str, &str); 17] = [
     ("apigatewayv2", "API Gateway"),
     ("cicd", "CI/CD"),
     ("cosmosdb", "Cosmos DB"),
@@ -43,6 +48,7 @@ const WRITTEN_OUT: [(&str, &str); 16] = [
     ("lb", "load balancer"),
     ("networkfirewall", "AWS network"),
     ("pubsub", "Pub/Sub"),
+    ("sa", "service account"),
     ("secretsmanager", "Secrets Manager"),
     ("sg", "security group"),
     ("ssoadmin", "SSO"),
@@ -71,8 +77,8 @@ const ABBREVIATED: [(&str, &str); 13] = [
 pub(super) fn subject(source: Address) -> (Vec<String>, Vec<String>) {
     let mut noun: Vec<_> = words(source.type_name).into_iter().skip(1).collect();
     noun.pop_if(|last| last == "document" && source.type_name.ends_with("policy_document"));
-    noun.pop_if(|last| matches!(last.as_str(), "v1" | "v2"));
-    if matches!(&noun[..], [service, thing] if service.strip_suffix('s') == Some(thing)) {
+    noun.retain(|word| !matches!(word.as_str(), "v1" | "v2"));
+    if matches!(&noun[..], [service, thing, ..] if service.strip_suffix('s') == Some(thing)) {
         noun.remove(0);
     }
     let initials = |noun: &[String]| noun.iter().filter_map(|word| word.chars().next()).collect::<String>();
@@ -99,12 +105,29 @@ pub(super) fn steps(port: &Port) -> Vec<String> {
     // A whole collection is named for what it is.
     let whole = port.steps.last().filter(|last| matches!(last.as_str(), "keepers" | "outputs" | "triggers"));
     let is_random = port.source.is_some_and(|source| source.type_name.starts_with("random_"));
-    let telling = port.steps.iter().filter(|step| !(is_plumbing(step) || (is_random && *step == "id"))).chain(whole);
+    // `identity[0].principal_id` says no more than `principal_id`.
+    let is_provided = port.source.is_some_and(|source| matches!(source.kind, Kind::Resource | Kind::Data));
+    let says_all = is_provided && port.key().is_none() && port.steps.last().is_some_and(|last| last.contains('_'));
+    let telling = port.steps[if says_all { port.steps.len() - 1 } else { 0 }..]
+        .iter()
+        .filter(|step| !(is_plumbing(step) || (is_random && *step == "id")))
+        .chain(whole);
     telling.flat_map(|step| words(step.strip_prefix(prefix).unwrap_or(step))).collect()
 }
 
 pub(super) fn is_plumbing(step: &str) -> bool {
-    PLUMBING.split(' ').any(|word| word == step)
+    is_among(PLUMBING, step)
+}
+
+/// `list` has a space between its words.
+pub(super) fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+/// Of a word that comes twice, the later stays.
+pub(super) fn distinct(words: Vec<String>) -> Vec<String> {
+    let lasts = words.iter().enumerate().filter(|(at, word)| !words[at + 1..].contains(word));
+    lasts.map(|(_, word)| word.clone()).collect()
 }
 
 pub(super) fn words(name: &str) -> Vec<String> {
@@ -129,11 +152,17 @@ pub(super) fn attributive(word: &str) -> String {
 }
 
 pub(super) fn phrase(words: &[String]) -> String {
-    let listed = |word: &str| SPELLED.split(' ').find(|spelled| spelled.eq_ignore_ascii_case(word));
+    let special = |word: &str| {
+        let listed = SPELLED.split(' ').find(|spelled| spelled.eq_ignore_ascii_case(word));
+        let long = WRITTEN_OUT.iter().find(|(short, _)| *short == word).map(|(_, long)| *long);
+        let letters = word.trim_end_matches(char::is_numeric);
+        let is_spoken = letters.chars().map(|letter| "aeiou".contains(letter)).eq([false, true, false]);
+        let is_acronym = word.len() <= 3 && !is_spoken && !is_among(SHORT_WORDS, letters);
+        listed.or(long).map(str::to_owned).or_else(|| is_acronym.then(|| word.to_uppercase()))
+    };
     let spelled = |word: &String| {
-        let several = || Some(format!("{}s", listed(word.strip_suffix('s')?)?));
-        let long = WRITTEN_OUT.iter().find(|(short, _)| short == word).map(|(_, long)| *long);
-        listed(word).or(long).map(str::to_owned).or_else(several).unwrap_or_else(|| word.clone())
+        let several = word.strip_suffix('s').filter(|one| is_among(COUNTABLE, one)).and_then(special);
+        several.map(|one| one + "s").or_else(|| special(word)).unwrap_or_else(|| word.clone())
     };
     words.iter().map(spelled).collect::<Vec<_>>().join(" ")
 }

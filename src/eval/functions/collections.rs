@@ -23,6 +23,9 @@ pub(super) fn fold(name: &str, arguments: &[Value]) -> Option<Folded> {
         ("length" | "element", [first, rest @ ..]) if first.unconverted().is_some() => {
             Ok(Value::call(name, first.unconverted().into_iter().chain(rest.iter().cloned()).collect()))
         }
+        ("lookup", [map, key, default]) if default.kind() == Type::String && map.unconverted().is_some() => {
+            Ok(Value::call(name, map.unconverted().into_iter().chain([key.clone(), default.clone()]).collect()))
+        }
         ("length", [collection]) => length(collection),
         ("keys" | "values", [map]) => keys_or_values(name == "keys", map),
         ("concat", [_, ..]) => concat(arguments).or_else(|stuck| regrouped(name, arguments, stuck)),

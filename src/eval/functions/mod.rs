@@ -18,7 +18,7 @@ impl Value {
         match (name, arguments.as_slice()) {
             ("try", [_, ..]) => return Value::first_to_succeed(&arguments),
             ("can", [tried]) => return tried.succeeds(),
-            ("sensitive", [value]) => return value.sensitive(),
+            ("sensitive", [value]) => return value.marked_again(),
             ("nonsensitive", [value]) if *value.op() == Op::Sensitive || value.is_plain() => {
                 return value.unmarked().clone();
             }
@@ -161,6 +161,9 @@ fn result_type(name: &str, arguments: &[Value]) -> Type {
             if arguments.iter().any(|argument| argument.kind() == Type::String)
                 && arguments.iter().filter(|argument| !argument.kind().is_primitive()).count() < 2 =>
         {
+            Type::String
+        }
+        "lookup" if matches!(arguments, [map, _, default] if map.repeats_string_attribute() && default.kind() == Type::String) => {
             Type::String
         }
         "element" | "lookup" | "one" => match arguments.first().map(Value::kind) {

@@ -9,6 +9,7 @@ macro_rules! rejects {
 }
 
 mod addresses;
+mod boundaries;
 mod templates;
 mod variables;
 

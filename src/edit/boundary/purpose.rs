@@ -1,0 +1,155 @@
+//! Describes an input by its name, and by what the module does with it.
+
+use std::collections::BTreeSet;
+
+use super::port::{Port, Shape};
+use super::prose::{named, noun_phrase};
+use super::uses::{Demand, Use};
+use super::words::{NOUNLESS, is_among, phrase, plural, subject, words};
+use crate::eval::Type;
+use crate::model::{Address, Kind};
+
+/// Before `name` or `arn` these say which kind it is, and not whose.
+const QUALIFIERS: &str = "connection display dns domain full host invoke qualified with";
+const VERBS: &str = "allow attach create deploy enable force manage skip use";
+
+pub(super) fn by_use(name: &str, port: &Port) -> String {
+    let is_renamed = |source: &Address| matches!(source.kind, Kind::Local | Kind::Variable) && port.steps.is_empty();
+    let all = words(port.source.filter(is_renamed).map_or(name, |source| source.name));
+    let told = of_switch(&all, port).or_else(|| of_usual(&all, port)).unwrap_or_else(|| of_any(&all, port));
+    match port.shape {
+        Shape::Optional(_) if port.source.is_some_and(|source| source.kind != Kind::Local) => {
+            told + ", if it is created"
+        }
+        _ => told,
+    }
+}
+
+/// For a value that turns something on or off.
+fn of_switch(all: &[String], port: &Port) -> Option<String> {
+    let argument = only_argument(port).filter(|_| port.uses.iter().all(|found| found.is_whole)).map(words);
+    let decides =
+        |found: &Use| found.demand == Demand::Converted(Type::Bool) && is_among("count for_each", found.argument);
+    Some(match (&all.iter().map(String::as_str).collect::<Vec<_>>()[..], argument.as_deref()) {
+        (["is", stage @ ("development" | "preproduction" | "production" | "staging" | "test")], _) => {
+            format!("whether this is the {stage} environment")
+        }
+        (["has" | "is", _, ..], _) => format!("whether this {}", phrase(all)),
+        (_, Some([verb, rest @ ..])) if is_among("allow enable force skip", verb) && !rest.is_empty() => {
+            format!("whether to {verb} {} for {}", phrase(rest), readers(port))
+        }
+        (["enable", _, ..], _) => format!("whether to enable {}", phrase(&all[1..])),
+        ([_, .., "enabled"], _) => format!("whether to enable {}", phrase(&all[..all.len() - 1])),
+        ([verb, _, ..], _)
+            if is_among(VERBS, verb) && port.uses.iter().all(|found| !found.is_whole || decides(found)) =>
+        {
+            format!("whether to {verb} the {}", phrase(&all[1..]))
+        }
+        _ if port.uses.iter().all(decides) => format!("whether to create {}", readers(port)),
+        _ => return None,
+    })
+}
+
+/// For the names that most modules have.
+fn of_usual(all: &[String], port: &Port) -> Option<String> {
+    let head = phrase(all);
+    let is_used_as = |names: &str| port.uses.iter().any(|found| is_among(names, found.argument));
+    Some(match &all.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [.., "labels" | "tags"] if !is_used_as("for_each") => format!("{head} to apply to the resources"),
+        ["location" | "region" | "zone" | "zones"] | ["project"] | ["project", "id"]
+            if is_used_as("location project project_id region zone zones") =>
+        {
+            format!("{} in which to create the resources", if all.len() == 2 { "ID of the project" } else { &head })
+        }
+        [thing @ ("app" | "application"), "name", "short"] | [thing @ ("app" | "application"), "short", "name"] => {
+            format!("short name of the {thing}")
+        }
+        ["env" | "environment"] => "name of the environment".to_owned(),
+        ["name" | "basename"] if only_argument(port).is_none() || !port.uses.iter().any(|found| found.is_whole) => {
+            format!("base name for {}", readers(port))
+        }
+        ["prefix"] | ["name" | "random", "prefix"] | ["resource", "name", "prefix"] => {
+            "prefix for the names of the resources".to_owned()
+        }
+        ["random", ..] if port.uses.iter().all(|found| is_naming(found.argument)) => {
+            format!("random part of the name of {}", readers(port))
+        }
+        [.., thing, last @ ("arn" | "arns" | "id" | "ids" | "name" | "names" | "url")]
+            if !is_among(QUALIFIERS, thing) && port.fields().is_none() =>
+        {
+            let mut rest = all[..all.len() - 1].to_vec();
+            if rest[0] == "sg" {
+                rest.rotate_left(1);
+            }
+            let thing = if last.ends_with('s') { plural(phrase(&rest)) } else { phrase(&rest) };
+            format!("{} of the {thing}", phrase(&all[all.len() - 1..]))
+        }
+        _ => return None,
+    })
+}
+
+fn of_any(all: &[String], port: &Port) -> String {
+    let (readers, argument) = (readers(port), only_argument(port));
+    // "App count for the adaptor service" says all that `adaptor_app_count` does.
+    let said = words(&readers);
+    let news = all.iter().position(|word| !said.contains(word)).filter(|&from| all.len() - from > 1).unwrap_or(0);
+    let (whole, head) = (phrase(all), phrase(&all[news..]));
+    let fields: Vec<_> = port.fields().into_iter().flatten().map(|field| format!("`{field}`")).collect();
+    let is_whole = port.uses.iter().all(|found| found.is_whole);
+    let mut repeated = port.uses.iter().filter(|found| {
+        let is_resource = found.owner.kind == Kind::Resource && has_noun(found.owner);
+        is_resource && found.argument == "for_each" && found.demand == Demand::Elements
+    });
+    let is_namesake = |found: &Use| subject(found.owner).1.pop().map(plural).as_ref() == all.last();
+    match (argument, repeated.clone().next()) {
+        _ if (1..=6).contains(&fields.len()) => format!("{whole} for {readers}, with {}", listed(&fields)),
+        _ if repeated.any(is_namesake) => format!("{whole} to create"),
+        (_, Some(found)) => format!("{whole}, with one {} for each", noun_phrase(found.owner)),
+        (Some(argument), _) if !words(argument).iter().any(|word| all.contains(word)) && argument != "for_each" => {
+            format!("{whole}, used {} the `{argument}` of {readers}", if is_whole { "as" } else { "in" })
+        }
+        _ if port.uses.iter().all(|found| is_naming(found.argument)) => format!("{whole}, used in resource names"),
+        _ => format!("{head} for {readers}"),
+    }
+}
+
+fn is_naming(argument: &str) -> bool {
+    words(argument).iter().any(|word| word == "name") || argument == "bucket"
+}
+
+fn has_noun(block: Address) -> bool {
+    block.kind != Kind::Local && !NOUNLESS.contains(&block.type_name)
+}
+
+/// The argument that all its uses stand in, if that says what it is for.
+fn only_argument<'a>(port: &Port<'a>) -> Option<&'a str> {
+    let first = port.uses.first().filter(|first| has_noun(first.owner))?;
+    port.uses.iter().all(|found| found.argument == first.argument).then_some(first.argument)
+}
+
+/// The blocks that read an input, by their kinds if those are one or two that can be named.
+fn readers(port: &Port) -> String {
+    let mut owners = Vec::from_iter(BTreeSet::from_iter(port.uses.iter().map(|found| found.owner)));
+    if owners.iter().any(|owner| owner.kind == Kind::Resource) {
+        owners.retain(|owner| owner.kind == Kind::Resource);
+    }
+    let name = |alike: &[Address]| match alike {
+        [first, ..] if first.kind == Kind::Local => None,
+        [only] if owners.len() == 1 || only.kind == Kind::Module => Some(named(*only)),
+        [first, ..] if !has_noun(*first) || first.kind == Kind::Module => None,
+        [only] => Some(format!("the {}", noun_phrase(*only))),
+        all => Some(format!("the {}", plural(noun_phrase(*all.first()?)))),
+    };
+    let kinds = owners.chunk_by(|left, right| left.type_name == right.type_name).map(name);
+    match kinds.collect::<Option<BTreeSet<_>>>().filter(|kinds| matches!(kinds.len(), 1 | 2)) {
+        Some(kinds) => listed(&Vec::from_iter(kinds)),
+        None => "the module's resources".to_owned(),
+    }
+}
+
+fn listed(items: &[String]) -> String {
+    match items {
+        [earlier @ .., last] if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
+        _ => items.concat(),
+    }
+}

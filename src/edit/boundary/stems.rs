@@ -1,0 +1,113 @@
+//! What the names of ports call a block: the `logs_bucket` of `logs_bucket_arn`. All the ports of
+//! one block share it, and blocks of one type get theirs in the same way.
+
+use foldhash::{HashMap, HashSet};
+
+use super::words::{attributive, distinct, is_among, subject, words};
+use crate::model::{Address, Kind};
+
+/// Last words of a type that mean little without the word before.
+pub(super) const VAGUE: &str = "\
+    account association attachment config configuration connection definition gateway group identity interface ip key \
+    machine network pair plan point pool profile provider set system table vault version";
+/// First words of a type that the rest can do without.
+const SERVICES: &str =
+    "cloudfront cloudwatch compute container elasticache iam networkfirewall organizations secretsmanager";
+/// What blocks stand in. A module that is given one of a kind need not say which.
+const SETTINGS: &str = "cluster network organization project resource_group subscription virtual_network vpc zone";
+/// What only holds something, so that its own name says what it is.
+const CONTAINERS: &str = "file object parameter password record secret version";
+/// With more words than this, a block's name is left out where its type is enough.
+const QUALIFIER_WORDS: usize = 2;
+
+/// For each block, the words that may stand for it, from the fewest to the most.
+pub(super) type Stems<'a> = HashMap<Address<'a>, Vec<Vec<String>>>;
+
+/// `inside` are the blocks that read the inputs.
+pub(super) fn of_inputs<'a>(sources: HashSet<Address<'a>>, inside: &[Address<'a>]) -> Stems<'a> {
+    let own_types: HashSet<_> = inside.iter().map(|block| block.type_name).collect();
+    let of_family = |family: Vec<Address<'a>>| {
+        // Beside a block of its own type, `resource_group_name` would seem to be that one's.
+        let is_alone = family.len() == 1 && !own_types.contains(family[0].type_name);
+        family.into_iter().map(move |source| {
+            let (own, noun) = subject(source);
+            let setting = (0..noun.len()).map(|from| &noun[from..]).find(|end| is_among(SETTINGS, &end.join("_")));
+            let is_long = own.iter().filter(|word| !noun.contains(word)).count() > QUALIFIER_WORDS;
+            let by_type = setting.map(<[_]>::to_vec).or_else(|| by_type(&noun).filter(|_| is_long));
+            (source, by_type.filter(|_| is_alone).into_iter().chain([qualified(&own, &noun)]).collect())
+        })
+    };
+    families(sources).flat_map(of_family).collect()
+}
+
+/// The outputs are read through the name of the `call`, and need not repeat it.
+pub(super) fn of_outputs<'a>(inside: &[Address<'a>], call: &str) -> Stems<'a> {
+    let implied = words(call);
+    let of_family = |family: Vec<Address<'a>>| {
+        let (full, noun): (Vec<_>, _) = (family.iter().map(|block| subject(*block).0).collect(), subject(family[0]).1);
+        let shared =
+            (0..).take_while(|&at| full.iter().all(|own| own.get(at).is_some_and(|word| *word == full[0][at])));
+        let shared = if family.len() > 1 { shared.count() } else { 0 };
+        let cut = |from: usize, implied: &[String]| -> Vec<Vec<String>> {
+            let is_news = |word: &&String| !implied.contains(word) || noun.contains(word);
+            full.iter().map(|own| own[from..].iter().filter(is_news).cloned().collect()).collect()
+        };
+        let is_telling = |all: &Vec<Vec<String>>| {
+            let is_kind = |word: &String| noun.iter().any(|kind| kind == word || word.strip_suffix('s') == Some(kind));
+            let says_something = |own: &Vec<String>| own.iter().any(|word| word.len() > 2 && !is_kind(word));
+            all.len() == 1 || (all.iter().all(says_something) && HashSet::from_iter(all).len() == all.len())
+        };
+        let brief = [cut(shared, &implied), cut(shared, &[]), cut(0, &implied)].into_iter().find(is_telling);
+        let stems = family.iter().enumerate().map(|(at, &block)| {
+            let noun = subject(block).1;
+            let by_type = by_type(&noun).filter(|_| family.len() == 1 && block.kind != Kind::Module);
+            let brief = brief.as_ref().map(|all| qualified(&all[at], &noun)).filter(|stem| !stem.is_empty());
+            (block, by_type.into_iter().chain(brief).chain([qualified(&full[at], &noun)]).collect())
+        });
+        stems.collect::<Vec<_>>()
+    };
+    families(inside.iter().copied()).flat_map(of_family).collect()
+}
+
+fn families<'a>(blocks: impl IntoIterator<Item = Address<'a>>) -> impl Iterator<Item = Vec<Address<'a>>> {
+    let mut by_type = HashMap::<_, Vec<_>>::default();
+    for block in blocks.into_iter().filter(|block| block.kind.is_repeatable()) {
+        by_type.entry(block.type_name).or_default().push(block);
+    }
+    by_type.into_values()
+}
+
+/// `None` if the type alone would not say what the block is for.
+fn by_type(noun: &[String]) -> Option<Vec<String>> {
+    noun.last().filter(|last| !is_among(CONTAINERS, last)).map(|_| qualified(&[], noun))
+}
+
+pub(super) fn without_service(noun: &[String]) -> &[String] {
+    match noun {
+        [first, .., last] if first == last => &noun[..1],
+        [service, rest @ ..] if is_among(SERVICES, service) && !rest.is_empty() => rest,
+        _ => noun,
+    }
+}
+
+/// A block's own words, and as much of its type as they leave to be said.
+pub(super) fn qualified(own: &[String], noun: &[String]) -> Vec<String> {
+    let noun = without_service(noun);
+    let Some(last) = noun.last() else { return own.to_vec() };
+    let singular = last.strip_suffix('s').filter(|_| !last.ends_with("ss")).unwrap_or(last);
+    let is_kind = |word: &String| word.trim_end_matches('s').ends_with(last.trim_end_matches('s'));
+    let is_secret = last == "password" && own.last().is_some_and(|word| is_among("key salt secret token", word));
+    let length = match () {
+        () if is_secret || own.iter().any(is_kind) => 0,
+        () if own.is_empty() && noun.len() <= 3 => noun.len(),
+        () if own.is_empty() || is_among(VAGUE, last) => 2,
+        () => 1,
+    };
+    // One of the `endpoints` has an `endpoint_id`.
+    let as_part = |word: &String| match () {
+        () if word.strip_suffix('s') == Some(singular) => singular.to_owned(),
+        () if length > 0 => attributive(word),
+        () => word.clone(),
+    };
+    distinct(own.iter().map(as_part).chain(noun[noun.len().saturating_sub(length)..].iter().cloned()).collect())
+}

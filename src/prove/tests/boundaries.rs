@@ -1,0 +1,51 @@
+//! Values that cross into a called module.
+
+use super::{Cause::*, Rewrite};
+
+/// `code` after its one resource, `t.a`, has gone into a module with the variable `x`.
+fn extracted(argument: &str, settings: &str, body: &str) -> String {
+    format!(
+        "module m {{\nsource = \"./m\"\non = var.on\nx = {argument}\n}}\nmoved {{\nfrom = t.a\nto = module.m.t.a\n}}\n\
+         --- m/main.tf\nvariable on {{}}\nvariable x {{ {settings} }}\nresource t a {{\ncount = var.on ? 1 : 0\n{body}\n}}"
+    )
+}
+
+fn rewrite(shared: &str, old: &str, after: &str) -> Rewrite {
+    let shared = format!("variable on {{ type = bool }}\n{shared}");
+    Rewrite::new(format!("{shared}\nresource t a {{\ncount = var.on ? 1 : 0\n{old}\n}}"), format!("{shared}\n{after}"))
+}
+
+#[test]
+fn a_setting_that_not_every_environment_has() {
+    let shared = "variable env { type = string }\nlocals { all = { dev = {}, prod = { size = 2, disk = 3 } } }";
+    let after = extracted("try(local.all[var.env].size, null)", "type = number", "input = var.x");
+    rejects! { rewrite(shared, "input = local.all[var.env].size", &after);
+        "try(local.all[var.env].size, null)" => "local.all[var.env].size", Eager,
+        "].size, null" => "].disk, null", Expression { .. },
+        "type = number" => "type = string", Expression { .. },
+    }
+}
+
+#[test]
+fn a_mark_on_what_a_provider_has_marked() {
+    let after = extracted("random_password.p.result", "sensitive = true", "input = var.x");
+    rewrite("resource random_password p {}", "input = random_password.p.result", &after).check(&[]);
+    let after = extracted("random_password.p.id", "sensitive = false", "input = var.x");
+    rejects! { rewrite("resource random_password p {}", "input = random_password.p.id", &after);
+        "sensitive = false" => "sensitive = true", Sensitivity,
+    }
+}
+
+#[test]
+fn a_map_converts_the_default_of_a_lookup() {
+    let shared = "variable m { type = map(string) }\nlocals { m = { for k, v in var.m : \"@${k}\" => v } }";
+    let [text, number] = ["\"none\"", "0"].map(|default| format!("input = lookup(MAP, \"@a\", {default})"));
+    let of = |body: &str, settings| {
+        let after = extracted("local.m", settings, &body.replace("MAP", "var.x"));
+        rewrite(shared, &body.replace("MAP", "local.m"), &after)
+    };
+    of(&text, "type = map(string)").check(&[]);
+    rejects! { of(&number, "type = any");
+        "type = any" => "type = map(string)", Expression { .. },
+    }
+}
