@@ -152,7 +152,7 @@ impl<'a> Walk<'a, '_> {
                 spot.item().into_iter().for_each(|spot| self.value(&spot, &each.value));
             }
             (ExprKind::Call { name, arguments, expands_last: false }, shape) => {
-                match (name.as_str(), shape, arguments.as_slice()) {
+                match (name.as_str(), shape, &arguments[..]) {
                     ("concat", Shape::List(_), lists) => lists.iter().for_each(|list| self.value(spot, list)),
                     ("merge", Shape::Object(..) | Shape::Map, [.., last]) => self.value(spot, last),
                     ("jsondecode", _, [text]) => self.text(spot, text),

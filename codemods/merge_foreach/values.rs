@@ -237,7 +237,8 @@ impl<'r> Comparison<'_, 'r> {
         for (position, first) in templates[0].iter().enumerate() {
             let column = templates.iter().map(|parts| &parts[position]);
             let Part::Text(span) = first else {
-                let inner = column.map(|part| if let Part::Interpolation(expr, _) = part { Some(expr) } else { None });
+                let inner =
+                    column.map(|part| if let Part::Interpolation(expr, _) = part { Some(&**expr) } else { None });
                 let inner: Vec<_> = inner.collect::<Option<_>>()?;
                 let name = parts::attribute(inner[0], self.rows[0].text()).filter(|_| templates[0].len() > 1);
                 holes.extend(

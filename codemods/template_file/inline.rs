@@ -77,7 +77,7 @@ impl<'a> Inline<'a> {
 fn inlined_beside_directives(code: &str, text: &str, place: Visit) -> Option<Edit> {
     match place.slot {
         Slot::Interpolation(template) if !has_strip(&text[template.span]) => {
-            let plain = Expr { span: template.span, kind: ExprKind::Template(Vec::new()) };
+            let plain = Expr { span: template.span, kind: ExprKind::Template(Default::default()) };
             inlined(code, text, Visit { slot: Slot::Interpolation(&plain), ..place })
         }
         _ => inlined(code, text, place),

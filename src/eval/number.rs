@@ -13,6 +13,9 @@ pub(crate) struct Number(CompactString);
 impl Number {
     /// A decimal in any spelling that the engines take, such as `07`, `+1`, `.5` or `1e3`.
     pub fn parse(written: &str) -> Option<Number> {
+        if let Ok(plain) = written.parse::<u32>() {
+            return Some(Number::from(i64::from(plain)));
+        }
         let unsigned = written.strip_prefix(['-', '+']).unwrap_or(written);
         let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::number::Number;
 use super::types::{Field, Type};
@@ -173,7 +174,7 @@ impl Value {
     }
 
     fn with_traits(mut op: Op, mut parts: Vec<Value>, mut kind: Type, mut traits: u8) -> Value {
-        let mut bytes = Bytes(Vec::with_capacity(96 + 48 * parts.len()));
+        let mut bytes = Bytes(SmallVec::new());
         op.hash(&mut bytes);
         let (mut loose, mut depth, mut size) = (if let Op::Bound(outward) = op { outward + 1 } else { 0 }, 0, 1_u32);
         let (is_known, strict) = (traits & SYMBOLIC == 0, op.strict_parts());
@@ -456,7 +457,7 @@ impl PartialOrd for Value {
     }
 }
 
-struct Bytes(Vec<u8>);
+struct Bytes(SmallVec<[u8; 256]>);
 
 impl Hasher for Bytes {
     fn write(&mut self, bytes: &[u8]) {

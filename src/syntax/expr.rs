@@ -1,5 +1,8 @@
 //! Expressions. Values are spans of the file's text, never decoded copies.
 
+use compact_str::CompactString;
+use smallvec::SmallVec;
+
 use crate::text::Span;
 
 #[derive(Debug)]
@@ -12,8 +15,8 @@ pub(crate) struct Expr {
 pub(crate) enum ExprKind {
     /// A number, `true`, `false` or `null`.
     Literal,
-    /// A quoted string or a heredoc.
-    Template(Vec<Part>),
+    /// A quoted string or a heredoc. Most have one part, which needs no allocation.
+    Template(SmallVec<[Part; 1]>),
     Tuple(Vec<Expr>),
     Object(Vec<(Expr, Expr)>),
     /// An object key written as a bare name.
@@ -21,15 +24,15 @@ pub(crate) enum ExprKind {
     Variable,
     Traversal(Box<Expr>, Vec<Step>),
     Call {
-        name: String,
-        arguments: Vec<Expr>,
+        name: CompactString,
+        arguments: Box<[Expr]>,
         expands_last: bool,
     },
     Parentheses(Box<Expr>),
     /// One operand for a unary operator, two for a binary one, three for `?`.
     Operation {
         operator: &'static str,
-        operands: Vec<Expr>,
+        operands: Box<[Expr]>,
     },
     For(Box<For>),
 }
@@ -58,7 +61,7 @@ pub(crate) struct For {
 pub(crate) enum Part {
     /// As written: escapes are not decoded, and a `<<-` heredoc keeps its indentation.
     Text(Span),
-    Interpolation(Expr, Strip),
+    Interpolation(Box<Expr>, Strip),
     Directive(Box<Directive>),
 }
 
@@ -183,9 +186,10 @@ impl Expr {
         match &self.kind {
             ExprKind::Literal | ExprKind::Key | ExprKind::Variable => {}
             ExprKind::Template(parts) => parts.iter().for_each(|part| part.for_each_expression(visit)),
-            ExprKind::Tuple(items)
-            | ExprKind::Call { arguments: items, .. }
-            | ExprKind::Operation { operands: items, .. } => items.iter().for_each(visit),
+            ExprKind::Tuple(items) => items.iter().for_each(visit),
+            ExprKind::Call { arguments: items, .. } | ExprKind::Operation { operands: items, .. } => {
+                items.iter().for_each(visit)
+            }
             ExprKind::Object(entries) => entries.iter().flat_map(|(key, value)| [key, value]).for_each(visit),
             ExprKind::Traversal(base, steps) => {
                 std::iter::once(&**base).chain(steps.iter().filter_map(Step::as_index)).for_each(visit)

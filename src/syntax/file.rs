@@ -122,8 +122,8 @@ impl File {
 }
 
 fn parse(text: &str) -> Result<(Body, Vec<Span>), SyntaxError> {
-    let (code, comments) = super::scan::code_and_comments(text)?;
-    match quick::parse(text, &code) {
+    let (body, comments) = super::scan::with_code(text, |code| quick::parse(text, code))?;
+    match body {
         Some(body) => Ok((body, comments)),
         None => Ok((lower::parse(text, &mask::mask(text, &scan(text)?)?)?, comments)),
     }

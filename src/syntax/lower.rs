@@ -93,9 +93,9 @@ impl Lowering<'_> {
             Expression::Variable(_) => ExprKind::Variable,
             Expression::String(_) => {
                 let content = self.content(span);
-                ExprKind::Template(Vec::from_iter((content.len() > 0).then_some(Part::Text(content))))
+                ExprKind::Template((content.len() > 0).then_some(Part::Text(content)).into_iter().collect())
             }
-            Expression::StringTemplate(template) => ExprKind::Template(self.parts(template, self.content(span))),
+            Expression::StringTemplate(template) => ExprKind::Template(self.parts(template, self.content(span)).into()),
             Expression::Array(items) if self.text[span].starts_with('{') => self.object(items),
             Expression::Array(items) => ExprKind::Tuple(self.all(items)),
             Expression::Object(_) | Expression::HeredocTemplate(_) => unreachable!("masked"),
@@ -110,8 +110,8 @@ impl Lowering<'_> {
             Expression::FuncCall(call) => {
                 let path = call.name.namespace.iter().chain([&call.name.name]);
                 ExprKind::Call {
-                    name: path.map(|name| name.as_str()).collect::<Vec<_>>().join("::"),
-                    arguments: self.all(call.args.iter()),
+                    name: path.map(|name| name.as_str()).collect::<Vec<_>>().join("::").into(),
+                    arguments: self.all(call.args.iter()).into(),
                     expands_last: call.args.expand_final(),
                 }
             }
@@ -128,7 +128,7 @@ impl Lowering<'_> {
     }
 
     fn operation(&self, operator: &'static str, operands: &[&Expression]) -> ExprKind {
-        ExprKind::Operation { operator, operands: self.all(operands.iter().copied()) }
+        ExprKind::Operation { operator, operands: self.all(operands.iter().copied()).into() }
     }
 
     fn object(&self, items: &hcl::Array) -> ExprKind {
@@ -181,7 +181,7 @@ impl Lowering<'_> {
                 let end = span(literal).end.min(content.end);
                 (start < end).then(|| Part::Text(Span::new(start, end)))
             }
-            Element::Interpolation(hole) => Some(Part::Interpolation(self.expr(&hole.expr), strip(hole.strip))),
+            Element::Interpolation(hole) => Some(Part::Interpolation(self.expr(&hole.expr).into(), strip(hole.strip))),
             Element::Directive(directive) => Some(Part::Directive(Box::new(self.directive(directive, content)))),
         };
         template.iter().filter_map(part).collect()

@@ -3,6 +3,8 @@
 //! It never rejects anything. At the first thing that is rare or wrong it gives up, and hcl-edit
 //! reads the file. Tests and the fuzzer check that the two agree on whatever this accepts.
 
+use smallvec::SmallVec;
+
 use super::tree::Label;
 use super::{Attribute, Block, Body, Expr, ExprKind, For, Item, Part, Step, Token, TokenKind as Kind};
 use crate::text::Span;
@@ -16,7 +18,8 @@ const OPERATORS: [&[&str]; 6] =
 
 /// `tokens` hold no comments.
 pub(super) fn parse(text: &str, tokens: &[Token]) -> Option<Body> {
-    let mut parser = Parser { text, tokens, ..Parser::default() };
+    let (items, elements, entries) = (Vec::with_capacity(64), Vec::with_capacity(16), Vec::with_capacity(16));
+    let mut parser = Parser { text, tokens, items, elements, entries, ..Parser::default() };
     parser.body().filter(|_| parser.tokens.is_empty())
 }
 
@@ -153,7 +156,7 @@ impl<'a> Parser<'a> {
         self.tokens = &self.tokens[3..];
         Some(Expr {
             span: Span::new(open.span.start, close.span.end),
-            kind: ExprKind::Template(vec![Part::Text(text.span)]),
+            kind: ExprKind::Template(SmallVec::from_buf([Part::Text(text.span)])),
         })
     }
 
@@ -256,7 +259,11 @@ impl<'a> Parser<'a> {
 
     fn call(&mut self, name: &str) -> Option<ExprKind> {
         let arguments = self.list()?;
-        Some(ExprKind::Call { name: name.to_owned(), arguments, expands_last: self.symbol("...").is_some() })
+        Some(ExprKind::Call {
+            name: name.into(),
+            arguments: arguments.into(),
+            expands_last: self.symbol("...").is_some(),
+        })
     }
 
     fn object(&mut self) -> Option<ExprKind> {
@@ -295,7 +302,7 @@ impl<'a> Parser<'a> {
         let first = self.parts.len();
         loop {
             if let Some(close) = self.take(closer) {
-                return Some((ExprKind::Template(self.parts.split_off(first)), close));
+                return Some((ExprKind::Template(self.parts.drain(first..).collect()), close));
             }
             match (self.take(Kind::Text), self.parts[first..].last_mut()) {
                 (Some(text), _) if closer == Kind::Quote && !has_plain_escapes(&self.text[text]) => return None,
@@ -304,7 +311,7 @@ impl<'a> Parser<'a> {
                 (None, _) => {
                     self.take_exactly(Kind::Open, "${")?;
                     let (inner, _) = self.bracketed(true, Self::expr)?;
-                    self.parts.push(Part::Interpolation(inner, [false, false]));
+                    self.parts.push(Part::Interpolation(Box::new(inner), [false, false]));
                 }
             }
         }
@@ -331,7 +338,7 @@ fn repeats_a_name(body: &Body) -> bool {
 fn operation(operator: &'static str, start: usize, operands: Vec<Expr>) -> Expr {
     Expr {
         span: Span::new(start, operands[operands.len() - 1].span.end),
-        kind: ExprKind::Operation { operator, operands },
+        kind: ExprKind::Operation { operator, operands: operands.into() },
     }
 }
 

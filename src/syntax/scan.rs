@@ -1,5 +1,7 @@
 //! Splits HCL into tokens as the engines do. Brackets in the result always balance.
 
+use std::cell::Cell;
+
 use super::error::SyntaxError;
 use crate::text::{Span, content_start, line_end};
 
@@ -36,13 +38,20 @@ pub(crate) enum TokenKind {
 }
 
 pub(crate) fn scan(text: &str) -> Result<Vec<Token>, SyntaxError> {
-    Ok(Scanner::run(text, None)?.tokens)
+    Ok(Scanner::run(text, Vec::with_capacity(text.len() / 8), None)?.tokens)
 }
 
-/// As [`scan`], with the comments kept apart.
-pub(super) fn code_and_comments(text: &str) -> Result<(Vec<Token>, Vec<Span>), SyntaxError> {
-    let scanner = Scanner::run(text, Some(Vec::new()))?;
-    Ok((scanner.tokens, scanner.comments.unwrap_or_default()))
+/// As [`scan`], for tokens that only `read` needs. The comments are kept apart.
+pub(super) fn with_code<T>(text: &str, read: impl FnOnce(&[Token]) -> T) -> Result<(T, Vec<Span>), SyntaxError> {
+    thread_local! {
+        /// The last file's room is still in the processor's cache.
+        static ROOM: Cell<Vec<Token>> = const { Cell::new(Vec::new()) };
+    }
+    let Scanner { mut tokens, comments, .. } = Scanner::run(text, ROOM.take(), Some(Vec::new()))?;
+    let result = read(&tokens);
+    tokens.clear();
+    ROOM.set(tokens);
+    Ok((result, comments.unwrap_or_default()))
 }
 
 struct Scanner<'a> {
@@ -57,8 +66,7 @@ struct Scanner<'a> {
 type Scanned = Result<(), SyntaxError>;
 
 impl<'a> Scanner<'a> {
-    fn run(text: &'a str, comments: Option<Vec<Span>>) -> Result<Self, SyntaxError> {
-        let tokens = Vec::with_capacity(text.len() / 4);
+    fn run(text: &'a str, tokens: Vec<Token>, comments: Option<Vec<Span>>) -> Result<Self, SyntaxError> {
         let mut scanner = Scanner { text, at: content_start(text), depth: 0, tokens, comments };
         scanner.code(None).map(|()| scanner)
     }
