@@ -106,7 +106,8 @@ impl<'a> Scope<'a> {
                     ExprKind::Variable => self.named(&self.text()[base.span], steps),
                     _ => (self.evaluate(base), &steps[..]),
                 };
-                self.note_risk(self.follow(start, rest, 0), expr.span)
+                let value = self.follow(start, rest, 0);
+                if self.is_declared_attribute(expr) { value } else { self.note_risk(value, expr.span) }
             }
             ExprKind::Operation { operator, operands } => self.operation(operator, operands),
             ExprKind::Call { name, arguments, expands_last } => {
@@ -114,6 +115,12 @@ impl<'a> Scope<'a> {
             }
             ExprKind::For(each) => self.for_expression(each),
         }
+    }
+
+    fn is_declared_attribute(&self, path: &'a Expr) -> bool {
+        let (text, is_module) = (self.text(), !matches!(self.role, Role::Template(..)));
+        let Some(("var", [Step::Attribute(name), rest @ ..])) = path.as_path(text) else { return false };
+        is_module && self.frame.has_attribute(Address::untyped(Kind::Variable, &text[*name]), rest, text)
     }
 
     /// The engines take a dotted name for a key only in parentheses.

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::expression::{Role, Scope};
 use super::{Evaluator, Instance, Op, Type, Value};
 use crate::model::{Address, Call, Declaration, Exception, Index, Key, Kind, deeply};
-use crate::syntax::{Block, Expr, ExprKind, File, Readers};
+use crate::syntax::{Block, Expr, ExprKind, File, Readers, Step};
 
 pub(crate) struct Frame<'a> {
     pub index: &'a Index<'a>,
@@ -192,6 +192,13 @@ impl<'a> Frame<'a> {
     pub fn type_of(&'a self, variable: Address<'a>) -> Type {
         self.argument(variable, "type")
             .map_or(Type::Any, |(file, kind)| Type::parse(kind, file.text(), &|default| self.evaluate(file, default)))
+    }
+
+    /// Whether the steps take one attribute that a variable is sure to have: it is declared, and the variable is never null.
+    pub fn has_attribute(&'a self, variable: Address<'a>, steps: &[Step], text: &str) -> bool {
+        let (Kind::Variable, [Step::Attribute(name)]) = (variable.kind, steps) else { return false };
+        self.setting(variable, "nullable").is_some_and(|flag| flag.is_false())
+            && matches!(self.type_of(variable), Type::Object(fields) if fields.iter().any(|field| field.name == text[*name]))
     }
 
     /// What stands for any value that a root's variable may be given.

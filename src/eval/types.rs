@@ -64,6 +64,7 @@ impl Type {
         match takes {
             Takes::Text => Type::String,
             Takes::Number => Type::Number,
+            Takes::Flag => Type::Bool,
             Takes::Texts => Type::list(Type::String),
             Takes::Tags => Type::map(Type::String),
         }

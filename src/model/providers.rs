@@ -204,6 +204,26 @@ pub(crate) fn is_string_map_attribute(resource_type: &str, attribute: &str) -> b
         || (resource_type.starts_with("random_") && attribute == "keepers")
 }
 
+/// Whether every resource of the type has an `id`, as most have.
+pub(crate) fn has_id(resource_type: &str) -> bool {
+    const AWS: &str = "\
+        acm api_gateway autoscaling cloudfront cloudwatch_event cloudwatch_log_group db ebs ecs_cluster ecs_service efs eip iam instance \
+        internet kms lambda_function lambda_permission lb route route53_record s3_bucket s3_object secretsmanager security \
+        sns sqs ssm subnet";
+    let is_in = |kind: &str, family: &str| {
+        kind.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'))
+    };
+    let is_newer = ["_abac", "_config", "_configuration", "_exclusive", "_federation", "_put"]
+        .iter()
+        .any(|end| resource_type.ends_with(end));
+    match resource_type.split_once('_') {
+        Some(("aws", kind)) => !is_newer && AWS.split(' ').any(|family| is_in(kind, family)),
+        Some(("azurerm", _)) => true,
+        Some(("google", kind)) => kind.contains("_iam_") || kind.starts_with("tags_") || kind == "project_service",
+        _ => matches!(resource_type, "helm_release" | "null_resource" | "terraform_data" | "time_sleep"),
+    }
+}
+
 /// Whether its provider marks an attribute as sensitive in every resource of the type.
 pub(crate) fn is_marked(resource_type: &str, attribute: &str) -> bool {
     match (resource_type.split('_').next().unwrap_or_default(), attribute) {
@@ -244,6 +264,7 @@ pub(crate) enum Takes {
     /// A string, or a number or a bool, which it takes as a string just as well.
     Text,
     Number,
+    Flag,
     /// A list or a set of such values.
     Texts,
     /// A map of strings.
@@ -252,7 +273,7 @@ pub(crate) enum Takes {
 
 /// For each provider, the last words of the names of arguments that take the same wherever they
 /// stand, in its resources and its data sources. The releases are those at [`is_string_attribute`].
-const ENDINGS: [(&str, Takes, &str); 14] = [
+const ENDINGS: [(&str, Takes, &str); 15] = [
     (
         "aws",
         Takes::Text,
@@ -265,7 +286,12 @@ const ENDINGS: [(&str, Takes, &str); 14] = [
         "aws",
         Takes::Number,
         "allocated_storage default_ttl desired_count from_port instance_count max_size max_ttl memory_size min_size min_ttl \
-         retention_in_days seconds to_port",
+         retention_in_days seconds to_port backup_retention_period desired_capacity evaluation_periods idle_timeout",
+    ),
+    (
+        "aws",
+        Takes::Flag,
+        "apply_immediately force_destroy multi_az publicly_accessible skip_final_snapshot storage_encrypted",
     ),
     ("aws", Takes::Texts, "addresses aliases arns cidr_blocks cidrs identifiers ids subnets"),
     (
@@ -310,6 +336,15 @@ pub(crate) fn takes(resource_type: &str, path: &str) -> Option<Takes> {
         {
             Some(Takes::Number)
         }
+        ("aws", "auto_minor_version_upgrade" | "deletion_protection") if resource_type == "aws_db_instance" => {
+            Some(Takes::Flag)
+        }
+        ("aws", "iops" | "throughput" | "volume_size")
+            if matches!(resource_type, "aws_db_instance" | "aws_ebs_volume" | "aws_instance") =>
+        {
+            Some(Takes::Number)
+        }
+        ("aws", "backup_window" | "license_model" | "secret_string_wo") => Some(Takes::Text),
         ("aws", "records") if resource_type == "aws_route53_record" => Some(Takes::Texts),
         _ => {
             let mut rows = ENDINGS.iter().filter(|(owner, ..)| *owner == provider);

@@ -92,7 +92,9 @@ impl Survey {
             if !is_link {
                 let (name, digest) = (paths::name(&file), survey.digests.entry(folder.to_owned()).or_default());
                 digest.files += 1;
-                digest.hash = digest.hash.wrapping_add(hash(name.as_str(), &text));
+                let whole = hash(name.as_str(), &text);
+                digest.hash = digest.hash.wrapping_add(whole);
+                digest.marks.push(Mark::File(whole));
                 digest.marks.extend(block_texts(&text).flat_map(|block| marks(name.as_str(), block)));
             }
             for source in local_paths(&text) {
@@ -128,18 +130,27 @@ impl Survey {
     /// are the same throughout count as one, since a rewrite keeps them alike. A module of one
     /// file does not count: a template is a file that stands beside the module's own.
     pub fn is_from_template(&self, file_name: &str, block: &str) -> bool {
-        let copied = self.template_marks.get_or_init(|| {
+        let copied = self.template_marks();
+        !copied.is_empty() && marks(file_name, block).iter().any(|mark| copied.contains(mark))
+    }
+
+    /// As [`Survey::is_from_template`], for all of a file.
+    pub fn is_copied(&self, file_name: &str, text: &str) -> bool {
+        self.template_marks().contains(&Mark::File(hash(file_name, text)))
+    }
+
+    fn template_marks(&self) -> &HashSet<Mark> {
+        self.template_marks.get_or_init(|| {
             let modules = self.digests.values().filter(|digest| digest.files > 1);
             let different: HashMap<_, _> = modules.map(|digest| (digest.hash, &digest.marks)).collect();
             let mut counts = HashMap::<_, usize>::default();
             different.into_values().flatten().for_each(|&mark| *counts.entry(mark).or_default() += 1);
             let is_common = |(mark, count): &(Mark, usize)| match mark {
-                Mark::Text(_) => *count >= TEMPLATE_COPIES,
+                Mark::File(_) | Mark::Text(_) => *count >= TEMPLATE_COPIES,
                 Mark::Header(_) => *count >= TEMPLATE_NAMESAKES,
             };
             counts.into_iter().filter(is_common).map(|(mark, _)| mark).collect()
-        });
-        !copied.is_empty() && marks(file_name, block).iter().any(|mark| copied.contains(mark))
+        })
     }
 
     /// The addresses, less their modules, that are keys in the YAML files of a `tests` folder.
@@ -217,6 +228,7 @@ pub(crate) fn local_paths(text: &str) -> impl Iterator<Item = &str> {
 /// A hash by which a block is known again in another file of the same name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Mark {
+    File(u64),
     Text(u64),
     Header(u64),
 }

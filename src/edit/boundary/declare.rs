@@ -11,7 +11,7 @@ use crate::model::{Address, Kind};
 use crate::syntax::is_identifier;
 
 pub(super) fn variable<'a>(context: &Context<'a>, indent: &str, name: &str, port: &Port<'a>) -> String {
-    let passed = port.source.filter(|source| source.kind == Kind::Variable);
+    let passed = port.passed().filter(|source| source.kind == Kind::Variable);
     let copied = |argument| {
         let (file, value) = context.index.argument(passed?, argument)?;
         Some(file.text()[value.span].to_owned())
@@ -59,8 +59,8 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
     let value = evaluate(context, port.unguarded());
     let kind = value.kind_of_outcomes().unwrap_or_else(|| value.kind());
     let demands = || port.uses.iter().map(|found| &found.demand);
-    if port.is_wait || constraint(&kind).is_some() {
-        return constraint(&kind).filter(|_| !port.is_wait);
+    if constraint(&kind).is_some() || (port.is_wait && port.steps.is_empty()) {
+        return constraint(&kind);
     }
     let is_attributes = value.repeats_string_attribute();
     let is_keyed = value.names().is_some() || port.shape == Shape::ByKey || *value.op() == Op::Loop(Gathering::Object);

@@ -72,7 +72,7 @@ fn by_source(port: &Port) -> String {
         [key, rest @ ..] if port.key().is_some() => {
             (format!("{} for `{key}`", named(source)), steps(&Port { steps: rest.to_vec(), ..port.clone() }))
         }
-        _ if port.is_plural() && !port.is_wait => (named_several(source), steps(port)),
+        _ if port.is_plural() && !(port.is_wait && port.steps.is_empty()) => (named_several(source), steps(port)),
         _ => (named(source), steps(port)),
     };
     let (own, noun) = subject(source);
@@ -91,6 +91,9 @@ fn by_source(port: &Port) -> String {
         _ => "",
     };
     match (source.type_name, attribute.as_str()) {
+        (_, "ID" | "IDs") if port.is_wait => {
+            format!("{attribute} of {subject_phrase}{ending}, for use in `depends_on`")
+        }
         _ if port.is_wait => format!("used only in `depends_on`, to wait for {subject_phrase}"),
         _ if port.shape == Shape::Count => {
             format!("number of {}", named_several(source).trim_start_matches("the "))

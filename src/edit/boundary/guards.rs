@@ -1,9 +1,11 @@
 //! Whether a place in a file is evaluated in every plan. An input or an output always is, so only
 //! such a place may hand it a lookup that can fail.
 
+use foldhash::{HashMap, HashSet};
+
 use crate::edit::Context;
-use crate::model::Address;
-use crate::syntax::{Block, ExprKind, File, Item, Part};
+use crate::model::{Address, Reference};
+use crate::syntax::{Block, ExprKind, File, FileName, Item, Part};
 use crate::text::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -14,18 +16,50 @@ pub(super) enum Evaluated {
     Tried,
 }
 
+/// Those of each file that reads what some references do.
+pub(super) struct Guards<'a>(HashMap<&'a FileName, InFile>);
+
+impl<'a> Guards<'a> {
+    pub fn new(context: &Context<'a>, references: &[Reference<'a>]) -> Self {
+        let (mut files, targets) = (HashMap::default(), HashSet::from_iter(references.iter().map(|read| read.target)));
+        for read in targets.into_iter().flat_map(|target| context.index.references_to(target)) {
+            files.entry(&read.file.name).or_insert_with(|| InFile::of(context, read.file));
+        }
+        Guards(files)
+    }
+
+    pub fn at(&self, read: &Reference) -> Evaluated {
+        match () {
+            () if covers(&self.0[&read.file.name].tried, read.span) => Evaluated::Tried,
+            () if self.is_conditional(read) => Evaluated::Sometimes,
+            () => Evaluated::Always,
+        }
+    }
+
+    pub fn is_conditional(&self, read: &Reference) -> bool {
+        let file = &self.0[&read.file.name];
+        covers(&file.counted, read.span) || covers(&file.conditional, read.span)
+    }
+
+    /// Whether each instance of its block evaluates it, and fails with it.
+    pub fn is_in_every_instance(&self, read: &Reference) -> bool {
+        let file = &self.0[&read.file.name];
+        !covers(&file.conditional, read.span) && !covers(&file.tried, read.span)
+    }
+}
+
 /// The lists are in order and hold no span within another.
 #[derive(Default)]
-pub(super) struct Guards {
+struct InFile {
     /// What is evaluated only if its top-level block has an instance.
     counted: Vec<Span>,
     conditional: Vec<Span>,
     tried: Vec<Span>,
 }
 
-impl Guards {
-    pub fn of<'a>(context: &Context<'a>, file: &'a File) -> Self {
-        let mut guards = Guards::default();
+impl InFile {
+    fn of<'a>(context: &Context<'a>, file: &'a File) -> Self {
+        let mut guards = InFile::default();
         for block in file.body.blocks() {
             let address = Address::of_block(block, file.text()).filter(|address| address.kind.is_repeatable());
             let instances = address.map_or(&[][..], |address| context.evaluator.home().instances(address));
@@ -64,23 +98,6 @@ impl Guards {
         }
         self.conditional.extend(repeated_items(block));
         block.body.blocks().for_each(|nested| self.add_items(nested));
-    }
-
-    pub fn at(&self, place: Span) -> Evaluated {
-        match () {
-            () if covers(&self.tried, place) => Evaluated::Tried,
-            () if self.is_conditional(place) => Evaluated::Sometimes,
-            () => Evaluated::Always,
-        }
-    }
-
-    pub fn is_conditional(&self, place: Span) -> bool {
-        covers(&self.counted, place) || covers(&self.conditional, place)
-    }
-
-    /// Whether each instance of its block evaluates it, and fails with it.
-    pub fn is_in_every_instance(&self, place: Span) -> bool {
-        !covers(&self.conditional, place) && !covers(&self.tried, place)
     }
 }
 

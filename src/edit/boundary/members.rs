@@ -7,6 +7,7 @@ use super::{constraint, evaluate, module_paths};
 use crate::edit::{Code, Context, Finding, Move, Pattern, check_none_removed_inside, foreign_tests};
 use crate::eval::Frame;
 use crate::model::{Address, Declaration, Index, Key, Kind, Reference, Target, providers};
+use crate::workspace::Survey;
 
 pub(crate) struct Members<'a> {
     /// The first block that the user named.
@@ -177,9 +178,18 @@ impl<'a> Members<'a> {
                 && reads.iter().any(|read| self.has(read.target))
                 && reads.iter().all(|read| self.has(read.target) || read.target.kind == Kind::Variable)
         };
+        // The copies of a template should stay alike.
+        let is_boilerplate = || {
+            let (model, name, text) = (context.model, block.file.name.as_str(), block.file.text());
+            let is_copy = |survey: &Survey| {
+                survey.is_copied(name, text) || survey.is_from_template(name, &text[block.block.span])
+            };
+            self.named.iter().all(|named| named.file.name != block.file.name)
+                && model.workspace.surveys(model.folder()).next().is_some_and(is_copy)
+        };
         matches!(address.kind, Kind::Local | Kind::Data)
             && (context.index.references_to(address).iter().rev().all(|read| self.holds(read)) || is_made_inside())
-            && (reads.iter().any(|read| self.has(read.target)) || !(is_rooted() || is_derived()))
+            && (reads.iter().any(|read| self.has(read.target)) || !(is_rooted() || is_derived() || is_boilerplate()))
             && context.check_editable(block.file, block.span, &[]).is_ok()
             && check_member(context, block, receiver).is_ok()
     }

@@ -8,6 +8,7 @@ mod guards;
 mod members;
 mod names;
 mod narrow;
+mod parts;
 mod paths;
 mod port;
 mod prose;
@@ -82,10 +83,12 @@ impl Crossing {
 
         let waits = Waits::take(context, members, receiver, [&mut inward, &mut outward]);
         edits.extend(waits.edits);
-        let mut inputs = Side::new(context, narrow::readings(context, &inward), Kind::Variable);
+        let taken = narrow::readings(context, &inward);
+        let whole = taken.iter().filter(|(_, reading)| reading.port.passed().is_some());
+        let passed: HashSet<_> = whole.map(|(read, _)| read.target).collect();
+        let mut inputs = Side::new(context, taken, Kind::Variable);
         paths::callers_paths(&members.all).into_iter().for_each(|path| inputs.add_path(path));
         let is_new = receiver.existing.is_none() && receiver.reused.is_none();
-        let passed: HashSet<_> = inward.iter().map(|read| read.target).collect();
         let is_inside = |address: Address<'a>| {
             is_new && (members.has(address) || (address.kind == Kind::Variable && passed.contains(&address)))
         };

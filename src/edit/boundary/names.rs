@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::port::Port;
 use super::stems::{self, Stems, VAGUE, without_service};
+use super::uses::Use;
 use super::words::{distinct, is_among, is_plumbing, plural, steps, subject, words};
 use crate::model::{Address, Index, Kind};
 use crate::syntax::is_identifier;
@@ -13,9 +14,11 @@ use crate::syntax::is_identifier;
 /// Arguments whose name of one word is enough for an input.
 const TELLING: &str = "image labels location password project region tags zone";
 /// What a called module's output may be named for that leaves open which one it is.
-const COMMON: &str = "bucket function iam_role instance key kms_key policy queue role s3_bucket secret topic";
+const COMMON: &str = "\
+    bucket cloudwatch_log_group function iam_role instance key kms_key lambda_function log_group policy queue role \
+    s3_bucket secret security_group topic";
 /// Words in the name of a local that only say that it holds settings.
-const FILLERS: &str = "config configuration data settings";
+const FILLERS: &str = "config configuration data info settings";
 
 /// The ports of one side, which are named together.
 pub(super) struct Naming<'n, 'a> {
@@ -103,14 +106,15 @@ impl<'n, 'a> Naming<'n, 'a> {
         };
         let written = words(&port.steps.join("_"));
         let mut all = match source.kind {
-            Kind::Variable => Vec::new(),
-            Kind::Local => self.of_part(port, source),
+            Kind::Local | Kind::Variable => self.of_part(port, source),
             _ => self.of_attribute(port, source),
         };
         all.push(distinct([words(source.name), subject(source).1, written.clone()].concat()));
         all.push([words(&source.to_string()), written].concat());
         let ending = |name: String| match () {
-            () if port.is_wait => format!("{name}_dependency"),
+            () if port.is_wait && (port.steps.is_empty() || source.kind == Kind::Module) => {
+                format!("{name}_dependency")
+            }
             () if port.is_plural() => plural(name),
             () => name,
         };
@@ -134,14 +138,17 @@ impl<'n, 'a> Naming<'n, 'a> {
         // A long key is cut to its last word, where no other key has to be told from it.
         let key = if is_alone && key.len() > 3 { &key[key.len() - 1..] } else { key };
         // The `bucket` of a bucket is its name.
-        let is_name = (steps == ["bucket"] && steps.last() == noun.last()).then(|| "name".to_owned());
+        let meaning = [("bucket", "name"), ("policy", "document")].into_iter().find(|(kind, _)| steps == [*kind]);
+        let meaning = meaning.filter(|_| steps.last() == noun.last()).map(|(_, word)| word.to_owned());
         let by_stem = self.stems.get(&source).into_iter().flatten().map(|stem| {
             let mut thing = [key, stem].concat();
             // The `subnets` have `subnet_ids`.
-            if let Some(last) = thing.last_mut().filter(|last| attribute == ["ids"] && last.ends_with('s')) {
+            if let Some(last) =
+                thing.last_mut().filter(|last| attribute == ["ids"] && last.ends_with('s') && !last.ends_with("ss"))
+            {
                 last.pop();
             }
-            thing.into_iter().chain(attribute.iter().chain(&is_name).cloned()).collect()
+            thing.into_iter().chain(attribute.iter().chain(&meaning).cloned()).collect()
         });
         let all = by_use.into_iter().chain(self.by_attribute(port, source)).chain(by_stem);
         all.map(|name| with_kind_of_use(port, source, distinct(name))).collect()
@@ -156,8 +163,8 @@ impl<'n, 'a> Naming<'n, 'a> {
         let is_named_inside = source.kind == Kind::Module || port.steps.iter().any(|step| is_plumbing(step));
         let is_random = source.type_name.starts_with("random_") && source.type_name != "random_password";
         match &steps[..] {
-            [thing @ .., _] if source.kind == Kind::Module && own.len() <= 3 && is_among(COMMON, &thing.join("_")) => {
-                Some([own, steps].concat())
+            [thing @ .., _] if source.kind == Kind::Module && own.len() <= 4 && is_among(COMMON, &thing.join("_")) => {
+                Some([&own, without_service(thing), &steps[thing.len()..]].concat())
             }
             [_, _, ..] if is_context || is_named_inside => Some(steps),
             [_, _, _, ..] if own.is_empty() && (port.steps.len() > 1 || noun.len() > 3) => Some(steps),
@@ -179,11 +186,16 @@ impl<'n, 'a> Naming<'n, 'a> {
 
 /// The names that the value has already.
 fn given(port: &Port) -> Option<Vec<String>> {
-    match (port.holder, port.source?) {
+    match (port.holder, port.passed()) {
         (Some(holder), _) => Some(vec![snake(holder.address.name)]),
-        (_, Address { kind: Kind::Variable, name, .. }) => Some(vec![name.to_owned(), format!("parent_{name}")]),
-        (_, Address { kind: Kind::Local, name, .. }) if port.steps.is_empty() && !port.is_wait => {
-            Some(vec![snake(name), format!("effective_{}", snake(name))])
+        (_, Some(Address { kind: Kind::Variable, name, .. })) => Some(vec![name.to_owned(), format!("parent_{name}")]),
+        (_, Some(local)) if !port.is_wait => {
+            // A `read_policy` that only names a policy is none.
+            let names_it = |found: &Use| {
+                found.is_whole && found.argument == "name" && subject(found.owner).1.last() == words(local.name).last()
+            };
+            let name = snake(local.name) + if port.uses.iter().any(names_it) { "_name" } else { "" };
+            Some(vec![name.clone(), format!("effective_{name}")])
         }
         _ => None,
     }
@@ -212,7 +224,7 @@ fn own_words(port: &Port) -> Vec<Vec<String>> {
 fn as_entry(port: &Port) -> Option<Vec<String>> {
     let (key, way) = port.steps.split_last()?;
     let mut table = words(way.last().map_or(port.source?.name, String::as_str));
-    let last = table.pop().filter(|last| is_among("arns ids names version versions", last))?;
+    let last = table.pop().filter(|last| is_among("arns buckets ids keys names roles version versions", last))?;
     let thing = table[table.len().saturating_sub(2)..].to_vec();
     Some(distinct([words(key), thing, vec![last.trim_end_matches('s').to_owned()]].concat()))
 }

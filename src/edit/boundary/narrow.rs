@@ -2,32 +2,45 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::evaluate;
 use super::guards::{Evaluated, Guards};
+use super::parts;
 use super::port::{Port, Reading, Shape};
 use super::values::is_repeated;
 use crate::edit::{Ancestry, Context};
-use crate::eval::Value;
 use crate::model::{Address, Key, Kind, Reference, Repetition, Usage, providers};
-use crate::syntax::{Expr, Step, is_identifier};
+use crate::syntax::{Expr, ExprKind, Step, is_identifier};
 use crate::text::Span;
 
 /// The references that need a port. One in a key that another's port has looked up needs none.
 pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) -> Vec<(Reference<'a>, Reading<'a>)> {
-    let (mut references, mut guards) = (references.to_vec(), HashMap::default());
-    references.sort_by_key(|read| (&read.file.name, read.span));
-    references
-        .iter()
-        .for_each(|read| _ = guards.entry(&read.file.name).or_insert_with(|| Guards::of(context, read.file)));
-    let evaluated = |read: &Reference| guards[&read.file.name].at(read.span);
-    let named = references.iter().filter(|read| matches!(read.target.kind, Kind::Variable | Kind::Local));
-    let beside: HashSet<_> = named.map(|read| (&read.file.name, read.span.start)).collect();
-    let fixed = |read: &Reference<'a>| fixed_steps(context, read, &|start| beside.contains(&(&read.file.name, start)));
-    let is_always = |read: &Reference| evaluated(read) == Evaluated::Always && read.usage == Usage::Value;
-    let narrow = few_entries(context, &references, &fixed, &is_always);
-    let fixed = |read: &Reference<'a>| fixed(read) + usize::from(narrow.contains(&taking(read, fixed(read)).port.code));
-    let always = references.iter().filter(|read| is_always(read) || is_spelled_out(context, read, fixed(read)));
-    let unconditional = references.iter().filter(|read| !guards[&read.file.name].is_conditional(read.span));
+    let is_named = |read: &Reference| matches!(read.target.kind, Kind::Variable | Kind::Local);
+    let (mut named, blocks): (Vec<_>, Vec<_>) = references.iter().copied().partition(is_named);
+    let beside: HashSet<_> = named.iter().map(|read| (read.file.name.clone(), read.span.start)).collect();
+    let is_beside = |read: &Reference, start| beside.contains(&(read.file.name.clone(), start));
+    let guards = Guards::new(context, references);
+    let mut all = Vec::from_iter(blocks.iter().copied().zip(of_blocks(context, &guards, &blocks, &is_beside)));
+    all.extend(named.extract_if(.., |read| read.usage == Usage::Dependency).map(|read| (read, wait(context, &read))));
+    named.sort_by_key(|read| read.target);
+    for reads in named.chunk_by(|left, right| left.target == right.target) {
+        all.extend(reads.iter().copied().zip(parts::readings(context, &guards, reads, &is_beside)));
+    }
+    all.sort_by_key(|(read, _)| (&read.file.name, read.span));
+    all.dedup_by(|(inner, _), (outer, reading)| {
+        inner.file.name == outer.file.name && reading.replaced.contains(inner.span)
+    });
+    all
+}
+
+/// One reading for each reference to a resource, a data source or a call.
+fn of_blocks<'a>(
+    context: &Context<'a>,
+    guards: &Guards<'a>,
+    references: &[Reference<'a>],
+    is_beside: &dyn Fn(&Reference, usize) -> bool,
+) -> Vec<Reading<'a>> {
+    let fixed = |read: &Reference<'a>| fixed_steps(context, read, &|start| is_beside(read, start));
+    let always = references.iter().filter(|read| guards.at(read) == Evaluated::Always && read.usage == Usage::Value);
+    let unconditional = references.iter().filter(|read| !guards.is_conditional(read));
     let sure =
         always.map(|read| taking(read, fixed(read))).chain(unconditional.filter_map(|read| optional(context, read)));
     let sure: HashSet<_> = sure.map(|reading| reading.port.code).collect();
@@ -36,32 +49,30 @@ pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) 
         (has_attribute && is_plain_value(read))
             .then(|| taking(read, fixed(read)))
             .filter(|reading| sure.contains(&reading.port.code))
-            .or_else(|| setting(context, read, fixed(read)).filter(|_| evaluated(read) != Evaluated::Tried))
     };
-    // A local that is needed whole serves all its readers.
-    let locals = references.iter().filter(|read| read.target.kind == Kind::Local && outright(read).is_none());
-    let needed_whole: HashSet<_> = locals.map(|read| read.target).collect();
-    let by_key = read_by_many_keys(&references);
+    let by_key = read_by_many_keys(references);
     let reading = |read: &Reference<'a>| {
-        let is_repeated = is_repeated(context, read.target);
+        let (is_repeated, evaluated) = (is_repeated(context, read.target), guards.at(read));
         let whole = || Reading::of(Port::whole(read.target, is_repeated), read.span);
         let has_attribute = read.tail.get(usize::from(is_repeated)).is_some_and(|step| step.as_attribute().is_some());
         let is_table = keyed_attribute(read).is_some_and(|attribute| by_key.contains(&attribute));
-        let table = is_table.then(|| outright(read).and(across_instances(context, read, evaluated(read)))).flatten();
+        let table = is_table.then(|| outright(read).and(across_instances(context, read, evaluated))).flatten();
         match table
             .or_else(|| optional(context, read).filter(|reading| sure.contains(&reading.port.code)))
             .or_else(|| outright(read))
-            .or_else(|| {
-                under_one_switch(context, read).filter(|_| guards[&read.file.name].is_in_every_instance(read.span))
-            }) {
-            _ if read.usage == Usage::Dependency => wait(read, is_repeated),
-            _ if read.target.kind == Kind::Variable || needed_whole.contains(&read.target) => whole(),
+            .or_else(|| under_one_switch(context, read).filter(|_| guards.is_in_every_instance(read)))
+        {
+            _ if read.usage == Usage::Dependency => wait(context, read),
             Some(reading) => reading,
-            None if is_repeated && read.tail.is_empty() => counted(read).unwrap_or_else(whole),
+            None if is_repeated && read.tail.is_empty() => counted(read)
+                .or_else(|| collected(read).filter(|_| evaluated != Evaluated::Tried))
+                .unwrap_or_else(whole),
             None if !read.file.comments_in(read.whole()).is_empty() => whole(),
-            None if has_attribute && !is_repeated => taking(read, 1),
+            None if has_attribute && !is_repeated => {
+                state_output(context, read).filter(|_| evaluated != Evaluated::Tried).unwrap_or_else(|| taking(read, 1))
+            }
             None if has_attribute && always_exists(context, read) => taking(read, 2),
-            None => across_instances(context, read, evaluated(read)).unwrap_or_else(whole),
+            None => across_instances(context, read, evaluated).unwrap_or_else(whole),
         }
     };
     // Two spellings of an optional block's attribute make one port.
@@ -72,11 +83,7 @@ pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) 
         }
         reading
     };
-    let mut all: Vec<_> = references.iter().map(|read| (*read, respelled(reading(read)))).collect();
-    all.dedup_by(|(inner, _), (outer, reading)| {
-        inner.file.name == outer.file.name && reading.replaced.contains(inner.span)
-    });
-    all
+    references.iter().map(|read| respelled(reading(read))).collect()
 }
 
 /// The block and the attribute, for `T.a["key"].id`.
@@ -97,7 +104,7 @@ fn read_by_many_keys<'a>(references: &[Reference<'a>]) -> HashSet<(Address<'a>, 
 
 /// How many of the steps the side that has the target can take by itself. `is_beside` says whether
 /// the name at an offset belongs to that side too. A trailing key picks from the port.
-fn fixed_steps<'a>(context: &Context<'a>, read: &Reference<'a>, is_beside: &dyn Fn(usize) -> bool) -> usize {
+pub(super) fn fixed_steps<'a>(context: &Context<'a>, read: &Reference<'a>, is_beside: &dyn Fn(usize) -> bool) -> usize {
     let text = read.file.text();
     let is_named = |key: &Expr| {
         let is_plain =
@@ -108,7 +115,7 @@ fn fixed_steps<'a>(context: &Context<'a>, read: &Reference<'a>, is_beside: &dyn 
         step.as_attribute().is_some() || Key::of_step(step, text).is_some() || step.as_index().is_some_and(is_named)
     };
     let fixed = &read.tail[..read.tail.iter().take_while(is_fixed).count()];
-    let starts_well = read.target.kind == Kind::Local
+    let starts_well = matches!(read.target.kind, Kind::Local | Kind::Variable)
         || is_repeated(context, read.target)
         || fixed.first().is_some_and(|step| step.as_attribute().is_some());
     fixed.iter().rposition(|step| step.as_attribute().is_some()).filter(|_| starts_well).map_or(0, |last| last + 1)
@@ -121,7 +128,7 @@ fn always_exists<'a>(context: &Context<'a>, read: &Reference<'a>) -> bool {
 }
 
 /// The reference up to and with its first steps.
-fn taking<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
+pub(super) fn taking<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
     let (text, mut port, mut end) = (read.file.text(), Port::whole(read.target, false), read.span.end);
     for step in &read.tail[..count] {
         end = step.span().end;
@@ -144,39 +151,10 @@ fn taking<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
     Reading::of(port, Span::new(read.span.start, end))
 }
 
-/// The maps of an unknown type of which only a few entries are read, each in every plan. The
-/// entries make better inputs.
-fn few_entries<'a>(
-    context: &Context<'a>,
-    references: &[Reference<'a>],
-    fixed: &dyn Fn(&Reference<'a>) -> usize,
-    is_always: &dyn Fn(&Reference) -> bool,
-) -> HashSet<String> {
-    const FEW: usize = 3;
-    let mut keys = HashMap::<_, HashSet<_>>::default();
-    for read in references.iter().filter(|read| read.target.kind == Kind::Local) {
-        let key = read.tail.get(fixed(read)).and_then(|step| step.as_index()?.as_string(read.file.text()));
-        keys.entry(taking(read, fixed(read)).port.code).or_default().insert(key.filter(|_| is_always(read)));
-    }
-    keys.retain(|map, keys| keys.len() <= FEW && !keys.contains(&None) && evaluate(context, map).kind().is_open());
-    keys.into_keys().collect()
-}
-
-/// Whether the steps lead through objects that a local spells out, and so cannot fail.
-fn is_spelled_out<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> bool {
-    let inner = |object: Value, step: &Step| object.get(&read.file.text()[step.as_attribute()?]).cloned();
-    read.target.kind == Kind::Local
-        && read.tail[..count].iter().try_fold(context.evaluator.home().value(read.target), inner).is_some()
-}
-
-/// For `local.settings[var.env].size` in a block that not every environment has, that setting if
-/// there is one. It makes a better input than the whole table.
-fn setting<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
-    let is_lookup = read.target.kind == Kind::Local && count > 1 && count == read.tail.len() && is_plain_value(read);
-    let reading = (is_lookup && !context.environment.wants_plain).then(|| taking(read, count))?;
-    evaluate(context, &reading.port.code).kind_of_outcomes()?;
-    let tried = format!("try({}, null)", reading.port.code);
-    Some(Reading { port: reading.port.guarded(tried), ..reading })
+/// One output of another state, which may lack it wherever nothing reads it.
+fn state_output<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<Reading<'a>> {
+    let is_output = read.target.type_name == "terraform_remote_state" && read.tail.get(1)?.as_attribute().is_some();
+    (is_output && !context.environment.wants_plain).then(|| taking(read, 2).tried())
 }
 
 /// For `T.a[0].id`, `one(T.a[*].id)`.
@@ -222,7 +200,7 @@ fn under_one_switch<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<R
 }
 
 /// Whether a port can take its place, steps and all, and no comment is lost.
-fn is_plain_value(read: &Reference) -> bool {
+pub(super) fn is_plain_value(read: &Reference) -> bool {
     read.usage == Usage::Value && read.file.comments_in(read.whole()).is_empty()
 }
 
@@ -235,12 +213,51 @@ fn counted<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
     (port.code == format!("length({})", read.target)).then(|| Reading::of(port, call.span))
 }
 
+/// For `[for it in T.a : it.id]`, that list.
+fn collected<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
+    let (text, outward) = (read.file.text(), Ancestry::of(read)?.outward);
+    let (span, ExprKind::For(each)) = outward.get(1).map(|outer| (outer.span, &outer.kind))? else { return None };
+    let (item, steps) = each.value.as_path(text)?;
+    let steps: Vec<_> = steps.iter().map(|step| Some(text[step.as_attribute()?].to_owned())).collect::<Option<_>>()?;
+    let keeps_keys = |key: &Expr| each.variables.len() == 2 && text[key.span] == text[each.variables[0]];
+    // All of a local or an output crosses under that one's name.
+    let is_named =
+        outward.len() == 2 && read.owner.is_some_and(|owner| matches!(owner.kind, Kind::Local | Kind::Output));
+    let is_plain = each.collection.span == read.span
+        && (item == &text[*each.variables.last()?] && !steps.is_empty())
+        && (each.key.as_ref().is_none_or(keeps_keys) && each.condition.is_none() && !each.groups)
+        && (read.file.is_native() && !text[span].contains('\n') && read.file.comments_in(span).is_empty());
+    let shape = if each.key.is_some() { Shape::ByKey } else { Shape::Several };
+    let port = Port { code: text[span].to_owned(), steps, shape, ..Port::whole(read.target, true) };
+    (is_plain && !is_named).then(|| Reading::of(port, span))
+}
+
 /// `depends_on` waits for a whole block, whichever instance it names, or for one output of a call.
-fn wait<'a>(read: &Reference<'a>, is_repeated: bool) -> Reading<'a> {
-    let names_output = read.target.kind == Kind::Module && !is_repeated && read.output().is_some();
-    let port = if names_output { taking(read, 1).port } else { Port::whole(read.target, is_repeated) };
+/// Any attribute of a resource brings that wait along.
+fn wait<'a>(context: &Context<'a>, read: &Reference<'a>) -> Reading<'a> {
+    let (source, is_repeated) = (read.target, is_repeated(context, read.target));
+    let port = match source.kind {
+        Kind::Module if !is_repeated && read.output().is_some() => taking(read, 1).port,
+        Kind::Resource if providers::has_id(source.type_name) && is_repeated => of_each(context, source, "id"),
+        Kind::Resource if providers::has_id(source.type_name) => {
+            Port { code: format!("{source}.id"), steps: vec!["id".to_owned()], ..Port::whole(source, false) }
+        }
+        _ => Port::whole(source, is_repeated),
+    };
     let inside_quotes = read.quoted.map(|string| Span::new(string.start + 1, string.end - 1));
     Reading::of(Port { is_wait: true, ..port }, inside_quotes.unwrap_or(read.whole()))
+}
+
+/// An attribute of every instance.
+fn of_each<'a>(context: &Context<'a>, source: Address<'a>, attribute: &str) -> Port<'a> {
+    let noun = source.type_name.rsplit_once('_').map(|(_, noun)| noun);
+    let item =
+        noun.filter(|noun| is_identifier(noun) && !["data", "key", "resource"].contains(noun)).unwrap_or("instance");
+    let (code, shape) = match context.index.setting(source, "for_each") {
+        Some(_) => (format!("{{ for key, {item} in {source} : key => {item}.{attribute} }}"), Shape::ByKey),
+        None => (format!("{source}[*].{attribute}"), Shape::Several),
+    };
+    Port { code, shape, steps: vec![attribute.to_owned()], ..Port::whole(source, true) }
 }
 
 /// For `T.a[KEY].id` or `T.a[*].id`, that attribute of every instance.
@@ -256,14 +273,7 @@ fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: 
     {
         return None;
     }
-    let noun = source.type_name.rsplit_once('_').map(|(_, noun)| noun);
-    let item =
-        noun.filter(|noun| is_identifier(noun) && !["data", "key", "resource"].contains(noun)).unwrap_or("instance");
-    let (code, shape) = match is_keyed {
-        true => (format!("{{ for key, {item} in {source} : key => {item}.{attribute} }}"), Shape::ByKey),
-        false => (format!("{source}[*].{attribute}"), Shape::Several),
-    };
-    let port = Port { code, shape, steps: vec![attribute.to_owned()], ..Port::whole(source, true) };
+    let port = of_each(context, source, attribute);
     let is_optional = matches!(context.index.repetition(declaration), Repetition::Guarded(_));
     // In place of a failure `one` gives a null, whose type only a schema makes irrelevant.
     let has_schema =

@@ -67,7 +67,7 @@ impl<'a> Port<'a> {
 
     /// That of the one instance that it is about, in a block with `for_each`.
     pub fn key(&self) -> Option<&String> {
-        let source = self.source.filter(|source| source.kind != Kind::Local)?;
+        let source = self.source.filter(|source| source.kind.is_repeatable())?;
         self.steps
             .first()
             .filter(|_| self.code.strip_prefix(&source.to_string()).is_some_and(|rest| rest.starts_with("[\"")))
@@ -85,6 +85,12 @@ impl<'a> Port<'a> {
     pub fn whole(source: Address<'a>, is_repeated: bool) -> Self {
         let shape = if is_repeated { Shape::Several } else { Shape::Single };
         Port { source: Some(source), shape, ..Port::path(source.to_string(), Vec::new()) }
+    }
+
+    /// The variable or local that it is all of.
+    pub fn passed(&self) -> Option<Address<'a>> {
+        self.source
+            .filter(|source| matches!(source.kind, Kind::Local | Kind::Variable) && source.to_string() == self.code)
     }
 
     /// With `code` in the place of its own, which may fail.
@@ -114,6 +120,12 @@ impl<'a> Port<'a> {
 impl<'a> Reading<'a> {
     pub fn of(port: Port<'a>, replaced: Span) -> Self {
         Reading { port, replaced, dropped: None, is_in_text: false }
+    }
+
+    /// With `null` where the lookup fails.
+    pub fn tried(self) -> Self {
+        let code = format!("try({}, null)", self.port.code);
+        Reading { port: self.port.guarded(code), ..self }
     }
 
     pub fn wrapped(self, is_in_text: bool) -> Self {

@@ -14,13 +14,11 @@ const QUALIFIERS: &str = "connection display dns domain full host invoke qualifi
 const VERBS: &str = "allow attach create deploy enable force manage skip use";
 
 pub(super) fn by_use(name: &str, port: &Port) -> String {
-    let is_renamed = |source: &Address| matches!(source.kind, Kind::Local | Kind::Variable) && port.steps.is_empty();
-    let all = words(port.source.filter(is_renamed).map_or(name, |source| source.name));
+    let all = words(port.passed().map(|source| source.name).filter(|own| name.ends_with(own)).unwrap_or(name));
     let told = of_switch(&all, port).or_else(|| of_usual(&all, port)).unwrap_or_else(|| of_any(&all, port));
+    let has_instances = |source: Address| source.kind != Kind::Local && source.type_name != "terraform_remote_state";
     match port.shape {
-        Shape::Optional(_) if port.source.is_some_and(|source| source.kind != Kind::Local) => {
-            told + ", if it is created"
-        }
+        Shape::Optional(_) if port.source.is_some_and(has_instances) => told + ", if it is created",
         _ => told,
     }
 }
@@ -92,9 +90,10 @@ fn of_any(all: &[String], port: &Port) -> String {
     let (readers, argument) = (readers(port), only_argument(port));
     // "App count for the adaptor service" says all that `adaptor_app_count` does.
     let said = words(&readers);
-    let news = all.iter().position(|word| !said.contains(word)).filter(|&from| all.len() - from > 1).unwrap_or(0);
+    let news = all.iter().position(|word| !said.contains(word)).unwrap_or(0).min(all.len().saturating_sub(2));
     let (whole, head) = (phrase(all), phrase(&all[news..]));
     let fields: Vec<_> = port.fields().into_iter().flatten().map(|field| format!("`{field}`")).collect();
+    let says_cidr = |name: &str| name.to_lowercase().contains("cidr");
     let is_whole = port.uses.iter().all(|found| found.is_whole);
     let mut repeated = port.uses.iter().filter(|found| {
         let is_resource = found.owner.kind == Kind::Resource && has_noun(found.owner);
@@ -102,11 +101,14 @@ fn of_any(all: &[String], port: &Port) -> String {
     });
     let is_namesake = |found: &Use| subject(found.owner).1.pop().map(plural).as_ref() == all.last();
     match (argument, repeated.clone().next()) {
-        _ if (1..=6).contains(&fields.len()) => format!("{whole} for {readers}, with {}", listed(&fields)),
+        _ if (1..=60).contains(&fields.concat().len()) => format!("{whole} for {readers}, with {}", listed(&fields)),
         _ if repeated.any(is_namesake) => format!("{whole} to create"),
         (_, Some(found)) => format!("{whole}, with one {} for each", noun_phrase(found.owner)),
         (Some(argument), _) if !words(argument).iter().any(|word| all.contains(word)) && argument != "for_each" => {
             format!("{whole}, used {} the `{argument}` of {readers}", if is_whole { "as" } else { "in" })
+        }
+        _ if !says_cidr(&whole) && port.uses.iter().all(|found| says_cidr(found.argument)) => {
+            format!("{whole}, in CIDR notation, for {readers}")
         }
         _ if port.uses.iter().all(|found| is_naming(found.argument)) => format!("{whole}, used in resource names"),
         _ => format!("{head} for {readers}"),

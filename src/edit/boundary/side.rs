@@ -11,7 +11,7 @@ use super::receiver::Receiver;
 use super::uses::{Demand, Use, uses_in};
 use super::{Members, evaluate};
 use crate::edit::Context;
-use crate::model::{Address, Kind, Reference, Usage, providers};
+use crate::model::{Address, Declaration, Kind, Reference, Usage, providers};
 use crate::syntax::{File, FileName};
 use crate::text::Edit;
 
@@ -43,8 +43,12 @@ impl<'a> Side<'a> {
             // Any attribute of a resource brings the wait for it along. An output does not for its call.
             let carrier =
                 carriers.get(&read.target).filter(|_| reading.port.is_wait && read.target.kind != Kind::Module);
-            let port = carrier.copied().unwrap_or_else(|| side.add(&reading.port));
-            if reading.port.holder.is_none() {
+            let port = carrier.copied().unwrap_or_else(|| side.add(value_of(context, &reading.port), &reading.port));
+            let reads_no_more = |holder: Declaration<'a>| {
+                let mut reads = context.index.references_from(holder.address).iter();
+                reads.all(|other| other.target == read.target || other.target.kind == Kind::Variable)
+            };
+            if reading.port.holder.is_none_or(reads_no_more) {
                 carriers.entry(read.target).or_insert(port);
             }
             if let (Kind::Variable, Usage::Value, Some(owner)) = (kind, read.usage, read.owner) {
@@ -52,9 +56,8 @@ impl<'a> Side<'a> {
                     uses.entry(owner).or_insert_with(|| uses_in(context, &context.index.declarations_of(owner)[0]));
                 let unseen =
                     || Use { owner, argument: read.argument, is_whole: false, demand: Demand::Exact, span: read.span };
-                side.ports[port]
-                    .uses
-                    .push(all.get(&read.span.start).map_or_else(unseen, |whole| reading.narrowed(&read, whole)));
+                let whole = all.get(&reading.replaced.start).or_else(|| all.get(&read.span.start));
+                side.ports[port].uses.push(whole.map_or_else(unseen, |whole| reading.narrowed(&read, whole)));
             }
             side.ports[port].readers.push(read.owner.unwrap_or(read.target));
             side.readings.push((read.file, reading, port));
@@ -68,15 +71,15 @@ impl<'a> Side<'a> {
         side
     }
 
-    fn add(&mut self, port: &Port<'a>) -> usize {
-        *self.by_code.entry(port.code.clone()).or_insert_with(|| {
+    fn add(&mut self, value: &str, port: &Port<'a>) -> usize {
+        *self.by_code.entry(value.to_owned()).or_insert_with(|| {
             self.ports.push(port.clone());
             self.ports.len() - 1
         })
     }
 
     pub fn add_path(&mut self, path: CallersPath<'a>) {
-        let at = self.add(&path.port);
+        let at = self.add(&path.port.code, &path.port);
         let (file, span, is_wrapped) = (path.file, path.span, path.is_in_text);
         self.readings.push((file, Reading::of(path.port, span).wrapped(is_wrapped), at));
     }
@@ -105,6 +108,14 @@ impl<'a> Side<'a> {
         let names = self.ports.iter().zip(fresh).map(name).collect();
         Named { side: self, names, prefix }
     }
+}
+
+/// A local that only stands for an attribute makes no second port beside it.
+fn value_of<'p, 'a: 'p>(context: &Context<'a>, port: &'p Port<'a>) -> &'p str {
+    let local = port.passed().filter(|source| source.kind == Kind::Local);
+    let value = local.and_then(|local| context.index.argument(local, local.name));
+    let path = value.filter(|(file, value)| value.as_path(file.text()).is_some());
+    path.map_or(&port.code, |(file, value)| &file.text()[value.span])
 }
 
 /// The output of a reused module that has this very value.

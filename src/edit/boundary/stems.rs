@@ -12,11 +12,11 @@ pub(super) const VAGUE: &str = "\
     machine network pair plan point pool profile provider set system table vault version";
 /// First words of a type that the rest can do without.
 const SERVICES: &str =
-    "cloudfront cloudwatch compute container elasticache iam networkfirewall organizations secretsmanager";
+    "cloudfront cloudwatch compute container elasticache iam networkfirewall organizations secretsmanager sfn wafv2";
 /// What blocks stand in. A module that is given one of a kind need not say which.
 const SETTINGS: &str = "cluster network organization project resource_group subscription virtual_network vpc zone";
 /// What only holds something, so that its own name says what it is.
-const CONTAINERS: &str = "file object parameter password record secret version";
+const CONTAINERS: &str = "file object parameter password record secret";
 /// With more words than this, a block's name is left out where its type is enough.
 const QUALIFIER_WORDS: usize = 2;
 
@@ -94,18 +94,21 @@ pub(super) fn without_service(noun: &[String]) -> &[String] {
 pub(super) fn qualified(own: &[String], noun: &[String]) -> Vec<String> {
     let noun = without_service(noun);
     let Some(last) = noun.last() else { return own.to_vec() };
-    let singular = last.strip_suffix('s').filter(|_| !last.ends_with("ss")).unwrap_or(last);
     let is_kind = |word: &String| word.trim_end_matches('s').ends_with(last.trim_end_matches('s'));
-    let is_secret = last == "password" && own.last().is_some_and(|word| is_among("key salt secret token", word));
+    let narrower = match last.as_str() {
+        "password" => "key salt secret token",
+        "queue" => "dlq",
+        _ => "",
+    };
     let length = match () {
-        () if is_secret || own.iter().any(is_kind) => 0,
+        () if own.last().is_some_and(|word| is_among(narrower, word)) || own.iter().any(is_kind) => 0,
         () if own.is_empty() && noun.len() <= 3 => noun.len(),
         () if own.is_empty() || is_among(VAGUE, last) => 2,
         () => 1,
     };
     // One of the `endpoints` has an `endpoint_id`.
     let as_part = |word: &String| match () {
-        () if word.strip_suffix('s') == Some(singular) => singular.to_owned(),
+        () if word.strip_suffix('s') == Some(last) => last.clone(),
         () if length > 0 => attributive(word),
         () => word.clone(),
     };

@@ -92,7 +92,7 @@ impl<'a> Walk<'a, '_> {
             _ if path == "count" => Some(Type::Number),
             // A variable converts even where the block has no instance, and not every text is a number.
             _ if is_provided(owner) => providers::takes(owner.type_name, path)
-                .filter(|takes| *takes != Takes::Number || !is_repeated(self.context, owner))
+                .filter(|takes| !matches!(takes, Takes::Number | Takes::Flag) || !is_repeated(self.context, owner))
                 .map(Type::taken),
             Kind::Module => {
                 let callee = self.context.model.called(self.declaration)?;
@@ -142,6 +142,7 @@ impl<'a> Walk<'a, '_> {
             ExprKind::For(each) => {
                 part(&each.collection, Demand::Elements);
                 each.scoped().for_each(|inner| part(inner, Demand::Exact));
+                self.found.insert(expr.span.start, Use { owner, argument, is_whole, demand, span: expr.span });
             }
             ExprKind::Call { name, arguments, expands_last: false } => {
                 for (at, operand) in arguments.iter().enumerate() {

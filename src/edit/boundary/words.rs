@@ -77,6 +77,7 @@ const ABBREVIATED: [(&str, &str); 13] = [
 pub(super) fn subject(source: Address) -> (Vec<String>, Vec<String>) {
     let mut noun: Vec<_> = words(source.type_name).into_iter().skip(1).collect();
     noun.pop_if(|last| last == "document" && source.type_name.ends_with("policy_document"));
+    noun.pop_if(|_| source.type_name.ends_with("secret_version"));
     noun.retain(|word| !matches!(word.as_str(), "v1" | "v2"));
     if matches!(&noun[..], [service, thing, ..] if service.strip_suffix('s') == Some(thing)) {
         noun.remove(0);

@@ -1,0 +1,114 @@
+//! Which parts of a local or a variable cross the boundary in the place of all of it.
+
+use foldhash::{HashMap, HashSet};
+
+use super::guards::{Evaluated, Guards};
+use super::narrow::{fixed_steps, is_plain_value, taking};
+use super::port::Reading;
+use super::{constraint, evaluate};
+use crate::edit::Context;
+use crate::eval::{Type, Value};
+use crate::model::{Address, Kind, Reference, Usage};
+
+/// More parts than this make a worse interface than what holds them.
+const FEW: usize = 3;
+
+/// The references to one local or variable.
+struct Named<'n, 'a> {
+    context: &'n Context<'a>,
+    guards: &'n Guards<'a>,
+    source: Address<'a>,
+    /// The code of each part that every plan evaluates, so that a port may too.
+    sure: HashSet<String>,
+}
+
+/// One reading for each of the references, which have one target. `is_beside` says whether the name
+/// at an offset of a reference's file is known where the target is.
+pub(super) fn readings<'a>(
+    context: &Context<'a>,
+    guards: &Guards<'a>,
+    reads: &[Reference<'a>],
+    is_beside: &dyn Fn(&Reference, usize) -> bool,
+) -> Vec<Reading<'a>> {
+    let source = reads[0].target;
+    let all = if context.environment.wants_plain { reads } else { context.index.references_to(source) };
+    let always = all.iter().filter(|read| guards.at(read) == Evaluated::Always && read.usage == Usage::Value);
+    let sure = always.flat_map(|read| (1..=read.tail.len()).map(|count| taking(read, count).port.code)).collect();
+    let named = Named { context, guards, source, sure };
+
+    let fixed = Vec::from_iter(reads.iter().map(|read| fixed_steps(context, read, &|start| is_beside(read, start))));
+    let few = named.with_few_entries(reads, &fixed);
+    let with_entry = |(read, count)| count + usize::from(few.contains(&taking(read, count).port.code));
+    let counts = reads.iter().zip(fixed).map(with_entry).zip(reads).map(|(count, read)| named.safe_steps(read, count));
+    let counts: Vec<_> = counts.collect();
+    let mut needed: HashSet<_> =
+        reads.iter().zip(&counts).map(|(read, &count)| taking(read, count).port.code).collect();
+    if !named.are_better_apart(&needed) {
+        needed.insert(source.to_string());
+    }
+    // What is needed whole serves the readers of its parts too.
+    let reading = |(read, count)| {
+        let count = (0..count).find(|&fewer| needed.contains(&taking(read, fewer).port.code)).unwrap_or(count);
+        if named.is_safe(read, count) { taking(read, count) } else { taking(read, count).tried() }
+    };
+    reads.iter().zip(counts).map(reading).collect()
+}
+
+impl<'a> Named<'_, 'a> {
+    /// How many of the first `count` steps a port can take.
+    fn safe_steps(&self, read: &Reference<'a>, count: usize) -> usize {
+        let ends_well = |&fewer: &usize| fewer == count || read.tail[fewer - 1].as_attribute().is_some();
+        let is_taken = |&fewer: &usize| self.is_safe(read, fewer) || self.is_setting(read, fewer);
+        (1..=count).rev().filter(|_| is_plain_value(read)).filter(ends_well).find(is_taken).unwrap_or(0)
+    }
+
+    /// Whether the steps cannot fail where they did not before.
+    fn is_safe(&self, read: &Reference<'a>, count: usize) -> bool {
+        let (text, home, steps) = (read.file.text(), self.context.evaluator.home(), &read.tail[..count]);
+        let inner = |object: Value, step: &crate::syntax::Step| object.get(&text[step.as_attribute()?]).cloned();
+        self.sure.contains(&taking(read, count).port.code)
+            || steps.iter().try_fold(home.value(self.source), inner).is_some()
+            || home.has_attribute(self.source, steps, text)
+    }
+
+    /// As `local.settings[var.env].size` in a block that not every environment has. Inside `try`,
+    /// that makes a better input than the whole table.
+    fn is_setting(&self, read: &Reference<'a>, count: usize) -> bool {
+        (self.source.kind == Kind::Local && count > 1 && count == read.tail.len())
+            && !self.context.environment.wants_plain
+            && self.guards.at(read) != Evaluated::Tried
+            && evaluate(self.context, &taking(read, count).port.code).kind_of_outcomes().is_some()
+    }
+
+    /// The maps of an unknown type of which only a few entries are read, each in every plan.
+    fn with_few_entries(&self, reads: &[Reference<'a>], fixed: &[usize]) -> HashSet<String> {
+        let mut keys = HashMap::<_, HashSet<_>>::default();
+        for (read, &count) in reads.iter().zip(fixed) {
+            let key = read.tail.get(count).and_then(|step| step.as_index()?.as_string(read.file.text()));
+            let key = key.filter(|_| self.is_safe(read, count + 1));
+            keys.entry(taking(read, count).port.code).or_default().insert(key);
+        }
+        let is_open = |map: &String| evaluate(self.context, map).kind().is_open();
+        keys.retain(|map, keys| keys.len() <= FEW && !keys.contains(&None) && is_open(map));
+        keys.into_keys().collect()
+    }
+
+    fn are_better_apart(&self, parts: &HashSet<String>) -> bool {
+        let whole = self.context.evaluator.home().value(self.source).kind();
+        if self.source.kind == Kind::Local {
+            // `queue_names` with many entries is a map.
+            let is_map = matches!(whole, Type::Object(_)) && whole.parts().iter().all(|entry| **entry == Type::String);
+            return parts.len() <= FEW
+                || !is_map
+                || !["arns", "ids", "names"].iter().any(|end| self.source.name.ends_with(end));
+        }
+        // A variable that is passed on has its author's type and description.
+        let is_typed = |part: &String| constraint(&evaluate(self.context, part).kind()).is_some();
+        let is_most = matches!(&whole, Type::Object(fields) if parts.len() * 2 > fields.len());
+        let is_vague = whole.is_open() || (whole.has_any() && !whole.has_object());
+        !self.context.environment.wants_plain
+            && parts.len() <= FEW
+            && !is_most
+            && (is_vague || parts.iter().all(is_typed))
+    }
+}
