@@ -32,10 +32,12 @@ pub(super) fn common<'n>(names: &[&'n str], from_end: bool) -> &'n str {
         }
         words.into_iter().map(move |(start, end)| if from_end { &name[start..] } else { &name[..end] })
     };
-    let shared =
-        |name: &&'n str| ordered(name).zip(ordered(names[0])).take_while(|(left, right)| left == right).count();
-    let last = names.iter().map(shared).min().and_then(|count| count.checked_sub(1));
-    last.and_then(|last| ordered(names[0]).nth(last)).unwrap_or_default()
+    let Some((first, others)) = names.split_first() else { return "" };
+    let mut shared: Vec<_> = ordered(first).collect();
+    for name in others {
+        shared.truncate(ordered(name).zip(&shared).take_while(|(own, first)| own == *first).count());
+    }
+    shared.pop().unwrap_or_default()
 }
 
 /// Only the letters and digits, in lower case, so that `web_app` and `"WebApp"` compare equal.

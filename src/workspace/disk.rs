@@ -51,17 +51,7 @@ impl Store for Disk {
     }
 
     fn walk(&self, repository: &Path, ignored: Ignored) -> Vec<(PathBuf, bool)> {
-        let mut walk = paths::walk(repository);
-        if ignored == Ignored::Include {
-            walk.standard_filters(false);
-        }
-        walk.hidden(false).filter_entry(move |entry| {
-            let (name, is_folder) =
-                (entry.file_name().to_string_lossy(), entry.file_type().is_some_and(|kind| kind.is_dir()));
-            is_walked(&name, ignored) && !(is_folder && paths::is_git_root(entry.path()))
-        });
-        let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-        files.map(|entry| (entry.path().to_owned(), entry.path_is_symlink())).collect()
+        Walked::new(repository, ignored, false).files
     }
 }
 
@@ -75,21 +65,28 @@ pub(crate) struct Walked {
 }
 
 impl Walked {
-    /// Meets what [`Store::walk`] does with [`Ignored::Skip`], on all threads.
+    /// Meets what [`Store::walk`] does with [`Ignored::Skip`], and goes on into other repositories.
     pub fn from(root: &Path) -> Self {
+        Walked::new(root, Ignored::Skip, true)
+    }
+
+    /// Walks on all threads, and so in no order.
+    fn new(root: &Path, ignored: Ignored, enters_repositories: bool) -> Self {
         let (found, mut walk) = (Mutex::new(Walked::default()), paths::walk(root));
         let note = |add: &dyn Fn(&mut Walked)| add(&mut found.lock().unwrap_or_else(PoisonError::into_inner));
-        walk.hidden(false).filter_entry(|entry| is_walked(&entry.file_name().to_string_lossy(), Ignored::Skip));
+        if ignored == Ignored::Include {
+            walk.standard_filters(false);
+        }
+        walk.hidden(false).filter_entry(move |entry| is_walked(&entry.file_name().to_string_lossy(), ignored));
         walk.threads(rayon::current_num_threads()).build_parallel().run(|| {
             Box::new(|entry| {
                 match entry {
                     Ok(entry) if !entry.file_type().is_some_and(|kind| kind.is_dir()) => {
                         note(&|found| found.files.push((entry.path().to_owned(), entry.path_is_symlink())));
                     }
-                    Ok(entry) if paths::is_git_root(entry.path()) => {
-                        note(&|found| found.git_roots.push(entry.path().to_owned()));
-                    }
-                    Ok(_) => {}
+                    Ok(entry) if !paths::is_git_root(entry.path()) => {}
+                    Ok(entry) if entry.depth() > 0 && !enters_repositories => return WalkState::Skip,
+                    Ok(entry) => note(&|found| found.git_roots.push(entry.path().to_owned())),
                     Err(error) => note(&|found| _ = found.errors.insert(error.to_string())),
                 }
                 WalkState::Continue

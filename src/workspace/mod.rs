@@ -5,6 +5,7 @@ mod disk;
 mod earlier;
 mod failure;
 pub(crate) mod git;
+mod notes;
 pub(crate) mod paths;
 mod scripts;
 mod store;
@@ -13,9 +14,10 @@ mod survey;
 pub(crate) use disk::{Disk, Walked, read, read_argument};
 pub(crate) use earlier::{Earlier, Untracked};
 pub(crate) use failure::Failure;
+pub(crate) use notes::{REMOTE_STATE, is_local_source, local_paths};
 pub(crate) use scripts::Channel;
 pub(crate) use store::{Ignored, Store};
-pub(crate) use survey::{REMOTE_STATE, Survey, is_local_source, local_paths};
+pub(crate) use survey::Survey;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
@@ -113,10 +115,10 @@ impl Workspace {
     pub fn put(&mut self, path: PathBuf, text: Option<Arc<str>>) {
         let layer = Arc::make_mut(self.layers.last_mut().expect("a workspace has a layer"));
         if let (Some(text), Some(folder), FileKind::Configuration) = (&text, path.parent(), paths::name(&path).kind()) {
-            for source in survey::local_paths(text) {
+            for source in local_paths(text) {
                 layer.named_by.entry(paths::cleaned(&folder.join(source))).or_default().insert(folder.to_owned());
             }
-            layer.importing.extend(survey::may_import(text).then(|| folder.to_owned()));
+            layer.importing.extend(notes::may_import(text).then(|| folder.to_owned()));
         }
         layer.texts.insert(path, text);
     }

@@ -2,21 +2,17 @@
 //! it overstates.
 
 use std::collections::BTreeSet;
-use std::hash::BuildHasher;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
-use foldhash::quality::FixedState;
 use foldhash::{HashMap, HashSet};
-use memchr::memmem::Finder;
 
+use super::notes::{Mark, Notes, hash, local_paths, marks};
 use super::paths;
 use super::scripts::{self, ScriptSetting};
 use super::store::{Ignored, Store};
 use crate::syntax::FileKind;
-use crate::text::line_start;
-
-pub(crate) const REMOTE_STATE: &str = "outputs.";
 
 /// A block is part of a template once this many different modules have it.
 const TEMPLATE_COPIES: usize = 6;
@@ -60,16 +56,28 @@ struct Digest {
     marks: Vec<Mark>,
 }
 
+/// Not on rayon's: while one of those waits, it may take up a module that waits for this survey.
+fn on_all_threads<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    const WORTH_A_THREAD: usize = 128;
+    let mut shares = items.chunks(items.len().div_ceil(rayon::current_num_threads()).max(WORTH_A_THREAD));
+    let (own, all) = (shares.next().unwrap_or_default(), |share: &[T]| Vec::from_iter(share.iter().map(&work)));
+    std::thread::scope(|scope| {
+        let others = Vec::from_iter(shares.map(|share| scope.spawn(move || all(share))));
+        let joined = others.into_iter().map(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        std::iter::once(all(own)).chain(joined).flatten().collect()
+    })
+}
+
 impl Survey {
     /// `keep` gets the text of each configuration file, which will soon be parsed.
     pub(super) fn new(
         root: &Path,
         files: Vec<(PathBuf, bool)>,
         store: &dyn Store,
-        keep: impl Fn(&Path, &Arc<str>),
+        keep: impl Fn(&Path, &Arc<str>) + Sync,
     ) -> Self {
         let mut survey = Survey { root: root.to_owned(), ..Survey::default() };
-        let (mut configuration, mut tests, resolve) = (Vec::new(), Vec::new(), |path: &Path| store.resolve(path));
+        let (mut configuration, mut tests) = (Vec::new(), Vec::new());
         for (path, is_link) in files {
             if is_link {
                 survey.links.entry(store.resolve(&path)).or_default().insert(path.clone());
@@ -86,24 +94,23 @@ impl Survey {
                 FileKind::Template | FileKind::Variables => {}
             }
         }
-        for (file, is_link) in configuration {
-            let (Ok(text), Some(folder)) = (store.read(&file), file.parent()) else { continue };
-            keep(&file, &text);
-            if !is_link {
-                let (name, digest) = (paths::name(&file), survey.digests.entry(folder.to_owned()).or_default());
-                digest.files += 1;
-                let whole = hash(name.as_str(), &text);
-                digest.hash = digest.hash.wrapping_add(whole);
-                digest.marks.push(Mark::File(whole));
-                digest.marks.extend(block_texts(&text).flat_map(|block| marks(name.as_str(), block)));
-            }
-            for source in local_paths(&text) {
-                let named = survey.local_folder(folder, source, resolve);
-                survey.named_by.entry(named).or_default().insert(folder.to_owned());
-            }
-            survey.computing.extend(has_computed_source(&text).then(|| folder.to_owned()));
-            survey.importing.extend(may_import(&text).then(|| folder.to_owned()));
-            survey.state_readers.extend(text.contains(REMOTE_STATE).then_some(file));
+        let links: HashSet<_> = survey.links.values().flatten().cloned().collect();
+        let resolve = |path: &Path| {
+            let is_plain = |part: &Path| !links.contains(&paths::cleaned(part));
+            let cleaned = Some(paths::cleaned(path)).filter(|cleaned| cleaned.starts_with(root));
+            cleaned
+                .filter(|_| links.is_empty() || path.ancestors().all(is_plain))
+                .unwrap_or_else(|| store.resolve(path))
+        };
+        let look = |(file, _): &(PathBuf, bool)| {
+            let (text, folder) = (store.read(file).ok()?, file.parent()?);
+            keep(file, &text);
+            let named = local_paths(&text).map(|source| survey.local_folder(folder, source, resolve)).collect();
+            Some(Notes::new(paths::name(file).as_str(), &text, named))
+        };
+        let all = on_all_threads(&configuration, look);
+        for ((file, is_link), notes) in configuration.into_iter().zip(all) {
+            notes.into_iter().for_each(|notes| survey.add(&file, is_link, notes));
         }
         for test in tests {
             let text = store.read(&test).unwrap_or_default();
@@ -119,6 +126,20 @@ impl Survey {
             files.sort_unstable_by(|left, right| left.as_os_str().cmp(right.as_os_str()));
         }
         survey
+    }
+
+    fn add(&mut self, file: &Path, is_link: bool, notes: Notes) {
+        let folder = || file.parent().unwrap_or(file).to_owned();
+        if !is_link {
+            let digest = self.digests.entry(folder()).or_default();
+            digest.files += 1;
+            digest.hash = digest.hash.wrapping_add(notes.hash);
+            digest.marks.extend(notes.marks.into_iter().chain([Mark::File(notes.hash)]));
+        }
+        notes.named.into_iter().for_each(|named| _ = self.named_by.entry(named).or_default().insert(folder()));
+        self.computing.extend(notes.has_computed_source.then(folder));
+        self.importing.extend(notes.may_import.then(folder));
+        self.state_readers.extend(notes.reads_state.then(|| file.to_owned()));
     }
 
     /// The module whose folder holds the path, at any depth.
@@ -211,69 +232,6 @@ fn listed_address(line: &str) -> Option<&str> {
         address = inside.split_once('.')?.1;
     }
     address.split('[').next().filter(|address| address.contains('.'))
-}
-
-pub(crate) fn is_local_source(source: &str) -> bool {
-    matches!(source.split(['/', '\\']).next(), Some("." | ".."))
-}
-
-/// The strings of the text that are relative paths. Any local `source` is among them, however it
-/// is laid out.
-pub(crate) fn local_paths(text: &str) -> impl Iterator<Item = &str> {
-    static OPENING: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"."));
-    let strings = OPENING.find_iter(text.as_bytes()).filter_map(|at| text[at + 1..].split(['"', '\n']).next());
-    strings.filter(|string| is_local_source(string) && *string != ".").collect::<BTreeSet<_>>().into_iter()
-}
-
-/// A hash by which a block is known again in another file of the same name.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Mark {
-    File(u64),
-    Text(u64),
-    Header(u64),
-}
-
-fn marks(file_name: &str, block: &str) -> [Mark; 2] {
-    [Mark::Text(hash(file_name, block)), Mark::Header(hash(file_name, block.lines().next().unwrap_or_default()))]
-}
-
-/// The top-level blocks that start and end at the left margin, as they do in formatted code.
-fn block_texts(text: &str) -> impl Iterator<Item = &str> {
-    static END: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n}"));
-    let (text, mut start) = (text.trim_start_matches('\u{feff}'), 0);
-    END.find_iter(text.as_bytes()).filter_map(move |at| {
-        let end = at + "\n}".len();
-        let stretch = &text[std::mem::replace(&mut start, end)..end];
-        let mut lines = std::iter::once(0).chain(memchr::memchr_iter(b'\n', stretch.as_bytes()).map(|at| at + 1));
-        let is_header =
-            |&at: &usize| ["resource ", "data ", "module "].iter().any(|word| stretch[at..].starts_with(word));
-        Some(&stretch[lines.find(is_header)?..])
-    })
-}
-
-fn hash(file_name: &str, text: &str) -> u64 {
-    match memchr::memchr(b'\r', text.as_bytes()).is_some() {
-        true => hash(file_name, &text.replace('\r', "")),
-        false => FixedState::default().hash_one((file_name, text.trim_start_matches('\u{feff}').trim_end())),
-    }
-}
-
-/// Whether the keyword stands before a brace or a comment, or is a name in JSON.
-pub(super) fn may_import(text: &str) -> bool {
-    static KEYWORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("import"));
-    KEYWORD.find_iter(text.as_bytes()).any(|at| text[at + "import".len()..].trim_start().starts_with(['{', '/', '"']))
-}
-
-fn has_computed_source(text: &str) -> bool {
-    static SOURCE: LazyLock<Finder> = LazyLock::new(|| Finder::new("source"));
-    SOURCE.find_iter(text.as_bytes()).filter(|&at| !text[..at].ends_with("re")).any(|at| {
-        let value = text[at + "source".len()..].trim_start_matches([' ', '\t']).strip_prefix('=');
-        let value = value.and_then(|value| value.trim_start().lines().next());
-        let is_header = |line: &&str| line.starts_with(char::is_alphabetic);
-        value.is_some_and(|value| !value.starts_with('"') || value.contains("${"))
-            && text[line_start(text, at)..at].trim().is_empty()
-            && text[..at].lines().rev().find(is_header).is_some_and(|header| header.starts_with("module"))
-    })
 }
 
 fn is_script(path: &Path) -> bool {

@@ -1,0 +1,99 @@
+//! What a configuration file shows without being parsed.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use foldhash::quality::FixedState;
+use memchr::memmem::Finder;
+
+use crate::text::line_start;
+
+pub(crate) const REMOTE_STATE: &str = "outputs.";
+
+pub(super) struct Notes {
+    pub hash: u64,
+    pub marks: Vec<Mark>,
+    /// The folders that its strings lead to.
+    pub named: Vec<PathBuf>,
+    pub has_computed_source: bool,
+    pub may_import: bool,
+    pub reads_state: bool,
+}
+
+impl Notes {
+    pub fn new(name: &str, text: &str, named: Vec<PathBuf>) -> Self {
+        Notes {
+            hash: hash(name, text),
+            marks: block_texts(text).flat_map(|block| marks(name, block)).collect(),
+            named,
+            has_computed_source: has_computed_source(text),
+            may_import: may_import(text),
+            reads_state: text.contains(REMOTE_STATE),
+        }
+    }
+}
+
+pub(crate) fn is_local_source(source: &str) -> bool {
+    matches!(source.split(['/', '\\']).next(), Some("." | ".."))
+}
+
+/// The strings of the text that are relative paths. Any local `source` is among them, however it
+/// is laid out.
+pub(crate) fn local_paths(text: &str) -> impl Iterator<Item = &str> {
+    static OPENING: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"."));
+    let strings = OPENING.find_iter(text.as_bytes()).filter_map(|at| text[at + 1..].split(['"', '\n']).next());
+    strings.filter(|string| is_local_source(string) && *string != ".").collect::<BTreeSet<_>>().into_iter()
+}
+
+/// A hash by which a block is known again in another file of the same name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Mark {
+    File(u64),
+    Text(u64),
+    Header(u64),
+}
+
+pub(super) fn marks(file_name: &str, block: &str) -> [Mark; 2] {
+    [Mark::Text(hash(file_name, block)), Mark::Header(hash(file_name, block.lines().next().unwrap_or_default()))]
+}
+
+/// The top-level blocks that start and end at the left margin, as they do in formatted code.
+fn block_texts(text: &str) -> impl Iterator<Item = &str> {
+    static END: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n}"));
+    let (text, mut start) = (text.trim_start_matches('\u{feff}'), 0);
+    END.find_iter(text.as_bytes()).filter_map(move |at| {
+        let end = at + "\n}".len();
+        let stretch = &text[std::mem::replace(&mut start, end)..end];
+        let mut lines = std::iter::once(0).chain(memchr::memchr_iter(b'\n', stretch.as_bytes()).map(|at| at + 1));
+        let is_header =
+            |&at: &usize| ["resource ", "data ", "module "].iter().any(|word| stretch[at..].starts_with(word));
+        Some(&stretch[lines.find(is_header)?..])
+    })
+}
+
+pub(super) fn hash(file_name: &str, text: &str) -> u64 {
+    match memchr::memchr(b'\r', text.as_bytes()).is_some() {
+        true => hash(file_name, &text.replace('\r', "")),
+        false => FixedState::default().hash_one((file_name, text.trim_start_matches('\u{feff}').trim_end())),
+    }
+}
+
+/// Whether the keyword stands before a brace or a comment, or is a name in JSON.
+pub(super) fn may_import(text: &str) -> bool {
+    static KEYWORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("import"));
+    KEYWORD.find_iter(text.as_bytes()).any(|at| text[at + "import".len()..].trim_start().starts_with(['{', '/', '"']))
+}
+
+fn has_computed_source(text: &str) -> bool {
+    static SOURCE: LazyLock<Finder> = LazyLock::new(|| Finder::new("source"));
+    SOURCE.find_iter(text.as_bytes()).filter(|&at| !text[..at].ends_with("re")).any(|at| {
+        let value = text[at + "source".len()..].trim_start_matches([' ', '\t']).strip_prefix('=');
+        let value = value.and_then(|value| value.trim_start().lines().next());
+        let is_header = |line: &&str| line.starts_with(char::is_alphabetic);
+        value.is_some_and(|value| !value.starts_with('"') || value.contains("${"))
+            && text[line_start(text, at)..at].trim().is_empty()
+            && text[..at].lines().rev().find(is_header).is_some_and(|header| header.starts_with("module"))
+    })
+}
