@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::markers::{is_about_file, is_banner, is_region_tag};
 use super::{delete_lines, last_line_end};
 use crate::model::{Declaration, Kind};
-use crate::syntax::{Comment, File, FileName, Gap, Item};
+use crate::syntax::{Comment, File, FileName, Gap, Item, Line};
 use crate::text::{Edit, Edits, Span, line_end, line_start};
 
 /// The top-level items and the single locals that leave their files.
@@ -165,11 +165,13 @@ impl Leaving<'_> {
 /// The comments at the top of a file that are about the file itself.
 pub(crate) fn header(file: &File) -> Option<Span> {
     let paragraphs = file.gap_before(0).paragraphs();
-    let last = paragraphs.iter().rfind(|paragraph| paragraph.iter().copied().any(is_about_file))?.last()?;
+    let last = paragraphs.iter().rfind(|paragraph| paragraph.iter().copied().any(is_about_file))?;
+    let last = last.iter().rfind(|comment| !is_region_tag(**comment))?;
     Some(Span::new(paragraphs[0].first()?.span.start, last.span.end))
 }
 
-/// A comment that touches an item goes with it. A heading goes only with all that it heads.
+/// A comment that touches an item goes with it. A heading goes only with all that it heads, and with
+/// the item above if it touches that.
 fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usize) -> bool) -> Vec<Piece> {
     let (mut pieces, mut section_goes) = (Vec::new(), true);
     for at in (0..=items.len()).rev() {
@@ -180,7 +182,10 @@ fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usiz
         section_goes &= if at < items.len() { goes(at) } else { (0..at).all(goes) };
         add(&own.unwrap_or_default(), goes(at));
         add(&gap.trailing, at > 0 && goes(at - 1));
-        add(&paragraphs.concat(), section_goes);
+        let may_be_afterword = at > 0 && matches!(gap.lines.first(), Some(Line::Comment(_)));
+        for (place, paragraph) in paragraphs.iter().enumerate() {
+            add(paragraph, section_goes && (place > 0 || !may_be_afterword || goes(at - 1)));
+        }
         section_goes |= at == items.len() || paragraphs.iter().any(|paragraph| !paragraph.is_empty());
         pieces.extend(items.get(at).map(|item| (item.span(), goes(at))));
     }

@@ -107,7 +107,9 @@ impl<'a> Scope<'a> {
                     _ => (self.evaluate(base), &steps[..]),
                 };
                 let value = self.follow(start, rest, 0);
-                if self.is_declared_attribute(expr) { value } else { self.note_risk(value, expr.span) }
+                // What cannot fail is as good as evaluated in every plan, and as safe as under `try`.
+                let safe = || Scope { when: Value::bool(true), is_tried: true, ..self.clone() };
+                self.is_declared_attribute(expr).then(safe).as_ref().unwrap_or(self).note_risk(value, expr.span)
             }
             ExprKind::Operation { operator, operands } => self.operation(operator, operands),
             ExprKind::Call { name, arguments, expands_last } => {

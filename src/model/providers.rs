@@ -280,13 +280,15 @@ const ENDINGS: [(&str, Takes, &str); 15] = [
         "algorithm alias ami arn bucket cidr cidr_block cidr_ipv4 class comment content database description domain email \
          endpoint engine engine_version family filename format handler hash host hostname id image key location name \
          namespace password path policy prefix principal protocol region role runtime secret_string service storage_type \
-         suffix token topic uri url user_data username zone",
+         suffix token topic uri url user_data username zone acl action document function issuer method model profile \
+         schema stage statistic subject template tenancy timezone title unit wo",
     ),
     (
         "aws",
         Takes::Number,
         "allocated_storage default_ttl desired_count from_port instance_count max_size max_ttl memory_size min_size min_ttl \
-         retention_in_days seconds to_port backup_retention_period desired_capacity evaluation_periods idle_timeout",
+         retention_in_days seconds to_port backup_retention_period desired_capacity evaluation_periods idle_timeout \
+         priority weight",
     ),
     (
         "aws",
@@ -298,7 +300,8 @@ const ENDINGS: [(&str, Takes, &str); 15] = [
         "azurerm",
         Takes::Text,
         "cidr content description email hostname id image kind location name namespace password public_key region role sku \
-         tier token uri url user_data username version vm_size zone",
+         tier token uri url user_data username version vm_size zone branch caching collation fqdn login mode offer \
+         publisher script template",
     ),
     ("azurerm", Takes::Number, "capacity gb node_count retention_in_days seconds"),
     ("azurerm", Takes::Texts, "cidrs ids names prefixes records"),
@@ -344,7 +347,7 @@ pub(crate) fn takes(resource_type: &str, path: &str) -> Option<Takes> {
         {
             Some(Takes::Number)
         }
-        ("aws", "backup_window" | "license_model" | "secret_string_wo") => Some(Takes::Text),
+        ("aws", "backup_window") => Some(Takes::Text),
         ("aws", "records") if resource_type == "aws_route53_record" => Some(Takes::Texts),
         _ => {
             let mut rows = ENDINGS.iter().filter(|(owner, ..)| *owner == provider);

@@ -4,6 +4,7 @@ use super::port::{Port, Shape};
 use super::prose::{named, named_several};
 use super::purpose::by_use;
 use super::stems::qualified;
+use super::values::evaluate;
 use super::words::{NOUNLESS, is_plumbing, phrase, plural, steps, subject, words};
 use crate::edit::Context;
 use crate::model::{Address, Kind};
@@ -21,7 +22,7 @@ pub(super) fn input<'a>(context: &Context<'a>, name: &str, port: &Port<'a>) -> S
         if is_attribute || port.uses.is_empty() || port.shape == Shape::Count {
             by_source(port)
         } else {
-            by_use(name, port)
+            by_use(name, port, &evaluate(context, port.unguarded()))
         }
     };
     quote(&from_callee(context, port).unwrap_or_else(|| sentence(&written())))

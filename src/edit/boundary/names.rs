@@ -167,7 +167,7 @@ impl<'n, 'a> Naming<'n, 'a> {
                 Some([&own, without_service(thing), &steps[thing.len()..]].concat())
             }
             [_, _, ..] if is_context || is_named_inside => Some(steps),
-            [_, _, _, ..] if own.is_empty() && (port.steps.len() > 1 || noun.len() > 3) => Some(steps),
+            [_, _, _, ..] if own.is_empty() && noun.len() > 3 => Some(steps),
             _ if source.type_name == "aws_caller_identity" && is_among("id account_id", &steps.join("_")) => {
                 Some([own, words("account_id")].concat())
             }
@@ -209,7 +209,7 @@ fn snake(name: &str) -> String {
 /// In `settings[var.env].engine`, what comes before the key only names the table.
 fn is_setting(port: &Port) -> bool {
     let is_computed = |row: &str| row.ends_with(|c: char| c != '"' && !c.is_ascii_digit());
-    port.unguarded().rsplit_once("].").is_some_and(|(row, last)| !last.contains('.') && is_computed(row))
+    port.code.rsplit_once("].").is_some_and(|(row, last)| !last.contains('.') && is_computed(row))
 }
 
 /// The names that a part of a local may have without the local's own.
@@ -248,7 +248,10 @@ fn by_use(port: &Port, source: Address) -> Option<Vec<String>> {
             let says_whose = name.iter().any(|word| noun.iter().any(|kind| kind.starts_with(word.as_str())));
             let is_known =
                 |word: &String| known.iter().any(|other| other.trim_end_matches('s') == word || other == word);
-            says_whose && name.last() == steps.last() && name.iter().all(is_known)
+            let is_inner = source.kind == Kind::Module
+                && port.steps.len() > 1
+                && *name == words(&port.steps[port.steps.len() - 1]);
+            (says_whose || is_inner) && name.last() == steps.last() && name.iter().all(is_known)
         }
     };
     // What is rendered is seldom passed on as it is, and is still what the argument says.

@@ -68,9 +68,9 @@ fn of_blocks<'a>(
                 .or_else(|| collected(read).filter(|_| evaluated != Evaluated::Tried))
                 .unwrap_or_else(whole),
             None if !read.file.comments_in(read.whole()).is_empty() => whole(),
-            None if has_attribute && !is_repeated => {
-                state_output(context, read).filter(|_| evaluated != Evaluated::Tried).unwrap_or_else(|| taking(read, 1))
-            }
+            None if has_attribute && !is_repeated => nested(context, read, fixed(read))
+                .filter(|_| evaluated != Evaluated::Tried)
+                .unwrap_or_else(|| taking(read, 1)),
             None if has_attribute && always_exists(context, read) => taking(read, 2),
             None => across_instances(context, read, evaluated).unwrap_or_else(whole),
         }
@@ -151,10 +151,9 @@ pub(super) fn taking<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
     Reading::of(port, Span::new(read.span.start, end))
 }
 
-/// One output of another state, which may lack it wherever nothing reads it.
-fn state_output<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<Reading<'a>> {
-    let is_output = read.target.type_name == "terraform_remote_state" && read.tail.get(1)?.as_attribute().is_some();
-    (is_output && !context.environment.wants_plain).then(|| taking(read, 2).tried())
+/// For `module.a.queue.arn`, that value. Its steps may fail wherever nothing reads it.
+fn nested<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
+    (count > 1 && !context.environment.wants_plain).then(|| taking(read, count).tried())
 }
 
 /// For `T.a[0].id`, `one(T.a[*].id)`.
@@ -226,9 +225,10 @@ fn collected<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
     let is_plain = each.collection.span == read.span
         && (item == &text[*each.variables.last()?] && !steps.is_empty())
         && (each.key.as_ref().is_none_or(keeps_keys) && each.condition.is_none() && !each.groups)
-        && (read.file.is_native() && !text[span].contains('\n') && read.file.comments_in(span).is_empty());
+        && (read.file.is_native() && read.file.comments_in(span).is_empty());
+    let code = Vec::from_iter(text[span].split_whitespace()).join(" ").replace("[ ", "[").replace(" ]", "]");
     let shape = if each.key.is_some() { Shape::ByKey } else { Shape::Several };
-    let port = Port { code: text[span].to_owned(), steps, shape, ..Port::whole(read.target, true) };
+    let port = Port { code, steps, shape, ..Port::whole(read.target, true) };
     (is_plain && !is_named).then(|| Reading::of(port, span))
 }
 

@@ -4,11 +4,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::guards::{Evaluated, Guards};
 use super::narrow::{fixed_steps, is_plain_value, taking};
-use super::port::Reading;
+use super::port::{Port, Reading};
 use super::{constraint, evaluate};
-use crate::edit::Context;
+use crate::edit::{Ancestry, Context};
 use crate::eval::{Type, Value};
 use crate::model::{Address, Kind, Reference, Usage};
+use crate::syntax::Step;
 
 /// More parts than this make a worse interface than what holds them.
 const FEW: usize = 3;
@@ -49,7 +50,10 @@ pub(super) fn readings<'a>(
     // What is needed whole serves the readers of its parts too.
     let reading = |(read, count)| {
         let count = (0..count).find(|&fewer| needed.contains(&taking(read, fewer).port.code)).unwrap_or(count);
-        if named.is_safe(read, count) { taking(read, count) } else { taking(read, count).tried() }
+        match named.is_safe(read, count) {
+            true => taking(read, count),
+            false => named.with_default(read, count).unwrap_or_else(|| taking(read, count).tried()),
+        }
     };
     reads.iter().zip(counts).map(reading).collect()
 }
@@ -58,14 +62,16 @@ impl<'a> Named<'_, 'a> {
     /// How many of the first `count` steps a port can take.
     fn safe_steps(&self, read: &Reference<'a>, count: usize) -> usize {
         let ends_well = |&fewer: &usize| fewer == count || read.tail[fewer - 1].as_attribute().is_some();
-        let is_taken = |&fewer: &usize| self.is_safe(read, fewer) || self.is_setting(read, fewer);
+        let is_taken = |&fewer: &usize| {
+            self.is_safe(read, fewer) || self.is_setting(read, fewer) || self.with_default(read, fewer).is_some()
+        };
         (1..=count).rev().filter(|_| is_plain_value(read)).filter(ends_well).find(is_taken).unwrap_or(0)
     }
 
     /// Whether the steps cannot fail where they did not before.
     fn is_safe(&self, read: &Reference<'a>, count: usize) -> bool {
         let (text, home, steps) = (read.file.text(), self.context.evaluator.home(), &read.tail[..count]);
-        let inner = |object: Value, step: &crate::syntax::Step| object.get(&text[step.as_attribute()?]).cloned();
+        let inner = |object: Value, step: &Step| object.get(&text[step.as_attribute()?]).cloned();
         self.sure.contains(&taking(read, count).port.code)
             || steps.iter().try_fold(home.value(self.source), inner).is_some()
             || home.has_attribute(self.source, steps, text)
@@ -74,10 +80,20 @@ impl<'a> Named<'_, 'a> {
     /// As `local.settings[var.env].size` in a block that not every environment has. Inside `try`,
     /// that makes a better input than the whole table.
     fn is_setting(&self, read: &Reference<'a>, count: usize) -> bool {
-        (self.source.kind == Kind::Local && count > 1 && count == read.tail.len())
+        (self.source.kind == Kind::Local && count == read.tail.len())
             && !self.context.environment.wants_plain
             && self.guards.at(read) != Evaluated::Tried
-            && evaluate(self.context, &taking(read, count).port.code).kind_of_outcomes().is_some()
+            && (self.guards.is_in_every_instance(read)
+                || evaluate(self.context, &taking(read, count).port.code).kind_of_outcomes().is_some())
+    }
+
+    /// For `try(local.settings.size, 10)`, all of that.
+    fn with_default(&self, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
+        let call = *Ancestry::of(read).filter(|_| count == read.tail.len())?.outward.get(1)?;
+        let (Some([_, default]), code) = (call.as_call("try"), &read.file.text()[call.span]) else { return None };
+        let is_plain = read.file.is_native() && !code.contains('\n') && read.file.comments_in(call.span).is_empty();
+        (is_plain && default.is_constant() && !self.context.environment.wants_plain)
+            .then(|| Reading::of(Port { code: code.to_owned(), ..taking(read, count).port }, call.span))
     }
 
     /// The maps of an unknown type of which only a few entries are read, each in every plan.

@@ -30,8 +30,10 @@ pub(super) struct Port<'a> {
 #[derive(Clone, PartialEq, Eq)]
 pub(super) enum Shape {
     Single,
-    /// The value of this code, or a stand-in such as `null` where the code would fail.
+    /// The value of this code, or a stand-in such as `null` if the block has no instance.
     Optional(String),
+    /// The value of this lookup, or `null` where it fails.
+    Tried(String),
     /// How many instances there are.
     Count,
     /// A list with something of each instance, or all the instances whole.
@@ -100,7 +102,7 @@ impl<'a> Port<'a> {
 
     /// Its code where it is no stand-in.
     pub fn unguarded(&self) -> &str {
-        if let Shape::Optional(code) = &self.shape { code } else { &self.code }
+        if let Shape::Optional(code) | Shape::Tried(code) = &self.shape { code } else { &self.code }
     }
 
     /// Whether it holds something for each instance.
@@ -125,7 +127,7 @@ impl<'a> Reading<'a> {
     /// With `null` where the lookup fails.
     pub fn tried(self) -> Self {
         let code = format!("try({}, null)", self.port.code);
-        Reading { port: self.port.guarded(code), ..self }
+        Reading { port: Port { code, shape: Shape::Tried(self.port.code), ..self.port }, ..self }
     }
 
     pub fn wrapped(self, is_in_text: bool) -> Self {

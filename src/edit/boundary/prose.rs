@@ -11,6 +11,7 @@ pub(super) fn named(block: Address) -> String {
     let is_said = |word: &String| {
         let stem = word.trim_end_matches(|c: char| c.is_ascii_digit() || c == 's');
         noun.contains(word)
+            || (word == "database" && noun.iter().any(|kind| kind == "db"))
             || noun_phrase(block).split(' ').any(|said| said.eq_ignore_ascii_case(word))
             || (stem.len() > 3 && noun.concat().contains(stem))
             || (word.len() > 1 && initials.ends_with(word))

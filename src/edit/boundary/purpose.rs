@@ -6,21 +6,19 @@ use super::port::{Port, Shape};
 use super::prose::{named, noun_phrase};
 use super::uses::{Demand, Use};
 use super::words::{NOUNLESS, is_among, phrase, plural, subject, words};
-use crate::eval::Type;
+use crate::eval::{Type, Value};
 use crate::model::{Address, Kind};
 
 /// Before `name` or `arn` these say which kind it is, and not whose.
 const QUALIFIERS: &str = "connection display dns domain full host invoke qualified with";
+const ANY_READER: &str = "the module's resources";
 const VERBS: &str = "allow attach create deploy enable force manage skip use";
 
-pub(super) fn by_use(name: &str, port: &Port) -> String {
+pub(super) fn by_use(name: &str, port: &Port, value: &Value) -> String {
     let all = words(port.passed().map(|source| source.name).filter(|own| name.ends_with(own)).unwrap_or(name));
-    let told = of_switch(&all, port).or_else(|| of_usual(&all, port)).unwrap_or_else(|| of_any(&all, port));
-    let has_instances = |source: Address| source.kind != Kind::Local && source.type_name != "terraform_remote_state";
-    match port.shape {
-        Shape::Optional(_) if port.source.is_some_and(has_instances) => told + ", if it is created",
-        _ => told,
-    }
+    let switch = of_switch(&all, port).filter(|_| value.kind().is_open() || value.kind() == Type::Bool);
+    let told = switch.or_else(|| of_usual(&all, port)).unwrap_or_else(|| of_any(&all, port, value));
+    if matches!(port.shape, Shape::Optional(_)) { told + ", if it is created" } else { told }
 }
 
 /// For a value that turns something on or off.
@@ -86,7 +84,7 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
     })
 }
 
-fn of_any(all: &[String], port: &Port) -> String {
+fn of_any(all: &[String], port: &Port, value: &Value) -> String {
     let (readers, argument) = (readers(port), only_argument(port));
     // "App count for the adaptor service" says all that `adaptor_app_count` does.
     let said = words(&readers);
@@ -94,14 +92,23 @@ fn of_any(all: &[String], port: &Port) -> String {
     let (whole, head) = (phrase(all), phrase(&all[news..]));
     let fields: Vec<_> = port.fields().into_iter().flatten().map(|field| format!("`{field}`")).collect();
     let says_cidr = |name: &str| name.to_lowercase().contains("cidr");
+    let arguments = BTreeSet::from_iter(port.uses.iter().map(|found| format!("`{}`", found.argument)));
+    let arguments = Vec::from_iter(arguments);
     let is_whole = port.uses.iter().all(|found| found.is_whole);
     let mut repeated = port.uses.iter().filter(|found| {
         let is_resource = found.owner.kind == Kind::Resource && has_noun(found.owner);
         is_resource && found.argument == "for_each" && found.demand == Demand::Elements
     });
     let is_namesake = |found: &Use| subject(found.owner).1.pop().map(plural).as_ref() == all.last();
+    if let Some(names) = shared_attributes(value).filter(|names| (1..=60).contains(&names.concat().len())) {
+        return format!(
+            "{whole}{}, each with {}",
+            if value.names().is_some() { " by key" } else { "" },
+            listed(&names)
+        );
+    }
     match (argument, repeated.clone().next()) {
-        _ if (1..=60).contains(&fields.concat().len()) => format!("{whole} for {readers}, with {}", listed(&fields)),
+        _ if (1..=120).contains(&fields.concat().len()) => format!("{whole}, with {}", listed(&fields)),
         _ if repeated.any(is_namesake) => format!("{whole} to create"),
         (_, Some(found)) => format!("{whole}, with one {} for each", noun_phrase(found.owner)),
         (Some(argument), _) if !words(argument).iter().any(|word| all.contains(word)) && argument != "for_each" => {
@@ -111,8 +118,16 @@ fn of_any(all: &[String], port: &Port) -> String {
             format!("{whole}, in CIDR notation, for {readers}")
         }
         _ if port.uses.iter().all(|found| is_naming(found.argument)) => format!("{whole}, used in resource names"),
+        _ if readers == ANY_READER && arguments.len() <= 3 => format!("{whole}, used in {}", listed(&arguments)),
         _ => format!("{head} for {readers}"),
     }
+}
+
+/// For a table that is spelled out, the attributes that all its rows have.
+fn shared_attributes(table: &Value) -> Option<Vec<String>> {
+    let rows = Some(table.parts()).filter(|_| table.is_listed())?;
+    let names = rows.first()?.names()?.iter().filter(|name| rows.iter().all(|row| row.get(name).is_some()));
+    Some(names.map(|name| format!("`{name}`")).collect())
 }
 
 fn is_naming(argument: &str) -> bool {
@@ -136,7 +151,7 @@ fn readers(port: &Port) -> String {
         owners.retain(|owner| owner.kind == Kind::Resource);
     }
     let name = |alike: &[Address]| match alike {
-        [first, ..] if first.kind == Kind::Local => None,
+        [only] if only.kind == Kind::Local => Some(format!("the {}", phrase(&words(only.name)))),
         [only] if owners.len() == 1 || only.kind == Kind::Module => Some(named(*only)),
         [first, ..] if !has_noun(*first) || first.kind == Kind::Module => None,
         [only] => Some(format!("the {}", noun_phrase(*only))),
@@ -145,7 +160,7 @@ fn readers(port: &Port) -> String {
     let kinds = owners.chunk_by(|left, right| left.type_name == right.type_name).map(name);
     match kinds.collect::<Option<BTreeSet<_>>>().filter(|kinds| matches!(kinds.len(), 1 | 2)) {
         Some(kinds) => listed(&Vec::from_iter(kinds)),
-        None => "the module's resources".to_owned(),
+        None => ANY_READER.to_owned(),
     }
 }
 

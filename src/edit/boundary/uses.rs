@@ -153,6 +153,7 @@ impl<'a> Walk<'a, '_> {
                         "lookup" if at == 0 => Demand::Lookup,
                         "length" => Demand::Length,
                         "toset" => Demand::Elements,
+                        "contains" if at == 0 => Demand::Elements,
                         _ => Demand::Exact,
                     };
                     part(operand, demand);

@@ -6,8 +6,21 @@ use super::port::Port;
 use crate::model::{Address, Kind};
 
 /// Names that tell one block from no other.
-const GENERIC: [&str; 12] =
-    ["all", "random", "this", "main", "default", "current", "example", "self", "selected", "available", "test", "my"];
+const GENERIC: [&str; 13] = [
+    "all",
+    "terraform",
+    "random",
+    "this",
+    "main",
+    "default",
+    "current",
+    "example",
+    "self",
+    "selected",
+    "available",
+    "test",
+    "my",
+];
 /// Types that say nothing of what a block is for.
 pub(super) const NOUNLESS: [&str; 10] = [
     "archive_file",

@@ -37,6 +37,9 @@ pub(super) fn fold(name: &str, arguments: &[Value]) -> Option<Folded> {
         ("element", [list, position]) => element(list, position),
         ("one", [list]) => one(list),
         ("flatten", [list]) => known(flattened(list)).map(|entries| Entry::gather(Gathering::Tuple, entries)),
+        ("contains", [list, wanted]) if matches!(list.op(), Op::List(_)) && !wanted.is_known() => {
+            Ok(Value::call(name, vec![Value::tuple(list.parts().to_vec()), wanted.clone()]))
+        }
         ("contains", [list, wanted]) => position(list, wanted).map(|found| Value::bool(found.is_some())),
         ("index", [list, wanted]) if !matches!(list.op(), Op::Set(_)) => {
             position(list, wanted).and_then(|found| found.ok_or(Stuck::Fails)).map(Value::position)

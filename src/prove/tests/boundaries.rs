@@ -49,3 +49,15 @@ fn a_map_converts_the_default_of_a_lookup() {
         "type = any" => "type = map(string)", Expression { .. },
     }
 }
+
+#[test]
+fn an_attribute_of_a_variable_that_may_be_null() {
+    let of = |nullable: bool, argument| {
+        let shared = format!("variable o {{\ntype = object({{ a = string }})\nnullable = {nullable}\n}}");
+        rewrite(&shared, "input = var.o.a", &extracted(argument, "type = any", "input = var.x"))
+    };
+    of(false, "var.o.a").check(&[]);
+    rejects! { of(true, "try(var.o.a, null)");
+        "try(var.o.a, null)" => "var.o.a", Eager,
+    }
+}
