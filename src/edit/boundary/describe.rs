@@ -82,6 +82,7 @@ fn by_source(port: &Port) -> String {
         [only] if matches!(only.as_str(), "bucket" | "partition" | "region") && Some(only) == noun.last() => {
             steps = words("name")
         }
+        _ if steps == ["secret", "string"] => steps = words("value"),
         [first, _, ..] if Some(first) == noun.last() => _ = steps.remove(0),
         _ => {}
     }

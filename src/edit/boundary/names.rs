@@ -141,7 +141,9 @@ impl<'n, 'a> Naming<'n, 'a> {
         let meaning = [("bucket", "name"), ("policy", "document")].into_iter().find(|(kind, _)| steps == [*kind]);
         let meaning = meaning.filter(|_| steps.last() == noun.last()).map(|(_, word)| word.to_owned());
         let by_stem = self.stems.get(&source).into_iter().flatten().map(|stem| {
-            let mut thing = [key, stem].concat();
+            // The `key_name` of a key pair needs no more.
+            let is_said = attribute.len() > 1 && stem.len() == 2 && stem[0] == attribute[0] && noun.ends_with(stem);
+            let mut thing = [key, if is_said { &[] } else { stem }].concat();
             // The `subnets` have `subnet_ids`.
             if let Some(last) =
                 thing.last_mut().filter(|last| attribute == ["ids"] && last.ends_with('s') && !last.ends_with("ss"))

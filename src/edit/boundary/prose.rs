@@ -9,7 +9,7 @@ pub(super) fn named(block: Address) -> String {
     let ((own, noun), name) = (subject(block), block.name);
     let initials: String = noun.iter().filter_map(|word| word.chars().next()).collect();
     let is_said = |word: &String| {
-        let stem = word.trim_end_matches(|c: char| c.is_ascii_digit() || c == 's');
+        let stem = word.trim_end_matches('s');
         noun.contains(word)
             || (word == "database" && noun.iter().any(|kind| kind == "db"))
             || noun_phrase(block).split(' ').any(|said| said.eq_ignore_ascii_case(word))

@@ -39,7 +39,11 @@ fn of_switch(all: &[String], port: &Port) -> Option<String> {
         ([verb, _, ..], _)
             if is_among(VERBS, verb) && port.uses.iter().all(|found| !found.is_whole || decides(found)) =>
         {
-            format!("whether to {verb} the {}", phrase(&all[1..]))
+            format!(
+                "whether to {verb} {}{}",
+                if is_among("attach create deploy", verb) { "the " } else { "" },
+                phrase(&all[1..])
+            )
         }
         _ if port.uses.iter().all(decides) => format!("whether to create {}", readers(port)),
         _ => return None,
@@ -111,13 +115,20 @@ fn of_any(all: &[String], port: &Port, value: &Value) -> String {
         _ if (1..=120).contains(&fields.concat().len()) => format!("{whole}, with {}", listed(&fields)),
         _ if repeated.any(is_namesake) => format!("{whole} to create"),
         (_, Some(found)) => format!("{whole}, with one {} for each", noun_phrase(found.owner)),
-        (Some(argument), _) if !words(argument).iter().any(|word| all.contains(word)) && argument != "for_each" => {
+        (Some(argument), _)
+            if !words(argument).iter().any(|word| all.contains(word))
+                && !is_among("count for_each", argument)
+                && readers != ANY_READER =>
+        {
             format!("{whole}, used {} the `{argument}` of {readers}", if is_whole { "as" } else { "in" })
         }
         _ if !says_cidr(&whole) && port.uses.iter().all(|found| says_cidr(found.argument)) => {
             format!("{whole}, in CIDR notation, for {readers}")
         }
         _ if port.uses.iter().all(|found| is_naming(found.argument)) => format!("{whole}, used in resource names"),
+        _ if port.uses.iter().all(|found| is_among("count for_each", found.argument)) => {
+            format!("{whole}, used to decide what is created")
+        }
         _ if readers == ANY_READER && arguments.len() <= 3 => format!("{whole}, used in {}", listed(&arguments)),
         _ => format!("{head} for {readers}"),
     }

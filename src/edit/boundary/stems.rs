@@ -11,8 +11,7 @@ pub(super) const VAGUE: &str = "\
     account association attachment config configuration connection definition gateway group identity interface ip key \
     machine network pair plan point pool profile provider set system table vault version";
 /// First words of a type that the rest can do without.
-const SERVICES: &str =
-    "cloudfront cloudwatch compute container elasticache iam networkfirewall organizations secretsmanager sfn wafv2";
+const SERVICES: &str = "cloudfront cloudwatch compute container elasticache iam logging networkfirewall organizations secretsmanager sfn wafv2";
 /// What blocks stand in. A module that is given one of a kind need not say which.
 const SETTINGS: &str = "cluster network organization project resource_group subscription virtual_network vpc zone";
 /// What only holds something, so that its own name says what it is.
