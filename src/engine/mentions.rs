@@ -50,7 +50,7 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
     let telling = Vec::from_iter(files).into_par_iter().with_max_len(8).filter_map(|(path, is_configuration)| {
         let text = workspace.read(path).ok()?;
         let names_objects = commands.is_match(&*text);
-        ((names_objects || has_names) && search.is_match(&*text)).then_some((
+        ((names_objects || has_names || survey.is_inventory(path)) && search.is_match(&*text)).then_some((
             path,
             text,
             is_configuration,
@@ -70,7 +70,10 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
         };
         for found in search.find_overlapping_iter(&*text) {
             let ((spelling, at, moved), span) = (&sought[found.pattern()], Span::new(found.start(), found.end()));
-            if spelling.starts_with(Target::split_at_key(&moved.from).0) && !names_objects {
+            if spelling.starts_with(Target::split_at_key(&moved.from).0)
+                && !names_objects
+                && !(survey.is_inventory(path) && is_named_for(path, &folders[*at]))
+            {
                 continue;
             }
             let is_whole = span.is_whole_name_in(&text) && !text[..span.start].ends_with("data.");
@@ -94,6 +97,12 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
             }
         }
     }
+}
+
+/// As `tests/modules/net_vpc/simple.yaml` is for `modules/net-vpc`.
+fn is_named_for(test: &Path, module: &Path) -> bool {
+    let plain = |name: &std::ffi::OsStr| name.to_string_lossy().replace('-', "_");
+    module.file_name().is_some_and(|module| test.iter().any(|part| plain(part) == plain(module)))
 }
 
 fn is_of_kind(moved: &Move, kind: Kind) -> bool {

@@ -174,17 +174,17 @@ impl Survey {
         })
     }
 
-    /// The addresses, less their modules, that are keys in the YAML files of a `tests` folder.
+    /// Whether it is a YAML file in a `tests` folder, which may list the addresses that a plan should have.
+    pub fn is_inventory(&self, path: &Path) -> bool {
+        path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
+            && path.strip_prefix(&self.root).is_ok_and(|path| path.iter().any(|part| part == "test" || part == "tests"))
+    }
+
+    /// The addresses, less their modules, that are keys in the inventories.
     pub fn inventoried(&self, read: &dyn Fn(&Path) -> Option<Arc<str>>) -> &HashSet<String> {
         self.inventoried.get_or_init(|| {
-            let is_inventory = |path: &&PathBuf| {
-                path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
-                    && path
-                        .strip_prefix(&self.root)
-                        .is_ok_and(|path| path.iter().any(|part| part == "test" || part == "tests"))
-            };
             let mut addresses = HashSet::default();
-            for path in self.scripts.iter().filter(is_inventory) {
+            for path in self.scripts.iter().filter(|path| self.is_inventory(path)) {
                 let text = read(path).unwrap_or_default();
                 addresses.extend(text.lines().filter_map(listed_address).map(str::to_owned));
             }

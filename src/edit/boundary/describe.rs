@@ -2,7 +2,7 @@
 
 use super::port::{Port, Shape};
 use super::prose::{named, named_several};
-use super::purpose::by_use;
+use super::purpose::{OPTIONAL, by_use};
 use super::stems::qualified;
 use super::values::evaluate;
 use super::words::{NOUNLESS, is_plumbing, phrase, plural, steps, subject, words};
@@ -89,12 +89,13 @@ fn by_source(port: &Port) -> String {
     let attribute = if port.is_plural() && !steps.is_empty() { plural(phrase(&steps)) } else { phrase(&steps) };
     let ending = match port.shape {
         Shape::ByKey => ", by key",
+        Shape::Optional(_) if port.code.starts_with("one(") || port.code.ends_with("null)") => OPTIONAL,
         Shape::Optional(_) => ", if it is created",
         _ => "",
     };
     match (source.type_name, attribute.as_str()) {
         (_, "ID" | "IDs") if port.is_wait => {
-            format!("{attribute} of {subject_phrase}{ending}, for use in `depends_on`")
+            format!("{attribute} of {subject_phrase}, for use in `depends_on`")
         }
         _ if port.is_wait => format!("used only in `depends_on`, to wait for {subject_phrase}"),
         _ if port.shape == Shape::Count => {
@@ -106,7 +107,8 @@ fn by_source(port: &Port) -> String {
             format!("the generated {}{ending}", plural(phrase(if own.is_empty() { &noun } else { &own })))
         }
         (random, "") if random.starts_with("random_") && !own.is_empty() => {
-            format!("the generated {}{ending}", phrase(&qualified(&own, &noun)))
+            let key = port.key().map(|key| format!(" for `{key}`")).unwrap_or_default();
+            format!("the generated {}{key}{ending}", phrase(&qualified(&own, &noun)))
         }
         (random, "") if random.starts_with("random_") => format!("a random {}{ending}", phrase(&noun)),
         (_, "") if port.is_plural() => format!("values of {subject_phrase}{ending}"),

@@ -152,7 +152,10 @@ impl<'n, 'a> Naming<'n, 'a> {
             }
             thing.into_iter().chain(attribute.iter().chain(&meaning).cloned()).collect()
         });
-        let all = by_use.into_iter().chain(self.by_attribute(port, source)).chain(by_stem);
+        let all = by_use
+            .into_iter()
+            .chain(self.by_attribute(port, source).filter(|_| is_alone || source.kind != Kind::Module))
+            .chain(by_stem);
         all.map(|name| with_kind_of_use(port, source, distinct(name))).collect()
     }
 
@@ -197,7 +200,7 @@ fn given(port: &Port) -> Option<Vec<String>> {
                 found.is_whole && found.argument == "name" && subject(found.owner).1.last() == words(local.name).last()
             };
             let name = snake(local.name) + if port.uses.iter().any(names_it) { "_name" } else { "" };
-            Some(vec![name.clone(), format!("effective_{name}")])
+            Some(vec![name.clone(), format!("local_{name}")])
         }
         _ => None,
     }

@@ -5,9 +5,9 @@ use foldhash::{HashMap, HashSet};
 use super::guards::{Evaluated, Guards};
 use super::parts;
 use super::port::{Port, Reading, Shape};
-use super::values::is_repeated;
+use super::values::{is_optional, is_repeated};
 use crate::edit::{Ancestry, Context};
-use crate::model::{Address, Key, Kind, Reference, Repetition, Usage, providers};
+use crate::model::{Address, Key, Kind, Reference, Usage, providers};
 use crate::syntax::{Expr, ExprKind, Step, is_identifier};
 use crate::text::Span;
 
@@ -170,13 +170,12 @@ fn optional<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<Reading<'
     if rest.is_empty() || !rest.iter().all(is_fixed) || !is_repeated(context, read.target) {
         return None;
     }
-    let declaration = context.index.declarations_of(read.target).first()?;
     let call = *Ancestry::of(read)?.outward.get(1)?;
     let is_taken = match (call.as_call("try"), call.as_call("one")) {
         (Some([_, fallback]), _) => {
             read.key() == Some(Key::Number(0)) && matches!(&text[fallback.span], "null" | "\"\"" | "[]" | "{}")
         }
-        (_, Some([_])) => key.is_splat() && matches!(context.index.repetition(declaration), Repetition::Guarded(_)),
+        (_, Some([_])) => key.is_splat() && is_optional(context, read.target),
         _ => false,
     };
     let steps = rest.iter().filter_map(|step| Some(text[step.as_attribute()?].to_owned())).collect();
@@ -238,6 +237,11 @@ fn wait<'a>(context: &Context<'a>, read: &Reference<'a>) -> Reading<'a> {
     let (source, is_repeated) = (read.target, is_repeated(context, read.target));
     let port = match source.kind {
         Kind::Module if !is_repeated && read.output().is_some() => taking(read, 1).port,
+        Kind::Resource if providers::has_id(source.type_name) && is_optional(context, source) => {
+            let each = of_each(context, source, "id");
+            let only = format!("one({})", each.code);
+            Port { code: format!("{source}[0].id"), ..each }.guarded(only)
+        }
         Kind::Resource if providers::has_id(source.type_name) && is_repeated => of_each(context, source, "id"),
         Kind::Resource if providers::has_id(source.type_name) => {
             Port { code: format!("{source}.id"), steps: vec!["id".to_owned()], ..Port::whole(source, false) }
@@ -263,7 +267,7 @@ fn of_each<'a>(context: &Context<'a>, source: Address<'a>, attribute: &str) -> P
 /// For `T.a[KEY].id` or `T.a[*].id`, that attribute of every instance.
 fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: Evaluated) -> Option<Reading<'a>> {
     let ([key, Step::Attribute(name), rest @ ..], source) = (read.tail, read.target) else { return None };
-    let (attribute, declaration) = (&read.file.text()[*name], context.index.declarations_of(source).first()?);
+    let attribute = &read.file.text()[*name];
     let is_keyed = context.index.setting(source, "for_each").is_some();
     let is_computed = !key.is_splat() && read.key().is_none();
     // Only the provider knows whether the attribute exists, and `try` may be what finds out.
@@ -274,13 +278,16 @@ fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: 
         return None;
     }
     let port = of_each(context, source, attribute);
-    let is_optional = matches!(context.index.repetition(declaration), Repetition::Guarded(_));
-    // In place of a failure `one` gives a null, whose type only a schema makes irrelevant.
+    // In place of a failure `one` gives a null, whose type a schema is sure to make irrelevant.
     let has_schema =
         read.owner.is_some_and(|owner| owner.kind == Kind::Resource && providers::has_fixed_types(owner.type_name));
     // It would also make the rest of an attribute sensitive if a part is.
     let is_whole = rest.is_empty() && read.key() == Some(Key::Number(0));
-    if is_optional && has_schema && is_whole && evaluated != Evaluated::Tried {
+    if is_optional(context, source)
+        && (has_schema || !context.environment.wants_plain)
+        && is_whole
+        && evaluated != Evaluated::Tried
+    {
         return Some(if_it_exists(read, 2));
     }
     // After `.*` a bracket picks from the list; after `[*]` it indexes each element.

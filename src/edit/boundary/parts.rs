@@ -120,11 +120,11 @@ impl<'a> Named<'_, 'a> {
         }
         // A variable that is passed on has its author's type and description.
         let is_typed = |part: &String| constraint(&evaluate(self.context, part).kind()).is_some();
-        let is_most = matches!(&whole, Type::Object(fields) if parts.len() * 2 > fields.len());
+        let is_all = matches!(&whole, Type::Object(fields) if parts.len() >= fields.len());
         let is_vague = whole.is_open() || (whole.has_any() && !whole.has_object());
         !self.context.environment.wants_plain
             && parts.len() <= FEW
-            && !is_most
+            && !is_all
             && (is_vague || parts.iter().all(is_typed))
     }
 }

@@ -11,14 +11,15 @@ use crate::model::{Address, Kind};
 
 /// Before `name` or `arn` these say which kind it is, and not whose.
 const QUALIFIERS: &str = "connection display dns domain full host invoke qualified with";
-const ANY_READER: &str = "the module's resources";
+pub(super) const OPTIONAL: &str = ", or null if there is none";
 const VERBS: &str = "allow attach create deploy enable force manage skip use";
 
 pub(super) fn by_use(name: &str, port: &Port, value: &Value) -> String {
-    let all = words(port.passed().map(|source| source.name).filter(|own| name.ends_with(own)).unwrap_or(name));
+    let variable = port.passed().filter(|source| source.kind == Kind::Variable);
+    let all = words(variable.map_or(name, |source| source.name));
     let switch = of_switch(&all, port).filter(|_| value.kind().is_open() || value.kind() == Type::Bool);
     let told = switch.or_else(|| of_usual(&all, port)).unwrap_or_else(|| of_any(&all, port, value));
-    if matches!(port.shape, Shape::Optional(_)) { told + ", if it is created" } else { told }
+    if matches!(port.shape, Shape::Optional(_)) && !told.contains('`') { told + OPTIONAL } else { told }
 }
 
 /// For a value that turns something on or off.
@@ -88,49 +89,36 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
     })
 }
 
+/// Any other name may be no words at all, so this says only what the code shows.
 fn of_any(all: &[String], port: &Port, value: &Value) -> String {
-    let (readers, argument) = (readers(port), only_argument(port));
-    // "App count for the adaptor service" says all that `adaptor_app_count` does.
-    let said = words(&readers);
-    let news = all.iter().position(|word| !said.contains(word)).unwrap_or(0).min(all.len().saturating_sub(2));
-    let (whole, head) = (phrase(all), phrase(&all[news..]));
-    let fields: Vec<_> = port.fields().into_iter().flatten().map(|field| format!("`{field}`")).collect();
-    let says_cidr = |name: &str| name.to_lowercase().contains("cidr");
-    let arguments = BTreeSet::from_iter(port.uses.iter().map(|found| format!("`{}`", found.argument)));
-    let arguments = Vec::from_iter(arguments);
-    let is_whole = port.uses.iter().all(|found| found.is_whole);
-    let mut repeated = port.uses.iter().filter(|found| {
-        let is_resource = found.owner.kind == Kind::Resource && has_noun(found.owner);
-        is_resource && found.argument == "for_each" && found.demand == Demand::Elements
-    });
-    let is_namesake = |found: &Use| subject(found.owner).1.pop().map(plural).as_ref() == all.last();
-    if let Some(names) = shared_attributes(value).filter(|names| (1..=60).contains(&names.concat().len())) {
-        return format!(
-            "{whole}{}, each with {}",
-            if value.names().is_some() { " by key" } else { "" },
-            listed(&names)
-        );
-    }
-    match (argument, repeated.clone().next()) {
-        _ if (1..=120).contains(&fields.concat().len()) => format!("{whole}, with {}", listed(&fields)),
-        _ if repeated.any(is_namesake) => format!("{whole} to create"),
-        (_, Some(found)) => format!("{whole}, with one {} for each", noun_phrase(found.owner)),
-        (Some(argument), _)
-            if !words(argument).iter().any(|word| all.contains(word))
-                && !is_among("count for_each", argument)
-                && readers != ANY_READER =>
-        {
-            format!("{whole}, used {} the `{argument}` of {readers}", if is_whole { "as" } else { "in" })
-        }
-        _ if !says_cidr(&whole) && port.uses.iter().all(|found| says_cidr(found.argument)) => {
-            format!("{whole}, in CIDR notation, for {readers}")
-        }
-        _ if port.uses.iter().all(|found| is_naming(found.argument)) => format!("{whole}, used in resource names"),
-        _ if port.uses.iter().all(|found| is_among("count for_each", found.argument)) => {
-            format!("{whole}, used to decide what is created")
-        }
-        _ if readers == ANY_READER && arguments.len() <= 3 => format!("{whole}, used in {}", listed(&arguments)),
-        _ => format!("{head} for {readers}"),
+    let is_short = |names: &Vec<String>| (1..=120).contains(&names.concat().len());
+    let fields = Some(Vec::from_iter(port.fields().into_iter().flatten().map(|field| format!("`{field}`"))));
+    let shape = match (fields.filter(is_short), shared_attributes(value).filter(is_short)) {
+        (Some(fields), _) => format!(". Must have {}", listed(&fields)),
+        (_, Some(names)) => format!(". Each entry has {}", listed(&names)),
+        _ => String::new(),
+    };
+    let repeats = |found: &&Use| found.item == "for_each" && found.demand == Demand::Elements && has_noun(found.owner);
+    let mut repeated = port.uses.iter().filter(repeats).filter(|found| found.owner.kind == Kind::Resource);
+    let is_namesake = |found: &&Use| subject(found.owner).1.pop().map(plural).as_ref() == all.last();
+    let usage = match repeated.clone().find(is_namesake).or(repeated.next()) {
+        Some(found) => format!("{} to create, one for each entry", plural(noun_phrase(found.owner))),
+        None => usage(port),
+    };
+    usage + &shape
+}
+
+fn usage(port: &Port) -> String {
+    let (readers, first) = (readers(port), &port.uses[0]);
+    let items =
+        port.uses.iter().filter(|found| found.owner.kind != Kind::Local).map(|found| format!("`{}`", found.item));
+    let items = Vec::from_iter(BTreeSet::from_iter(items));
+    let is_whole = port.uses.iter().all(|found| found.is_whole && found.argument == first.argument);
+    match &items[..] {
+        [item] if is_whole && first.item == first.argument => format!("the {item} of {readers}"),
+        [item] if is_whole => format!("the `{}` in the {item} of {readers}", first.argument),
+        [_] | [_, _] | [_, _, _] => format!("used in the {} of {readers}", listed(&items)),
+        _ => format!("used by {readers}"),
     }
 }
 
@@ -162,7 +150,9 @@ fn readers(port: &Port) -> String {
         owners.retain(|owner| owner.kind == Kind::Resource);
     }
     let name = |alike: &[Address]| match alike {
-        [only] if only.kind == Kind::Local => Some(format!("the {}", phrase(&words(only.name)))),
+        [_] | [_, _] if alike[0].kind == Kind::Local => {
+            Some(listed(&Vec::from_iter(alike.iter().map(|local| format!("`{local}`")))))
+        }
         [only] if owners.len() == 1 || only.kind == Kind::Module => Some(named(*only)),
         [first, ..] if !has_noun(*first) || first.kind == Kind::Module => None,
         [only] => Some(format!("the {}", noun_phrase(*only))),
@@ -171,7 +161,7 @@ fn readers(port: &Port) -> String {
     let kinds = owners.chunk_by(|left, right| left.type_name == right.type_name).map(name);
     match kinds.collect::<Option<BTreeSet<_>>>().filter(|kinds| matches!(kinds.len(), 1 | 2)) {
         Some(kinds) => listed(&Vec::from_iter(kinds)),
-        None => ANY_READER.to_owned(),
+        None => "the module's resources".to_owned(),
     }
 }
 

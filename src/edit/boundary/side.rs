@@ -54,8 +54,14 @@ impl<'a> Side<'a> {
             if let (Kind::Variable, Usage::Value, Some(owner)) = (kind, read.usage, read.owner) {
                 let all =
                     uses.entry(owner).or_insert_with(|| uses_in(context, &context.index.declarations_of(owner)[0]));
-                let unseen =
-                    || Use { owner, argument: read.argument, is_whole: false, demand: Demand::Exact, span: read.span };
+                let unseen = || Use {
+                    owner,
+                    item: read.argument,
+                    argument: read.argument,
+                    is_whole: false,
+                    demand: Demand::Exact,
+                    span: read.span,
+                };
                 let whole = all.get(&reading.replaced.start).or_else(|| all.get(&read.span.start));
                 side.ports[port].uses.push(whole.map_or_else(unseen, |whole| reading.narrowed(&read, whole)));
             }

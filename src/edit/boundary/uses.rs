@@ -13,6 +13,8 @@ use crate::text::Span;
 #[derive(Clone)]
 pub(super) struct Use<'a> {
     pub owner: Address<'a>,
+    /// The owner's argument or nested block that holds it.
+    pub item: &'a str,
     /// The innermost argument, or key of an object, around it.
     pub argument: &'a str,
     /// Whether it is all of that argument's value.
@@ -43,7 +45,7 @@ pub(super) enum Demand {
 
 /// The uses in one declaration, by where each starts.
 pub(super) fn uses_in<'a>(context: &Context<'a>, declaration: &Declaration<'a>) -> HashMap<usize, Use<'a>> {
-    let mut walk = Walk { context, declaration, found: HashMap::default() };
+    let mut walk = Walk { context, declaration, item: declaration.address.name, found: HashMap::default() };
     match declaration.definition() {
         Some(local) => walk.expr(&local.value, &local.name, false, Demand::Exact),
         None => walk.block(declaration.block, Some("")),
@@ -54,6 +56,7 @@ pub(super) fn uses_in<'a>(context: &Context<'a>, declaration: &Declaration<'a>) 
 struct Walk<'a, 'w> {
     context: &'w Context<'a>,
     declaration: &'w Declaration<'a>,
+    item: &'a str,
     found: HashMap<usize, Use<'a>>,
 }
 
@@ -63,6 +66,7 @@ impl<'a> Walk<'a, '_> {
         let labels = block.body.blocks_of("dynamic").flat_map(|dynamic| dynamic.labels.first());
         let dynamic: HashSet<_> = labels.map(|label| label.text.as_str()).chain(["dynamic"]).collect();
         for item in &block.body.items {
+            self.item = if std::ptr::eq(block, self.declaration.block) { item.name() } else { self.item };
             let inner = path
                 .map(|path| if path.is_empty() { item.name().to_owned() } else { format!("{path}.{}", item.name()) });
             match item {
@@ -106,7 +110,7 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn expr(&mut self, expr: &'a Expr, argument: &'a str, is_whole: bool, demand: Demand) {
-        let (text, owner) = (self.declaration.file.text(), self.declaration.address);
+        let (text, owner, item) = (self.declaration.file.text(), self.declaration.address, self.item);
         let expr = expr.unwrapped(text);
         let is_taken = |takes| is_provided(owner) && is_whole && demand == Demand::Converted(Type::taken(takes));
         let (is_list, is_tags) = (is_taken(Takes::Texts), is_taken(Takes::Tags));
@@ -114,7 +118,7 @@ impl<'a> Walk<'a, '_> {
         match &expr.kind {
             ExprKind::Traversal(..) => {
                 expr.for_each_child(&mut |child| part(child, Demand::Exact));
-                self.found.insert(expr.span.start, Use { owner, argument, is_whole, demand, span: expr.span });
+                self.found.insert(expr.span.start, Use { owner, item, argument, is_whole, demand, span: expr.span });
             }
             ExprKind::Template(parts)
                 if parts.iter().all(|part| !matches!(part, Part::Directive(_))) && parts.len() > 1 =>
@@ -122,7 +126,7 @@ impl<'a> Walk<'a, '_> {
                 expr.for_each_child(&mut |child| part(child, Demand::Converted(Type::String)));
             }
             ExprKind::Tuple(items) if is_list => {
-                items.iter().for_each(|item| part(item, Demand::Converted(Type::String)))
+                items.iter().for_each(|element| part(element, Demand::Converted(Type::String)))
             }
             ExprKind::Object(entries) => {
                 for (key, value) in entries {
@@ -142,7 +146,7 @@ impl<'a> Walk<'a, '_> {
             ExprKind::For(each) => {
                 part(&each.collection, Demand::Elements);
                 each.scoped().for_each(|inner| part(inner, Demand::Exact));
-                self.found.insert(expr.span.start, Use { owner, argument, is_whole, demand, span: expr.span });
+                self.found.insert(expr.span.start, Use { owner, item, argument, is_whole, demand, span: expr.span });
             }
             ExprKind::Call { name, arguments, expands_last: false } => {
                 for (at, operand) in arguments.iter().enumerate() {

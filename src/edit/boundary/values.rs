@@ -2,13 +2,19 @@
 
 use crate::edit::Context;
 use crate::eval::Value;
-use crate::model::{Address, Kind};
+use crate::model::{Address, Kind, Repetition};
 use crate::syntax::File;
 
 pub(super) fn is_repeated<'a>(context: &Context<'a>, address: Address<'a>) -> bool {
     ["count", "for_each"]
         .iter()
         .any(|name| address.kind != Kind::Local && context.index.setting(address, name).is_some())
+}
+
+/// Whether the block has one instance or none.
+pub(super) fn is_optional<'a>(context: &Context<'a>, address: Address<'a>) -> bool {
+    let block = context.index.declarations_of(address).first();
+    block.is_some_and(|block| matches!(context.index.repetition(block), Repetition::Guarded(_)))
 }
 
 /// Code that stands in no block of the home module, for any inputs.
