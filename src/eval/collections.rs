@@ -71,7 +71,7 @@ impl Value {
 
     /// The elements of an object of which only the type is known, unless it is null.
     pub(super) fn attributes(&self) -> Option<Vec<Entry>> {
-        let (Type::Object(fields), false) = (self.kind(), self.is_null() || self.fails()) else { return None };
+        let Type::Object(fields) = self.kind() else { return None };
         let entry = |name| Entry { when: Value::bool(true), key: Value::text(name), value: self.attribute(name) };
         Some(fields.iter().map(|field| entry(&field.name)).collect())
     }
@@ -154,7 +154,8 @@ impl Value {
                 Op::Tuple | Op::Object(_) => Type::Unknown,
                 _ => self.kind().at(key),
             };
-            Value::node(Op::Index, operands(), kind)
+            let value = Value::node(Op::Index, operands(), kind);
+            if is(providers::is_marked) { value.sensitive() } else { value }
         })
     }
 
@@ -242,25 +243,11 @@ impl Value {
         Some(providers::looks_secret(object.resource_type()?, name.as_text()?))
     }
 
-    /// Whether the code or a provider is sure to mark it as a whole.
+    /// Whether it is marked as a whole, unless it fails.
     pub fn is_wholly_sensitive(&self) -> bool {
         match (self.op(), self.parts()) {
-            (Op::Index, [object, name]) => {
-                object.resource_type().zip(name.as_text()).is_some_and(|(kind, name)| providers::is_marked(kind, name))
-            }
             (Op::Pick, [_, yes, no]) => yes.is_wholly_sensitive() && no.fails(),
             (op, _) => *op == Op::Sensitive,
-        }
-    }
-
-    /// As [`Value::sensitive`], but the same term where a provider has marked it already.
-    pub(super) fn marked_again(&self) -> Value {
-        match (self.op(), self.parts()) {
-            _ if self.is_wholly_sensitive() => self.clone(),
-            (Op::Pick, [when, yes, no]) if no.is_null() && !yes.is_sensitive() && yes.is_wholly_sensitive() => {
-                Value::pick(when, yes, &no.sensitive())
-            }
-            _ => self.sensitive(),
         }
     }
 

@@ -179,6 +179,9 @@ impl Value {
             return self.clone();
         } else if other.fails() {
             return self.beside_failure(other);
+        } else if *other.op() == Op::Pick && other.parts()[1..].iter().any(|side| side.fails() || side.is_null()) {
+            // `T.a[0].id` is a string only while there is an instance.
+            return other.in_each_branch(|side| self.unified_with(side));
         }
         let (ours, theirs) = (self.kind(), other.kind());
         let beside_nothing = match (self.op(), other.op(), self.parts().len() + other.parts().len()) {

@@ -21,6 +21,8 @@ pub(crate) struct Scope<'a> {
     /// The condition under which the place is evaluated at all.
     when: Value,
     is_tried: bool,
+    /// Whether no plan can fail here, as [`Scope::handed_on`] finds.
+    is_caught: bool,
 }
 
 #[derive(Clone)]
@@ -44,7 +46,16 @@ struct Binding<'a> {
 
 impl<'a> Scope<'a> {
     pub(super) fn new(frame: &'a Frame<'a>, file: &'a File) -> Self {
-        Scope { frame, file, role: Role::Value, names: None, loops: 0, when: frame.when.clone(), is_tried: false }
+        Scope {
+            frame,
+            file,
+            role: Role::Value,
+            names: None,
+            loops: 0,
+            when: frame.when.clone(),
+            is_tried: false,
+            is_caught: false,
+        }
     }
 
     pub(super) fn in_file(&self, file: &'a File) -> Self {
@@ -107,9 +118,8 @@ impl<'a> Scope<'a> {
                     _ => (self.evaluate(base), &steps[..]),
                 };
                 let value = self.follow(start, rest, 0);
-                // What cannot fail is as good as evaluated in every plan, and as safe as under `try`.
-                let safe = || Scope { when: Value::bool(true), is_tried: true, ..self.clone() };
-                self.is_declared_attribute(expr).then(safe).as_ref().unwrap_or(self).note_risk(value, expr.span)
+                self.note_fallback(&value, expr.span);
+                self.note_risk(value, expr.span)
             }
             ExprKind::Operation { operator, operands } => self.operation(operator, operands),
             ExprKind::Call { name, arguments, expands_last } => {
@@ -119,10 +129,25 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn is_declared_attribute(&self, path: &'a Expr) -> bool {
-        let (text, is_module) = (self.text(), !matches!(self.role, Role::Template(..)));
-        let Some(("var", [Step::Attribute(name), rest @ ..])) = path.as_path(text) else { return false };
-        is_module && self.frame.has_attribute(Address::untyped(Kind::Variable, &text[*name]), rest, text)
+    /// The value of an argument or a local that only hands a value on. If that is a lookup with a
+    /// fallback which its receiver `takes`, no plan can fail here, but only where the result is read.
+    pub(super) fn handed_on(&self, expr: &'a Expr, takes: impl Fn(&Value) -> bool) -> Value {
+        let converted = ["tobool", "tonumber", "tostring"].iter().find_map(|name| expr.as_call(name)?.first());
+        let is_caught = match converted.unwrap_or(expr).as_call("try") {
+            Some([_, fallback]) if fallback.is_constant() => Some(self.evaluate(fallback))
+                .is_some_and(|value| takes(&value) && (converted.is_none() || value.is_null())),
+            _ => false,
+        };
+        if is_caught { Scope { is_caught: true, ..self.clone() }.evaluate(expr) } else { self.evaluate(expr) }
+    }
+
+    /// The fallback of a `try` may be refused by what reads it, so each reading takes the lookup's risk.
+    fn note_fallback(&self, value: &Value, span: Span) {
+        let bare = value.unmarked();
+        let unconverted = if let Op::Convert(_) = bare.op() { &bare.parts()[0] } else { bare };
+        if let Some([lookup, ..]) = unconverted.as_call("try") {
+            self.only_if(&Value::symbol("tried")).note_risk(lookup.clone(), span);
+        }
     }
 
     /// The engines take a dotted name for a key only in parentheses.
@@ -195,6 +220,7 @@ impl<'a> Scope<'a> {
     pub(super) fn note_risk(&self, value: Value, span: Span) -> Value {
         let (evaluator, bare) = (self.frame.evaluator, value.unmarked());
         let may_fail = match (bare.op(), bare.parts()) {
+            (Op::Index, [base, key]) if key.is_known() && self.frame.is_whole_object(base) => false,
             (Op::Index, [base, _]) => !matches!(base.op(), Op::Managed(..) | Op::Read(_) | Op::Element(_)),
             (Op::Pick, parts) => parts.iter().any(Value::fails),
             (Op::Call(name), _) => {
@@ -203,7 +229,7 @@ impl<'a> Scope<'a> {
             _ => bare.fails(),
         };
         if evaluator.settings.keeps_log && may_fail && value.loose() == 0 {
-            let risk = Risk { when: self.when.clone(), is_caught: self.is_tried, file: self.file, span };
+            let risk = Risk { when: self.when.clone(), is_caught: self.is_caught, file: self.file, span };
             evaluator.log.borrow_mut().risks.entry(bare.clone()).or_default().push(risk);
         }
         value
@@ -216,6 +242,10 @@ impl<'a> Scope<'a> {
             (_, false) => Gathering::Object,
         };
         let collection = self.evaluate(&each.collection);
+        if *collection.op() == Op::Pick && collection.parts().iter().any(Value::is_null) {
+            let repeated = Value::node(Op::Call("for".into()), vec![collection.clone()], Type::Unknown);
+            self.note_risk(repeated, each.collection.span);
+        }
         if let Some(condition) =
             each.condition.as_ref().filter(|_| collection.unmarked().parts().is_empty() && collection.is_known())
         {
@@ -260,8 +290,8 @@ impl<'a> Scope<'a> {
         if *collection.op() == Op::Sensitive {
             return self.each_element(gathering, collection.unmarked(), body).sensitive();
         }
-        // Only for a null does a loop over an object fail, and `try` must go on seeing that.
-        let Some(entries) = collection.entries().or_else(|| collection.attributes().filter(|_| !self.is_tried)) else {
+        let declared = || self.frame.is_whole_object(collection).then(|| collection.attributes())?;
+        let Some(entries) = collection.entries().or_else(declared) else {
             let scope =
                 Scope { loops: self.loops + 1, ..self.only_if(&Value::call("has elements", vec![collection.clone()])) };
             let (key, value) = collection.key_and_value(&collection.bound());

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::expression::{Role, Scope};
 use super::{Evaluator, Instance, Op, Type, Value};
 use crate::model::{Address, Call, Declaration, Exception, Index, Key, Kind, deeply};
-use crate::syntax::{Block, Expr, ExprKind, File, Readers, Step};
+use crate::syntax::{Block, Expr, ExprKind, File, Item, Readers};
 
 pub(crate) struct Frame<'a> {
     pub index: &'a Index<'a>,
@@ -146,7 +146,9 @@ impl<'a> Frame<'a> {
     /// The value of an argument of a declaration that has no instances.
     pub fn setting(&'a self, address: Address<'a>, name: &str) -> Option<Value> {
         let (file, expr) = self.argument(address, name)?;
-        Some(self.excepted(address, name).unwrap_or_else(|| self.evaluate(file, expr)))
+        let hands_on = address.kind == Kind::Local || (address.kind == Kind::Output && name == "value");
+        let takes = |_: &Value| hands_on && self.type_of(address) == Type::Any;
+        Some(self.excepted(address, name).unwrap_or_else(|| Scope::new(self, file).handed_on(expr, takes)))
     }
 
     pub fn has_flag(&'a self, address: Address<'a>, flag: &str) -> bool {
@@ -180,12 +182,7 @@ impl<'a> Frame<'a> {
     }
 
     fn marked(&'a self, address: Address<'a>, value: Value) -> Value {
-        match (self.has_flag(address, "sensitive"), self.call) {
-            (false, _) => value,
-            (true, Some(_)) => value.marked_again(),
-            // A root's output must say so whoever has marked it.
-            (true, None) => value.sensitive(),
-        }
+        if self.has_flag(address, "sensitive") { value.sensitive() } else { value }
     }
 
     /// A variable's or an output's constraint.
@@ -194,11 +191,24 @@ impl<'a> Frame<'a> {
             .map_or(Type::Any, |(file, kind)| Type::parse(kind, file.text(), &|default| self.evaluate(file, default)))
     }
 
-    /// Whether the steps take one attribute that a variable is sure to have: it is declared, and the variable is never null.
-    pub fn has_attribute(&'a self, variable: Address<'a>, steps: &[Step], text: &str) -> bool {
-        let (Kind::Variable, [Step::Attribute(name)]) = (variable.kind, steps) else { return false };
-        self.setting(variable, "nullable").is_some_and(|flag| flag.is_false())
-            && matches!(self.type_of(variable), Type::Object(fields) if fields.iter().any(|field| field.name == text[*name]))
+    /// Whether it is an input of the root that is declared as an object and cannot be null, and so
+    /// is sure to have each attribute of its type.
+    pub fn is_whole_object(&'a self, value: &Value) -> bool {
+        let (Op::Convert(Type::Object(_)), [input]) = (value.op(), value.parts()) else { return false };
+        let Op::Symbol(symbol) = input.op() else { return false };
+        let root = std::iter::successors(Some(self), |frame| Some(frame.call?.frame)).last().unwrap_or(self);
+        let variable = symbol.strip_prefix("var.").and_then(|name| root.index.variable(name));
+        let flag = variable.and_then(|variable| Some(variable.value("nullable")?.keyword(variable.file.text())));
+        flag == Some("false") && !root.index.has_layers()
+    }
+
+    /// Whether a variable is sure to accept the value as it is.
+    pub(super) fn accepts(&'a self, name: &str, value: &Value) -> bool {
+        let mut variables = self.index.declared(Kind::Variable).map(|declared| declared.address);
+        let Some(variable) = variables.find(|variable| variable.name == name) else { return false };
+        let is_strict = |(_, item): &(_, &Item)| matches!(item.name(), "nullable" | "validation");
+        !self.index.items(variable, self.engine()).iter().any(is_strict)
+            && !value.convert(&self.type_of(variable)).fails()
     }
 
     /// What stands for any value that a root's variable may be given.

@@ -212,7 +212,9 @@ impl<'a> Instance<'a> {
     /// An argument or the nested blocks of that name, even if it may differ.
     pub fn written_argument(&self, name: &str) -> Option<Value> {
         if let Some((file, expr)) = self.frame.argument(self.address(), name) {
-            return Some(self.scope().in_file(file).evaluate(expr));
+            let callee = self.callee.get().copied().flatten();
+            let takes = |value: &Value| callee.is_some_and(|callee| callee.accepts(name, value));
+            return Some(self.scope().in_file(file).handed_on(expr, takes));
         }
         let mut items = self.frame.index.items(self.address(), self.frame.engine());
         items.retain(|(_, item)| item.name() == name);

@@ -96,7 +96,7 @@ pub(crate) struct Log<'a> {
 
 pub(crate) struct Risk<'a> {
     pub when: Value,
-    /// Whether no plan can fail with it, as inside `try` or `can`.
+    /// Whether no plan can fail with it here, since a fallback is only handed on in its place.
     pub is_caught: bool,
     pub file: &'a File,
     pub span: Span,

@@ -58,7 +58,7 @@ fn with_prover<T>(question: &Question, touched: Option<&Touched>, work: impl FnO
     let [before, after] = [question.before, question.after].map(|state| {
         Model::new(state.workspace, state.neighbours, question.shell, state.module).with_home(state.index)
     });
-    let (evaluators, (supposed, last_moves)) = (Arena::new(), Default::default());
+    let (evaluators, (supposed, last_moves, eager)) = (Arena::new(), Default::default());
     let result = work(&Prover {
         question,
         before: &before,
@@ -67,6 +67,7 @@ fn with_prover<T>(question: &Question, touched: Option<&Touched>, work: impl FnO
         touched,
         supposed,
         last_moves,
+        eager,
     });
     let mut reads = before.reads();
     reads.extend(after.reads());

@@ -4,11 +4,13 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use foldhash::HashSet;
 use typed_arena::Arena;
 
 use crate::eval::Evaluator;
 use crate::model::{Exceptions, Index, Model, Neighbours, Shell, Target};
-use crate::syntax::Module;
+use crate::syntax::{FileName, Module};
+use crate::text::Span;
 use crate::workspace::Workspace;
 
 /// A module in one state of a workspace.
@@ -46,6 +48,8 @@ pub(super) struct Prover<'a> {
     pub supposed: RefCell<Vec<(Target<'a>, Target<'a>)>>,
     /// Those of the latest pass, whatever its verdict.
     pub last_moves: RefCell<Vec<(String, String)>>,
+    /// The places that a pass has found to be evaluated where they were not before.
+    pub eager: RefCell<HashSet<(FileName, Span)>>,
 }
 
 /// The modules that a change may reach, themselves or through their callees. With each are the

@@ -187,6 +187,13 @@ impl<'a> Pass<'_, 'a> {
                 new.risks.get(term).into_iter().flatten().filter(|risk| !risk.is_caught && !is_covered(&risk.when));
             found.extend(risks.map(|risk| (risk.file, risk.span, Cause::Eager)));
         }
+        // With given values the old code may have no instance left that shows the risk.
+        let mut suspects = self.prover.eager.borrow_mut();
+        let unshown = new.risks.iter().filter(|(term, _)| !old.risks.contains_key(*term)).flat_map(|(_, risks)| risks);
+        let again =
+            unshown.filter(|risk| !risk.when.is_false() && suspects.contains(&(risk.file.name.clone(), risk.span)));
+        found.extend(again.map(|risk| (risk.file, risk.span, Cause::Eager)));
+        suspects.extend(found.iter().map(|(file, span, _)| (file.name.clone(), *span)));
         let is_checked = |attribute: &&(&str, &str)| attribute.1 == "id" || old.attributes.contains_key(*attribute);
         let unchecked =
             new.attributes.iter().filter(|(attribute, _)| !is_checked(attribute)).filter_map(|(_, place)| *place);

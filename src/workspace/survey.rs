@@ -94,14 +94,7 @@ impl Survey {
                 FileKind::Template | FileKind::Variables => {}
             }
         }
-        let links: HashSet<_> = survey.links.values().flatten().cloned().collect();
-        let resolve = |path: &Path| {
-            let is_plain = |part: &Path| !links.contains(&paths::cleaned(part));
-            let cleaned = Some(paths::cleaned(path)).filter(|cleaned| cleaned.starts_with(root));
-            cleaned
-                .filter(|_| links.is_empty() || path.ancestors().all(is_plain))
-                .unwrap_or_else(|| store.resolve(path))
-        };
+        let resolve = |path: &Path| store.resolve(path);
         let look = |(file, _): &(PathBuf, bool)| {
             let (text, folder) = (store.read(file).ok()?, file.parent()?);
             keep(file, &text);

@@ -83,7 +83,7 @@ impl Crossing {
 
         let waits = Waits::take(context, members, receiver, [&mut inward, &mut outward]);
         edits.extend(waits.edits);
-        let taken = narrow::readings(context, &inward);
+        let taken = narrow::readings(context, &inward, Kind::Variable);
         let whole = taken.iter().filter(|(_, reading)| reading.port.passed().is_some());
         let passed: HashSet<_> = whole.map(|(read, _)| read.target).collect();
         let mut inputs = Side::new(context, taken, Kind::Variable);
@@ -92,7 +92,7 @@ impl Crossing {
         let is_inside = |address: Address<'a>| {
             is_new && (members.has(address) || (address.kind == Kind::Variable && passed.contains(&address)))
         };
-        let given = results::take_along(context, narrow::readings(context, &outward), &is_inside);
+        let given = results::take_along(context, narrow::readings(context, &outward, Kind::Output), &is_inside);
         let outputs = Side::new(context, given, Kind::Output);
         let (inputs, outputs) = (inputs.named(context, members, receiver), outputs.named(context, members, receiver));
         let mut extensions = BTreeMap::<_, Extension>::new();

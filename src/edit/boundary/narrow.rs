@@ -12,13 +12,18 @@ use crate::syntax::{Expr, ExprKind, Step, is_identifier};
 use crate::text::Span;
 
 /// The references that need a port. One in a key that another's port has looked up needs none.
-pub(super) fn readings<'a>(context: &Context<'a>, references: &[Reference<'a>]) -> Vec<(Reference<'a>, Reading<'a>)> {
+/// `kind` says whether the ports are variables or outputs.
+pub(super) fn readings<'a>(
+    context: &Context<'a>,
+    references: &[Reference<'a>],
+    kind: Kind,
+) -> Vec<(Reference<'a>, Reading<'a>)> {
     let is_named = |read: &Reference| matches!(read.target.kind, Kind::Variable | Kind::Local);
     let (mut named, blocks): (Vec<_>, Vec<_>) = references.iter().copied().partition(is_named);
     let beside: HashSet<_> = named.iter().map(|read| (read.file.name.clone(), read.span.start)).collect();
     let is_beside = |read: &Reference, start| beside.contains(&(read.file.name.clone(), start));
     let guards = Guards::new(context, references);
-    let mut all = Vec::from_iter(blocks.iter().copied().zip(of_blocks(context, &guards, &blocks, &is_beside)));
+    let mut all = Vec::from_iter(blocks.iter().copied().zip(of_blocks(context, &guards, &blocks, kind, &is_beside)));
     all.extend(named.extract_if(.., |read| read.usage == Usage::Dependency).map(|read| (read, wait(context, &read))));
     named.sort_by_key(|read| read.target);
     for reads in named.chunk_by(|left, right| left.target == right.target) {
@@ -36,6 +41,7 @@ fn of_blocks<'a>(
     context: &Context<'a>,
     guards: &Guards<'a>,
     references: &[Reference<'a>],
+    kind: Kind,
     is_beside: &dyn Fn(&Reference, usize) -> bool,
 ) -> Vec<Reading<'a>> {
     let fixed = |read: &Reference<'a>| fixed_steps(context, read, &|start| is_beside(read, start));
@@ -49,6 +55,12 @@ fn of_blocks<'a>(
         (has_attribute && is_plain_value(read))
             .then(|| taking(read, fixed(read)))
             .filter(|reading| sure.contains(&reading.port.code))
+    };
+    // In place of a failure `one` gives a null. A variable gives that a type, which may show in a
+    // conditional unless a schema converts the result.
+    let may_be_null = |read: &Reference<'a>| {
+        read.owner.is_some_and(|owner| owner.kind == Kind::Resource && providers::has_fixed_types(owner.type_name))
+            || (!context.environment.wants_plain && (kind == Kind::Output || guards.is_in_every_instance(read)))
     };
     let by_key = read_by_many_keys(references);
     let reading = |read: &Reference<'a>| {
@@ -72,6 +84,9 @@ fn of_blocks<'a>(
                 .filter(|_| evaluated != Evaluated::Tried)
                 .unwrap_or_else(|| taking(read, 1)),
             None if has_attribute && always_exists(context, read) => taking(read, 2),
+            None if evaluated != Evaluated::Tried && may_be_null(read) && takes_only_instance(context, read) => {
+                if_it_exists(read, 2)
+            }
             None => across_instances(context, read, evaluated).unwrap_or_else(whole),
         }
     };
@@ -154,6 +169,14 @@ pub(super) fn taking<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
 /// For `module.a.queue.arn`, that value. Its steps may fail wherever nothing reads it.
 fn nested<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
     (count > 1 && !context.environment.wants_plain).then(|| taking(read, count).tried())
+}
+
+/// As `T.a[0].id` of an optional block does. With more steps, `one` would make the rest of an
+/// attribute sensitive if a part is.
+fn takes_only_instance<'a>(context: &Context<'a>, read: &Reference<'a>) -> bool {
+    matches!(read.tail, [_, Step::Attribute(_)])
+        && read.key() == Some(Key::Number(0))
+        && is_optional(context, read.target)
 }
 
 /// For `T.a[0].id`, `one(T.a[*].id)`.
@@ -278,18 +301,6 @@ fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: 
         return None;
     }
     let port = of_each(context, source, attribute);
-    // In place of a failure `one` gives a null, whose type a schema is sure to make irrelevant.
-    let has_schema =
-        read.owner.is_some_and(|owner| owner.kind == Kind::Resource && providers::has_fixed_types(owner.type_name));
-    // It would also make the rest of an attribute sensitive if a part is.
-    let is_whole = rest.is_empty() && read.key() == Some(Key::Number(0));
-    if is_optional(context, source)
-        && (has_schema || !context.environment.wants_plain)
-        && is_whole
-        && evaluated != Evaluated::Tried
-    {
-        return Some(if_it_exists(read, 2));
-    }
     // After `.*` a bracket picks from the list; after `[*]` it indexes each element.
     let is_legacy = matches!(key, Step::Other(splat, _) if splat == ".*");
     let ends_splat = key.is_splat() && rest.first().is_none_or(|next| is_legacy && next.as_index().is_some());

@@ -74,7 +74,7 @@ impl<'a> Named<'_, 'a> {
         let inner = |object: Value, step: &Step| object.get(&text[step.as_attribute()?]).cloned();
         self.sure.contains(&taking(read, count).port.code)
             || steps.iter().try_fold(home.value(self.source), inner).is_some()
-            || home.has_attribute(self.source, steps, text)
+            || (matches!(steps, [Step::Attribute(_)]) && home.is_whole_object(&home.value(self.source)))
     }
 
     /// As `local.settings[var.env].size` in a block that not every environment has. Inside `try`,

@@ -18,7 +18,7 @@ impl Value {
         match (name, arguments.as_slice()) {
             ("try", [_, ..]) => return Value::first_to_succeed(&arguments),
             ("can", [tried]) => return tried.succeeds(),
-            ("sensitive", [value]) => return value.marked_again(),
+            ("sensitive", [value]) => return value.sensitive(),
             ("nonsensitive", [value]) if *value.op() == Op::Sensitive || value.is_plain() => {
                 return value.unmarked().clone();
             }

@@ -23,6 +23,10 @@ fn a_setting_that_not_every_environment_has() {
         "try(local.all[var.env].size, null)" => "local.all[var.env].size", Eager,
         "].size, null" => "].disk, null", Expression { .. },
         "type = number" => "type = string", Expression { .. },
+        "{ type = number }" => "{\ntype = number\nnullable = false\n}", Eager,
+        "].size, null" => "].size, \"none\"", Eager,
+        "].size, null" => "].size, local.all[var.env].disk", Eager,
+        "input = var.x\n}" => "input = var.x\n}\nlocals { name = \"n-${var.x}\" }", Eager,
     }
 }
 
