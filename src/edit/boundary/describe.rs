@@ -5,7 +5,7 @@ use super::prose::{named, named_several};
 use super::purpose::{OPTIONAL, by_use};
 use super::stems::qualified;
 use super::values::evaluate;
-use super::words::{NOUNLESS, is_plumbing, phrase, plural, steps, subject, words};
+use super::words::{NOUNLESS, is_plumbing, phrase, plural, singular, steps, subject, words};
 use crate::edit::Context;
 use crate::model::{Address, Kind};
 use crate::syntax::quote;
@@ -83,10 +83,17 @@ fn by_source(port: &Port) -> String {
             steps = words("name")
         }
         _ if steps == ["secret", "string"] => steps = words("value"),
+        _ if steps == ["key", "name"] && source.type_name == "aws_key_pair" => steps = words("name"),
+        [only] if only == "policy" && Some(only) == noun.last() => steps = words("document"),
+        [_, key, _] if key == "key" && source.type_name == "tls_private_key" => steps.rotate_right(1),
         [first, _, ..] if Some(first) == noun.last() => _ = steps.remove(0),
         _ => {}
     }
-    let attribute = if port.is_plural() && !steps.is_empty() { plural(phrase(&steps)) } else { phrase(&steps) };
+    let attribute = if port.is_plural() && steps.last().is_some_and(|last| singular(last) == *last) {
+        plural(phrase(&steps))
+    } else {
+        phrase(&steps)
+    };
     let ending = match port.shape {
         Shape::ByKey => ", by key",
         Shape::Optional(_) if port.code.starts_with("one(") || port.code.ends_with("null)") => OPTIONAL,
@@ -116,6 +123,7 @@ fn by_source(port: &Port) -> String {
         ("aws_caller_identity", "account ID" | "ID") if own.is_empty() => "ID of the AWS account".to_owned(),
         ("aws_caller_identity", "account ID" | "ID") => format!("ID of the `{}` AWS account", source.name),
         ("aws_region" | "aws_partition", "ID" | "name") => format!("name of the AWS {}", phrase(&noun)),
+        ("aws_acm_certificate_validation", "certificate ARN") => format!("ARN of the validated certificate{ending}"),
         ("terraform_remote_state", _) => format!("{attribute} from {subject_phrase}"),
         _ if source.kind == Kind::Module => format!("{attribute} from {subject_phrase}{ending}"),
         (_, "version") => format!("version of {}{ending}", subject_phrase.trim_end_matches(" version")),

@@ -7,16 +7,16 @@ use foldhash::{HashMap, HashSet};
 use super::port::Port;
 use super::stems::{self, Stems, VAGUE, without_service};
 use super::uses::Use;
-use super::words::{distinct, is_among, is_plumbing, plural, steps, subject, words};
+use super::words::{distinct, is_among, is_plumbing, plural, singular, steps, subject, words};
 use crate::model::{Address, Index, Kind};
 use crate::syntax::is_identifier;
 
 /// Arguments whose name of one word is enough for an input.
-const TELLING: &str = "image labels location password project region tags zone";
+const TELLING: &str = "application image labels location password project region tags zone";
 /// What a called module's output may be named for that leaves open which one it is.
 const COMMON: &str = "\
     bucket cloudwatch_log_group function iam_role instance key kms_key lambda_function log_group policy queue role \
-    s3_bucket secret security_group topic";
+    s3_bucket secret security_group topic version";
 /// Words in the name of a local that only say that it holds settings.
 const FILLERS: &str = "config configuration data info settings";
 
@@ -56,7 +56,8 @@ impl<'n, 'a> Naming<'n, 'a> {
         let uneven = self.ports.iter().filter(|port| port.holder.is_none() && self.shown_as(port).is_none());
         let uneven: HashSet<_> = uneven.map(|port| port.source).collect();
         let shown_as = |port: &Port<'a>| Vec::from_iter(self.shown_as(port).filter(|_| !uneven.contains(&port.source)));
-        let given: Vec<_> = self.ports.iter().map(|port| given(port).unwrap_or_else(|| shown_as(port))).collect();
+        let given: Vec<_> =
+            self.ports.iter().map(|port| given(self.index, port).unwrap_or_else(|| shown_as(port))).collect();
         let mut made: Vec<_> = self.ports.iter().map(|port| self.made(port)).collect();
         // `zone_id` says too little beside `external_zone_id`.
         let firsts = given.iter().zip(&made).map(|(given, made)| given.first().unwrap_or(&made[0]));
@@ -109,7 +110,11 @@ impl<'n, 'a> Naming<'n, 'a> {
             Kind::Local | Kind::Variable => self.of_part(port, source),
             _ => self.of_attribute(port, source),
         };
+        all = all.into_iter().map(|name| with_kind_of_use(port, source, distinct(name))).collect();
         all.push(distinct([words(source.name), subject(source).1, written.clone()].concat()));
+        let is_whole = port.is_plural() && written.is_empty();
+        let kind = words(if source.kind == Kind::Module { "modules" } else { "resources" });
+        all.extend(is_whole.then(|| [distinct([words(source.name), subject(source).1].concat()), kind].concat()));
         all.push([words(&source.to_string()), written].concat());
         let ending = |name: String| match () {
             () if port.is_wait && (port.steps.is_empty() || source.kind == Kind::Module) => {
@@ -124,7 +129,8 @@ impl<'n, 'a> Naming<'n, 'a> {
     fn of_part(&self, port: &Port, local: Address<'a>) -> Vec<Vec<String>> {
         let prefix = Vec::from_iter(words(local.name).into_iter().filter(|word| !is_among(FILLERS, word)));
         // One word in front shows that several parts belong together.
-        let is_family = prefix == [local.name] && self.counts[&local] > 1 && port.steps.len() == 1;
+        let is_family =
+            prefix == [local.name] && self.counts[&local] > 1 && port.steps.len() == 1 && !port.code.contains("[0]");
         let mut all = if is_family && !is_setting(port) { Vec::new() } else { own_words(port) };
         all.extend((!port.steps.is_empty()).then(|| distinct([prefix, words(&port.steps.join("_"))].concat())));
         all
@@ -144,6 +150,9 @@ impl<'n, 'a> Naming<'n, 'a> {
             // The `key_name` of a key pair needs no more.
             let is_said = attribute.len() > 1 && stem.len() == 2 && stem[0] == attribute[0] && noun.ends_with(stem);
             let mut thing = [key, if is_said { &[] } else { stem }].concat();
+            // The `db_name` of the `web_db_instance` is the `web_db_name`.
+            let again = thing.iter().position(|word| attribute.len() > 1 && *word == attribute[0]);
+            thing.truncate(again.filter(|&at| at > 0).unwrap_or(thing.len()));
             // The `subnets` have `subnet_ids`.
             if let Some(last) =
                 thing.last_mut().filter(|last| attribute == ["ids"] && last.ends_with('s') && !last.ends_with("ss"))
@@ -152,11 +161,8 @@ impl<'n, 'a> Naming<'n, 'a> {
             }
             thing.into_iter().chain(attribute.iter().chain(&meaning).cloned()).collect()
         });
-        let all = by_use
-            .into_iter()
-            .chain(self.by_attribute(port, source).filter(|_| is_alone || source.kind != Kind::Module))
-            .chain(by_stem);
-        all.map(|name| with_kind_of_use(port, source, distinct(name))).collect()
+        let by_attribute = self.by_attribute(port, source).filter(|_| is_alone || source.kind != Kind::Module);
+        by_use.into_iter().chain(by_attribute).chain(by_stem).collect()
     }
 
     /// Where the attribute says what it is, with little or nothing of its block.
@@ -168,6 +174,12 @@ impl<'n, 'a> Naming<'n, 'a> {
         let is_named_inside = source.kind == Kind::Module || port.steps.iter().any(|step| is_plumbing(step));
         let is_random = source.type_name.starts_with("random_") && source.type_name != "random_password";
         match &steps[..] {
+            _ if let [table, key, attribute] = &port.steps[..]
+                && source.kind == Kind::Module
+                && port.code.contains(&format!("{table}[\"")) =>
+            {
+                Some([words(key), words(&singular(table)), words(attribute)].concat())
+            }
             [thing @ .., _] if source.kind == Kind::Module && own.len() <= 4 && is_among(COMMON, &thing.join("_")) => {
                 Some([&own, without_service(thing), &steps[thing.len()..]].concat())
             }
@@ -190,7 +202,7 @@ impl<'n, 'a> Naming<'n, 'a> {
 }
 
 /// The names that the value has already.
-fn given(port: &Port) -> Option<Vec<String>> {
+fn given<'a>(index: &Index<'a>, port: &Port<'a>) -> Option<Vec<String>> {
     match (port.holder, port.passed()) {
         (Some(holder), _) => Some(vec![snake(holder.address.name)]),
         (_, Some(Address { kind: Kind::Variable, name, .. })) => Some(vec![name.to_owned(), format!("parent_{name}")]),
@@ -200,7 +212,9 @@ fn given(port: &Port) -> Option<Vec<String>> {
                 found.is_whole && found.argument == "name" && subject(found.owner).1.last() == words(local.name).last()
             };
             let name = snake(local.name) + if port.uses.iter().any(names_it) { "_name" } else { "" };
-            Some(vec![name.clone(), format!("local_{name}")])
+            let namesake = Address::untyped(Kind::Variable, local.name);
+            let refines = index.references_from(local).iter().any(|read| read.target == namesake);
+            Some(vec![name.clone(), format!("{}_{name}", if refines { "effective" } else { "local" })])
         }
         _ => None,
     }
@@ -268,11 +282,13 @@ fn by_use(port: &Port, source: Address) -> Option<Vec<String>> {
 fn with_kind_of_use(port: &Port, source: Address, mut name: Vec<String>) -> Vec<String> {
     let kind_of = |argument: &str| match words(argument).pop()?.as_str() {
         "id" | "ids" => Some("id"),
-        "arn" | "arns" => Some("arn"),
+        "arn" | "arns" | "resource" | "resources" => Some("arn"),
         _ => (argument == "security_groups").then_some("id"),
     };
     let kinds: HashSet<_> = port.uses.iter().map(|found| kind_of(found.argument)).collect();
-    let is_bare = source.kind == Kind::Module && name.last().is_some_and(|last| is_among("group role sg subnet", last));
+    let is_bare = !matches!(source.kind, Kind::Resource | Kind::Data)
+        && name.last().is_some_and(|last| is_among("group key role sg subnet", last))
+        && port.uses.iter().all(|found| found.is_whole || found.is_element || source.kind == Kind::Module);
     name.extend(kinds.iter().flatten().filter(|_| is_bare && kinds.len() == 1).map(|&kind| kind.to_owned()));
     name
 }

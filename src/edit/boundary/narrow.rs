@@ -5,7 +5,8 @@ use foldhash::{HashMap, HashSet};
 use super::guards::{Evaluated, Guards};
 use super::parts;
 use super::port::{Port, Reading, Shape};
-use super::values::{is_optional, is_repeated};
+use super::values::{evaluate, is_optional, is_repeated};
+use super::words::singular;
 use crate::edit::{Ancestry, Context};
 use crate::model::{Address, Key, Kind, Reference, Usage, providers};
 use crate::syntax::{Expr, ExprKind, Step, is_identifier};
@@ -63,6 +64,7 @@ fn of_blocks<'a>(
             || (!context.environment.wants_plain && (kind == Kind::Output || guards.is_in_every_instance(read)))
     };
     let by_key = read_by_many_keys(references);
+    let entries = only_entries(context, guards, references, &fixed);
     let reading = |read: &Reference<'a>| {
         let (is_repeated, evaluated) = (is_repeated(context, read.target), guards.at(read));
         let whole = || Reading::of(Port::whole(read.target, is_repeated), read.span);
@@ -70,6 +72,7 @@ fn of_blocks<'a>(
         let is_table = keyed_attribute(read).is_some_and(|attribute| by_key.contains(&attribute));
         let table = is_table.then(|| outright(read).and(across_instances(context, read, evaluated))).flatten();
         match table
+            .or_else(|| entries.contains(&taking(read, fixed(read)).port.code).then(|| entry(read, fixed(read))))
             .or_else(|| optional(context, read).filter(|reading| sure.contains(&reading.port.code)))
             .or_else(|| outright(read))
             .or_else(|| under_one_switch(context, read).filter(|_| guards.is_in_every_instance(read)))
@@ -99,6 +102,35 @@ fn of_blocks<'a>(
         reading
     };
     references.iter().map(|read| respelled(reading(read))).collect()
+}
+
+/// The outputs of an unknown type of which one entry is read, in every plan, and nothing else.
+fn only_entries<'a>(
+    context: &Context<'a>,
+    guards: &Guards<'a>,
+    references: &[Reference<'a>],
+    fixed: &dyn Fn(&Reference<'a>) -> usize,
+) -> HashSet<String> {
+    let mut keys = HashMap::<_, HashSet<_>>::default();
+    for read in references.iter().filter(|read| read.target.kind == Kind::Module) {
+        let is_sure = guards.at(read) == Evaluated::Always && is_plain_value(read) && fixed(read) > 0;
+        let key = read.tail.get(fixed(read)).and_then(|step| Key::of_step(step, read.file.text()));
+        keys.entry(taking(read, fixed(read)).port.code).or_default().insert(key.filter(|_| is_sure));
+    }
+    let is_open = |output: &String| !context.environment.wants_plain && evaluate(context, output).kind().is_open();
+    keys.retain(|output, keys| keys.len() == 1 && !keys.contains(&None) && is_open(output));
+    keys.into_keys().collect()
+}
+
+/// For `module.a.queue_arns["jobs"]`, that value, which is the `jobs` `queue_arn`.
+fn entry<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
+    let (mut reading, at) = (taking(read, count + 1), taking(read, count).port.steps.len() - 1);
+    let steps = &mut reading.port.steps;
+    steps[at] = singular(&steps[at]);
+    if steps[steps.len() - 1].starts_with(char::is_alphabetic) {
+        steps[at..].reverse();
+    }
+    reading
 }
 
 /// The block and the attribute, for `T.a["key"].id`.
@@ -174,14 +206,16 @@ fn nested<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> Opti
 /// As `T.a[0].id` of an optional block does. With more steps, `one` would make the rest of an
 /// attribute sensitive if a part is.
 fn takes_only_instance<'a>(context: &Context<'a>, read: &Reference<'a>) -> bool {
-    matches!(read.tail, [_, Step::Attribute(_)])
-        && read.key() == Some(Key::Number(0))
-        && is_optional(context, read.target)
+    let [key, Step::Attribute(_)] = read.tail else { return false };
+    let is_own_index = key.as_index().is_some_and(|key| key.is_path(read.file.text(), "count", "index"))
+        && read.owner.is_some_and(|owner| is_optional(context, owner));
+    (read.key() == Some(Key::Number(0)) || is_own_index) && is_optional(context, read.target)
 }
 
 /// For `T.a[0].id`, `one(T.a[*].id)`.
 fn if_it_exists<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
-    let reading = taking(read, count);
+    let mut reading = taking(read, count);
+    reading.port.code = reading.port.code.replacen("[count.index]", "[0]", 1);
     let only = format!("one({})", reading.port.code.replacen("[0]", "[*]", 1));
     Reading { port: reading.port.guarded(only), ..reading }
 }

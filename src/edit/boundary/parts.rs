@@ -123,7 +123,7 @@ impl<'a> Named<'_, 'a> {
         let is_all = matches!(&whole, Type::Object(fields) if parts.len() >= fields.len());
         let is_vague = whole.is_open() || (whole.has_any() && !whole.has_object());
         !self.context.environment.wants_plain
-            && parts.len() <= FEW
+            && parts.len() <= if is_vague { 2 * FEW } else { FEW }
             && !is_all
             && (is_vague || parts.iter().all(is_typed))
     }

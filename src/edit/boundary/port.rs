@@ -1,6 +1,6 @@
 //! An input or an output, and a reference that it serves.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::uses::{Demand, Use};
 use crate::model::{Address, Declaration, Index, Key, Kind, Reference};
@@ -23,6 +23,8 @@ pub(super) struct Port<'a> {
     pub uses: Vec<Use<'a>>,
     /// What reads it, once for each place. A test has no address of its own, and stands as the source.
     pub readers: Vec<Address<'a>>,
+    /// The blocks and locals of the module that an input reaches, and whether each has `for_each`.
+    pub served: BTreeMap<Address<'a>, bool>,
     /// The caller's output or local whose whole value it is, and which names it.
     pub holder: Option<Declaration<'a>>,
 }
@@ -63,6 +65,7 @@ impl<'a> Port<'a> {
             is_wait: false,
             uses: Vec::new(),
             readers: Vec::new(),
+            served: BTreeMap::new(),
             holder: None,
         }
     }
@@ -148,7 +151,7 @@ impl<'a> Reading<'a> {
             },
             None => Demand::Exact,
         };
-        Use { demand, is_whole: false, ..whole.clone() }
+        Use { demand, is_whole: false, is_element: false, ..whole.clone() }
     }
 
     pub fn edits(&self, name: &str) -> impl Iterator<Item = Edit> + use<> {

@@ -1,7 +1,7 @@
 //! What a description calls a block.
 
 use super::stems::without_service;
-use super::words::{NOUNLESS, attributive, phrase, plural, subject};
+use super::words::{NOUNLESS, attributive, phrase, plural, subject, words};
 use crate::model::{Address, Kind};
 
 /// A block, as prose would refer to it.
@@ -16,12 +16,19 @@ pub(super) fn named(block: Address) -> String {
             || (stem.len() > 3 && noun.concat().contains(stem))
             || (word.len() > 1 && initials.ends_with(word))
     };
-    match &own.iter().filter(|word| !is_said(word)).collect::<Vec<_>>()[..] {
+    match &own.iter().filter(|word| !is_said(word)).cloned().collect::<Vec<_>>()[..] {
         _ if block.kind == Kind::Module => format!("the `{name}` module"),
         _ if block.type_name == "terraform_remote_state" => format!("the `{name}` remote state"),
         _ if noun.is_empty() || NOUNLESS.contains(&block.type_name) => format!("`{block}`"),
         [] => format!("the {}", noun_phrase(block)),
         [only] if only.len() > 1 => format!("the {} {}", phrase(&[attributive(only)]), noun_phrase(block)),
+        // The `task_role` IAM role would say it twice.
+        rest if rest.len() <= 4
+            && rest.iter().all(|word| word.len() > 1)
+            && words(name).last().is_some_and(is_said) =>
+        {
+            format!("the {} {}", phrase(rest), noun_phrase(block))
+        }
         _ => format!("the `{name}` {}", noun_phrase(block)),
     }
 }
@@ -43,6 +50,9 @@ pub(super) fn noun_phrase(block: Address) -> String {
         "aws_lb_target_group" => "target group".to_owned(),
         "aws_vpc_security_group_egress_rule" => "egress rule".to_owned(),
         "aws_vpc_security_group_ingress_rule" => "ingress rule".to_owned(),
+        "tls_private_key" => "key pair".to_owned(),
+        "fastly_service_compute" => "Fastly Compute service".to_owned(),
+        "grafana_data_source" => "Grafana data source".to_owned(),
         "helm_release" => "Helm release".to_owned(),
         other if ["aws_cloud", "aws_elasticache", "aws_iam"].iter().any(|start| other.starts_with(start)) => {
             phrase(&subject(block).1)

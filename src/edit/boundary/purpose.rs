@@ -5,13 +5,19 @@ use std::collections::BTreeSet;
 use super::port::{Port, Shape};
 use super::prose::{named, noun_phrase};
 use super::uses::{Demand, Use};
-use super::words::{NOUNLESS, is_among, phrase, plural, subject, words};
+use super::words::{NOUNLESS, is_among, phrase, plural, singular, subject, with_kind_last, words};
 use crate::eval::{Type, Value};
 use crate::model::{Address, Kind};
 
 /// Before `name` or `arn` these say which kind it is, and not whose.
-const QUALIFIERS: &str = "connection display dns domain full host invoke qualified with";
+const QUALIFIERS: &str = "connection display dns domain effective full host invoke local qualified with";
 pub(super) const OPTIONAL: &str = ", or null if there is none";
+/// A name that ends in one of these, or in its plural, reads as a phrase.
+const NOUNS: &str = "\
+    account address ami application block bucket cidr class config core count dataset domain email endpoint \
+    environment file group hash host hostname identifier image instance ip key location module name namespace network number \
+    origin password path policy port prefix principal project range region role rule schedule secret shorthand size \
+    string subnet suffix token topic type unit user username value version window zone";
 const VERBS: &str = "allow attach create deploy enable force manage skip use";
 
 pub(super) fn by_use(name: &str, port: &Port, value: &Value) -> String {
@@ -66,6 +72,11 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
             format!("short name of the {thing}")
         }
         ["env" | "environment"] => "name of the environment".to_owned(),
+        [thing @ ("application" | "project" | "region")] | [.., "aws" | "account", thing @ "region"]
+            if port.fields().is_none() =>
+        {
+            format!("name of the {thing}")
+        }
         ["name" | "basename"] if only_argument(port).is_none() || !port.uses.iter().any(|found| found.is_whole) => {
             format!("base name for {}", readers(port))
         }
@@ -78,10 +89,7 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
         [.., thing, last @ ("arn" | "arns" | "id" | "ids" | "name" | "names" | "url")]
             if !is_among(QUALIFIERS, thing) && port.fields().is_none() =>
         {
-            let mut rest = all[..all.len() - 1].to_vec();
-            if rest[0] == "sg" {
-                rest.rotate_left(1);
-            }
+            let rest = with_kind_last(all[..all.len() - 1].to_vec());
             let thing = if last.ends_with('s') { plural(phrase(&rest)) } else { phrase(&rest) };
             format!("{} of the {thing}", phrase(&all[all.len() - 1..]))
         }
@@ -103,23 +111,63 @@ fn of_any(all: &[String], port: &Port, value: &Value) -> String {
     let is_namesake = |found: &&Use| subject(found.owner).1.pop().map(plural).as_ref() == all.last();
     let usage = match repeated.clone().find(is_namesake).or(repeated.next()) {
         Some(found) => format!("{} to create, one for each entry", plural(noun_phrase(found.owner))),
-        None => usage(port),
+        None => usage(all, port),
     };
     usage + &shape
 }
 
-fn usage(port: &Port) -> String {
-    let (readers, first) = (readers(port), &port.uses[0]);
-    let items =
-        port.uses.iter().filter(|found| found.owner.kind != Kind::Local).map(|found| format!("`{}`", found.item));
-    let items = Vec::from_iter(BTreeSet::from_iter(items));
-    let is_whole = port.uses.iter().all(|found| found.is_whole && found.argument == first.argument);
-    match &items[..] {
-        [item] if is_whole && first.item == first.argument => format!("the {item} of {readers}"),
-        [item] if is_whole => format!("the `{}` in the {item} of {readers}", first.argument),
-        [_] | [_, _] | [_, _, _] => format!("used in the {} of {readers}", listed(&items)),
-        _ => format!("used by {readers}"),
+fn usage(all: &[String], port: &Port) -> String {
+    let readers = readers(port);
+    if let Some(role) = role(all, port) {
+        return format!("{role} {readers}");
     }
+    let says_where =
+        |found: &Use| found.owner.kind != Kind::Local && !is_among("for_each provisioner statement", found.item);
+    let items = Vec::from_iter(BTreeSet::from_iter(port.uses.iter().map(|found| format!("`{}`", found.item))));
+    let is_precise = items.len() <= 2 && port.uses.iter().all(says_where);
+    let place = if is_precise { format!("the {} of {readers}", listed(&items)) } else { readers };
+    let is_table = port.uses.iter().all(|found| found.demand == Demand::Lookup);
+    match (is_phrase(all).then(|| phrase(&with_kind_last(all.to_vec()))), is_precise) {
+        (what, _) if is_table => format!("{} to look up by key, for {place}", what.as_deref().unwrap_or("values")),
+        (Some(what), true) => format!("{what}, used in {place}"),
+        (Some(what), false) => format!("{what} for {place}"),
+        (None, _) => format!(
+            "{} {place}",
+            if port.fields().is_some() {
+                "settings for"
+            } else if is_precise {
+                "used in"
+            } else {
+                "used by"
+            }
+        ),
+    }
+}
+
+/// What it is to its readers, as in "instance class of", if one argument takes it as it is.
+fn role(all: &[String], port: &Port) -> Option<String> {
+    let first = &port.uses[0];
+    let is_alike = |found: &Use| {
+        (found.item, found.argument, found.is_whole, found.is_element)
+            == (first.item, first.argument, first.is_whole, first.is_element)
+    };
+    let (argument, item, said) = (first.argument, first.item, words(first.argument));
+    let is_readers_noun = subject(first.owner).1.iter().any(|word| singular(word) == singular(argument));
+    let is_plain = said.join("_") == argument && has_noun(first.owner);
+    Some(match item {
+        _ if first.owner.kind == Kind::Local || !port.uses.iter().all(is_alike) => return None,
+        _ if first.is_element && is_plain && said.len() > 1 => format!("{} for", phrase(&words(&singular(argument)))),
+        "cidr_ipv4" if first.is_whole => "IPv4 CIDR block for".to_owned(),
+        _ if !first.is_whole || item == "for_each" || is_readers_noun => return None,
+        "count" => "number of instances of".to_owned(),
+        "tags" if argument != item => format!("value of the `{argument}` tag of"),
+        _ if is_phrase(all) && !said.iter().any(|word| all.contains(word)) => {
+            format!("{}, used as the `{argument}` of", phrase(&with_kind_last(all.to_vec())))
+        }
+        _ if is_plain && (argument == item || (said.len() > 1 && is_phrase(&said))) => format!("{} of", phrase(&said)),
+        _ if argument == item => format!("the `{item}` of"),
+        _ => format!("the `{argument}` in the `{item}` of"),
+    })
 }
 
 /// For a table that is spelled out, the attributes that all its rows have.
@@ -127,6 +175,10 @@ fn shared_attributes(table: &Value) -> Option<Vec<String>> {
     let rows = Some(table.parts()).filter(|_| table.is_listed())?;
     let names = rows.first()?.names()?.iter().filter(|name| rows.iter().all(|row| row.get(name).is_some()));
     Some(names.map(|name| format!("`{name}`")).collect())
+}
+
+fn is_phrase(name: &[String]) -> bool {
+    name.len() <= 5 && name.last().is_some_and(|last| is_among(NOUNS, &singular(last)))
 }
 
 fn is_naming(argument: &str) -> bool {
@@ -143,23 +195,26 @@ fn only_argument<'a>(port: &Port<'a>) -> Option<&'a str> {
     port.uses.iter().all(|found| found.argument == first.argument).then_some(first.argument)
 }
 
-/// The blocks that read an input, by their kinds if those are one or two that can be named.
+/// The blocks that read an input, by their kinds if those are few and can be named.
 fn readers(port: &Port) -> String {
-    let mut owners = Vec::from_iter(BTreeSet::from_iter(port.uses.iter().map(|found| found.owner)));
-    if owners.iter().any(|owner| owner.kind == Kind::Resource) {
-        owners.retain(|owner| owner.kind == Kind::Resource);
-    }
+    let of_kind = |kind| Vec::from_iter(port.served.keys().copied().filter(|owner| owner.kind == kind));
+    let mut by_kind = [Kind::Resource, Kind::Module, Kind::Data, Kind::Local].into_iter().map(of_kind);
+    let owners = by_kind.find(|owners| !owners.is_empty()).unwrap_or_default();
     let name = |alike: &[Address]| match alike {
         [_] | [_, _] if alike[0].kind == Kind::Local => {
             Some(listed(&Vec::from_iter(alike.iter().map(|local| format!("`{local}`")))))
         }
+        [only] if port.served[only] && has_noun(*only) && only.kind != Kind::Module => {
+            Some(format!("the {}", plural(noun_phrase(*only))))
+        }
         [only] if owners.len() == 1 || only.kind == Kind::Module => Some(named(*only)),
+        [only] if !has_noun(*only) => Some(named(*only)),
         [first, ..] if !has_noun(*first) || first.kind == Kind::Module => None,
         [only] => Some(format!("the {}", noun_phrase(*only))),
         all => Some(format!("the {}", plural(noun_phrase(*all.first()?)))),
     };
     let kinds = owners.chunk_by(|left, right| left.type_name == right.type_name).map(name);
-    match kinds.collect::<Option<BTreeSet<_>>>().filter(|kinds| matches!(kinds.len(), 1 | 2)) {
+    match kinds.collect::<Option<BTreeSet<_>>>().filter(|kinds| matches!(kinds.len(), 1..=3)) {
         Some(kinds) => listed(&Vec::from_iter(kinds)),
         None => "the module's resources".to_owned(),
     }

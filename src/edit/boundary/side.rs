@@ -11,7 +11,7 @@ use super::receiver::Receiver;
 use super::uses::{Demand, Use, uses_in};
 use super::{Members, evaluate};
 use crate::edit::Context;
-use crate::model::{Address, Declaration, Kind, Reference, Usage, providers};
+use crate::model::{Address, Declaration, Index, Kind, Reference, Usage, providers};
 use crate::syntax::{File, FileName};
 use crate::text::Edit;
 
@@ -59,6 +59,7 @@ impl<'a> Side<'a> {
                     item: read.argument,
                     argument: read.argument,
                     is_whole: false,
+                    is_element: false,
                     demand: Demand::Exact,
                     span: read.span,
                 };
@@ -100,6 +101,12 @@ impl<'a> Side<'a> {
             port.code = port.code.replacen(&member.to_string(), &receiver.inside(member).to_string(), 1);
             port.source = Some(receiver.inside(member));
         }
+        for port in self.ports.iter_mut().filter(|_| kind == Kind::Variable) {
+            let is_keyed =
+                |block: Address<'a>| block.kind != Kind::Local && context.index.setting(block, "for_each").is_some();
+            let blocks = served(context.index, members, &port.readers).into_iter();
+            port.served = blocks.map(|block| (block, is_keyed(block))).collect();
+        }
         let prefix = if kind == Kind::Output { format!("module.{}.", receiver.name) } else { "var.".to_owned() };
         let inside: Vec<_> = members.all.iter().map(|block| receiver.inside(block.address)).collect();
         let fresh = Naming::new(context.index, &self.ports, &inside, &receiver.name, kind).choose(taken);
@@ -114,6 +121,17 @@ impl<'a> Side<'a> {
         let names = self.ports.iter().zip(fresh).map(name).collect();
         Named { side: self, names, prefix }
     }
+}
+
+/// The members that are among the readers, or read those through locals.
+fn served<'a>(index: &Index<'a>, members: &Members<'a>, readers: &[Address<'a>]) -> BTreeSet<Address<'a>> {
+    let (mut pending, mut reached) = (readers.to_vec(), BTreeSet::new());
+    while let Some(reader) = pending.pop() {
+        if members.has(reader) && reached.insert(reader) && reader.kind == Kind::Local {
+            pending.extend(index.references_to(reader).iter().filter_map(|read| read.owner));
+        }
+    }
+    reached
 }
 
 /// A local that only stands for an attribute makes no second port beside it.

@@ -11,7 +11,9 @@ pub(super) const VAGUE: &str = "\
     account association attachment config configuration connection definition gateway group identity interface ip key \
     machine network pair plan point pool profile provider set system table vault version";
 /// First words of a type that the rest can do without.
-const SERVICES: &str = "cloudfront cloudwatch compute container elasticache iam logging networkfirewall organizations secretsmanager sfn wafv2";
+const SERVICES: &str = "\
+    cloudfront cloudfunctions cloudfunctions2 cloudwatch compute container elasticache iam logging networkfirewall \
+    organizations secretsmanager sfn wafv2";
 /// What blocks stand in. A module that is given one of a kind need not say which.
 const SETTINGS: &str = "cluster network organization project resource_group subscription virtual_network vpc zone";
 /// What only holds something, so that its own name says what it is.
@@ -93,6 +95,13 @@ pub(super) fn without_service(noun: &[String]) -> &[String] {
 pub(super) fn qualified(own: &[String], noun: &[String]) -> Vec<String> {
     let noun = without_service(noun);
     let Some(last) = noun.last() else { return own.to_vec() };
+    // `log_group_admin` is the `admin_log_group`.
+    let (kind, rest) = own.split_at(own.iter().take_while(|word| noun.contains(word)).count());
+    if kind.last() == Some(last)
+        && rest.first().is_some_and(|first| first.len() > 2 && first.starts_with(char::is_alphabetic))
+    {
+        return distinct([rest, kind].concat());
+    }
     let is_kind = |word: &String| word.trim_end_matches('s').ends_with(last.trim_end_matches('s'));
     let narrower = match last.as_str() {
         "password" => "key salt secret token",

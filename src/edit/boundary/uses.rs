@@ -7,7 +7,7 @@ use crate::edit::Context;
 use crate::eval::Type;
 use crate::model::providers::{self, Takes};
 use crate::model::{Address, Declaration, Kind};
-use crate::syntax::{Block, Expr, ExprKind, Item, Part};
+use crate::syntax::{Block, Expr, ExprKind, Item, Part, is_identifier};
 use crate::text::Span;
 
 #[derive(Clone)]
@@ -19,6 +19,8 @@ pub(super) struct Use<'a> {
     pub argument: &'a str,
     /// Whether it is all of that argument's value.
     pub is_whole: bool,
+    /// Whether it is all of one element of a list there.
+    pub is_element: bool,
     pub demand: Demand,
     /// With all its steps.
     pub span: Span,
@@ -77,7 +79,9 @@ impl<'a> Walk<'a, '_> {
                     };
                     // The `for_each` of a `dynamic` block is known by the blocks that it makes.
                     let made = block.label(0).filter(|_| block.kind == "dynamic");
-                    self.expr(&argument.value, made.unwrap_or(&argument.name), made.is_none(), demand);
+                    let name = block.body.attribute("name").filter(|_| argument.name == "value" && path != Some(""));
+                    let label = name.and_then(|name| label(self.declaration.file.text(), &name.value));
+                    self.expr(&argument.value, made.or(label).unwrap_or(&argument.name), made.is_none(), demand);
                 }
                 Item::Block(nested) => {
                     let is_meta = matches!(nested.kind.as_str(), "connection" | "lifecycle" | "provisioner");
@@ -114,23 +118,31 @@ impl<'a> Walk<'a, '_> {
         let expr = expr.unwrapped(text);
         let is_taken = |takes| is_provided(owner) && is_whole && demand == Demand::Converted(Type::taken(takes));
         let (is_list, is_tags) = (is_taken(Takes::Texts), is_taken(Takes::Tags));
+        let found = |demand| Use { owner, item, argument, is_whole, is_element: false, demand, span: expr.span };
         let mut part = |part, demand| self.expr(part, argument, false, demand);
         match &expr.kind {
             ExprKind::Traversal(..) => {
                 expr.for_each_child(&mut |child| part(child, Demand::Exact));
-                self.found.insert(expr.span.start, Use { owner, item, argument, is_whole, demand, span: expr.span });
+                self.found.insert(expr.span.start, found(demand));
             }
             ExprKind::Template(parts)
                 if parts.iter().all(|part| !matches!(part, Part::Directive(_))) && parts.len() > 1 =>
             {
                 expr.for_each_child(&mut |child| part(child, Demand::Converted(Type::String)));
             }
-            ExprKind::Tuple(items) if is_list => {
-                items.iter().for_each(|element| part(element, Demand::Converted(Type::String)))
+            ExprKind::Tuple(items) => {
+                let demand = if is_list { Demand::Converted(Type::String) } else { Demand::Exact };
+                items.iter().for_each(|element| part(element, demand.clone()));
+                for span in items.iter().map(|element| element.unwrapped(text).span) {
+                    self.found.entry(span.start).and_modify(|found| found.is_element = found.span == span);
+                }
             }
             ExprKind::Object(entries) => {
+                let is_name = |key: &Expr| text[key.span].eq_ignore_ascii_case("name");
+                let label = entries.iter().find(|(key, _)| is_name(key)).and_then(|(_, name)| label(text, name));
                 for (key, value) in entries {
                     let name = if matches!(key.kind, ExprKind::Key) { &text[key.span] } else { argument };
+                    let name = label.filter(|_| name.eq_ignore_ascii_case("value")).unwrap_or(name);
                     let is_tag = is_tags && entries.iter().all(|(key, _)| key.as_key(text).is_some());
                     self.expr(key, argument, false, Demand::Exact);
                     self.expr(value, name, true, if is_tag { Demand::Converted(Type::String) } else { Demand::Exact });
@@ -146,7 +158,7 @@ impl<'a> Walk<'a, '_> {
             ExprKind::For(each) => {
                 part(&each.collection, Demand::Elements);
                 each.scoped().for_each(|inner| part(inner, Demand::Exact));
-                self.found.insert(expr.span.start, Use { owner, item, argument, is_whole, demand, span: expr.span });
+                self.found.insert(expr.span.start, found(demand));
             }
             ExprKind::Call { name, arguments, expands_last: false } => {
                 for (at, operand) in arguments.iter().enumerate() {
@@ -166,6 +178,11 @@ impl<'a> Walk<'a, '_> {
             _ => expr.for_each_child(&mut |child| part(child, Demand::Exact)),
         }
     }
+}
+
+/// The `name` that stands beside a `value`, as in an environment variable.
+fn label<'a>(text: &'a str, name: &Expr) -> Option<&'a str> {
+    text[name.span].strip_prefix('"')?.strip_suffix('"').filter(|name| is_identifier(name))
 }
 
 /// Whether a provider takes the block's arguments.

@@ -39,10 +39,11 @@ const PLUMBING: &str =
     "b64_std b64_url dec hex input keepers metadata output outputs rendered result triggers triggers_replace";
 /// Words as prose spells them.
 const SPELLED: &str = "\
-    Azure BigQuery CIDR CloudFront CloudTrail CloudWatch CodeBuild DynamoDB ElastiCache Elasticsearch Fargate Fastly \
-    FQDN FSx GitHub GitLab Google Grafana Helm HTTP HTTPS IPAM IPv4 IPv6 JSON Kubernetes Lambda Linux MySQL NAT NIC OAuth \
-    OIDC OpenID OpenSSH Oracle PagerDuty PEM PostgreSQL QUIC RabbitMQ RAM Redis REST Route53 SAML SES SFTP Slack SMTP \
-    Terraform WAF Windows";
+    Airflow Athena Aurora Azure BigQuery CIDR Citrix CloudFront CloudTrail CloudWatch CodeBuild Cognito CORS Datadog Dataplex \
+    DataSync DynamoDB ElastiCache Elasticsearch EventBridge Fargate Fastly Firehose FQDN FSx GitHub GitLab Glue Google \
+    Grafana GuardDuty Helm HTTP HTTPS IOPS IPAM IPv4 IPv6 JDBC JSON Kinesis Kubernetes Lambda LDAP Linux Macie MySQL NAT \
+    NIC OAuth OIDC OpenID OpenSearch OpenSSH Oracle PagerDuty PEM PostgreSQL QUIC QuickSight RabbitMQ RAM Redis Redshift \
+    REST Route53 SAML SES SFTP Slack SMTP Terraform WAF Windows";
 /// Prose takes any other word of two or three letters for an acronym, unless it is shaped like `log`.
 const SHORT_WORDS: &str = "\
     add age all an and any app as at be by do end fee if in is no of off old on one ops or org out own pre six the to \
@@ -50,15 +51,21 @@ const SHORT_WORDS: &str = "\
 /// The short forms that have a plural.
 const COUNTABLE: &str = "acl ami api arn az cidr eip fqdn id ip lb sa sg uri url vm vpc";
 /// Short forms and run-together words, with what prose says for them.
-const WRITTEN_OUT: [(&str, &str); 17] = [
+const WRITTEN_OUT: [(&str, &str); 23] = [
     ("apigatewayv2", "API Gateway"),
+    ("appautoscaling", "auto scaling"),
     ("cicd", "CI/CD"),
+    ("cloudfunctions", "Cloud"),
+    ("cloudfunctions2", "Cloud"),
     ("cosmosdb", "Cosmos DB"),
     ("ctx", "context"),
     ("dir", "directory"),
     ("env", "environment"),
+    ("fs", "file system"),
     ("hc", "health check"),
+    ("lakeformation", "Lake Formation"),
     ("lb", "load balancer"),
+    ("macie2", "Macie"),
     ("networkfirewall", "AWS network"),
     ("pubsub", "Pub/Sub"),
     ("sa", "service account"),
@@ -70,16 +77,18 @@ const WRITTEN_OUT: [(&str, &str); 17] = [
     ("wafv2", "WAF"),
 ];
 /// In a block's name these only repeat a type that ends in the second word.
-const ABBREVIATED: [(&str, &str); 13] = [
+const ABBREVIATED: [(&str, &str); 15] = [
     ("alb", "lb"),
     ("cert", "certificate"),
     ("ec2", "instance"),
     ("eigw", "gateway"),
+    ("fw", "firewall"),
     ("igw", "gateway"),
     ("network", "vpc"),
     ("nic", "interface"),
     ("nlb", "lb"),
     ("pip", "ip"),
+    ("r53", "record"),
     ("snet", "subnet"),
     ("tg", "group"),
     ("vm", "machine"),
@@ -140,7 +149,8 @@ pub(super) fn is_among(list: &str, word: &str) -> bool {
 
 /// Of a word that comes twice, the later stays.
 pub(super) fn distinct(words: Vec<String>) -> Vec<String> {
-    let lasts = words.iter().enumerate().filter(|(at, word)| !words[at + 1..].contains(word));
+    let is_spelled_later = |at: usize| words[at] == "sg" && words[at..].iter().any(|later| later == "security");
+    let lasts = words.iter().enumerate().filter(|&(at, word)| !words[at + 1..].contains(word) && !is_spelled_later(at));
     lasts.map(|(_, word)| word.clone()).collect()
 }
 
@@ -158,6 +168,30 @@ pub(super) fn plural(name: String) -> String {
         Some(stem) if !stem.ends_with(['a', 'e', 'o']) => format!("{stem}ies"),
         _ => name + "s",
     }
+}
+
+pub(super) fn singular(name: &str) -> String {
+    match (name.strip_suffix("ies"), name.strip_suffix("sses")) {
+        (Some(stem), _) => format!("{stem}y"),
+        (_, Some(stem)) => format!("{stem}ss"),
+        _ if ["ss", "us", "dns"].iter().any(|end| name.ends_with(end)) => name.to_owned(),
+        _ => name.strip_suffix('s').unwrap_or(name).to_owned(),
+    }
+}
+
+/// `s3 logs bucket` is the logs S3 bucket, and `sg web` the web security group.
+pub(super) fn with_kind_last(mut words: Vec<String>) -> Vec<String> {
+    const KINDS: [(&str, &str); 5] =
+        [("iam", "role"), ("kms", "key"), ("s3", "bucket"), ("sns", "topic"), ("sqs", "queue")];
+    match &words[..] {
+        [first, ..] if first == "sg" => words.rotate_left(1),
+        [service, between @ .., kind] if KINDS.contains(&(service, kind)) => {
+            let kind_at = between.len() + 1;
+            words[..kind_at].rotate_left(1);
+        }
+        _ => {}
+    }
+    words
 }
 
 /// `workers` before a noun is `worker`.
