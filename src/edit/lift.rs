@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use heck::ToSnakeCase;
+
 use super::markers::{is_about_file, is_banner, is_region_tag};
 use super::{delete_lines, last_line_end};
 use crate::model::{Declaration, Kind};
@@ -140,7 +142,8 @@ impl Leaving<'_> {
         // What introduces the file is true of it only where it is, so it stays if the file does.
         let opening = file.gap_before(0).paragraphs().into_iter().rev().skip(1);
         let is_introduction = |paragraph: &Vec<Comment>| {
-            paragraph.iter().any(|comment| comment.text.to_lowercase().contains("this file"))
+            let mut texts = paragraph.iter().map(|comment| comment.text.to_lowercase());
+            texts.any(|text| text.contains("this file") || text.contains("tfdoc:file:"))
         };
         let introduction: Vec<_> = opening.filter(is_introduction).flatten().map(|comment| comment.span).collect();
         for at in 0..pieces.len() {
@@ -170,10 +173,10 @@ pub(crate) fn header(file: &File) -> Option<Span> {
     Some(Span::new(paragraphs[0].first()?.span.start, last.span.end))
 }
 
-/// A comment that touches an item goes with it. A heading goes only with all that it heads, and with
-/// the item above if it touches that.
+/// A comment that touches an item goes with it. A heading goes with all that it heads, and with the
+/// item above if it touches that. If some of those stay, it goes only if it speaks of the others.
 fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usize) -> bool) -> Vec<Piece> {
-    let (mut pieces, mut section_goes) = (Vec::new(), true);
+    let (mut pieces, mut section_goes, mut section_end) = (Vec::new(), true, items.len());
     for at in (0..=items.len()).rev() {
         let gap = gap(at);
         let mut paragraphs = gap.paragraphs();
@@ -184,13 +187,30 @@ fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usiz
         add(&gap.trailing, at > 0 && goes(at - 1));
         let may_be_afterword = at > 0 && matches!(gap.lines.first(), Some(Line::Comment(_)));
         for (place, paragraph) in paragraphs.iter().enumerate() {
-            add(paragraph, section_goes && (place > 0 || !may_be_afterword || goes(at - 1)));
+            let from = if place == 0 && may_be_afterword { at - 1 } else { at };
+            let fit = |leaves| {
+                (from..section_end).filter(|&at| goes(at) == leaves).map(|at| shared_words(paragraph, &items[at])).max()
+            };
+            let is_about_leavers = || at < items.len() && goes(at) && fit(true) > fit(false).or(Some(0));
+            add(paragraph, (section_goes && (from == at || goes(from))) || is_about_leavers());
         }
-        section_goes |= at == items.len() || paragraphs.iter().any(|paragraph| !paragraph.is_empty());
+        if at == items.len() || paragraphs.iter().any(|paragraph| !paragraph.is_empty()) {
+            (section_goes, section_end) = (true, at);
+        }
         pieces.extend(items.get(at).map(|item| (item.span(), goes(at))));
     }
     pieces.sort();
     pieces
+}
+
+/// How many words of a block's labels the comments say, in the singular or the plural.
+fn shared_words(comments: &[Comment], item: &Item) -> usize {
+    let stems =
+        |text: &str| Vec::from_iter(text.to_snake_case().split('_').map(|word| word.trim_end_matches('s').to_owned()));
+    let labels = item.as_block().into_iter().flat_map(|block| &block.labels);
+    let named: BTreeSet<_> = labels.flat_map(|label| stems(&label.text)).collect();
+    let said: BTreeSet<_> = comments.iter().flat_map(|comment| stems(comment.text)).collect();
+    named.intersection(&said).filter(|word| word.len() > 1).count()
 }
 
 fn runs(pieces: &[Piece]) -> Vec<Span> {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::number::Number;
 use super::value::Gathering;
-use super::{Frame, Op, Risk, Type, Value};
+use super::{Frame, Naming, Op, Risk, Type, Value};
 use crate::model::{Address, Key, Kind};
 use crate::syntax::{Expr, ExprKind, File, For, Step};
 use crate::text::Span;
@@ -361,8 +361,7 @@ impl<'a> Scope<'a> {
             [step, rest @ ..] if step.as_attribute().is_none() => (Key::of_step(step, text).map(Some), rest),
             _ => (Some(None), steps),
         };
-        let attribute = rest.first().and_then(Step::as_attribute).filter(|_| key.is_some());
-        match (address.kind, key, attribute) {
+        match (address.kind, key, rest.first().and_then(Step::as_attribute)) {
             (Kind::Module, ..) if matches!(self.role, Role::Address) => return (frame.identities(address), steps),
             // Each output is a node of its own, so one may feed an input of the same call.
             (Kind::Module, Some(key), Some(output)) => {
@@ -370,10 +369,11 @@ impl<'a> Scope<'a> {
                     return (value, &rest[1..]);
                 }
             }
-            (Kind::Resource | Kind::Data, _, Some(name)) if frame.evaluator.settings.keeps_log => {
-                let (mut log, hidden) = (frame.evaluator.log.borrow_mut(), self.is_tried.then_some((self.file, name)));
-                let place = log.attributes.entry((address.type_name, &text[name])).or_insert(hidden);
-                *place = place.and(hidden);
+            (Kind::Resource | Kind::Data, key, Some(name)) if frame.evaluator.settings.keeps_log => {
+                let mut log = frame.evaluator.log.borrow_mut();
+                let all = if key.is_some() { &mut log.attributes } else { &mut log.late_attributes };
+                let first = Naming { file: self.file, span: name, is_tried: true };
+                all.entry((address.type_name, &text[name])).or_insert(first).is_tried &= self.is_tried;
             }
             _ => {}
         }

@@ -90,8 +90,18 @@ pub(crate) struct Log<'a> {
     /// Each term that may fail, with the conditions under which it is evaluated.
     pub risks: HashMap<Value, Vec<Risk<'a>>>,
     /// Each attribute that a reference takes of a type of resource, which the engines check
-    /// against the schema before they evaluate anything. With a place where `try` hides it.
-    pub attributes: HashMap<(&'a str, &'a str), Option<(&'a File, Span)>>,
+    /// against the schema before they evaluate anything.
+    pub attributes: HashMap<(&'a str, &'a str), Naming<'a>>,
+    /// Those that follow a splat or a computed key, which nothing checks beforehand.
+    pub late_attributes: HashMap<(&'a str, &'a str), Naming<'a>>,
+}
+
+/// Where references take one attribute.
+pub(crate) struct Naming<'a> {
+    pub file: &'a File,
+    pub span: Span,
+    /// Whether every reference stands inside `try`.
+    pub is_tried: bool,
 }
 
 pub(crate) struct Risk<'a> {

@@ -195,9 +195,13 @@ impl<'a> Pass<'_, 'a> {
         found.extend(again.map(|risk| (risk.file, risk.span, Cause::Eager)));
         suspects.extend(found.iter().map(|(file, span, _)| (file.name.clone(), *span)));
         let is_checked = |attribute: &&(&str, &str)| attribute.1 == "id" || old.attributes.contains_key(*attribute);
-        let unchecked =
-            new.attributes.iter().filter(|(attribute, _)| !is_checked(attribute)).filter_map(|(_, place)| *place);
-        found.extend(unchecked.map(|(file, span)| (file, span, Cause::Broken(Fault::UncheckedAttribute))));
+        // The old code may only have tried whether the provider has it.
+        let was_probed = |attribute| old.late_attributes.get(attribute).is_some_and(|naming| naming.is_tried);
+        let checked = new.attributes.iter().filter(|(attribute, naming)| naming.is_tried || was_probed(*attribute));
+        let needed =
+            new.late_attributes.iter().filter(|(attribute, naming)| !naming.is_tried && was_probed(*attribute));
+        let unchecked = checked.chain(needed).filter(|(attribute, _)| !is_checked(attribute));
+        found.extend(unchecked.map(|(_, naming)| (naming.file, naming.span, Cause::Broken(Fault::UncheckedAttribute))));
         found.sort_by_key(|(file, span, _)| (&file.name, *span));
         found.dedup_by_key(|(file, span, _)| (&file.name, *span));
         for (file, span, cause) in found {

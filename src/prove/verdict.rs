@@ -382,9 +382,7 @@ impl Fault {
             Fault::DestroyTimeReference => {
                 "would have a destroy-time provisioner that reads more than `self` and its own key"
             }
-            Fault::UncheckedAttribute => {
-                "would be named outright inside `try`, which then no longer catches a missing attribute"
-            }
+            Fault::UncheckedAttribute => "would be named where `try` no longer catches a missing attribute",
         }
     }
 }

@@ -109,7 +109,7 @@ fn by_source(port: &Port) -> String {
             format!("number of {}", named_several(source).trim_start_matches("the "))
         }
         _ if source.kind == Kind::Local => format!("the {}", phrase(&[words(source.name), steps].concat())),
-        _ if port.steps.is_empty() => format!("{subject_phrase}, with all attributes"),
+        _ if port.steps.is_empty() => format!("{subject_phrase}, with all attributes{ending}"),
         (random, "") if random.starts_with("random_") && port.is_plural() => {
             format!("the generated {}{ending}", plural(phrase(if own.is_empty() { &noun } else { &own })))
         }

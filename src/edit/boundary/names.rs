@@ -112,9 +112,8 @@ impl<'n, 'a> Naming<'n, 'a> {
         };
         all = all.into_iter().map(|name| with_kind_of_use(port, source, distinct(name))).collect();
         all.push(distinct([words(source.name), subject(source).1, written.clone()].concat()));
-        let is_whole = port.is_plural() && written.is_empty();
-        let kind = words(if source.kind == Kind::Module { "modules" } else { "resources" });
-        all.extend(is_whole.then(|| [distinct([words(source.name), subject(source).1].concat()), kind].concat()));
+        let is_whole = port.is_plural() && written.iter().all(|word| words(source.name).contains(word));
+        all.extend(is_whole.then(|| distinct([words(source.name), subject(source).1, words("details")].concat())));
         all.push([words(&source.to_string()), written].concat());
         let ending = |name: String| match () {
             () if port.is_wait && (port.steps.is_empty() || source.kind == Kind::Module) => {

@@ -47,7 +47,9 @@ fn of_blocks<'a>(
 ) -> Vec<Reading<'a>> {
     let fixed = |read: &Reference<'a>| fixed_steps(context, read, &|start| is_beside(read, start));
     let always = references.iter().filter(|read| guards.at(read) == Evaluated::Always && read.usage == Usage::Value);
-    let unconditional = references.iter().filter(|read| !guards.is_conditional(read));
+    // What `try` gives cannot fail, and an output gives it no type.
+    let is_harmless = |read: &Reference| kind == Kind::Output && guards.at(read) == Evaluated::Tried;
+    let unconditional = references.iter().filter(|read| !guards.is_conditional(read) || is_harmless(read));
     let sure =
         always.map(|read| taking(read, fixed(read))).chain(unconditional.filter_map(|read| optional(context, read)));
     let sure: HashSet<_> = sure.map(|reading| reading.port.code).collect();
@@ -60,8 +62,9 @@ fn of_blocks<'a>(
     // In place of a failure `one` gives a null. A variable gives that a type, which may show in a
     // conditional unless a schema converts the result.
     let may_be_null = |read: &Reference<'a>| {
-        read.owner.is_some_and(|owner| owner.kind == Kind::Resource && providers::has_fixed_types(owner.type_name))
-            || (!context.environment.wants_plain && (kind == Kind::Output || guards.is_in_every_instance(read)))
+        read.owner.is_some_and(|owner| {
+            matches!(owner.kind, Kind::Resource | Kind::Data) && providers::has_fixed_types(owner.type_name)
+        }) || (!context.environment.wants_plain && (kind == Kind::Output || guards.is_in_every_instance(read)))
     };
     let by_key = read_by_many_keys(references);
     let entries = only_entries(context, guards, references, &fixed);
@@ -90,7 +93,11 @@ fn of_blocks<'a>(
             None if evaluated != Evaluated::Tried && may_be_null(read) && takes_only_instance(context, read) => {
                 if_it_exists(read, 2)
             }
-            None => across_instances(context, read, evaluated).unwrap_or_else(whole),
+            None => (evaluated != Evaluated::Tried && may_be_null(read))
+                .then(|| deep_in_optional(context, read, fixed(read)))
+                .flatten()
+                .or_else(|| across_instances(context, read, evaluated))
+                .unwrap_or_else(whole),
         }
     };
     // Two spellings of an optional block's attribute make one port.
@@ -212,6 +219,16 @@ fn takes_only_instance<'a>(context: &Context<'a>, read: &Reference<'a>) -> bool 
     (read.key() == Some(Key::Number(0)) || is_own_index) && is_optional(context, read.target)
 }
 
+/// For `T.a[0].secret[0].arn` of an optional block, that value or null.
+fn deep_in_optional<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
+    let is_deep = count > 2 && count == read.tail.len() && read.key() == Some(Key::Number(0));
+    (is_deep && is_optional(context, read.target) && !context.environment.wants_plain).then(|| {
+        let reading = taking(read, count);
+        let tried = format!("try({}, null)", reading.port.code);
+        Reading { port: reading.port.guarded(tried), ..reading }
+    })
+}
+
 /// For `T.a[0].id`, `one(T.a[*].id)`.
 fn if_it_exists<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
     let mut reading = taking(read, count);
@@ -224,7 +241,7 @@ fn if_it_exists<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
 fn optional<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<Reading<'a>> {
     let (text, [key, rest @ ..]) = (read.file.text(), read.tail) else { return None };
     let is_fixed = |step: &Step| step.as_attribute().is_some() || Key::of_step(step, text).is_some();
-    if rest.is_empty() || !rest.iter().all(is_fixed) || !is_repeated(context, read.target) {
+    if (rest.is_empty() && key.is_splat()) || !rest.iter().all(is_fixed) || !is_repeated(context, read.target) {
         return None;
     }
     let call = *Ancestry::of(read)?.outward.get(1)?;
@@ -235,7 +252,7 @@ fn optional<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<Reading<'
         (_, Some([_])) => key.is_splat() && is_optional(context, read.target),
         _ => false,
     };
-    let steps = rest.iter().filter_map(|step| Some(text[step.as_attribute()?].to_owned())).collect();
+    let steps = taking(read, read.tail.len()).port.steps;
     let code = format!("{}[0]{}", read.target, &text[key.span().end..read.whole().end]);
     let port = Port { code, steps, ..Port::whole(read.target, false) }.guarded(text[call.span].to_owned());
     let is_plain = !port.code.contains('\n') && read.file.is_native() && read.file.comments_in(call.span).is_empty();
@@ -328,11 +345,25 @@ fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: 
     let is_keyed = context.index.setting(source, "for_each").is_some();
     let is_computed = !key.is_splat() && read.key().is_none();
     // Only the provider knows whether the attribute exists, and `try` may be what finds out.
-    if (is_computed && evaluated == Evaluated::Tried)
+    let is_checked = |other: &Reference| {
+        let fixed = other.tail.get(usize::from(other.key().is_some()));
+        fixed.and_then(Step::as_attribute).is_some_and(|name| &other.file.text()[name] == attribute)
+    };
+    let may_lack = || {
+        attribute != "id"
+            && (context.environment.wants_plain || !context.index.references_to(source).iter().any(is_checked))
+    };
+    if (evaluated == Evaluated::Tried && (is_computed || (key.is_splat() && may_lack())))
         || (key.is_splat() && is_keyed)
         || !(key.is_splat() || is_repeated(context, source))
     {
         return None;
+    }
+    if !is_repeated(context, source) && rest.is_empty() && !context.environment.wants_plain {
+        // A splat only makes a list of a block that has one instance.
+        let (code, steps) = (format!("{source}.{attribute}"), vec![attribute.to_owned()]);
+        let port = Port { code, steps, ..Port::whole(source, false) };
+        return Some(Reading { around: ["[", "]"], ..Reading::of(port, read.whole()) });
     }
     let port = of_each(context, source, attribute);
     // After `.*` a bracket picks from the list; after `[*]` it indexes each element.

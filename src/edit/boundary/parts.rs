@@ -80,11 +80,11 @@ impl<'a> Named<'_, 'a> {
     /// As `local.settings[var.env].size` in a block that not every environment has. Inside `try`,
     /// that makes a better input than the whole table.
     fn is_setting(&self, read: &Reference<'a>, count: usize) -> bool {
-        (self.source.kind == Kind::Local && count == read.tail.len())
+        let is_shapeless = || self.context.evaluator.home().value(self.source).kind().is_open();
+        (self.source.kind == Kind::Local || is_shapeless())
+            && count == read.tail.len()
             && !self.context.environment.wants_plain
             && self.guards.at(read) != Evaluated::Tried
-            && (self.guards.is_in_every_instance(read)
-                || evaluate(self.context, &taking(read, count).port.code).kind_of_outcomes().is_some())
     }
 
     /// For `try(local.settings.size, 10)`, all of that.

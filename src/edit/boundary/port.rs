@@ -51,8 +51,8 @@ pub(super) struct Reading<'a> {
     pub replaced: Span,
     /// The attribute after a key, which the port has taken of each instance already.
     pub dropped: Option<Span>,
-    /// Whether the name needs a `${ }` of its own.
-    pub is_in_text: bool,
+    /// What must stand before and after the name, such as a `${ }` of its own.
+    pub around: [&'static str; 2],
 }
 
 impl<'a> Port<'a> {
@@ -124,7 +124,7 @@ impl<'a> Port<'a> {
 
 impl<'a> Reading<'a> {
     pub fn of(port: Port<'a>, replaced: Span) -> Self {
-        Reading { port, replaced, dropped: None, is_in_text: false }
+        Reading { port, replaced, dropped: None, around: ["", ""] }
     }
 
     /// With `null` where the lookup fails.
@@ -133,15 +133,11 @@ impl<'a> Reading<'a> {
         Reading { port: Port { code, shape: Shape::Tried(self.port.code), ..self.port }, ..self }
     }
 
-    pub fn wrapped(self, is_in_text: bool) -> Self {
-        Reading { is_in_text, ..self }
-    }
-
     /// The use of the port itself, given that of the reference with all its steps.
     pub fn narrowed(&self, read: &Reference, whole: &Use<'a>) -> Use<'a> {
         let text = read.file.text();
         let demand = match read.tail.iter().find(|step| step.span().start >= self.replaced.end) {
-            None if whole.span == self.replaced => return whole.clone(),
+            None if whole.span == self.replaced && self.around[0].is_empty() => return whole.clone(),
             Some(Step::Index(..)) if self.port.is_plural() => Demand::Element,
             Some(step) => match (step.as_attribute(), Key::of_step(step, text)) {
                 (Some(name), _) => Demand::Field(text[name].to_owned()),
@@ -155,7 +151,8 @@ impl<'a> Reading<'a> {
     }
 
     pub fn edits(&self, name: &str) -> impl Iterator<Item = Edit> + use<> {
-        let name = if self.is_in_text { format!("${{{name}}}") } else { name.to_owned() };
-        [Edit::new(self.replaced, name)].into_iter().chain(self.dropped.map(|span| Edit::new(span, "")))
+        [Edit::new(self.replaced, self.around.join(name))]
+            .into_iter()
+            .chain(self.dropped.map(|span| Edit::new(span, "")))
     }
 }

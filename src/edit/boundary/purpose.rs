@@ -14,7 +14,7 @@ const QUALIFIERS: &str = "connection display dns domain effective full host invo
 pub(super) const OPTIONAL: &str = ", or null if there is none";
 /// A name that ends in one of these, or in its plural, reads as a phrase.
 const NOUNS: &str = "\
-    account address ami application block bucket cidr class config core count dataset domain email endpoint \
+    account address ami application block bucket cidr class config core count dataset detail domain email endpoint \
     environment file group hash host hostname identifier image instance ip key location module name namespace network number \
     origin password path policy port prefix principal project range region role rule schedule secret shorthand size \
     string subnet suffix token topic type unit user username value version window zone";

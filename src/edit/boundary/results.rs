@@ -24,11 +24,13 @@ pub(super) fn take_along<'a>(
     let mut results = HashMap::default();
     for (read, _) in readings.iter().filter(|(_, reading)| reading.port.is_plural() || reading.port.steps.is_empty()) {
         let Some(owner) = read.owner.filter(|owner| matches!(owner.kind, Kind::Local | Kind::Output)) else { continue };
-        results.entry(owner).or_insert_with(|| movable_value(context, owner, is_inside));
+        let is_dead = owner.kind == Kind::Local && context.index.references_to(owner).is_empty();
+        results.entry(owner).or_insert_with(|| movable_value(context, owner, is_inside).filter(|_| !is_dead));
     }
     for (read, reading) in &mut readings {
         let result = read.owner.and_then(|owner| *results.get(&owner)?);
-        let is_narrow = |value: &Expr| value.span == reading.replaced && !reading.port.steps.is_empty();
+        let is_alias = read.owner.is_some_and(|owner| owner.kind == Kind::Local);
+        let is_narrow = |value: &Expr| value.span == reading.replaced && (is_alias || !reading.port.steps.is_empty());
         if let Some((holder, value)) = result.filter(|(_, value)| value.span.contains(read.span) && !is_narrow(value)) {
             let code = holder.file.text()[value.span].to_owned();
             *reading = Reading::of(Port { code, holder: Some(holder), ..Port::whole(read.target, false) }, value.span);

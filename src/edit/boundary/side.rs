@@ -87,8 +87,8 @@ impl<'a> Side<'a> {
 
     pub fn add_path(&mut self, path: CallersPath<'a>) {
         let at = self.add(&path.port.code, &path.port);
-        let (file, span, is_wrapped) = (path.file, path.span, path.is_in_text);
-        self.readings.push((file, Reading::of(path.port, span).wrapped(is_wrapped), at));
+        let around = if path.is_in_text { ["${", "}"] } else { ["", ""] };
+        self.readings.push((path.file, Reading { around, ..Reading::of(path.port, path.span) }, at));
     }
 
     pub fn named(mut self, context: &Context<'a>, members: &Members<'a>, receiver: &Receiver<'a>) -> Named<'a> {

@@ -12,8 +12,8 @@ pub(super) const VAGUE: &str = "\
     machine network pair plan point pool profile provider set system table vault version";
 /// First words of a type that the rest can do without.
 const SERVICES: &str = "\
-    cloudfront cloudfunctions cloudfunctions2 cloudwatch compute container elasticache iam logging networkfirewall \
-    organizations secretsmanager sfn wafv2";
+    apigatewayv2 cloudfront cloudfunctions cloudfunctions2 cloudwatch compute container elasticache iam logging \
+    networkfirewall organizations secretsmanager sfn wafv2";
 /// What blocks stand in. A module that is given one of a kind need not say which.
 const SETTINGS: &str = "cluster network organization project resource_group subscription virtual_network vpc zone";
 /// What only holds something, so that its own name says what it is.
@@ -27,14 +27,19 @@ pub(super) type Stems<'a> = HashMap<Address<'a>, Vec<Vec<String>>>;
 /// `inside` are the blocks that read the inputs.
 pub(super) fn of_inputs<'a>(sources: HashSet<Address<'a>>, inside: &[Address<'a>]) -> Stems<'a> {
     let own_types: HashSet<_> = inside.iter().map(|block| block.type_name).collect();
+    let mut kinds = HashMap::<_, HashSet<_>>::default();
+    for source in &sources {
+        kinds.entry(subject(*source).1.pop()).or_default().insert(source.type_name);
+    }
     let of_family = |family: Vec<Address<'a>>| {
         // Beside a block of its own type, `resource_group_name` would seem to be that one's.
         let is_alone = family.len() == 1 && !own_types.contains(family[0].type_name);
+        let has_cousin = kinds.get(&subject(family[0]).1.pop()).is_some_and(|types| types.len() > 1);
         family.into_iter().map(move |source| {
             let (own, noun) = subject(source);
             let setting = (0..noun.len()).map(|from| &noun[from..]).find(|end| is_among(SETTINGS, &end.join("_")));
             let is_long = own.iter().filter(|word| !noun.contains(word)).count() > QUALIFIER_WORDS;
-            let by_type = setting.map(<[_]>::to_vec).or_else(|| by_type(&noun).filter(|_| is_long));
+            let by_type = setting.map(<[_]>::to_vec).or_else(|| by_type(&noun).filter(|_| is_long && !has_cousin));
             (source, by_type.filter(|_| is_alone).into_iter().chain([qualified(&own, &noun)]).collect())
         })
     };

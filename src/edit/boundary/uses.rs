@@ -161,10 +161,14 @@ impl<'a> Walk<'a, '_> {
                 self.found.insert(expr.span.start, found(demand));
             }
             ExprKind::Call { name, arguments, expands_last: false } => {
+                let only_inserts = |format: String| format.matches('%').count() == format.matches("%s").count();
                 for (at, operand) in arguments.iter().enumerate() {
                     let demand = match name.as_str() {
                         "merge" if is_tags && at + 1 == arguments.len() => demand.clone(),
                         "merge" if is_tags && argument == "tags" && owner.kind == Kind::Resource => Demand::MergedTags,
+                        "format" if arguments[0].as_string(text).is_some_and(only_inserts) => {
+                            Demand::Converted(Type::String)
+                        }
                         "element" if at == 0 => Demand::Element,
                         "lookup" if at == 0 => Demand::Lookup,
                         "length" => Demand::Length,
