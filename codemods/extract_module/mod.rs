@@ -12,7 +12,7 @@ use crate::edit::boundary::{self, Crossing, Members, Receiver};
 use crate::edit::layout::aligned;
 use crate::edit::{self, Cargo, Code, Codemod, Context, Finding, Pattern, Plan, Rewrite};
 use crate::model::{Address, Declaration, Index, Kind};
-use crate::syntax::{FileName, quote};
+use crate::syntax::{FileName, Readers, quote};
 use crate::workspace::paths;
 use providers::Providers;
 
@@ -87,13 +87,16 @@ impl ExtractModule {
         let call = self.call_block(context, &members, &receiver, &providers, &arguments, &waits);
         let mut lifted = cargo.lift(edits, Some((&members.first, &style.end_lines(&call))));
 
-        let (headers, versions) = (cargo.headers(), providers.settings(context).map(|code| style.indented(&code, 0)));
+        let settings = |engine| providers.settings(context, engine).map(|code| style.indented(&code, 0));
+        let (headers, versions) = (cargo.headers(), settings(Readers::Terraform));
+        let for_tofu = settings(Readers::OpenTofu).filter(|code| Some(code) != versions.as_ref());
         let header = Vec::from_iter(edit::header(file).map(|span| &file.text()[span]));
         let files = [
             ("main.tf", &headers, lifted.code),
             ("variables.tf", &header, variables.join("\n\n")),
             ("outputs.tf", &header, outputs.join("\n\n")),
             ("versions.tf", &header, versions.unwrap_or_default()),
+            ("versions.tofu", &header, for_tofu.unwrap_or_default()),
         ];
         for (name, headers, code) in files.into_iter().filter(|(.., code)| !code.is_empty()) {
             let (name, code) =

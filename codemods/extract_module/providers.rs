@@ -50,29 +50,31 @@ impl<'a> Providers<'a> {
         (!self.passed.is_empty()).then(|| providers_argument(self.passed.iter().copied()))
     }
 
-    /// The `terraform` block, not indented. Nothing in it is inherited, so the caller's is repeated.
-    pub fn settings(&self, context: &Context<'a>) -> Option<String> {
+    /// The `terraform` block, not indented. Nothing in it is inherited, so the caller's is repeated, as
+    /// the `engine` reads it.
+    pub fn settings(&self, context: &Context<'a>, engine: Readers) -> Option<String> {
         let module = context.index.module;
         let requirements = Requirement::all(module);
         let release = requirements.iter().find(|requirement| {
-            module.readers(&requirement.file.name) == Readers::Both && !requirement.file.name.is_override()
+            module.readers(&requirement.file.name).overlaps(engine) && !requirement.file.name.is_override()
         });
         let release = release.map(|requirement| {
             format!("required_version = {}", &requirement.file.text()[requirement.attribute.value.span])
         });
-        let entries: String = self.required.iter().map(|name| self.entry(context, name)).collect();
+        let entries: String = self.required.iter().map(|name| self.entry(context, engine, name)).collect();
         let required = (!entries.is_empty()).then(|| format!("required_providers {{\n{entries}}}"));
-        let metadata = self.required.iter().filter_map(|name| metadata(context, name));
+        let metadata = self.required.iter().filter_map(|name| metadata(context, engine, name));
         let parts: Vec<_> = release.into_iter().chain(required).chain(metadata).collect();
         (!parts.is_empty()).then(|| format!("terraform {{\n{}\n}}", parts.join("\n\n")))
     }
 
-    fn entry(&self, context: &Context<'a>, name: &str) -> String {
-        let all: Vec<_> = context.index.required_providers().filter(|required| required.name() == name).collect();
+    fn entry(&self, context: &Context<'a>, engine: Readers, name: &str) -> String {
+        let mut all: Vec<_> = context.index.required_providers().filter(|required| required.name() == name).collect();
+        all.retain(|required| context.index.module.readers(&required.file.name).overlaps(engine));
         let usual =
             if name == "terraform" { "terraform.io/builtin/terraform".to_owned() } else { format!("hashicorp/{name}") };
         let source = all.iter().find_map(|required| required.source()).unwrap_or(usual);
-        // Where an override or a `.tofu` file says otherwise, the caller's constraint alone decides.
+        // Where an override says otherwise, the caller's constraint alone decides.
         let versions: BTreeSet<_> = all.iter().map(|required| required.version()).collect();
         let version = versions.first().cloned().flatten().filter(|_| versions.len() == 1);
         // A pin in both places would have to be raised in both.
@@ -90,9 +92,9 @@ impl<'a> Providers<'a> {
 }
 
 /// The `provider_meta` block by which a provider knows whose module a resource is in.
-fn metadata(context: &Context, provider: &str) -> Option<String> {
+fn metadata(context: &Context, engine: Readers, provider: &str) -> Option<String> {
     let (file, block) = context.index.settings_of("provider_meta").find(|(file, block)| {
-        block.label(0) == Some(provider) && context.index.module.readers(&file.name).overlaps(Readers::Terraform)
+        block.label(0) == Some(provider) && context.index.module.readers(&file.name).overlaps(engine)
     })?;
     let lines: String = block.body.items.iter().map(|item| format!("{}\n", &file.text()[item.span()])).collect();
     let is_constant = block.body.attributes().all(|argument| argument.value.is_constant());

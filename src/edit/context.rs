@@ -22,6 +22,7 @@ pub(crate) struct Context<'a> {
     graph: OnceCell<Option<Graph<'a>>>,
     inheritance: OnceCell<Inheritance<'a>>,
     requirements: OnceCell<Vec<Requirement<'a>>>,
+    quoted_type: OnceCell<Option<(&'a File, Span)>>,
     ends: OnceCell<Ends>,
     added_code: OnceCell<Vec<(&'a File, Span)>>,
     moved_files: OnceCell<Vec<&'a FileName>>,
@@ -48,6 +49,7 @@ impl<'a> Context<'a> {
             graph: OnceCell::new(),
             inheritance: OnceCell::new(),
             requirements: OnceCell::new(),
+            quoted_type: OnceCell::new(),
             ends: OnceCell::new(),
             added_code: OnceCell::new(),
             moved_files: OnceCell::new(),
@@ -167,6 +169,15 @@ impl<'a> Context<'a> {
 
     pub(super) fn requirements(&self) -> &[Requirement<'a>] {
         self.requirements.get_or_init(|| Requirement::all(self.index.module))
+    }
+
+    /// The first `type = "string"` or the like, as Terraform 0.11 wrote it.
+    pub(super) fn quoted_type(&self) -> Option<(&'a File, Span)> {
+        let quoted = |variable: &Declaration<'a>| {
+            let kind = variable.value("type").filter(|kind| variable.file.text()[kind.span].starts_with('"'))?;
+            variable.file.is_native().then_some((variable.file, kind.span))
+        };
+        *self.quoted_type.get_or_init(|| self.index.declared(Kind::Variable).find_map(quoted))
     }
 
     /// What Terragrunt generates in the module, or copies over it.

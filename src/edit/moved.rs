@@ -23,7 +23,7 @@ impl Move {
 }
 
 /// Declines if a `required_version` rules `moved` blocks out. Returns a caveat if one merely
-/// allows a release without them.
+/// allows a release without them, or the syntax is that of one.
 pub(crate) fn check_movable(context: &Context, block: Address) -> Result<Option<Finding>, Finding> {
     const MESSAGE: &str = "`moved` blocks need Terraform 1.1, which this `required_version` rules out";
     const HELP: &str = "upgrade to Terraform 1.1 or later and raise the constraint";
@@ -39,9 +39,16 @@ pub(crate) fn check_movable(context: &Context, block: Address) -> Result<Option<
     }
     let all_allow =
         requirements.iter().all(|requirement: &Requirement| requirement.allows_older_than(Surroundings::MOVED_SINCE));
-    Ok(requirements.first().filter(|_| all_allow).map(|loose| {
+    let loose = requirements.first().filter(|_| all_allow).map(|loose| {
         let message = "`moved` blocks need Terraform 1.1, and this allows older releases";
         Finding::at(Code::ALLOWS_OLD_TERRAFORM, loose.file, loose.attribute.span, message).help("require \">= 1.1\"")
+    });
+    Ok(loose.or_else(|| {
+        context.quoted_type().map(|(file, span)| {
+            let message = "`moved` blocks need Terraform 1.1, which no longer takes a type in quotes";
+            Finding::at(Code::ALLOWS_OLD_TERRAFORM, file, span, message)
+                .help("upgrade this module's syntax before you apply")
+        })
     }))
 }
 

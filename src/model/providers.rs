@@ -98,6 +98,19 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
         "vlan_id",
         "virtual_network_id",
     ];
+    const AWS: &str = "\
+        ami api_endpoint availability_zone bucket bucket_region cidr_block cluster_identifier email_identity family \
+        identifier insecure_value ipv6_cidr_block json master_username partition password private_dns private_ip \
+        public_dns public_ip region scalable_dimension secret_string service_namespace username verification_token \
+        website_endpoint";
+    const AZURE: &str = "\
+        instrumentation_key ip_address location password primary_access_key primary_blob_endpoint primary_blob_host \
+        primary_connection_string private_ip_address resource_guid username";
+    const GOOGLE: &str = "\
+        account_id address bucket cluster_id connection_name dataset_id email email_address id instance_group \
+        location member name password policy_data project project_id region secret_id self_link table_id uri \
+        writer_identity zone";
+    let is_in = |names: &str| names.split(' ').any(|name| name == attribute);
     let ends_in = |words: &[&str]| words.contains(&attribute.rsplit('_').next().unwrap_or_default());
     let is_usual =
         ends_in(&["arn", "fqdn", "hostname", "id", "name", "suffix", "uri", "url"]) && !OTHERWISE.contains(&attribute);
@@ -109,23 +122,7 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
         "aws" => {
             is_usual
                 || ends_in(&["cidr", "email", "host"])
-                || matches!(
-                    attribute,
-                    "bucket"
-                        | "identifier"
-                        | "password"
-                        | "private_dns"
-                        | "private_ip"
-                        | "public_dns"
-                        | "public_ip"
-                        | "cidr_block"
-                        | "ipv6_cidr_block"
-                        | "json"
-                        | "partition"
-                        | "region"
-                        | "secret_string"
-                        | "username"
-                )
+                || is_in(AWS)
                 || matches!(
                     (resource_type, attribute),
                     ("aws_db_instance", "address" | "endpoint")
@@ -134,41 +131,9 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
                         | ("aws_ssm_parameter", "value")
                 )
         }
-        "azurerm" => {
-            is_usual
-                || matches!(
-                    attribute,
-                    "instrumentation_key"
-                        | "ip_address"
-                        | "location"
-                        | "password"
-                        | "resource_guid"
-                        | "primary_access_key"
-                        | "primary_connection_string"
-                        | "username"
-                )
-                || (resource_type, attribute) == ("azurerm_key_vault_secret", "value")
-        }
+        "azurerm" => is_usual || is_in(AZURE) || (resource_type, attribute) == ("azurerm_key_vault_secret", "value"),
         "google" if resource_type == "google_compute_storage_pool_types" => false,
-        "google" => matches!(
-            attribute,
-            "account_id"
-                | "bucket"
-                | "connection_name"
-                | "dataset_id"
-                | "email"
-                | "id"
-                | "location"
-                | "name"
-                | "password"
-                | "project"
-                | "project_id"
-                | "region"
-                | "secret_id"
-                | "self_link"
-                | "table_id"
-                | "zone"
-        ),
+        "google" => is_in(GOOGLE),
         "helm" | "kubernetes" => matches!(attribute, "id" | "name"),
         "random" => matches!(
             (resource_type, attribute),

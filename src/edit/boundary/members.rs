@@ -153,6 +153,7 @@ impl<'a> Members<'a> {
 
     fn goes_along(&self, context: &Context<'a>, block: &Declaration<'a>, receiver: &Receiver<'a>) -> bool {
         let (address, reads) = (block.address, context.index.references_from(block.address));
+        let stands_apart = self.named.iter().all(|named| named.file.name != block.file.name);
         // Such a block would need more passed in than its own value is.
         let is_rooted = || {
             let waits = address.kind == Kind::Data && !providers::only_computes(address.type_name);
@@ -162,6 +163,7 @@ impl<'a> Members<'a> {
                 block.value("provider").is_some_and(|provider| block.file.text()[provider.span].contains('['));
             // Where another configuration keeps its state is for the root module to know.
             address.type_name == "terraform_remote_state"
+                || (stands_apart && reads_a_file(block))
                 || is_keyed_provider
                 || reads.iter().any(is_awaited)
                 || !module_paths(block).is_empty()
@@ -184,8 +186,7 @@ impl<'a> Members<'a> {
             let is_copy = |survey: &Survey| {
                 survey.is_copied(name, text) || survey.is_from_template(name, &text[block.block.span])
             };
-            self.named.iter().all(|named| named.file.name != block.file.name)
-                && model.workspace.surveys(model.folder()).next().is_some_and(is_copy)
+            stands_apart && model.workspace.surveys(model.folder()).next().is_some_and(is_copy)
         };
         matches!(address.kind, Kind::Local | Kind::Data)
             && (context.index.references_to(address).iter().rev().all(|read| self.holds(read)) || is_made_inside())
@@ -225,6 +226,17 @@ impl<'a> Members<'a> {
         ends.map(|end| Move { from: end.to_string(), to: format!("module.{}.{}", receiver.name, inside(end)) })
             .collect()
     }
+}
+
+/// Whether it is a local with the caller's settings, which it reads from a file.
+fn reads_a_file(local: &Declaration) -> bool {
+    let mut found = false;
+    local.visit(&mut |place| {
+        let decoded = ["jsondecode", "yamldecode"].iter().find_map(|name| place.expr.as_call(name)?.first());
+        found |= decoded.and_then(|text| text.as_call("file")?.first()).is_some_and(|path| path.is_constant());
+        !found
+    });
+    found
 }
 
 fn check_member<'a>(context: &Context<'a>, block: &Declaration<'a>, receiver: &Receiver<'a>) -> Result<(), Finding> {

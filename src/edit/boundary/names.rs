@@ -131,6 +131,7 @@ impl<'n, 'a> Naming<'n, 'a> {
         let is_family =
             prefix == [local.name] && self.counts[&local] > 1 && port.steps.len() == 1 && !port.code.contains("[0]");
         let mut all = if is_family && !is_setting(port) { Vec::new() } else { own_words(port) };
+        let prefix = if port.code.ends_with("[terraform.workspace]") { words("workspace") } else { prefix };
         all.extend((!port.steps.is_empty()).then(|| distinct([prefix, words(&port.steps.join("_"))].concat())));
         all
     }
@@ -172,13 +173,14 @@ impl<'n, 'a> Naming<'n, 'a> {
             source.kind == Kind::Data && own.is_empty() && noun.last().is_some_and(|last| is_among(VAGUE, last));
         let is_named_inside = source.kind == Kind::Module || port.steps.iter().any(|step| is_plumbing(step));
         let is_random = source.type_name.starts_with("random_") && source.type_name != "random_password";
+        if let [table, key, attribute] = &port.steps[..]
+            && source.kind == Kind::Module
+            && port.code.contains(&format!("{table}[\""))
+        {
+            return Some([words(key), words(&singular(table)), words(attribute)].concat());
+        }
+        let is_secret = own.last().is_some_and(|last| is_among("key password secret token", last));
         match &steps[..] {
-            _ if let [table, key, attribute] = &port.steps[..]
-                && source.kind == Kind::Module
-                && port.code.contains(&format!("{table}[\"")) =>
-            {
-                Some([words(key), words(&singular(table)), words(attribute)].concat())
-            }
             [thing @ .., _] if source.kind == Kind::Module && own.len() <= 4 && is_among(COMMON, &thing.join("_")) => {
                 Some([&own, without_service(thing), &steps[thing.len()..]].concat())
             }
@@ -190,9 +192,16 @@ impl<'n, 'a> Naming<'n, 'a> {
             [only] if is_named_inside && is_among(TELLING, only) => Some(steps),
             [only] if noun == ["region"] && is_among("id name", only) => Some(noun),
             [_, _, ..] if source.type_name == "tls_private_key" => Some([own, steps].concat()),
+            // The value of the parameter `api_token` is the API token.
+            _ if is_among("secret_string value", &steps.join("_"))
+                && own.len() > 1
+                && own.last().is_some_and(|last| is_among("key password token url username", last)) =>
+            {
+                Some(own)
+            }
             [] if is_random && own.is_empty() => Some(words(source.type_name)),
             // What is random and only a part of a name is not that name.
-            [] if is_random && !self.is_output && port.uses.iter().any(|found| !found.is_whole) => {
+            [] if is_random && !self.is_output && !is_secret && port.uses.iter().any(|found| !found.is_whole) => {
                 Some([words("random"), own].concat())
             }
             _ => None,

@@ -160,11 +160,7 @@ fn read_by_many_keys<'a>(references: &[Reference<'a>]) -> HashSet<(Address<'a>, 
 /// the name at an offset belongs to that side too. A trailing key picks from the port.
 pub(super) fn fixed_steps<'a>(context: &Context<'a>, read: &Reference<'a>, is_beside: &dyn Fn(usize) -> bool) -> usize {
     let text = read.file.text();
-    let is_named = |key: &Expr| {
-        let is_plain =
-            key.as_path(text).is_some_and(|(_, steps)| steps.iter().all(|step| step.as_attribute().is_some()));
-        is_plain && (is_beside(key.span.start) || key.is_path(text, "terraform", "workspace"))
-    };
+    let is_named = |key: &Expr| is_known_beside(text, key, is_beside);
     let is_fixed = |step: &&Step| {
         step.as_attribute().is_some() || Key::of_step(step, text).is_some() || step.as_index().is_some_and(is_named)
     };
@@ -173,6 +169,12 @@ pub(super) fn fixed_steps<'a>(context: &Context<'a>, read: &Reference<'a>, is_be
         || is_repeated(context, read.target)
         || fixed.first().is_some_and(|step| step.as_attribute().is_some());
     fixed.iter().rposition(|step| step.as_attribute().is_some()).filter(|_| starts_well).map_or(0, |last| last + 1)
+}
+
+/// Whether a key is a name that means the same on the other side.
+pub(super) fn is_known_beside(text: &str, key: &Expr, is_beside: &dyn Fn(usize) -> bool) -> bool {
+    let is_plain = key.as_path(text).is_some_and(|(_, steps)| steps.iter().all(|step| step.as_attribute().is_some()));
+    is_plain && (is_beside(key.span.start) || key.is_path(text, "terraform", "workspace"))
 }
 
 fn always_exists<'a>(context: &Context<'a>, read: &Reference<'a>) -> bool {

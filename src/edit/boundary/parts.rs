@@ -3,13 +3,14 @@
 use foldhash::{HashMap, HashSet};
 
 use super::guards::{Evaluated, Guards};
-use super::narrow::{fixed_steps, is_plain_value, taking};
+use super::narrow::{fixed_steps, is_known_beside, is_plain_value, taking};
 use super::port::{Port, Reading};
+use super::words::singular;
 use super::{constraint, evaluate};
 use crate::edit::{Ancestry, Context};
 use crate::eval::{Type, Value};
 use crate::model::{Address, Kind, Reference, Usage};
-use crate::syntax::Step;
+use crate::syntax::{Expr, Step};
 
 /// More parts than this make a worse interface than what holds them.
 const FEW: usize = 3;
@@ -38,7 +39,7 @@ pub(super) fn readings<'a>(
     let named = Named { context, guards, source, sure };
 
     let fixed = Vec::from_iter(reads.iter().map(|read| fixed_steps(context, read, &|start| is_beside(read, start))));
-    let few = named.with_few_entries(reads, &fixed);
+    let few = named.with_few_entries(reads, &fixed, is_beside);
     let with_entry = |(read, count)| count + usize::from(few.contains(&taking(read, count).port.code));
     let counts = reads.iter().zip(fixed).map(with_entry).zip(reads).map(|(count, read)| named.safe_steps(read, count));
     let counts: Vec<_> = counts.collect();
@@ -51,11 +52,26 @@ pub(super) fn readings<'a>(
     let reading = |(read, count)| {
         let count = (0..count).find(|&fewer| needed.contains(&taking(read, fewer).port.code)).unwrap_or(count);
         match named.is_safe(read, count) {
-            true => taking(read, count),
+            true => as_row(
+                taking(read, count),
+                count > 0 && read.tail[count - 1].as_index().is_some_and(|key| !key.is_constant()),
+            ),
             false => named.with_default(read, count).unwrap_or_else(|| taking(read, count).tried()),
         }
     };
     reads.iter().zip(counts).map(reading).collect()
+}
+
+/// `account_ids[var.env]` is an `account_id`, and `accounts[var.env]` has `account_settings`.
+fn as_row(mut reading: Reading, has_computed_key: bool) -> Reading {
+    if let Some(table) = reading.port.steps.last_mut().filter(|table| has_computed_key && table.ends_with('s')) {
+        *table = singular(table) + if holds_names(table) { "" } else { "_settings" };
+    }
+    reading
+}
+
+fn holds_names(map: &str) -> bool {
+    ["arns", "ids", "names"].iter().any(|end| map.ends_with(end))
 }
 
 impl<'a> Named<'_, 'a> {
@@ -96,16 +112,30 @@ impl<'a> Named<'_, 'a> {
             .then(|| Reading::of(Port { code: code.to_owned(), ..taking(read, count).port }, call.span))
     }
 
-    /// The maps of an unknown type of which only a few entries are read, each in every plan.
-    fn with_few_entries(&self, reads: &[Reference<'a>], fixed: &[usize]) -> HashSet<String> {
+    /// The tables of which one row is looked up, and the maps of an unknown type of which only a few
+    /// entries are read, each in every plan.
+    fn with_few_entries(
+        &self,
+        reads: &[Reference<'a>],
+        fixed: &[usize],
+        is_beside: &dyn Fn(&Reference, usize) -> bool,
+    ) -> HashSet<String> {
         let mut keys = HashMap::<_, HashSet<_>>::default();
         for (read, &count) in reads.iter().zip(fixed) {
-            let key = read.tail.get(count).and_then(|step| step.as_index()?.as_string(read.file.text()));
-            let key = key.filter(|_| self.is_safe(read, count + 1));
+            let (text, key) = (read.file.text(), read.tail.get(count).and_then(Step::as_index));
+            let is_named = |key: &Expr| count > 0 && is_known_beside(text, key, &|start| is_beside(read, start));
+            let key =
+                key.filter(|key| (key.as_string(text).is_some() || is_named(key)) && self.is_safe(read, count + 1));
+            let key = key.map(|key| &text[key.span]);
             keys.entry(taking(read, count).port.code).or_default().insert(key);
         }
         let is_open = |map: &String| evaluate(self.context, map).kind().is_open();
-        keys.retain(|map, keys| keys.len() <= FEW && !keys.contains(&None) && is_open(map));
+        // Two computed keys would want one name.
+        let computed = |keys: &HashSet<Option<&str>>| keys.iter().flatten().filter(|key| !key.starts_with('"')).count();
+        keys.retain(|map, keys| {
+            (keys.len() <= FEW && !keys.contains(&None) && computed(keys) <= 1)
+                && (computed(keys) == keys.len() || is_open(map))
+        });
         keys.into_keys().collect()
     }
 
@@ -114,9 +144,7 @@ impl<'a> Named<'_, 'a> {
         if self.source.kind == Kind::Local {
             // `queue_names` with many entries is a map.
             let is_map = matches!(whole, Type::Object(_)) && whole.parts().iter().all(|entry| **entry == Type::String);
-            return parts.len() <= FEW
-                || !is_map
-                || !["arns", "ids", "names"].iter().any(|end| self.source.name.ends_with(end));
+            return parts.len() <= FEW || !is_map || !holds_names(self.source.name);
         }
         // A variable that is passed on has its author's type and description.
         let is_typed = |part: &String| constraint(&evaluate(self.context, part).kind()).is_some();

@@ -16,7 +16,7 @@ pub(super) const OPTIONAL: &str = ", or null if there is none";
 const NOUNS: &str = "\
     account address ami application block bucket cidr class config core count dataset detail domain email endpoint \
     environment file group hash host hostname identifier image instance ip key location module name namespace network number \
-    origin password path policy port prefix principal project range region role rule schedule secret shorthand size \
+    origin password path policy port prefix principal project range region role rule schedule secret setting shorthand size \
     string subnet suffix token topic type unit user username value version window zone";
 const VERBS: &str = "allow attach create deploy enable force manage skip use";
 
