@@ -169,7 +169,9 @@ impl Leaving<'_> {
 pub(crate) fn header(file: &File) -> Option<Span> {
     let paragraphs = file.gap_before(0).paragraphs();
     let last = paragraphs.iter().rfind(|paragraph| paragraph.iter().copied().any(is_about_file))?;
-    let last = last.iter().rfind(|comment| !is_region_tag(**comment))?;
+    // A licence in one block comment ends with that, whatever touches it.
+    let whole = last.iter().rfind(|comment| is_about_file(**comment)).filter(|comment| comment.text.contains('\n'));
+    let last = whole.or_else(|| last.iter().rfind(|comment| !is_region_tag(**comment)))?;
     Some(Span::new(paragraphs[0].first()?.span.start, last.span.end))
 }
 

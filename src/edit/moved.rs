@@ -43,13 +43,12 @@ pub(crate) fn check_movable(context: &Context, block: Address) -> Result<Option<
         let message = "`moved` blocks need Terraform 1.1, and this allows older releases";
         Finding::at(Code::ALLOWS_OLD_TERRAFORM, loose.file, loose.attribute.span, message).help("require \">= 1.1\"")
     });
-    Ok(loose.or_else(|| {
-        context.quoted_type().map(|(file, span)| {
-            let message = "`moved` blocks need Terraform 1.1, which no longer takes a type in quotes";
-            Finding::at(Code::ALLOWS_OLD_TERRAFORM, file, span, message)
-                .help("upgrade this module's syntax before you apply")
-        })
-    }))
+    Ok(loose.or_else(|| context.quoted_type().map(|quoted| quoted_type(Code::ALLOWS_OLD_TERRAFORM, quoted))))
+}
+
+pub(super) fn quoted_type(code: Code, (file, span): (&File, Span)) -> Finding {
+    let message = "`moved` blocks need Terraform 1.1, which no longer takes a type in quotes";
+    Finding::at(code, file, span, message).help("upgrade this module's syntax first: \"map\" becomes map(string)")
 }
 
 /// A `removed` block does not follow a module call to a new name, and then protects nothing.

@@ -176,9 +176,8 @@ impl<'a> Members<'a> {
         };
         // Left behind, it would be an input that is fed from the module's own outputs.
         let is_made_inside = || {
-            address.kind == Kind::Local
-                && reads.iter().any(|read| self.has(read.target))
-                && reads.iter().all(|read| self.has(read.target) || read.target.kind == Kind::Variable)
+            reads.iter().any(|read| self.has(read.target))
+                && reads.iter().all(|read| self.has(read.target) || !read.target.kind.has_state())
         };
         // The copies of a template should stay alike.
         let is_boilerplate = || {

@@ -35,7 +35,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use super::{Code, Context, Extension, Finding, Rewrite, Summary, check_movable};
+use super::{Code, Context, Extension, Finding, Rewrite, Summary, check_movable, moved::quoted_type};
 use crate::eval::Frame;
 use crate::model::{Address, Declaration, Index, Kind, Reference, Usage, User, Way};
 use crate::syntax::{FileName, quote};
@@ -144,6 +144,9 @@ impl<'a> Members<'a> {
             ..Summary::default()
         };
         let findings = Vec::from_iter(check_movable(context, self.first.address)?);
+        if let Some(quoted) = context.quoted_type().filter(|_| !summary.moves.is_empty()) {
+            return Err(quoted_type(Code::OLD_TERRAFORM, quoted));
+        }
         let has_plainer_form = !context.environment.wants_plain;
         Rewrite { edits, findings, has_plainer_form, ..Rewrite::at(&self.first, summary) }.with_moves(
             context,

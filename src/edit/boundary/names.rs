@@ -222,7 +222,9 @@ fn given<'a>(index: &Index<'a>, port: &Port<'a>) -> Option<Vec<String>> {
             let name = snake(local.name) + if port.uses.iter().any(names_it) { "_name" } else { "" };
             let namesake = Address::untyped(Kind::Variable, local.name);
             let refines = index.references_from(local).iter().any(|read| read.target == namesake);
-            Some(vec![name.clone(), format!("{}_{name}", if refines { "effective" } else { "local" })])
+            let renamed = format!("{}_{name}", if refines { "effective" } else { "local" });
+            let shown_as = port.passed_on_by(index).map(|output| snake(output.name));
+            Some([name].into_iter().chain(shown_as).chain([renamed]).collect())
         }
         _ => None,
     }

@@ -148,7 +148,8 @@ impl<'a> Named<'_, 'a> {
         }
         // A variable that is passed on has its author's type and description.
         let is_typed = |part: &String| constraint(&evaluate(self.context, part).kind()).is_some();
-        let is_all = matches!(&whole, Type::Object(fields) if parts.len() >= fields.len());
+        let is_all = matches!(&whole, Type::Object(fields) if parts.len() >= fields.len())
+            || (matches!(whole, Type::Map(_)) && !whole.has_any());
         let is_vague = whole.is_open() || (whole.has_any() && !whole.has_object());
         !self.context.environment.wants_plain
             && parts.len() <= if is_vague { 2 * FEW } else { FEW }

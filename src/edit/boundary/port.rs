@@ -25,6 +25,8 @@ pub(super) struct Port<'a> {
     pub readers: Vec<Address<'a>>,
     /// The blocks and locals of the module that an input reaches, and whether each has `for_each`.
     pub served: BTreeMap<Address<'a>, bool>,
+    /// What the blocks that have an input as their `for_each` read of `each.value`.
+    pub entry_fields: BTreeSet<&'a str>,
     /// The caller's output or local whose whole value it is, and which names it.
     pub holder: Option<Declaration<'a>>,
 }
@@ -66,6 +68,7 @@ impl<'a> Port<'a> {
             uses: Vec::new(),
             readers: Vec::new(),
             served: BTreeMap::new(),
+            entry_fields: BTreeSet::new(),
             holder: None,
         }
     }

@@ -25,7 +25,11 @@ pub(super) fn by_use(name: &str, port: &Port, value: &Value) -> String {
     let all = words(variable.map_or(name, |source| source.name));
     let switch = of_switch(&all, port).filter(|_| value.kind().is_open() || value.kind() == Type::Bool);
     let told = switch.or_else(|| of_usual(&all, port)).unwrap_or_else(|| of_any(&all, port, value));
-    if matches!(port.shape, Shape::Optional(_)) && !told.contains('`') { told + OPTIONAL } else { told }
+    match port.shape {
+        Shape::Optional(_) if !told.contains('`') => told + OPTIONAL,
+        Shape::ByKey if !told.contains('`') && !told.contains("by key") => told + ", by key",
+        _ => told,
+    }
 }
 
 /// For a value that turns something on or off.
@@ -99,10 +103,11 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
 
 /// Any other name may be no words at all, so this says only what the code shows.
 fn of_any(all: &[String], port: &Port, value: &Value) -> String {
-    let is_short = |names: &Vec<String>| (1..=120).contains(&names.concat().len());
+    let is_short = |names: &Vec<String>| (1..=160).contains(&names.concat().len());
     let fields = Some(Vec::from_iter(port.fields().into_iter().flatten().map(|field| format!("`{field}`"))));
-    let shape = match (fields.filter(is_short), shared_attributes(value).filter(is_short)) {
-        (Some(fields), _) => format!(". Must have {}", listed(&fields)),
+    let of_entries = Some(Vec::from_iter(port.entry_fields.iter().map(|field| format!("`{field}`")))).filter(is_short);
+    let shape = match (fields.filter(is_short), of_entries.or_else(|| shared_attributes(value).filter(is_short))) {
+        (Some(fields), _) => format!(". The module reads its {}", listed(&fields)),
         (_, Some(names)) => format!(". Each entry has {}", listed(&names)),
         _ => String::new(),
     };
@@ -110,7 +115,8 @@ fn of_any(all: &[String], port: &Port, value: &Value) -> String {
     let mut repeated = port.uses.iter().filter(repeats).filter(|found| found.owner.kind == Kind::Resource);
     let is_namesake = |found: &&Use| subject(found.owner).1.pop().map(plural).as_ref() == all.last();
     let usage = match repeated.clone().find(is_namesake).or(repeated.next()) {
-        Some(found) => format!("{} to create, one for each entry", plural(noun_phrase(found.owner))),
+        Some(found) if found.is_whole => format!("{} to create, one for each entry", plural(noun_phrase(found.owner))),
+        Some(found) => format!("entries from which the {} are created", plural(noun_phrase(found.owner))),
         None => usage(all, port),
     };
     usage + &shape

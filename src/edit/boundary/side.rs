@@ -8,7 +8,7 @@ use super::names::Naming;
 use super::paths::CallersPath;
 use super::port::{Port, Reading};
 use super::receiver::Receiver;
-use super::uses::{Demand, Use, uses_in};
+use super::uses::{Demand, Use, entry_fields, uses_in};
 use super::{Members, evaluate};
 use crate::edit::Context;
 use crate::model::{Address, Declaration, Index, Kind, Reference, Usage, providers};
@@ -105,6 +105,9 @@ impl<'a> Side<'a> {
             let is_keyed =
                 |block: Address<'a>| block.kind != Kind::Local && context.index.setting(block, "for_each").is_some();
             let blocks = served(context.index, members, &port.readers).into_iter();
+            let repeated = port.uses.iter().filter(|found| found.argument == "for_each" && found.is_whole);
+            let blocks_over = repeated.flat_map(|found| context.index.declarations_of(found.owner));
+            port.entry_fields = blocks_over.flat_map(entry_fields).collect();
             port.served = blocks.map(|block| (block, is_keyed(block))).collect();
         }
         let prefix = if kind == Kind::Output { format!("module.{}.", receiver.name) } else { "var.".to_owned() };

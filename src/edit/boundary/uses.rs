@@ -7,7 +7,7 @@ use crate::edit::Context;
 use crate::eval::Type;
 use crate::model::providers::{self, Takes};
 use crate::model::{Address, Declaration, Kind};
-use crate::syntax::{Block, Expr, ExprKind, Item, Part, is_identifier};
+use crate::syntax::{Block, Expr, ExprKind, Item, Part, Step, is_identifier};
 use crate::text::Span;
 
 #[derive(Clone)]
@@ -53,6 +53,18 @@ pub(super) fn uses_in<'a>(context: &Context<'a>, declaration: &Declaration<'a>) 
         None => walk.block(declaration.block, Some("")),
     }
     walk.found
+}
+
+/// The attributes that a block reads of `each.value`.
+pub(super) fn entry_fields<'a>(block: &Declaration<'a>) -> Vec<&'a str> {
+    let (text, mut fields) = (block.file.text(), Vec::new());
+    block.visit(&mut |place| {
+        if let Some(("each", [Step::Attribute(value), Step::Attribute(field), ..])) = place.expr.as_path(text) {
+            fields.extend((&text[*value] == "value").then_some(&text[*field]));
+        }
+        true
+    });
+    fields
 }
 
 struct Walk<'a, 'w> {
@@ -176,7 +188,7 @@ impl<'a> Walk<'a, '_> {
                         "contains" if at == 0 => Demand::Elements,
                         _ => Demand::Exact,
                     };
-                    part(operand, demand);
+                    self.expr(operand, argument, is_whole && name == "toset" && argument == "for_each", demand);
                 }
             }
             _ => expr.for_each_child(&mut |child| part(child, Demand::Exact)),
