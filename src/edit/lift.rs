@@ -80,7 +80,7 @@ impl<'a> Cargo<'a> {
 
     /// The code has the `changes` made that lie within it. `stand_in` is written where its block stood.
     pub fn lift(&self, changes: Vec<(FileName, Edit)>, stand_in: Option<(&Declaration, &str)>) -> Lifted<'a> {
-        let mut orphaned_headers = Vec::new();
+        let (mut orphaned_headers, mut heading) = (Vec::new(), None);
         let mut by_file = BTreeMap::<_, Edits>::new();
         changes.into_iter().for_each(|(name, edit)| by_file.entry(name).or_default().extend([edit]));
         let (mut blocks, mut locals, mut edits) = (Vec::new(), Vec::new(), Vec::new());
@@ -89,8 +89,13 @@ impl<'a> Cargo<'a> {
             let (changes, mut cuts) = (by_file.remove(&file.name).unwrap_or_default(), Edits::default());
             let stand_in = stand_in.filter(|(block, _)| block.file.name == file.name);
             let (pieces, header) = (leaving.pieces(stand_in.is_some()), header(file));
+            let follows_code = !blocks.is_empty() || self.files.iter().any(|other| !other.locals.is_empty());
+            let banner = title(file).filter(|_| stand_in.is_some() && follows_code);
             for run in runs(&pieces) {
-                blocks.push(changes.apply_within(text, run));
+                let banner = banner.filter(|banner| banner.start == run.start && banner.end < run.end);
+                let start = banner.map_or(run.start, |banner| text.len() - text[banner.end..].trim_start().len());
+                heading = heading.or(banner.map(|banner| text[banner].to_owned()));
+                blocks.push(changes.apply_within(text, Span::new(start, run.end)));
                 cuts.add(match stand_in.filter(|(block, _)| run.contains(block.span)) {
                     Some((_, code)) => Edit::new(run, code),
                     None => delete_lines(text, to_line_end(text, run), false),
@@ -121,7 +126,8 @@ impl<'a> Cargo<'a> {
             edits.extend(changes.iter().map(|edit| (name.clone(), edit.clone())));
         }
         let locals = (!locals.is_empty()).then(|| format!("locals {{\n{}\n}}", join_locals(&locals)));
-        Lifted { code: locals.into_iter().chain(blocks).collect::<Vec<_>>().join("\n\n"), edits, orphaned_headers }
+        let code = heading.into_iter().chain(locals).chain(blocks).collect::<Vec<_>>().join("\n\n");
+        Lifted { code, edits, orphaned_headers }
     }
 
     /// The distinct licence headers of the files, for a new file to start with.
@@ -173,6 +179,21 @@ pub(crate) fn header(file: &File) -> Option<Span> {
     let whole = last.iter().rfind(|comment| is_about_file(**comment)).filter(|comment| comment.text.contains('\n'));
     let last = whole.or_else(|| last.iter().rfind(|comment| !is_region_tag(**comment)))?;
     Some(Span::new(paragraphs[0].first()?.span.start, last.span.end))
+}
+
+/// The banner at the top of a file, unless it is the first of several that divide the file.
+fn title(file: &File) -> Option<Span> {
+    let banners = |at| {
+        let mut all = file.gap_before(at).paragraphs();
+        all.retain(|paragraph| {
+            paragraph.iter().copied().any(is_banner) && !paragraph.iter().copied().any(is_about_file)
+        });
+        all
+    };
+    let top = banners(0);
+    let is_title = top.len() > 1 || (1..file.body.items.len()).all(|at| banners(at).is_empty());
+    let first = top.first().filter(|first| is_title && !first.iter().copied().any(is_region_tag))?;
+    Some(Span::new(first.first()?.span.start, first.last()?.span.end))
 }
 
 /// A comment that touches an item goes with it. A heading goes with all that it heads, and with the

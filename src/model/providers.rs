@@ -195,12 +195,15 @@ pub(crate) fn is_marked(resource_type: &str, attribute: &str) -> bool {
         ("aws", "master_password" | "secret_string" | "ses_smtp_password_v4")
         | ("azurerm", "admin_password" | "administrator_login_password" | "administrator_password" | "password")
         | ("azurerm", "primary_access_key" | "primary_connection_string")
-        | ("azurerm", "secondary_access_key" | "secondary_connection_string") => true,
+        | ("azurerm", "secondary_access_key" | "secondary_connection_string")
+        | ("azurerm", "kube_config_raw" | "primary_blob_connection_string")
+        | ("google", "key_string" | "secret_data") => true,
         _ => matches!(
             (resource_type, attribute),
             ("aws_db_instance", "password")
                 | ("aws_iam_access_key", "secret")
                 | ("aws_ssm_parameter" | "azurerm_key_vault_secret", "value")
+                | ("google_sql_user", "password")
                 | ("random_password", "bcrypt_hash" | "result")
                 | ("tls_private_key", "private_key_openssh" | "private_key_pem")
         ),

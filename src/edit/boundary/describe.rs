@@ -82,6 +82,7 @@ fn by_source(port: &Port) -> String {
         [only] if matches!(only.as_str(), "bucket" | "partition" | "region") && Some(only) == noun.last() => {
             steps = words("name")
         }
+        _ if port.code.starts_with("jsondecode(") => steps = words(&port.steps[port.steps.len() - 1]),
         _ if steps == ["secret", "string"] => steps = words("value"),
         _ if steps == ["key", "name"] && source.type_name == "aws_key_pair" => steps = words("name"),
         [only] if only == "policy" && Some(only) == noun.last() => steps = words("document"),

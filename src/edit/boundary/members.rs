@@ -176,8 +176,9 @@ impl<'a> Members<'a> {
         };
         // Left behind, it would be an input that is fed from the module's own outputs.
         let is_made_inside = || {
+            let is_ingredient = |kind: Kind| kind == Kind::Variable || !(stands_apart || kind.has_state());
             reads.iter().any(|read| self.has(read.target))
-                && reads.iter().all(|read| self.has(read.target) || !read.target.kind.has_state())
+                && reads.iter().all(|read| self.has(read.target) || is_ingredient(read.target.kind))
         };
         // The copies of a template should stay alike.
         let is_boilerplate = || {

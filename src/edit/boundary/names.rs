@@ -173,6 +173,10 @@ impl<'n, 'a> Naming<'n, 'a> {
             source.kind == Kind::Data && own.is_empty() && noun.last().is_some_and(|last| is_among(VAGUE, last));
         let is_named_inside = source.kind == Kind::Module || port.steps.iter().any(|step| is_plumbing(step));
         let is_random = source.type_name.starts_with("random_") && source.type_name != "random_password";
+        if port.code.starts_with("jsondecode(") {
+            let key = words(port.steps.last()?);
+            return Some(if key.len() > 1 { key } else { [own, key].concat() });
+        }
         if let [table, key, attribute] = &port.steps[..]
             && source.kind == Kind::Module
             && port.code.contains(&format!("{table}[\""))
@@ -296,7 +300,7 @@ fn with_kind_of_use(port: &Port, source: Address, mut name: Vec<String>) -> Vec<
         _ => (argument == "security_groups").then_some("id"),
     };
     let kinds: HashSet<_> = port.uses.iter().map(|found| kind_of(found.argument)).collect();
-    let is_bare = !matches!(source.kind, Kind::Resource | Kind::Data)
+    let is_bare = (!matches!(source.kind, Kind::Resource | Kind::Data) || source.type_name == "terraform_remote_state")
         && name.last().is_some_and(|last| is_among("group key role sg subnet", last))
         && port.uses.iter().all(|found| found.is_whole || found.is_element || source.kind == Kind::Module);
     name.extend(kinds.iter().flatten().filter(|_| is_bare && kinds.len() == 1).map(|&kind| kind.to_owned()));

@@ -75,6 +75,9 @@ fn of_blocks<'a>(
         let is_table = keyed_attribute(read).is_some_and(|attribute| by_key.contains(&attribute));
         let table = is_table.then(|| outright(read).and(across_instances(context, read, evaluated))).flatten();
         match table
+            .or_else(|| {
+                outright(read).and_then(|whole| decoded(read, whole)).filter(|_| evaluated == Evaluated::Always)
+            })
             .or_else(|| entries.contains(&taking(read, fixed(read)).port.code).then(|| entry(read, fixed(read))))
             .or_else(|| optional(context, read).filter(|reading| sure.contains(&reading.port.code)))
             .or_else(|| outright(read))
@@ -119,7 +122,10 @@ fn only_entries<'a>(
     fixed: &dyn Fn(&Reference<'a>) -> usize,
 ) -> HashSet<String> {
     let mut keys = HashMap::<_, HashSet<_>>::default();
-    for read in references.iter().filter(|read| read.target.kind == Kind::Module) {
+    for read in references
+        .iter()
+        .filter(|read| read.target.kind == Kind::Module || read.target.type_name == "terraform_remote_state")
+    {
         let is_sure = guards.at(read) == Evaluated::Always && is_plain_value(read) && fixed(read) > 0;
         let key = read.tail.get(fixed(read)).and_then(|step| Key::of_step(step, read.file.text()));
         keys.entry(taking(read, fixed(read)).port.code).or_default().insert(key.filter(|_| is_sure));
@@ -138,6 +144,20 @@ fn entry<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
         steps[at..].reverse();
     }
     reading
+}
+
+/// For `jsondecode(T.a.secret_string)["user"]`, that entry.
+fn decoded<'a>(read: &Reference<'a>, whole: Reading<'a>) -> Option<Reading<'a>> {
+    let (text, outward) = (read.file.text(), Ancestry::of(read)?.outward);
+    let (call, path) = (outward.get(1)?, outward.get(2)?);
+    let ExprKind::Traversal(base, steps) = &path.kind else { return None };
+    let [step] = &steps[..] else { return None };
+    let key = step.as_attribute().map(|name| text[name].to_owned()).or_else(|| step.as_index()?.as_string(text))?;
+    let is_plain =
+        read.file.is_native() && read.file.comments_in(path.span).is_empty() && !text[path.span].contains('\n');
+    let steps = [whole.port.steps, vec![key]].concat();
+    (is_plain && base.span == call.span && call.as_call("jsondecode").is_some() && whole.replaced == read.whole())
+        .then(|| Reading::of(Port { code: text[path.span].to_owned(), steps, ..whole.port }, path.span))
 }
 
 /// The block and the attribute, for `T.a["key"].id`.

@@ -8,7 +8,7 @@ use super::port::{Port, Reading};
 use super::words::singular;
 use super::{constraint, evaluate};
 use crate::edit::{Ancestry, Context};
-use crate::eval::{Type, Value};
+use crate::eval::{Op, Type, Value};
 use crate::model::{Address, Kind, Reference, Usage};
 use crate::syntax::{Expr, Step};
 
@@ -70,6 +70,15 @@ fn as_row(mut reading: Reading, has_computed_key: bool) -> Reading {
     reading
 }
 
+/// Whether the attributes lead to a value, whichever way its conditions go.
+fn spells_out(value: &Value, names: &[&str]) -> bool {
+    match (value.op(), value.parts(), names) {
+        (_, _, []) => true,
+        (Op::Pick, [_, yes, no], _) => spells_out(yes, names) && spells_out(no, names),
+        (_, _, [first, rest @ ..]) => value.get(first).is_some_and(|inner| spells_out(inner, rest)),
+    }
+}
+
 fn holds_names(map: &str) -> bool {
     ["arns", "ids", "names"].iter().any(|end| map.ends_with(end))
 }
@@ -87,9 +96,9 @@ impl<'a> Named<'_, 'a> {
     /// Whether the steps cannot fail where they did not before.
     fn is_safe(&self, read: &Reference<'a>, count: usize) -> bool {
         let (text, home, steps) = (read.file.text(), self.context.evaluator.home(), &read.tail[..count]);
-        let inner = |object: Value, step: &Step| object.get(&text[step.as_attribute()?]).cloned();
+        let names: Option<Vec<_>> = steps.iter().map(|step| Some(&text[step.as_attribute()?])).collect();
         self.sure.contains(&taking(read, count).port.code)
-            || steps.iter().try_fold(home.value(self.source), inner).is_some()
+            || names.is_some_and(|names| spells_out(&home.value(self.source), &names))
             || (matches!(steps, [Step::Attribute(_)]) && home.is_whole_object(&home.value(self.source)))
     }
 

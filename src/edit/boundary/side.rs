@@ -49,7 +49,9 @@ impl<'a> Side<'a> {
                 reads.all(|other| other.target == read.target || other.target.kind == Kind::Variable)
             };
             if reading.port.holder.is_none_or(reads_no_more) {
-                carriers.entry(read.target).or_insert(port);
+                // An ID stands for its block better than a location does.
+                let carrier = carriers.entry(read.target).or_insert(port);
+                *carrier = if matches!(&reading.port.steps[..], [only] if only == "id") { port } else { *carrier };
             }
             if let (Kind::Variable, Usage::Value, Some(owner)) = (kind, read.usage, read.owner) {
                 let all =
