@@ -20,14 +20,22 @@ impl<'a> Providers<'a> {
         let mut used: BTreeSet<_> = blocks.iter().filter(|block| !inherits(block)).flat_map(used_by).collect();
         used.remove(&Address::provider("terraform"));
         let has_alias = used.iter().any(|provider| !provider.name.is_empty());
-        // A `providers` map ends inheritance, so it lists the default configurations too.
+        // A call can pass on only what its module configures or is passed by name, and not what it inherits.
+        let handed_on = |calls: &mut dyn Iterator<Item = &Declaration<'a>>| -> BTreeSet<_> {
+            calls.filter(|call| call.address.kind == Kind::Module && !inherits(call)).flat_map(used_by).collect()
+        };
+        let (needed, at_hand) = (handed_on(&mut blocks.iter()), handed_on(&mut context.index.declarations.iter()));
+        let is_listed = |outer: &&Address<'a>| {
+            let is_at_hand = at_hand.contains(outer) || !context.index.declarations_of(**outer).is_empty();
+            !outer.name.is_empty() || needed.contains(outer) || (has_alias && is_at_hand)
+        };
         used.extend(blocks.iter().filter(|block| has_alias && inherits(block)).flat_map(used_by));
         let is_alone = |provider: Address| {
             !blocks.iter().any(|block| inherits(&block))
                 && used.iter().all(|other| other.type_name != provider.type_name || *other == provider)
         };
         let inner = |outer: Address<'a>| if is_alone(outer) { Address { name: "", ..outer } } else { outer };
-        let passed = used.iter().filter(|_| has_alias).map(|&outer| (inner(outer), outer)).collect();
+        let passed = used.iter().filter(is_listed).map(|&outer| (inner(outer), outer)).collect();
 
         let mut required: BTreeSet<_> = used.iter().map(|provider| provider.type_name).collect();
         for block in blocks {
@@ -61,7 +69,20 @@ impl<'a> Providers<'a> {
         let release = release.map(|requirement| {
             format!("required_version = {}", &requirement.file.text()[requirement.attribute.value.span])
         });
-        let entries: String = self.required.iter().map(|name| self.entry(context, engine, name)).collect();
+        // A second name for a source that has one already would draw a warning.
+        let is_second = |name: &&&str| {
+            let all = || context.index.required_providers();
+            all().all(|required| required.name() != **name)
+                && all().any(|other| {
+                    self.required.contains(other.name()) && other.source() == Some(format!("hashicorp/{name}"))
+                })
+        };
+        let entries: String = self
+            .required
+            .iter()
+            .filter(|name| !is_second(name))
+            .map(|name| self.entry(context, engine, name))
+            .collect();
         let required = (!entries.is_empty()).then(|| format!("required_providers {{\n{entries}}}"));
         let metadata = self.required.iter().filter_map(|name| metadata(context, engine, name));
         let parts: Vec<_> = release.into_iter().chain(required).chain(metadata).collect();

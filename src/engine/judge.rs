@@ -221,7 +221,7 @@ fn hazard(cause: &Cause) -> Option<(Code, &'static str)> {
         Cause::PlaceTaken { .. } | Cause::Broken(Fault::CyclicMoves) => {
             (Code::MOVED_CONFLICT, "apply the `moved` blocks that are there, run `tf-mod prune-moved`, and run again")
         }
-        Cause::Broken(Fault::RepeatedCallWithProvider) => {
+        Cause::Broken(Fault::RepeatedCallWithProvider | Fault::InheritedProvider) => {
             (Code::UNPROVEN, "configure the provider in the caller, and pass it in")
         }
         _ => return None,

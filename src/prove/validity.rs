@@ -7,8 +7,7 @@ use super::forms::{self, Flaw};
 use super::pass::{Pass, Side};
 use super::{Cause, Fault, ephemeral};
 use crate::eval::{Frame, Op, Value};
-use crate::model::Usage;
-use crate::model::{Address, Declaration, Index, Kind};
+use crate::model::{Address, Declaration, Index, Kind, Usage};
 use crate::syntax::Readers;
 
 impl<'a> Pass<'_, 'a> {
@@ -78,6 +77,7 @@ impl<'a> Pass<'_, 'a> {
                 .map(|(_, again)| (Fault::DuplicateAddress, again.address.to_string(), again.file, again.span)),
         );
         flaws.extend(misplaced(frame));
+        flaws.extend(inherited_and_passed_on(frame));
         let mut dangling: Vec<_> = index
             .references()
             .filter(|read| frame.declaration(read.target).is_none() && frame.reads(read.file))
@@ -297,4 +297,21 @@ fn missing_inputs<'a>(
     let missing = callee.declared(Kind::Variable).map(|variable| variable.address).filter(is_missing);
     let source = call.source().unwrap_or_default();
     missing.map(|variable| (Fault::MissingInput, format!("{variable} of {source}"), call.file, call.span)).collect()
+}
+
+/// A `providers` map can name a default configuration only if its module has a block for it, is
+/// passed it by name, or is a root module that requires it.
+fn inherited_and_passed_on<'a>(frame: &'a Frame<'a>) -> Vec<Flaw<'a>> {
+    let is_at_hand = |provider: Address<'a>| match frame.call {
+        _ if !provider.name.is_empty() || frame.declaration(provider).is_some() => true,
+        Some(call) => call.providers().iter().any(|(inner, _)| *inner == provider),
+        None => frame.required_providers().any(|(_, name, _)| name == provider.type_name) && frame.runs_at_home(),
+    };
+    let calls = frame.declarations().filter(|call| call.address.kind == Kind::Module);
+    let of_call = |call: Declaration<'a>| {
+        let map = call.value("providers")?;
+        let lacking = frame.index.providers_of(&call).into_iter().filter(|(_, outer)| !is_at_hand(*outer));
+        Some(lacking.map(move |(_, outer)| (Fault::InheritedProvider, outer.to_string(), call.file, map.span)))
+    };
+    calls.filter_map(of_call).flatten().collect()
 }

@@ -159,6 +159,8 @@ pub(crate) enum Fault {
     ComputedDependency,
     /// Only the provider knows whether the attribute exists, and `try` does not catch it if not.
     UncheckedAttribute,
+    /// Whether it is inherited is up to each caller.
+    InheritedProvider,
     CyclicMoves,
     DanglingImport,
     ImportInCallee,
@@ -239,7 +241,7 @@ impl Cause {
                 | Cause::Orchestration
                 | Cause::UnreadCallee
                 | Cause::MayBeGiven { .. }
-                | Cause::Broken(Fault::UncheckedAttribute | Fault::ComputedEarly)
+                | Cause::Broken(Fault::UncheckedAttribute | Fault::InheritedProvider | Fault::ComputedEarly)
         )
     }
 
@@ -381,6 +383,9 @@ impl Fault {
             }
             Fault::DestroyTimeReference => {
                 "would have a destroy-time provisioner that reads more than `self` and its own key"
+            }
+            Fault::InheritedProvider => {
+                "would be passed on by a module that may only inherit it, which the engines refuse"
             }
             Fault::UncheckedAttribute => "would be named where `try` no longer catches a missing attribute",
         }
