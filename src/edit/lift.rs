@@ -214,7 +214,10 @@ fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usiz
             let fit = |leaves| {
                 (from..section_end).filter(|&at| goes(at) == leaves).map(|at| shared_words(paragraph, &items[at])).max()
             };
-            let is_about_leavers = || at < items.len() && goes(at) && fit(true) > fit(false).or(Some(0));
+            // Prose is likelier than a banner to be about the next block alone.
+            let is_prose = paragraph.len() > 1 && !paragraph.iter().copied().any(is_banner);
+            let fits = || fit(true) > fit(false).or(Some(0)) || (is_prose && fit(true) >= fit(false).max(Some(1)));
+            let is_about_leavers = || at < items.len() && goes(at) && fits();
             add(paragraph, (section_goes && (from == at || goes(from))) || is_about_leavers());
         }
         if at == items.len() || paragraphs.iter().any(|paragraph| !paragraph.is_empty()) {

@@ -3,11 +3,13 @@
 
 mod declare;
 mod describe;
+mod entries;
 mod files;
 mod guards;
 mod members;
 mod names;
 mod narrow;
+mod optional;
 mod parts;
 mod paths;
 mod port;

@@ -1,12 +1,13 @@
 //! The narrowest value that can cross a module's boundary for a reference.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
+use super::entries::{decoded, entry, keyed_attribute, only_entries, read_by_many_keys};
 use super::guards::{Evaluated, Guards};
+use super::optional::{always_exists, deep_in_optional, if_it_exists, optional, takes_only_instance, under_one_switch};
 use super::parts;
 use super::port::{Port, Reading, Shape};
-use super::values::{evaluate, is_optional, is_repeated};
-use super::words::singular;
+use super::values::{is_optional, is_repeated};
 use crate::edit::{Ancestry, Context};
 use crate::model::{Address, Key, Kind, Reference, Usage, providers};
 use crate::syntax::{Expr, ExprKind, Step, is_identifier};
@@ -114,68 +115,6 @@ fn of_blocks<'a>(
     references.iter().map(|read| respelled(reading(read))).collect()
 }
 
-/// The outputs of an unknown type of which one entry is read, in every plan, and nothing else.
-fn only_entries<'a>(
-    context: &Context<'a>,
-    guards: &Guards<'a>,
-    references: &[Reference<'a>],
-    fixed: &dyn Fn(&Reference<'a>) -> usize,
-) -> HashSet<String> {
-    let mut keys = HashMap::<_, HashSet<_>>::default();
-    for read in references
-        .iter()
-        .filter(|read| read.target.kind == Kind::Module || read.target.type_name == "terraform_remote_state")
-    {
-        let is_sure = guards.at(read) == Evaluated::Always && is_plain_value(read) && fixed(read) > 0;
-        let key = read.tail.get(fixed(read)).and_then(|step| Key::of_step(step, read.file.text()));
-        keys.entry(taking(read, fixed(read)).port.code).or_default().insert(key.filter(|_| is_sure));
-    }
-    let is_open = |output: &String| !context.environment.wants_plain && evaluate(context, output).kind().is_open();
-    keys.retain(|output, keys| keys.len() == 1 && !keys.contains(&None) && is_open(output));
-    keys.into_keys().collect()
-}
-
-/// For `module.a.queue_arns["jobs"]`, that value, which is the `jobs` `queue_arn`.
-fn entry<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
-    let (mut reading, at) = (taking(read, count + 1), taking(read, count).port.steps.len() - 1);
-    let steps = &mut reading.port.steps;
-    steps[at] = singular(&steps[at]);
-    if steps[steps.len() - 1].starts_with(char::is_alphabetic) {
-        steps[at..].reverse();
-    }
-    reading
-}
-
-/// For `jsondecode(T.a.secret_string)["user"]`, that entry.
-fn decoded<'a>(read: &Reference<'a>, whole: Reading<'a>) -> Option<Reading<'a>> {
-    let (text, outward) = (read.file.text(), Ancestry::of(read)?.outward);
-    let (call, path) = (outward.get(1)?, outward.get(2)?);
-    let ExprKind::Traversal(base, steps) = &path.kind else { return None };
-    let [step] = &steps[..] else { return None };
-    let key = step.as_attribute().map(|name| text[name].to_owned()).or_else(|| step.as_index()?.as_string(text))?;
-    let is_plain =
-        read.file.is_native() && read.file.comments_in(path.span).is_empty() && !text[path.span].contains('\n');
-    let steps = [whole.port.steps, vec![key]].concat();
-    (is_plain && base.span == call.span && call.as_call("jsondecode").is_some() && whole.replaced == read.whole())
-        .then(|| Reading::of(Port { code: text[path.span].to_owned(), steps, ..whole.port }, path.span))
-}
-
-/// The block and the attribute, for `T.a["key"].id`.
-fn keyed_attribute<'a>(read: &Reference<'a>) -> Option<(Address<'a>, &'a str)> {
-    let ([_, Step::Attribute(name)], Some(Key::Text(_))) = (read.tail, read.key()) else { return None };
-    read.target.kind.is_repeatable().then(|| (read.target, &read.file.text()[*name]))
-}
-
-/// The attributes that are read of so many instances that one map serves better than a port for each.
-fn read_by_many_keys<'a>(references: &[Reference<'a>]) -> HashSet<(Address<'a>, &'a str)> {
-    const MANY: usize = 3;
-    let mut keys = HashMap::<_, HashSet<_>>::default();
-    for (attribute, read) in references.iter().filter_map(|read| Some((keyed_attribute(read)?, read))) {
-        keys.entry(attribute).or_default().insert(read.key());
-    }
-    keys.into_iter().filter(|(_, keys)| keys.len() >= MANY).map(|(attribute, _)| attribute).collect()
-}
-
 /// How many of the steps the side that has the target can take by itself. `is_beside` says whether
 /// the name at an offset belongs to that side too. A trailing key picks from the port.
 pub(super) fn fixed_steps<'a>(context: &Context<'a>, read: &Reference<'a>, is_beside: &dyn Fn(usize) -> bool) -> usize {
@@ -195,12 +134,6 @@ pub(super) fn fixed_steps<'a>(context: &Context<'a>, read: &Reference<'a>, is_be
 pub(super) fn is_known_beside(text: &str, key: &Expr, is_beside: &dyn Fn(usize) -> bool) -> bool {
     let is_plain = key.as_path(text).is_some_and(|(_, steps)| steps.iter().all(|step| step.as_attribute().is_some()));
     is_plain && (is_beside(key.span.start) || key.is_path(text, "terraform", "workspace"))
-}
-
-fn always_exists<'a>(context: &Context<'a>, read: &Reference<'a>) -> bool {
-    let (instances, key) = (context.evaluator.home().instances(read.target), read.key());
-    key.is_some()
-        && instances.binary_search_by(|instance| instance.key.cmp(&key)).is_ok_and(|at| instances[at].when.is_true())
 }
 
 /// The reference up to and with its first steps.
@@ -230,67 +163,6 @@ pub(super) fn taking<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
 /// For `module.a.queue.arn`, that value. Its steps may fail wherever nothing reads it.
 fn nested<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
     (count > 1 && !context.environment.wants_plain).then(|| taking(read, count).tried())
-}
-
-/// As `T.a[0].id` of an optional block does. With more steps, `one` would make the rest of an
-/// attribute sensitive if a part is.
-fn takes_only_instance<'a>(context: &Context<'a>, read: &Reference<'a>) -> bool {
-    let [key, Step::Attribute(_)] = read.tail else { return false };
-    let is_own_index = key.as_index().is_some_and(|key| key.is_path(read.file.text(), "count", "index"))
-        && read.owner.is_some_and(|owner| is_optional(context, owner));
-    (read.key() == Some(Key::Number(0)) || is_own_index) && is_optional(context, read.target)
-}
-
-/// For `T.a[0].secret[0].arn` of an optional block, that value or null.
-fn deep_in_optional<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
-    let is_deep = count > 2 && count == read.tail.len() && read.key() == Some(Key::Number(0));
-    (is_deep && is_optional(context, read.target) && !context.environment.wants_plain).then(|| {
-        let reading = taking(read, count);
-        let tried = format!("try({}, null)", reading.port.code);
-        Reading { port: reading.port.guarded(tried), ..reading }
-    })
-}
-
-/// For `T.a[0].id`, `one(T.a[*].id)`.
-fn if_it_exists<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
-    let mut reading = taking(read, count);
-    reading.port.code = reading.port.code.replacen("[count.index]", "[0]", 1);
-    let only = format!("one({})", reading.port.code.replacen("[0]", "[*]", 1));
-    Reading { port: reading.port.guarded(only), ..reading }
-}
-
-/// For `try(T.a[0].id, null)` or `one(T.a[*].id)`, that value: the attribute if the block exists.
-fn optional<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<Reading<'a>> {
-    let (text, [key, rest @ ..]) = (read.file.text(), read.tail) else { return None };
-    let is_fixed = |step: &Step| step.as_attribute().is_some() || Key::of_step(step, text).is_some();
-    if (rest.is_empty() && key.is_splat()) || !rest.iter().all(is_fixed) || !is_repeated(context, read.target) {
-        return None;
-    }
-    let call = *Ancestry::of(read)?.outward.get(1)?;
-    let is_taken = match (call.as_call("try"), call.as_call("one")) {
-        (Some([_, fallback]), _) => {
-            read.key() == Some(Key::Number(0)) && matches!(&text[fallback.span], "null" | "\"\"" | "[]" | "{}")
-        }
-        (_, Some([_])) => key.is_splat() && is_optional(context, read.target),
-        _ => false,
-    };
-    let steps = taking(read, read.tail.len()).port.steps;
-    let code = format!("{}[0]{}", read.target, &text[key.span().end..read.whole().end]);
-    let port = Port { code, steps, ..Port::whole(read.target, false) }.guarded(text[call.span].to_owned());
-    let is_plain = !port.code.contains('\n') && read.file.is_native() && read.file.comments_in(call.span).is_empty();
-    (is_taken && is_plain).then(|| Reading::of(port, call.span))
-}
-
-/// For `T.a[0].metadata[0].name` in a block that exists just when `T.a[0]` does, that value if they exist.
-fn under_one_switch<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<Reading<'a>> {
-    let switch = |address| match context.evaluator.home().instances(address) {
-        [only] if only.key == Some(Key::Number(0)) => Some(only.condition()),
-        _ => None,
-    };
-    let owner = read.owner.filter(|owner| owner.kind.is_repeatable() && read.target.kind.is_repeatable())?;
-    let count = fixed_steps(context, read, &|_| false);
-    let is_whole = count > 1 && count == read.tail.len() && read.key() == Some(Key::Number(0));
-    (is_whole && is_plain_value(read) && switch(read.target)? == switch(owner)?).then(|| if_it_exists(read, count))
 }
 
 /// Whether a port can take its place, steps and all, and no comment is lost.

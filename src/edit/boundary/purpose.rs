@@ -64,9 +64,10 @@ fn of_switch(all: &[String], port: &Port) -> Option<String> {
 /// For the names that most modules have.
 fn of_usual(all: &[String], port: &Port) -> Option<String> {
     let head = phrase(all);
+    let is_looped = port.uses.iter().all(|found| found.demand == Demand::Elements);
     let is_used_as = |names: &str| port.uses.iter().any(|found| is_among(names, found.argument));
     Some(match &all.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [.., "labels" | "tags"] if !is_used_as("for_each") => format!("{head} to apply to the resources"),
+        [.., "labels" | "tags"] if !is_used_as("for_each") && !is_looped => format!("{head} to apply to the resources"),
         ["location" | "region" | "zone" | "zones"] | ["project"] | ["project", "id"]
             if is_used_as("location project project_id region zone zones") =>
         {
