@@ -125,9 +125,8 @@ impl PartialEq for Address<'_> {
 impl Hash for Address<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write(self.name.as_bytes());
-        // Types start alike, and differ in how they end.
-        if let Some(end) = self.type_name.as_bytes().last_chunk() {
-            state.write_u64(u64::from_le_bytes(*end) ^ self.type_name.len() as u64);
+        if !self.type_name.is_empty() {
+            state.write(self.type_name.as_bytes());
         }
     }
 }
