@@ -89,8 +89,8 @@ impl<'a> Cargo<'a> {
             let (changes, mut cuts) = (by_file.remove(&file.name).unwrap_or_default(), Edits::default());
             let stand_in = stand_in.filter(|(block, _)| block.file.name == file.name);
             let (pieces, header) = (leaving.pieces(stand_in.is_some()), header(file));
-            let follows_code = !blocks.is_empty() || self.files.iter().any(|other| !other.locals.is_empty());
-            let banner = title(file).filter(|_| stand_in.is_some() && follows_code);
+            let follows_code = || !blocks.is_empty() || self.files.iter().any(|other| !other.locals.is_empty());
+            let banner = stand_in.filter(|_| follows_code()).and_then(|_| title(file));
             for run in runs(&pieces) {
                 let banner = banner.filter(|banner| banner.start == run.start && banner.end < run.end);
                 let start = banner.map_or(run.start, |banner| text.len() - text[banner.end..].trim_start().len());
@@ -216,7 +216,10 @@ fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usiz
             };
             // Prose is likelier than a banner to be about the next block alone.
             let is_prose = paragraph.len() > 1 && !paragraph.iter().copied().any(is_banner);
-            let fits = || fit(true) > fit(false).or(Some(0)) || (is_prose && fit(true) >= fit(false).max(Some(1)));
+            let fits = || {
+                let (leaving, staying) = (fit(true).unwrap_or(0), fit(false).unwrap_or(0));
+                leaving > staying || (is_prose && leaving >= staying.max(1))
+            };
             let is_about_leavers = || at < items.len() && goes(at) && fits();
             add(paragraph, (section_goes && (from == at || goes(from))) || is_about_leavers());
         }

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::guards::{Evaluated, Guards};
-use super::narrow::{is_plain_value, taking};
+use super::narrow::{is_plain_line, is_plain_value, taking};
 use super::port::{Port, Reading};
 use super::values::evaluate;
 use super::words::singular;
@@ -50,8 +50,7 @@ pub(super) fn decoded<'a>(read: &Reference<'a>, whole: Reading<'a>) -> Option<Re
     let ExprKind::Traversal(base, steps) = &path.kind else { return None };
     let [step] = &steps[..] else { return None };
     let key = step.as_attribute().map(|name| text[name].to_owned()).or_else(|| step.as_index()?.as_string(text))?;
-    let is_plain =
-        read.file.is_native() && read.file.comments_in(path.span).is_empty() && !text[path.span].contains('\n');
+    let is_plain = is_plain_line(read, path.span);
     let steps = [whole.port.steps, vec![key]].concat();
     (is_plain && base.span == call.span && call.as_call("jsondecode").is_some() && whole.replaced == read.whole())
         .then(|| Reading::of(Port { code: text[path.span].to_owned(), steps, ..whole.port }, path.span))

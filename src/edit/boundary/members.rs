@@ -153,7 +153,7 @@ impl<'a> Members<'a> {
 
     fn goes_along(&self, context: &Context<'a>, block: &Declaration<'a>, receiver: &Receiver<'a>) -> bool {
         let (address, reads) = (block.address, context.index.references_from(block.address));
-        let stands_apart = self.named.iter().all(|named| named.file.name != block.file.name);
+        let stands_apart = || self.named.iter().all(|named| named.file.name != block.file.name);
         // Such a block would need more passed in than its own value is.
         let is_rooted = || {
             let waits = address.kind == Kind::Data && !providers::only_computes(address.type_name);
@@ -163,7 +163,7 @@ impl<'a> Members<'a> {
                 block.value("provider").is_some_and(|provider| block.file.text()[provider.span].contains('['));
             // Where another configuration keeps its state is for the root module to know.
             address.type_name == "terraform_remote_state"
-                || (stands_apart && reads_a_file(block))
+                || (stands_apart() && reads_a_file(block))
                 || is_keyed_provider
                 || reads.iter().any(is_awaited)
                 || !module_paths(block).is_empty()
@@ -176,7 +176,7 @@ impl<'a> Members<'a> {
         };
         // Left behind, it would be an input that is fed from the module's own outputs.
         let is_made_inside = || {
-            let is_ingredient = |kind: Kind| kind == Kind::Variable || !(stands_apart || kind.has_state());
+            let is_ingredient = |kind: Kind| kind == Kind::Variable || !(kind.has_state() || stands_apart());
             reads.iter().any(|read| self.has(read.target))
                 && reads.iter().all(|read| self.has(read.target) || is_ingredient(read.target.kind))
         };
@@ -186,7 +186,7 @@ impl<'a> Members<'a> {
             let is_copy = |survey: &Survey| {
                 survey.is_copied(name, text) || survey.is_from_template(name, &text[block.block.span])
             };
-            stands_apart && model.workspace.surveys(model.folder()).next().is_some_and(is_copy)
+            stands_apart() && model.workspace.surveys(model.folder()).next().is_some_and(is_copy)
         };
         matches!(address.kind, Kind::Local | Kind::Data)
             && (context.index.references_to(address).iter().rev().all(|read| self.holds(read)) || is_made_inside())

@@ -76,9 +76,7 @@ fn of_blocks<'a>(
         let is_table = keyed_attribute(read).is_some_and(|attribute| by_key.contains(&attribute));
         let table = is_table.then(|| outright(read).and(across_instances(context, read, evaluated))).flatten();
         match table
-            .or_else(|| {
-                outright(read).and_then(|whole| decoded(read, whole)).filter(|_| evaluated == Evaluated::Always)
-            })
+            .or_else(|| decoded(read, (evaluated == Evaluated::Always).then(|| outright(read))??))
             .or_else(|| entries.contains(&taking(read, fixed(read)).port.code).then(|| entry(read, fixed(read))))
             .or_else(|| optional(context, read).filter(|reading| sure.contains(&reading.port.code)))
             .or_else(|| outright(read))
@@ -168,6 +166,11 @@ fn nested<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> Opti
 /// Whether a port can take its place, steps and all, and no comment is lost.
 pub(super) fn is_plain_value(read: &Reference) -> bool {
     read.usage == Usage::Value && read.file.comments_in(read.whole()).is_empty()
+}
+
+/// Whether the code around a reference can become a port's value as it stands.
+pub(super) fn is_plain_line(read: &Reference, code: Span) -> bool {
+    read.file.is_native() && !read.file.text()[code].contains('\n') && read.file.comments_in(code).is_empty()
 }
 
 /// For `length(T.a)`, that number.

@@ -1,6 +1,6 @@
 //! What crosses a boundary for a block that may have no instance.
 
-use super::narrow::{fixed_steps, is_plain_value, taking};
+use super::narrow::{fixed_steps, is_plain_line, is_plain_value, taking};
 use super::port::{Port, Reading};
 use super::values::{is_optional, is_repeated};
 use crate::edit::{Ancestry, Context};
@@ -58,8 +58,7 @@ pub(super) fn optional<'a>(context: &Context<'a>, read: &Reference<'a>) -> Optio
     let steps = taking(read, read.tail.len()).port.steps;
     let code = format!("{}[0]{}", read.target, &text[key.span().end..read.whole().end]);
     let port = Port { code, steps, ..Port::whole(read.target, false) }.guarded(text[call.span].to_owned());
-    let is_plain = !port.code.contains('\n') && read.file.is_native() && read.file.comments_in(call.span).is_empty();
-    (is_taken && is_plain).then(|| Reading::of(port, call.span))
+    (is_taken && is_plain_line(read, call.span)).then(|| Reading::of(port, call.span))
 }
 
 /// For `T.a[0].metadata[0].name` in a block that exists just when `T.a[0]` does, that value if they exist.

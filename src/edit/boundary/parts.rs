@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::guards::{Evaluated, Guards};
-use super::narrow::{fixed_steps, is_known_beside, is_plain_value, taking};
+use super::narrow::{fixed_steps, is_known_beside, is_plain_line, is_plain_value, taking};
 use super::port::{Port, Reading};
 use super::words::singular;
 use super::{constraint, evaluate};
@@ -116,8 +116,7 @@ impl<'a> Named<'_, 'a> {
     fn with_default(&self, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
         let call = *Ancestry::of(read).filter(|_| count == read.tail.len())?.outward.get(1)?;
         let (Some([_, default]), code) = (call.as_call("try"), &read.file.text()[call.span]) else { return None };
-        let is_plain = read.file.is_native() && !code.contains('\n') && read.file.comments_in(call.span).is_empty();
-        (is_plain && default.is_constant() && !self.context.environment.wants_plain)
+        (is_plain_line(read, call.span) && default.is_constant() && !self.context.environment.wants_plain)
             .then(|| Reading::of(Port { code: code.to_owned(), ..taking(read, count).port }, call.span))
     }
 

@@ -138,16 +138,9 @@ fn usage(all: &[String], port: &Port) -> String {
         (what, _) if is_table => format!("{} to look up by key, for {place}", what.as_deref().unwrap_or("values")),
         (Some(what), true) => format!("{what}, used in {place}"),
         (Some(what), false) => format!("{what} for {place}"),
-        (None, _) => format!(
-            "{} {place}",
-            if port.fields().is_some() {
-                "settings for"
-            } else if is_precise {
-                "used in"
-            } else {
-                "used by"
-            }
-        ),
+        (None, _) if port.fields().is_some() => format!("settings for {place}"),
+        (None, true) => format!("used in {place}"),
+        (None, false) => format!("used by {place}"),
     }
 }
 
@@ -214,8 +207,7 @@ fn readers(port: &Port) -> String {
         [only] if port.served[only] && has_noun(*only) && only.kind != Kind::Module => {
             Some(format!("the {}", plural(noun_phrase(*only))))
         }
-        [only] if owners.len() == 1 || only.kind == Kind::Module => Some(named(*only)),
-        [only] if !has_noun(*only) => Some(named(*only)),
+        [only] if owners.len() == 1 || only.kind == Kind::Module || !has_noun(*only) => Some(named(*only)),
         [first, ..] if !has_noun(*first) || first.kind == Kind::Module => None,
         [only] => Some(format!("the {}", noun_phrase(*only))),
         all => Some(format!("the {}", plural(noun_phrase(*all.first()?)))),

@@ -25,7 +25,9 @@ pub(super) fn take_along<'a>(
     for (read, _) in readings.iter().filter(|(_, reading)| reading.port.is_plural() || reading.port.steps.is_empty()) {
         let Some(owner) = read.owner.filter(|owner| matches!(owner.kind, Kind::Local | Kind::Output)) else { continue };
         let is_dead = owner.kind == Kind::Local && context.index.references_to(owner).is_empty();
-        results.entry(owner).or_insert_with(|| movable_value(context, owner, is_inside).filter(|_| !is_dead));
+        if !is_dead {
+            results.entry(owner).or_insert_with(|| movable_value(context, owner, is_inside));
+        }
     }
     for (read, reading) in &mut readings {
         let result = read.owner.and_then(|owner| *results.get(&owner)?);
