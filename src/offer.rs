@@ -70,7 +70,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The innermost argument or object key at the cursor, as `ADDRESS.BLOCK.ARGUMENT.KEY`, with its value.
-    fn argument(&self) -> Option<(String, &'a Expr)> {
+    fn argument(&self) -> Option<(String, &'a Expr<'a>)> {
         let declared = self.declaration()?;
         let (mut path, mut body) = (declared.address.to_string(), &declared.block.body);
         let mut value = loop {
@@ -80,13 +80,13 @@ impl<'a> Cursor<'a> {
             }
             match item {
                 Item::Attribute(argument) => break &argument.value,
-                Item::Block(nested) if body.blocks_of(&nested.kind).count() == 1 && nested.labels.is_empty() => {
+                Item::Block(nested) if body.blocks_of(nested.kind).count() == 1 && nested.labels.is_empty() => {
                     body = &nested.body
                 }
                 Item::Block(_) => return None,
             }
         };
-        while let ExprKind::Object(entries) = &value.kind
+        while let ExprKind::Object(entries) = value.kind
             && let Some((key, inner)) =
                 entries.iter().find(|(key, inner)| Span::new(key.span.start, inner.span.end).contains(self.span))
             && let Some(key) = key.as_key(self.file.text()).filter(|key| is_identifier(key))

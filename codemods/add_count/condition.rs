@@ -67,7 +67,7 @@ impl Condition {
 }
 
 /// The variables that the condition reads and the module lacks. Fails with anything else that it lacks.
-fn undeclared<'a>(context: &Context<'a>, file: &'a File, condition: &'a Expr) -> Result<Vec<&'a str>, &'a str> {
+fn undeclared<'a>(context: &Context<'a>, file: &'a File, condition: &'a Expr<'a>) -> Result<Vec<&'a str>, &'a str> {
     let (text, mut variables, mut stray) = (file.text(), Vec::new(), None);
     condition.visit(text, &mut Vec::new(), &mut |place| {
         let Some((root, steps)) = place.expr.as_path(text).filter(|(root, _)| !place.bound.contains(root)) else {

@@ -85,7 +85,7 @@ impl AddCount {
 
 /// The data source of a `check` block takes no `count`.
 fn check_can_repeat(block: &Declaration) -> Result<(), Finding> {
-    if block.file.body.items[block.position].name() != "check" {
+    if block.file.body().items[block.position].name() != "check" {
         return Ok(());
     }
     let message = format!("{} belongs to a `check` block, where `count` is not allowed", block.address);

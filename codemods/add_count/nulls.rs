@@ -10,18 +10,18 @@ const LOOK_INSIDE: [&str; 6] = ["formatlist", "join", "sort", "sum", "templatefi
 
 pub(super) struct Fate<'a> {
     /// The expression that would fail, and has to be left out as a whole.
-    pub failing: Option<&'a Expr>,
+    pub failing: Option<&'a Expr<'a>>,
     /// The keys that lead to the `null` in the outermost value, if it gets there by spelled keys.
     pub keys: Option<Vec<String>>,
 }
 
 /// `outward` starts with what is `null` under `keys`, and goes on with the expressions around it.
-pub(super) fn fate<'a>(outward: &[&'a Expr], keys: Vec<String>, text: &str) -> Fate<'a> {
+pub(super) fn fate<'a>(outward: &[&'a Expr<'a>], keys: Vec<String>, text: &str) -> Fate<'a> {
     let mut fate = Fate { failing: None, keys: Some(keys) };
     for pair in outward.windows(2) {
         let (inner, outer) = (pair[0], pair[1]);
         let (is_bare, is) = (fate.keys.as_ref().is_some_and(Vec::is_empty), |part: &Expr| std::ptr::eq(part, inner));
-        let fails = match &outer.kind {
+        let fails = match outer.kind {
             _ if std::ptr::eq(outer.unwrapped(text), inner.unwrapped(text)) => false,
             ExprKind::Operation { operator: "?", operands } if !is(&operands[0]) => false,
             ExprKind::Object(entries) if entries.iter().any(|(_, value)| is(value)) => {
@@ -35,8 +35,8 @@ pub(super) fn fate<'a>(outward: &[&'a Expr], keys: Vec<String>, text: &str) -> F
                 match kind {
                     ExprKind::Tuple(_) | ExprKind::Operation { operator: "==" | "!=", .. } => false,
                     ExprKind::For(each) if is(&each.value) => false,
-                    ExprKind::Call { name, .. } if is_bare => !TAKE_NULL.contains(&name.as_str()),
-                    ExprKind::Call { name, .. } => LOOK_INSIDE.contains(&name.as_str()),
+                    ExprKind::Call { name, .. } if is_bare => !TAKE_NULL.contains(&name),
+                    ExprKind::Call { name, .. } => LOOK_INSIDE.contains(&name),
                     _ => is_bare,
                 }
             }

@@ -25,7 +25,7 @@ pub(super) struct Readers<'r, 'a> {
 
 struct Guarded<'a> {
     file: &'a File,
-    expr: &'a Expr,
+    expr: &'a Expr<'a>,
     is_operand: bool,
 }
 
@@ -83,8 +83,8 @@ impl<'r, 'a> Readers<'r, 'a> {
             self.add_guard(Guarded { file, expr, is_operand });
         }
         let is_local = reference.owner.is_some_and(|owner| owner.kind == Kind::Local);
-        let is_setting = NEVER_NULL.contains(&attribute.name.as_str())
-            && (matches!(attribute.name.as_str(), "count" | "for_each")
+        let is_setting = NEVER_NULL.contains(&attribute.name)
+            && (matches!(attribute.name, "count" | "for_each")
                 || matches!(
                     reference.argument,
                     "lifecycle" | "provisioner" | "precondition" | "validation" | "assert"
@@ -115,13 +115,13 @@ impl<'r, 'a> Readers<'r, 'a> {
     }
 
     /// Whether the reference is evaluated only while the block is on, or may fail. A test says itself what it runs with.
-    fn is_off_too(&self, reference: &Reference<'a>, outward: &[&'a Expr]) -> bool {
+    fn is_off_too(&self, reference: &Reference<'a>, outward: &[&'a Expr<'a>]) -> bool {
         let (index, file, wanted) = (self.context.index, reference.file, self.guard.fingerprint());
         let owner = reference.owner.filter(|owner| owner.kind.is_repeatable() && reference.argument != "count");
         let shares_count = owner.and_then(|owner| index.declarations_of(owner).first()).is_some_and(
             |owner| matches!(index.repetition(owner), Repetition::Guarded(guard) if guard.fingerprint() == wanted),
         );
-        let shields = |outer: &&Expr| match (&outer.kind, outer.as_call("try")) {
+        let shields = |outer: &&Expr| match (outer.kind, outer.as_call("try")) {
             (ExprKind::Operation { operator: "?", operands }, _) => {
                 operands[1].span.contains(reference.span)
                     && Guard { file, condition: &operands[0], is_negated: false }.fingerprint() == wanted
@@ -204,7 +204,7 @@ impl<'r, 'a> Readers<'r, 'a> {
 
 /// The list that holds nothing but this reference, and so can be empty while the block is off.
 fn only_item(reference: &Reference, outward: &[&Expr]) -> Option<Span> {
-    let list = outward.get(1).filter(|list| matches!(&list.kind, ExprKind::Tuple(items) if items.len() == 1))?;
+    let list = outward.get(1).filter(|list| matches!(list.kind, ExprKind::Tuple(items) if items.len() == 1))?;
     let is_indexed = outward.get(2).is_some_and(|outer| matches!(outer.kind, ExprKind::Traversal(..)));
     (!is_indexed && reference.file.is_native() && reference.file.comments_in(list.span).is_empty()).then_some(list.span)
 }

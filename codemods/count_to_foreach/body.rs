@@ -41,7 +41,7 @@ impl<'a> Converter<'_, 'a> {
         check_strays(block)?;
         let each = Each { block, parent: member.parent.filter(|parent| self.may_follow(block, *parent)) };
         let mut stuck = None;
-        for item in &block.block.body.items {
+        for item in block.block.body.items {
             if let Item::Attribute(count) = item
                 && count.name == "count"
             {

@@ -33,7 +33,7 @@ pub(super) enum Measure {
 pub(super) struct Written<'a> {
     pub owner: Address<'a>,
     pub file: &'a File,
-    pub expr: &'a Expr,
+    pub expr: &'a Expr<'a>,
     /// Where the user wrote it.
     pub place: (&'a File, Span),
 }
@@ -53,7 +53,7 @@ impl<'a> Written<'a> {
         Some(Written { file, expr: file.expression()?, owner: block.address, place: (block.file, span) })
     }
 
-    fn new(owner: Address<'a>, file: &'a File, expr: &'a Expr) -> Self {
+    fn new(owner: Address<'a>, file: &'a File, expr: &'a Expr<'a>) -> Self {
         let expr = expr.unwrapped(file.text());
         Written { owner, file, expr, place: (file, expr.span) }
     }
@@ -62,7 +62,7 @@ impl<'a> Written<'a> {
         &self.file.text()[self.expr.span]
     }
 
-    fn part(&self, expr: &'a Expr) -> Self {
+    fn part(&self, expr: &'a Expr<'a>) -> Self {
         Written::new(self.owner, self.file, expr)
     }
 
@@ -97,8 +97,8 @@ impl<'a> Count<'a> {
                 _ => plain(Measure::Length, list),
             };
         }
-        let parsed = match &expr.kind {
-            ExprKind::Operation { operator, operands } => match (*operator, &operands[..]) {
+        let parsed = match expr.kind {
+            ExprKind::Operation { operator, operands } => match (operator, &operands[..]) {
                 ("?", [condition, yes, no]) if is_zero(no) => Some(inner(yes).only_if(switch(condition, false))),
                 ("?", [condition, yes, no]) if is_zero(yes) => Some(inner(no).only_if(switch(condition, true))),
                 ("*", [left, right]) => {

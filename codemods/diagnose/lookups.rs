@@ -33,7 +33,7 @@ impl<'a> Examiner<'_, 'a> {
         // What `try` or a condition guards may be meant to fail.
         let mut guarded = Vec::new();
         block.visit(&mut |place| {
-            match &place.expr.kind {
+            match place.expr.kind {
                 ExprKind::Call { name, .. } if name == "try" || name == "can" => guarded.push(place.expr.span),
                 ExprKind::Operation { operator: "?" | "&&" | "||", operands } => {
                     guarded.push(Span::new(operands[1].span.start, place.expr.span.end));
@@ -103,10 +103,10 @@ impl<'a> Examiner<'_, 'a> {
     }
 
     /// The entries of a local that is an object with every key spelled out.
-    fn entries(&self, local: Address<'a>) -> Option<(&'a File, Vec<(String, &'a Expr)>)> {
+    fn entries(&self, local: Address<'a>) -> Option<(&'a File, Vec<(String, &'a Expr<'a>)>)> {
         let [declaration] = self.context.index.declarations_of(local) else { return None };
         let text = declaration.file.text();
-        let ExprKind::Object(entries) = &declaration.value(local.name)?.bare().kind else { return None };
+        let ExprKind::Object(entries) = declaration.value(local.name)?.bare().kind else { return None };
         let entries = entries.iter().map(|(key, value)| Some((key.as_key(text)?, value)));
         Some((declaration.file, entries.collect::<Option<_>>()?))
     }
@@ -137,9 +137,9 @@ impl<'a> Examiner<'_, 'a> {
 }
 
 /// The values in a condition of the form `var.name == "a" || var.name == "b"`.
-fn alternatives<'e>(condition: &'e Expr, name: &str, text: &str) -> Option<Vec<&'e Expr>> {
-    let ExprKind::Operation { operator, operands } = &condition.unwrapped(text).kind else { return None };
-    match (*operator, &operands[..]) {
+fn alternatives<'e>(condition: &'e Expr<'e>, name: &str, text: &str) -> Option<Vec<&'e Expr<'e>>> {
+    let ExprKind::Operation { operator, operands } = condition.unwrapped(text).kind else { return None };
+    match (operator, &operands[..]) {
         ("||", [left, right]) => Some([alternatives(left, name, text)?, alternatives(right, name, text)?].concat()),
         ("==", [subject, value]) if name_in("var", subject, text) == Some(name) => Some(vec![value]),
         ("==", [value, subject]) if name_in("var", subject, text) == Some(name) => Some(vec![value]),

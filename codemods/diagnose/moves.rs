@@ -58,7 +58,7 @@ impl<'a> Examiner<'_, 'a> {
 
     fn is_examined(&self, moved: &Move<'a>) -> bool {
         let Statement { file, block, .. } = *moved.statement;
-        let position = file.body.items.partition_point(|item| item.span().start < block.span.start);
+        let position = file.body().items.partition_point(|item| item.span().start < block.span.start);
         let is_examined = |end: &&Target<'a>| {
             let address = if end.calls.is_empty() { end.address } else { end.call_at(0).address };
             self.context.is_candidate(&Declaration { address, file, block, position, span: block.header() })

@@ -7,7 +7,7 @@ use crate::model::{Declaration, Kind, Shell};
 use crate::syntax::Block;
 
 /// The name of an untyped variable that is in the environment, or has no default.
-fn suspect<'a>(block: &'a Block, shell: &Shell) -> Option<&'a str> {
+fn suspect<'a>(block: &'a Block<'a>, shell: &Shell) -> Option<&'a str> {
     let name = block.label(0).filter(|_| block.kind == "variable" && block.body.value("type").is_none())?;
     (shell.variable(name).is_some() || block.body.value("default").is_none()).then_some(name)
 }

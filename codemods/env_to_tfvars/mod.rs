@@ -150,7 +150,7 @@ impl EnvToTfvars {
             };
             context.check_editable(file, Span::default(), &[]).map_err(declined)?;
             let mut held =
-                index.declared(Kind::Variable).filter(|declared| file.body.value(declared.address.name).is_some());
+                index.declared(Kind::Variable).filter(|declared| file.body().value(declared.address.name).is_some());
             if let Some(secret) = held.find(|declared| index.is_secret(declared.address) && !self.includes_sensitive) {
                 let message = format!("{FILE} holds the sensitive {}, which its diff could show", secret.address);
                 return Err(say(

@@ -43,7 +43,7 @@ impl ExtractLocal {
         let (home, value) = (extraction.block.file, extraction.value.span);
         let definition = format!("{} = {}", self.name, &home.text()[value]);
         let files = context.index.module.files().filter(|file| file.name == home.name || file.name.stem() == "locals");
-        let blocks = files.flat_map(|file| file.body.blocks_of("locals").map(move |block| (file, block)));
+        let blocks = files.flat_map(|file| file.body().blocks_of("locals").map(move |block| (file, block)));
         let has_room = |(file, block): &(&File, &Block)| {
             starts_line(file.text(), block.inside.end) && extraction.may_declare_in(context, file)
         };

@@ -36,7 +36,7 @@ pub(super) struct Difference<'a> {
 }
 
 pub(super) enum Side<'a> {
-    Value(&'a File, &'a Expr),
+    Value(&'a File, &'a Expr<'a>),
     /// A word inside a string.
     Word(&'a str),
 }
@@ -83,27 +83,27 @@ impl<'a, 'm> Matching<'a, 'm> {
         let (ours, name) = (self.ours, block.address.name);
         let place = Place { block, argument: name, may_vary: block.file.is_native() };
         if let Some(theirs) = block.definition() {
-            let local = ours.body.blocks_of("locals").find_map(|locals| locals.body.value(name));
+            let local = ours.body().blocks_of("locals").find_map(|locals| locals.body.value(name));
             return local.filter(|local| self.expr(local, &theirs.value, place)).map(drop).ok_or(name);
         }
-        let twin = ours.body.blocks().find(|twin| Address::of_block(twin, ours.text()) == Some(block.address));
+        let twin = ours.body().blocks().find(|twin| Address::of_block(twin, ours.text()) == Some(block.address));
         self.block(twin.ok_or(name)?, block.block, place)
     }
 
-    fn block(&mut self, ours: &'a Block, theirs: &'a Block, place: Place<'a>) -> Result<(), &'a str> {
-        let sorted = |block: &'a Block| {
-            let mut items = Vec::from_iter(&block.body.items);
+    fn block(&mut self, ours: &'a Block<'a>, theirs: &'a Block<'a>, place: Place<'a>) -> Result<(), &'a str> {
+        let sorted = |block: &'a Block<'a>| {
+            let mut items = Vec::from_iter(block.body.items);
             items.sort_by_key(|item| item.name());
             items
         };
         let (mine, other) = (sorted(ours), sorted(theirs));
         let lacks =
-            |items: &[&'a Item], item: &Item| items.binary_search_by_key(&item.name(), |item| item.name()).is_err();
+            |items: &[&'a Item<'a>], item: &Item| items.binary_search_by_key(&item.name(), |item| item.name()).is_err();
         if let Some(odd) = mine.iter().find(|item| lacks(&other, item)).or(other.iter().find(|item| lacks(&mine, item)))
         {
             return Err(odd.name());
         } else if mine.len() != other.len() || ours.title() != theirs.title() {
-            return Err(&theirs.kind);
+            return Err(theirs.kind);
         }
         // In the module's order, so that its new variables are too.
         let mut pairs = Vec::from_iter(mine.into_iter().zip(other));
@@ -111,7 +111,7 @@ impl<'a, 'm> Matching<'a, 'm> {
         pairs.into_iter().try_for_each(|pair| match pair {
             (Item::Block(ours), Item::Block(theirs)) => self.block(ours, theirs, place),
             (Item::Attribute(ours), Item::Attribute(theirs)) if ours.name == theirs.name => {
-                let argument = theirs.name.as_str();
+                let argument = theirs.name;
                 let is_static = STATIC.split(' ').any(|name| name == argument)
                     || (place.block.address.kind == Kind::Module && matches!(argument, "source" | "version"));
                 let place = Place { argument, may_vary: place.may_vary && !is_static, ..place };
@@ -122,7 +122,7 @@ impl<'a, 'm> Matching<'a, 'm> {
     }
 
     /// Whether they are the same, given the variables and the differences that this adds.
-    fn expr(&mut self, ours: &'a Expr, theirs: &'a Expr, place: Place<'a>) -> bool {
+    fn expr(&mut self, ours: &'a Expr<'a>, theirs: &'a Expr<'a>, place: Place<'a>) -> bool {
         let (file, earlier) = (place.block.file, (self.bound.len(), self.differences.len()));
         if self.binds(ours, theirs, place) || self.is_alike(ours, theirs, place) {
             return true;
@@ -158,7 +158,7 @@ impl<'a, 'm> Matching<'a, 'm> {
         text[end..comment.span.start].trim_matches([' ', '\t', ',']).is_empty().then_some(comment.text)
     }
 
-    fn code(&self, ours: &'a Expr) -> Option<String> {
+    fn code(&self, ours: &'a Expr<'a>) -> Option<String> {
         Side::Value(self.ours, ours).code(&|name| self.given(name))
     }
 
@@ -167,7 +167,7 @@ impl<'a, 'm> Matching<'a, 'm> {
     }
 
     /// Whether theirs is a variable, perhaps with steps after it, that can stand for ours.
-    fn binds(&mut self, ours: &'a Expr, theirs: &'a Expr, place: Place<'a>) -> bool {
+    fn binds(&mut self, ours: &'a Expr<'a>, theirs: &'a Expr<'a>, place: Place<'a>) -> bool {
         let (mine, other) = (self.ours.text(), place.block.file.text());
         let Some((name, span)) = variable(theirs, other) else { return false };
         let steps = |expr: &Expr, text: &str, name: &str| expr.outline(text).replacen(name, "", 1);
@@ -190,9 +190,9 @@ impl<'a, 'm> Matching<'a, 'm> {
         }
     }
 
-    fn is_alike(&mut self, ours: &'a Expr, theirs: &'a Expr, place: Place<'a>) -> bool {
+    fn is_alike(&mut self, ours: &'a Expr<'a>, theirs: &'a Expr<'a>, place: Place<'a>) -> bool {
         let (mine, other) = (self.ours.text(), place.block.file.text());
-        match (&ours.kind, &theirs.kind) {
+        match (ours.kind, theirs.kind) {
             _ if variable(ours, mine).or(variable(theirs, other)).is_some() => false,
             (ExprKind::Tuple(_), _) if ours.is_constant() && theirs.is_constant() => {
                 ours.fingerprint(mine) == theirs.fingerprint(other)
@@ -215,9 +215,9 @@ impl<'a, 'm> Matching<'a, 'm> {
         }
     }
 
-    fn children(&mut self, ours: &'a Expr, theirs: &'a Expr, place: Place<'a>) -> bool {
+    fn children(&mut self, ours: &'a Expr<'a>, theirs: &'a Expr<'a>, place: Place<'a>) -> bool {
         let text = place.block.file.text();
-        if let (ExprKind::Object(mine), ExprKind::Object(other)) = (&ours.kind, &theirs.kind) {
+        if let (ExprKind::Object(mine), ExprKind::Object(other)) = (ours.kind, theirs.kind) {
             return mine.iter().zip(other).all(|((our_key, ours), (key, theirs))| {
                 let argument = Some(key.keyword(text)).filter(|name| is_identifier(name)).unwrap_or(place.argument);
                 self.expr(our_key, key, Place { may_vary: false, ..place })
@@ -271,7 +271,7 @@ impl<'a, 'm> Matching<'a, 'm> {
 }
 
 /// The name and the span of the `var.NAME` that the expression starts with.
-fn variable<'t>(expr: &'t Expr, text: &'t str) -> Option<(&'t str, Span)> {
+fn variable<'t>(expr: &'t Expr<'t>, text: &'t str) -> Option<(&'t str, Span)> {
     let ("var", [first, ..]) = expr.as_path(text)? else { return None };
     let name = first.as_attribute()?;
     Some((&text[name], Span::new(expr.span.start, name.end)))

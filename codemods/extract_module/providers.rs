@@ -40,7 +40,7 @@ impl<'a> Providers<'a> {
         let mut required: BTreeSet<_> = used.iter().map(|provider| provider.type_name).collect();
         for block in blocks {
             block.visit(&mut |place| {
-                if let ExprKind::Call { name, .. } = &place.expr.kind {
+                if let ExprKind::Call { name, .. } = place.expr.kind {
                     required.extend(name.strip_prefix("provider::").and_then(|rest| rest.split("::").next()));
                 }
                 true

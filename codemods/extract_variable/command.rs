@@ -5,7 +5,6 @@ use crate::edit::arguments::identifier;
 use crate::edit::{self, At, Built, Description, Group, Invocation, Purpose};
 use crate::model::{Address, Kind};
 use crate::offer::{Cursor, Offer};
-use crate::syntax::Expr;
 
 inventory::submit! {
     Description::new::<Arguments>(NAME, Group::Structure, include_str!("README.md"))
@@ -46,5 +45,5 @@ impl edit::Arguments for Arguments {
 
 /// A default can only be a constant.
 fn offers(cursor: &Cursor) -> Vec<Offer> {
-    Vec::from_iter(cursor.extraction(Kind::Variable, Expr::is_constant))
+    Vec::from_iter(cursor.extraction(Kind::Variable, |value| value.is_constant()))
 }

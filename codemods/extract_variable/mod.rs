@@ -89,7 +89,11 @@ impl ExtractVariable {
 }
 
 /// A list or an object gets no type, since `list(number)` and the like would convert it.
-fn default_and_type<'a>(context: &Context<'a>, file: &'a File, value: &'a Expr) -> Option<(&'a Expr, Option<String>)> {
+fn default_and_type<'a>(
+    context: &Context<'a>,
+    file: &'a File,
+    value: &'a Expr<'a>,
+) -> Option<(&'a Expr<'a>, Option<String>)> {
     let is_literal = |expr: &Expr| !expr.any(&|part| matches!(part.kind, ExprKind::Variable | ExprKind::Call { .. }));
     let primitive = |kind: &Type| match kind {
         Type::String => Some("string"),
@@ -113,11 +117,11 @@ fn default_and_type<'a>(context: &Context<'a>, file: &'a File, value: &'a Expr) 
 
 /// After the last variable of `variables.tf`, or of the file that has the most.
 fn declare(context: &Context, extraction: &Extraction, code: &str) -> (FileName, Edit) {
-    let rank = |file: &&File| (file.name.stem() == "variables", file.body.blocks_of("variable").count());
+    let rank = |file: &&File| (file.name.stem() == "variables", file.body().blocks_of("variable").count());
     let files =
         context.index.module.files().filter(|file| rank(file) > (false, 0) && extraction.may_declare_in(context, file));
     let Some(file) = files.max_by_key(rank) else { return extraction.above_block(context, code) };
-    let last = file.body.blocks_of("variable").last().map(|last| line_end(file.text(), last.span.end));
+    let last = file.body().blocks_of("variable").last().map(|last| line_end(file.text(), last.span.end));
     let end = last.unwrap_or_else(|| crate::edit::last_line_end(file.text(), file.text().len()));
     let style = context.style(if file.text().contains('\n') { file } else { extraction.block.file });
     (file.name.clone(), Edit::new(Span::empty(end), style.end_lines(&format!("\n\n{}", style.indented(code, 0)))))

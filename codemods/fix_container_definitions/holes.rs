@@ -44,7 +44,7 @@ pub(super) fn of_json<'a>(module: &'a Frame<'a>, spot: &Spot<'a>, pieces: &[Piec
     Value::tuple(pieces.iter().map(piece))
 }
 
-pub(super) fn of_code<'a>(module: &'a Frame<'a>, spot: &Spot<'a>, expr: &'a Expr) -> Value {
+pub(super) fn of_code<'a>(module: &'a Frame<'a>, spot: &Spot<'a>, expr: &'a Expr<'a>) -> Value {
     match spot.vars {
         Some(vars) => module.evaluate_in_template(spot.file, expr, module.evaluate_in_block(spot.owner.file, vars)),
         None => module.evaluate_in_block(spot.file, expr),

@@ -18,7 +18,7 @@ pub(super) struct Spot<'a> {
     pub path: String,
     pub shape: &'static Shape,
     /// The vars of the template, in the owner's file.
-    pub vars: Option<&'a Expr>,
+    pub vars: Option<&'a Expr<'a>>,
     /// A double quote, as this document writes it.
     pub quote: &'static str,
     /// Whether a conditional may turn the numbers here into strings, to match its other branch.

@@ -55,9 +55,9 @@ impl<'a> Walk<'a, '_> {
     }
 
     /// A hole outside quotes, which writes a number, a bool or more JSON text.
-    fn hole(&mut self, spot: &Spot<'a>, hole: &'a Expr) -> Found<'a> {
+    fn hole(&mut self, spot: &Spot<'a>, hole: &'a Expr<'a>) -> Found<'a> {
         let (owner, name) = (spot.owner.file, &spot.file.text()[hole.span]);
-        let hole_type = match (spot.vars.map(|expr| &expr.bare().kind), &hole.kind) {
+        let hole_type = match (spot.vars.map(|expr| expr.bare().kind), hole.kind) {
             (Some(ExprKind::Object(vars)), ExprKind::Variable) => {
                 let var = vars.iter().rfind(|(key, _)| key.as_key(owner.text()).is_some_and(|key| key == name));
                 var.and_then(|(_, value)| {
@@ -77,13 +77,13 @@ impl<'a> Walk<'a, '_> {
     }
 
     /// In a template, a name means one of its vars and nothing of the module.
-    fn type_at(&self, spot: &Spot<'a>, expr: &'a Expr) -> Option<Type> {
+    fn type_at(&self, spot: &Spot<'a>, expr: &'a Expr<'a>) -> Option<Type> {
         let is_in_scope = spot.vars.is_none() || !expr.any(&|expr| matches!(expr.kind, ExprKind::Variable));
         self.type_in_use(spot.file, expr).filter(|_| is_in_scope)
     }
 
     /// A variable with no type is taken to be like its default, in a module that nothing calls.
-    fn type_in_use(&self, file: &'a File, expr: &'a Expr) -> Option<Type> {
+    fn type_in_use(&self, file: &'a File, expr: &'a Expr<'a>) -> Option<Type> {
         let (index, text) = (self.context.index, file.text());
         self.context.evaluator.primitive_type(file, expr).or_else(|| {
             let ("var", [Step::Attribute(name)]) = expr.unwrapped(text).as_path(text)? else { return None };
@@ -99,15 +99,15 @@ impl<'a> Walk<'a, '_> {
     }
 
     /// An expression that `jsonencode` encodes.
-    pub fn value(&mut self, spot: &Spot<'a>, whole: &'a Expr) {
+    pub fn value(&mut self, spot: &Spot<'a>, whole: &'a Expr<'a>) {
         let (text, expr) = (spot.file.text(), whole.unwrapped(spot.file.text()));
-        let keys: Vec<_> = match &expr.kind {
+        let keys: Vec<_> = match expr.kind {
             ExprKind::Object(entries) => entries.iter().map(|(key, _)| key.as_key(text)).collect(),
             _ => Vec::new(),
         };
         let pieces = Atoms::of_string(text, expr).map(|atoms| atoms.pieces()).unwrap_or_default();
         let (string, content) = (expr.as_string(text), text_of(&pieces));
-        let found = match (&expr.kind, self.type_at(spot, expr)) {
+        let found = match (expr.kind, self.type_at(spot, expr)) {
             (ExprKind::Literal, _) => literal(&text[expr.span]),
             (ExprKind::Tuple(_), _) => Found::List,
             (ExprKind::Object(_), _) => Found::Object(keys.iter().flatten().map(String::as_str).collect()),
@@ -118,7 +118,7 @@ impl<'a> Walk<'a, '_> {
         let found = holes::checked(self.context, spot, found, |module| holes::of_code(module, spot, expr));
         // Comments may stand between the value and the `"${ }"` around it.
         let span = if spot.file.comments_in(whole.span).is_empty() { whole.span } else { expr.span };
-        let edits = |mend| match (mend, &expr.kind, &string) {
+        let edits = |mend| match (mend, expr.kind, &string) {
             (Mend::Wrap, ..) => around(expr.span, expr.span, "[", "]"),
             (Mend::Quote, ExprKind::Literal, _) => around(span, expr.span, "\"", "\""),
             (Mend::Quote, ..) => around(span, expr.span, "tostring(", ")"),
@@ -127,7 +127,7 @@ impl<'a> Walk<'a, '_> {
             (Mend::Unquote, ..) => around(span, expr.span, "tonumber(", ")"),
         };
         let Some(spot) = self.judge(spot, expr.span, &found, edits) else { return };
-        match &expr.kind {
+        match expr.kind {
             ExprKind::Tuple(items) => {
                 spot.item().into_iter().for_each(|spot| items.iter().for_each(|item| self.value(&spot, item)));
             }
@@ -141,8 +141,8 @@ impl<'a> Walk<'a, '_> {
     }
 
     /// Goes on into the parts of an expression that are sure to end up in its value.
-    fn computed(&mut self, spot: &Spot<'a>, expr: &'a Expr) {
-        match (&expr.kind, spot.shape) {
+    fn computed(&mut self, spot: &Spot<'a>, expr: &'a Expr<'a>) {
+        match (expr.kind, spot.shape) {
             (_, Shape::Integer | Shape::Bool | Shape::Text) => {}
             (ExprKind::Operation { operator: "?", operands }, _) => {
                 let spot = Spot { is_unified: true, ..spot.clone() };
@@ -151,14 +151,12 @@ impl<'a> Walk<'a, '_> {
             (ExprKind::For(each), _) if each.key.is_none() => {
                 spot.item().into_iter().for_each(|spot| self.value(&spot, &each.value));
             }
-            (ExprKind::Call { name, arguments, expands_last: false }, shape) => {
-                match (name.as_str(), shape, &arguments[..]) {
-                    ("concat", Shape::List(_), lists) => lists.iter().for_each(|list| self.value(spot, list)),
-                    ("merge", Shape::Object(..) | Shape::Map, [.., last]) => self.value(spot, last),
-                    ("jsondecode", _, [text]) => self.text(spot, text),
-                    _ => {}
-                }
-            }
+            (ExprKind::Call { name, arguments, expands_last: false }, shape) => match (name, shape, &arguments[..]) {
+                ("concat", Shape::List(_), lists) => lists.iter().for_each(|list| self.value(spot, list)),
+                ("merge", Shape::Object(..) | Shape::Map, [.., last]) => self.value(spot, last),
+                ("jsondecode", _, [text]) => self.text(spot, text),
+                _ => {}
+            },
             _ => {
                 if let Some((local, value)) = local_value(self.context.index, spot.file, expr)
                     && let Some(spot) = self.hop(spot, expr, local)

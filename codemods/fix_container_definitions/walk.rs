@@ -82,16 +82,16 @@ impl<'a, 'c> Walk<'a, 'c> {
     }
 
     /// An expression whose value is JSON text, or a list or map from which such a text is taken.
-    pub fn text(&mut self, spot: &Spot<'a>, expr: &'a Expr) {
+    pub fn text(&mut self, spot: &Spot<'a>, expr: &'a Expr<'a>) {
         let (text, expr) = (spot.file.text(), expr.unwrapped(spot.file.text()));
         let spot = &Spot { is_unified: false, ..spot.clone() };
-        match &expr.kind {
+        match expr.kind {
             ExprKind::Template(_) => self.string(spot, expr, Some),
             ExprKind::Operation { operator: "?", operands } => {
                 operands[1..].iter().for_each(|expr| self.text(spot, expr))
             }
             ExprKind::For(each) => self.text(spot, &each.value),
-            ExprKind::Call { name, arguments, .. } => match (name.as_str(), &arguments[..]) {
+            ExprKind::Call { name, arguments, .. } => match (name, &arguments[..]) {
                 ("jsonencode", [value]) => self.value(spot, value),
                 ("chomp" | "nonsensitive" | "one" | "sensitive" | "tostring" | "trimspace", [inner])
                 | ("element", [inner, _]) => self.text(spot, inner),
@@ -123,13 +123,13 @@ impl<'a, 'c> Walk<'a, 'c> {
         reference: &Expr,
         address: Address<'a>,
         name: &str,
-    ) -> Option<(Spot<'a>, &'a Expr)> {
+    ) -> Option<(Spot<'a>, &'a Expr<'a>)> {
         let &[owner] = self.context.index.declarations_of(address) else { return None };
         Some((self.hop(from, reference, owner)?, owner.value(name)?))
     }
 
     /// The `template` argument of a `template_file`.
-    fn template(&mut self, spot: Spot<'a>, template: &'a Expr) {
+    fn template(&mut self, spot: Spot<'a>, template: &'a Expr<'a>) {
         let template = template.unwrapped(spot.file.text());
         match FileCall::new(spot.owner, template) {
             // With no vars it is a template all the same, and no name finds an entry in a path.
@@ -140,7 +140,7 @@ impl<'a, 'c> Walk<'a, 'c> {
         }
     }
 
-    fn string(&mut self, spot: &Spot<'a>, string: &'a Expr, read: fn(Atoms<'a>) -> Option<Atoms<'a>>) {
+    fn string(&mut self, spot: &Spot<'a>, string: &'a Expr<'a>, read: fn(Atoms<'a>) -> Option<Atoms<'a>>) {
         let text = spot.file.text();
         let Some(atoms) = Atoms::of_string(text, string) else { return };
         let Some(atoms) = read(atoms) else {
@@ -153,7 +153,7 @@ impl<'a, 'c> Walk<'a, 'c> {
     }
 
     /// The file is a template if there are `vars`.
-    fn file(&mut self, spot: &Spot<'a>, call: FileCall<'a>, vars: Option<&'a Expr>) {
+    fn file(&mut self, spot: &Spot<'a>, call: FileCall<'a>, vars: Option<&'a Expr<'a>>) {
         if !matches!(spot.holder, Holder::Address(_)) {
             return;
         }

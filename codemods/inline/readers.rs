@@ -8,7 +8,7 @@ use crate::text::{Edit, Span, line_start};
 /// An argument, at any depth, that holds references to the name.
 pub(super) struct Reader<'a> {
     pub file: &'a File,
-    pub argument: &'a Attribute,
+    pub argument: &'a Attribute<'a>,
     pub owner: Option<Address<'a>>,
     pub uses: Vec<Use<'a>>,
     /// Whether the value makes nothing wait, so that a reference to one entry needs no other.
@@ -18,7 +18,7 @@ pub(super) struct Reader<'a> {
 pub(super) struct Use<'a> {
     reference: Reference<'a>,
     /// The reference with its steps.
-    expr: &'a Expr,
+    expr: &'a Expr<'a>,
     slot: Slot<'a>,
     pub bound: Vec<&'a str>,
     ends_at_line_break: bool,
@@ -28,7 +28,7 @@ pub(super) struct Use<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Spelling<'a> {
     pub file: &'a File,
-    pub expr: &'a Expr,
+    pub expr: &'a Expr<'a>,
 }
 
 /// In source order. A variable's own validations are none.
@@ -47,12 +47,12 @@ pub(super) fn of<'a>(context: &Context<'a>, declared: &Declaration<'a>) -> Resul
     let (mut readers, mut rest) = (Vec::new(), &references[..]);
     while let Some(&Reference { file, span, owner, .. }) = rest.first() {
         let mut bound = Vec::new();
-        let argument = argument_at(file, &file.body, span, &mut bound).expect("a reference stands in an argument");
+        let argument = argument_at(file, &file.body(), span, &mut bound).expect("a reference stands in an argument");
         let inside = rest.iter().take_while(|next| next.file.name == file.name && argument.span.contains(next.span));
         let (own, mut uses) = (&rest[..inside.count()], Vec::new());
         argument.visit(file.text(), &mut bound, &mut |Visit { expr, slot, bound, ends_at_line_break }| {
             if let Ok(at) = own.binary_search_by_key(&expr.span.start, |reference| reference.span.start)
-                && matches!(&expr.kind, ExprKind::Traversal(base, _) if matches!(base.kind, ExprKind::Variable))
+                && matches!(expr.kind, ExprKind::Traversal(base, _) if matches!(base.kind, ExprKind::Variable))
             {
                 uses.push(Use { reference: own[at], expr, slot, bound: bound.to_vec(), ends_at_line_break });
             }
@@ -78,8 +78,13 @@ fn check(context: &Context, declared: &Declaration, reference: &Reference) -> Re
 }
 
 /// `bound` gains the iterators of the `dynamic` blocks around it.
-fn argument_at<'a>(file: &'a File, body: &'a Body, span: Span, bound: &mut Vec<&'a str>) -> Option<&'a Attribute> {
-    let item_of = |body: &'a Body| body.items.get(body.items.partition_point(|item| item.span().end <= span.start));
+fn argument_at<'a>(
+    file: &'a File,
+    body: &'a Body<'a>,
+    span: Span,
+    bound: &mut Vec<&'a str>,
+) -> Option<&'a Attribute<'a>> {
+    let item_of = |body: &'a Body<'a>| body.items.get(body.items.partition_point(|item| item.span().end <= span.start));
     match item_of(body)? {
         Item::Attribute(argument) => Some(argument),
         Item::Block(block) => {
@@ -136,11 +141,11 @@ impl<'a> Reader<'a> {
 
 impl<'a> Spelling<'a> {
     /// The part of a list or object that the reference picks, and how many steps that takes.
-    fn part(self, reference: &Reference) -> (&'a Expr, usize) {
+    fn part(self, reference: &Reference) -> (&'a Expr<'a>, usize) {
         let (ours, theirs) = (self.file.text(), reference.file.text());
         let may_pick = self.file.comments_in(self.expr.span).is_empty()
             && reference.file.comments_in(reference.whole()).is_empty();
-        let pick = |value: &'a Expr, step: &Step| match &value.kind {
+        let pick = |value: &'a Expr<'a>, step: &Step| match value.kind {
             ExprKind::Tuple(items) => items.get(theirs[step.as_index()?.span].parse::<usize>().ok()?),
             ExprKind::Object(entries) if entries.iter().all(|(key, _)| key.as_key(ours).is_some()) => {
                 let name = step.as_attribute().map(|name| theirs[name].to_owned());

@@ -15,7 +15,7 @@ pub(super) struct Spellings<'a> {
 }
 
 impl<'a> Spellings<'a> {
-    pub fn new(context: &Context<'a>, variable: &Declaration<'a>, default: &'a Expr) -> Self {
+    pub fn new(context: &Context<'a>, variable: &Declaration<'a>, default: &'a Expr<'a>) -> Self {
         let given = context.evaluator.home().evaluate(variable.file, default);
         let frame = context.evaluator.root(context.index, [(variable.address.name, given)].into_iter().collect());
         let (value, written) = (frame.value(variable.address), &variable.file.text()[default.span]);

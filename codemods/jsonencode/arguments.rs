@@ -6,7 +6,7 @@ use crate::syntax::{Expr, Slot};
 use crate::text::Span;
 
 pub(super) struct Heredoc<'a> {
-    pub expr: &'a Expr,
+    pub expr: &'a Expr<'a>,
     /// Its address and argument, for messages.
     pub name: String,
     pub is_compared_as_json: bool,

@@ -55,7 +55,7 @@ impl<'a> Member<'a> {
     fn check_alone(&self, context: &Context<'a>) -> Result<(), Finding> {
         let Declaration { address, file, block, .. } = self.declaration;
         let decline = |code, span, message: String, help: &str| Err(Finding::at(code, file, span, message).help(help));
-        if file.body.items[self.declaration.position].span() != block.span {
+        if file.body().items[self.declaration.position].span() != block.span {
             return decline(
                 Code::NOT_SIBLINGS,
                 block.header(),

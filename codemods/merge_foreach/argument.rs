@@ -14,7 +14,7 @@ impl Builder<'_> {
     pub fn argument(&mut self, spots: &[Spot], rows: &[Row], zone: Zone) -> Result<(), Finding> {
         let attributes: Vec<_> = spots.iter().filter_map(|spot| spot.item().as_attribute()).collect();
         let (first, name, present) =
-            (spots[0], attributes[0].name.as_str(), spots.iter().map(|spot| spot.row).collect::<Vec<_>>());
+            (spots[0], attributes[0].name, spots.iter().map(|spot| spot.row).collect::<Vec<_>>());
         let is_settled = match (zone.kind, name) {
             (ZoneKind::Member, "source" | "version" | "providers") => self.defaults.is_some(),
             (ZoneKind::Member, "provider" | "depends_on")
@@ -122,13 +122,13 @@ impl Builder<'_> {
 
     fn holes<'r>(
         &self,
-        attributes: &[&'r Attribute],
+        attributes: &[&'r Attribute<'r>],
         rows: &[Row<'r>],
         is_optional: bool,
         zone: Zone,
     ) -> Result<Vec<Hole<'r>>, Finding> {
         let (name, values): (_, Vec<_>) =
-            (&attributes[0].name, attributes.iter().map(|argument| &argument.value).collect());
+            (attributes[0].name, attributes.iter().map(|argument| &argument.value).collect());
         let is_static = zone.kind == ZoneKind::Dynamic && name != "for_each";
         let freedom = if is_static { Freedom::Nothing } else { zone.freedom };
         let comparison = Comparison { rows, freedom, may_key_modules: self.may_key_modules };

@@ -42,7 +42,7 @@ impl<'a> Planner<'_, 'a> {
             self.context.index.declarations.iter().filter(|declared| declared.address.kind.is_repeatable());
         // The data block of a `check` takes no `for_each`.
         let is_top_level =
-            |declared: &&Declaration| declared.file.body.items[declared.position].span() == declared.block.span;
+            |declared: &&Declaration| declared.file.body().items[declared.position].span() == declared.block.span;
         declarations
             .filter(is_top_level)
             .filter(|declared| family(declared).is_some() && !declared.file.name.is_override())

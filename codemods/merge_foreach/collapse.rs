@@ -53,7 +53,7 @@ struct Whole<'w> {
 
 impl<'w> Whole<'w> {
     fn rewrite(&self, file: &'w File, value: &Expr) -> Vec<Edit> {
-        let items: Vec<_> = match &value.kind {
+        let items: Vec<_> = match value.kind {
             ExprKind::Tuple(items) => items.iter().collect(),
             ExprKind::Object(entries) => entries.iter().map(|(_, item)| item).collect(),
             _ => return Vec::new(),
@@ -94,7 +94,7 @@ impl<'w> Whole<'w> {
         let is_usable = |noun: &&str| is_identifier(noun) && !["key", "data", "null", "for", "in", "if"].contains(noun);
         let noun = words::singular(words::noun(merged.type_name));
         let item = Some(noun.as_str()).filter(is_usable).unwrap_or("instance");
-        let code = match (&value.kind, tail(first)) {
+        let code = match (value.kind, tail(first)) {
             _ if !is_uniform => None,
             (ExprKind::Object(entries), tail) => {
                 let has_same_keys =

@@ -29,6 +29,6 @@ impl<'c, 'a> Copies<'c, 'a> {
             || *self
                 .files
                 .entry(&file.name)
-                .or_insert_with(|| are_most(file.body.blocks().map(|block| block.span).collect()))
+                .or_insert_with(|| are_most(file.body().blocks().map(|block| block.span).collect()))
     }
 }

@@ -30,7 +30,7 @@ pub(super) struct Row<'r> {
     /// The instance's key in the merged block.
     pub key: &'r str,
     pub file: &'r File,
-    pub block: &'r Block,
+    pub block: &'r Block<'r>,
     pub origin: &'r Declaration<'r>,
 }
 
@@ -39,7 +39,7 @@ impl<'r> Row<'r> {
         self.file.text()
     }
 
-    pub fn inside(self, block: &'r Block) -> Self {
+    pub fn inside(self, block: &'r Block<'r>) -> Self {
         Row { block, ..self }
     }
 
@@ -69,7 +69,7 @@ impl<'a> Member<'a> {
     }
 
     pub fn row<'r>(&'r self, instance: &'r Instance, key: &'r str) -> Row<'r> {
-        let written = instance.code.as_ref().and_then(|file| Some((file, file.body.blocks().next()?)));
+        let written = instance.code.as_ref().and_then(|file| Some((file, file.body().blocks().next()?)));
         let (file, block) = written.unwrap_or((self.declaration.file, self.declaration.block));
         Row { key, file, block, origin: &self.declaration }
     }

@@ -14,7 +14,7 @@ const PERIODS: std::ops::RangeInclusive<usize> = 2..=8;
 pub(super) fn are_in(module: &Module) -> bool {
     module.files().any(|file| {
         let families: Vec<_> =
-            file.body.blocks().filter(|block| block.kind != "moved").map(|block| family_of(file, block)).collect();
+            file.body().blocks().filter(|block| block.kind != "moved").map(|block| family_of(file, block)).collect();
         let recurs = |at: usize, step: usize| families[at].is_some() && families.get(at + step) == Some(&families[at]);
         let is_woven = |at, period| recurs(at, period) && recurs(at + period, period) && recurs(at + 1, period);
         (0..families.len()).any(|at| recurs(at, 1) || PERIODS.into_iter().any(|period| is_woven(at, period)))
@@ -26,7 +26,7 @@ pub(super) fn runs<'b, 'a>(blocks: &'b [Declaration<'a>]) -> impl Iterator<Item 
     let is_next = |above: &Declaration, below: &Declaration| {
         std::ptr::eq(above.file, below.file)
             && above.position < below.position
-            && above.file.body.items[above.position + 1..below.position].iter().all(|item| item.name() == "moved")
+            && above.file.body().items[above.position + 1..below.position].iter().all(|item| item.name() == "moved")
             && family(above) == family(below)
             && !(above.position + 1..=below.position).any(|position| surround::has_banner(below.file, position))
     };
@@ -111,7 +111,7 @@ impl<'a> LookAlikes<'a> {
             let written = |block: &Declaration<'a>| block.value(name).map(|value| &block.file.text()[value.span]);
             written(other) == written(first)
         };
-        let arguments = first.block.body.attributes().map(|argument| argument.name.as_str());
+        let arguments = first.block.body.attributes().map(|argument| argument.name);
         let shared: Vec<_> = arguments.filter(|name| group.iter().all(|block| agrees(block, name))).collect();
         self.0.get(&(&first.file.name, family(first))).into_iter().flatten().any(|other| {
             let name = other.address.name;

@@ -54,7 +54,7 @@ impl Builder<'_> {
 
     pub fn dynamic_block(&mut self, spots: &[Spot], rows: &[Row], zone: Zone) -> Result<(), Finding> {
         let (first, inner): (_, Vec<_>) = (&spots[0], spots.iter().map(|spot| spot.row.inside(block(spot))).collect());
-        let kind = &inner[0].block.kind;
+        let kind = inner[0].block.kind;
         let is_shadowing = |row: &Row| {
             let mut is_named = false;
             row.block.visit(row.text(), &mut Vec::new(), &mut |place| {
@@ -153,7 +153,7 @@ fn inner_zone(spot: &Spot, outer: Zone) -> Zone {
     let limited = |freedom: Freedom, code, kind| Zone { freedom: freedom.min(outer.freedom), code, kind };
     let is_destroy_time = |block: &Block| block.body.value("when").is_some_and(|when| when.keyword(text) == "destroy");
     let destroy_time = limited(Freedom::KeyOnly, Code::DESTROY_PROVISIONER_DIFFERS, ZoneKind::Provisioner);
-    match (outer.kind, nested.kind.as_str()) {
+    match (outer.kind, nested.kind) {
         (ZoneKind::Member, "lifecycle") => limited(Freedom::References, Code::CONDITION_DIFFERS, ZoneKind::Lifecycle),
         (ZoneKind::Member, "provisioner") if is_destroy_time(nested) => destroy_time,
         (ZoneKind::Member, "connection") if spot.row.block.body.blocks_of("provisioner").any(is_destroy_time) => {

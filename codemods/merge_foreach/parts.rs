@@ -50,7 +50,7 @@ pub(super) fn around_words(texts: &[&str]) -> Option<(usize, usize)> {
 }
 
 /// The block that a path starts with, and the steps after its address.
-fn addressed<'e>(path: &'e Expr, text: &'e str) -> Option<(Address<'e>, &'e [Step])> {
+fn addressed<'e>(path: &'e Expr<'e>, text: &'e str) -> Option<(Address<'e>, &'e [Step<'e>])> {
     let (root, steps) = path.as_path(text)?;
     let names = steps.iter().take(2).map_while(|step| Some(&text[step.as_attribute()?]));
     let (address, length) = Address::from_names(&std::iter::once(root).chain(names).collect::<Vec<_>>())?;
@@ -58,7 +58,7 @@ fn addressed<'e>(path: &'e Expr, text: &'e str) -> Option<(Address<'e>, &'e [Ste
 }
 
 /// For `T.name[key].id`: the address, the key, and the key with its brackets.
-pub(super) fn instance<'e>(path: &'e Expr, text: &'e str) -> Option<(String, &'e Expr, Span)> {
+pub(super) fn instance<'e>(path: &'e Expr<'e>, text: &'e str) -> Option<(String, &'e Expr<'e>, Span)> {
     let (address, [Step::Index(key, step), ..]) = addressed(path, text)? else { return None };
     Some((address.to_string(), key, *step))
 }
@@ -83,7 +83,7 @@ pub(super) fn role(text: &str, string: Span, words: Span) -> &'static str {
 
 /// What to call the child at `position` of a value that is called `name`.
 pub(super) fn field(value: &Expr, position: usize, text: &str, name: &str) -> String {
-    match &value.kind {
+    match value.kind {
         ExprKind::Tuple(_) => words::singular(name),
         ExprKind::Traversal(..) if position > 0 => match addressed(value, text) {
             Some((address, [Step::Index(..), ..])) if position == 1 && address.kind != Kind::Module => {
@@ -91,7 +91,7 @@ pub(super) fn field(value: &Expr, position: usize, text: &str, name: &str) -> St
             }
             _ => format!("{name}_key"),
         },
-        ExprKind::Call { name: function, .. } => match (function.as_str(), position) {
+        ExprKind::Call { name: function, .. } => match (function, position) {
             ("cidrsubnet", 1) => "newbits".to_owned(),
             ("cidrsubnet", 2) => "netnum".to_owned(),
             ("cidrhost", 1) => "hostnum".to_owned(),

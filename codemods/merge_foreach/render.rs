@@ -107,7 +107,7 @@ fn may_use_local(block: Address, rows: &[Row]) -> bool {
         let mut found = false;
         row.block.visit(row.text(), &mut Vec::new(), &mut |place| {
             found |=
-                matches!(&place.expr.kind, ExprKind::Call { name, .. } if name.contains("file") || name == "timestamp");
+                matches!(place.expr.kind, ExprKind::Call { name, .. } if name.contains("file") || name == "timestamp");
             true
         });
         found

@@ -78,14 +78,14 @@ pub(super) fn read<'a>(context: &Context<'a>, member: &Member<'a>, instance: &In
     let is_condition = |item: &&Item| item.name().ends_with("condition");
     let others = lifecycle
         .iter()
-        .flat_map(|block| &block.body.items)
+        .flat_map(|block| block.body.items)
         .filter(|item| !is_condition(item) && LIFECYCLE.iter().all(|(name, _)| *name != item.name()));
     add(Code::LIFECYCLE_DIFFERS, "`lifecycle`", own("lifecycle"), others.map(|item| &text[item.span()]).collect());
     let mut conditions: Vec<_> =
-        lifecycle.iter().flat_map(|block| &block.body.items).filter(is_condition).map(Item::name).collect();
+        lifecycle.iter().flat_map(|block| block.body.items).filter(is_condition).map(Item::name).collect();
     conditions.sort_unstable();
     add(Code::CONDITION_DIFFERS, "their preconditions or postconditions", own("lifecycle"), conditions.concat());
-    let late = body.blocks().filter(|block| matches!(block.kind.as_str(), "provisioner" | "connection"));
+    let late = body.blocks().filter(|block| matches!(block.kind, "provisioner" | "connection"));
     add(
         Code::PROVISIONER_DIFFERS,
         "their provisioners",
@@ -194,7 +194,7 @@ fn providers(map: &Expr, text: &str) -> String {
 /// A provisioner without the values that an expression could supply.
 fn outline(block: &Block, text: &str) -> String {
     let items = block.body.items.iter().map(|item| match item {
-        Item::Attribute(it) if matches!(it.name.as_str(), "when" | "on_failure") => {
+        Item::Attribute(it) if matches!(it.name, "when" | "on_failure") => {
             format!("{}={}", it.name, it.value.keyword(text))
         }
         Item::Attribute(it) => it.name.to_string(),
@@ -265,7 +265,7 @@ fn suppressions(member: &Member, row: Row) -> String {
 
 fn covered(block: &Block, text: &str, comment: Span) -> String {
     let is_on_line = |end: usize| end <= comment.start && line_breaks(&text[end..comment.start]) == 0;
-    let items = &block.body.items;
+    let items = block.body.items;
     match items.iter().position(|item| item.span().end > comment.start || is_on_line(item.span().end)) {
         Some(position) if !is_on_line(block.inside.start) => {
             let item = &items[position];

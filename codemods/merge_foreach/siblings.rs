@@ -12,10 +12,10 @@ pub(super) fn family<'a>(block: &Declaration<'a>) -> Option<Family<'a>> {
     family_of(block.file, block.block)
 }
 
-pub(super) fn family_of<'a>(file: &'a File, block: &'a Block) -> Option<Family<'a>> {
-    match block.kind.as_str() {
-        "resource" | "data" => Some((&block.kind, block.label(0)?)),
-        "module" => Some((&block.kind, block.body.value("source")?.keyword(file.text()))),
+pub(super) fn family_of<'a>(file: &'a File, block: &'a Block<'a>) -> Option<Family<'a>> {
+    match block.kind {
+        "resource" | "data" => Some((block.kind, block.label(0)?)),
+        "module" => Some((block.kind, block.body.value("source")?.keyword(file.text()))),
         _ => None,
     }
 }

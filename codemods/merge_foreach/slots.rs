@@ -33,7 +33,7 @@ pub(super) struct Spot<'r> {
 }
 
 impl<'r> Spot<'r> {
-    pub fn item(&self) -> &'r Item {
+    pub fn item(&self) -> &'r Item<'r> {
         &self.row.block.body.items[self.position]
     }
 
@@ -127,6 +127,6 @@ pub(super) fn in_order(mut slots: Vec<Slot>) -> Vec<Slot> {
     ordered
 }
 
-pub(super) fn block<'r>(spot: &Spot<'r>) -> &'r Block {
+pub(super) fn block<'r>(spot: &Spot<'r>) -> &'r Block<'r> {
     spot.item().as_block().expect("the slot holds blocks")
 }

@@ -61,7 +61,7 @@ impl<'a> Surround<'a> {
         let heads_only_this = |block: &Declaration| {
             let (file, gap) = (block.file, block.file.gap_before(block.position));
             let ends_section = |position: usize| {
-                position == file.body.items.len()
+                position == file.body().items.len()
                     || (has_heading(file, position) && !has_banner(file, block.position))
                     || has_banner(file, position)
             };

@@ -37,7 +37,7 @@ pub(super) enum Fill<'r> {
     /// `parent[each.key]`, given by the parent's address.
     Parent(String),
     /// Each row's own value moves into the collection.
-    Column { name: String, values: Vec<Span>, entries: Option<Vec<(&'r Expr, usize)>> },
+    Column { name: String, values: Vec<Span>, entries: Option<Vec<(&'r Expr<'r>, usize)>> },
     /// As a column, for some words in the text of a string.
     Words { name: String, values: Vec<Span> },
 }
@@ -67,7 +67,7 @@ const WORTH_TWO: usize = 60;
 
 impl<'r> Comparison<'_, 'r> {
     /// `None` if the values differ in a way that nothing can stand in for.
-    pub fn holes(&self, name: &str, values: &[&'r Expr]) -> Option<Vec<Hole<'r>>> {
+    pub fn holes(&self, name: &str, values: &[&'r Expr<'r>]) -> Option<Vec<Hole<'r>>> {
         self.search(values, Place { name, is_whole: true, is_certain: true })
     }
 
@@ -77,7 +77,7 @@ impl<'r> Comparison<'_, 'r> {
             Freedom::Constants => {
                 value.is_constant() || matches!(value.as_path(row.text()), Some(("var" | "local", [_])))
             }
-            Freedom::References => !value.any(&|expr| match &expr.kind {
+            Freedom::References => !value.any(&|expr| match expr.kind {
                 ExprKind::Variable => &row.text()[expr.span] == "self",
                 ExprKind::Traversal(_, steps) => steps.iter().any(|step| step.as_attribute().is_none()),
                 ExprKind::Call { .. } | ExprKind::Operation { .. } | ExprKind::For(_) => true,
@@ -87,7 +87,7 @@ impl<'r> Comparison<'_, 'r> {
         })
     }
 
-    fn search(&self, values: &[&'r Expr], place: Place) -> Option<Vec<Hole<'r>>> {
+    fn search(&self, values: &[&'r Expr<'r>], place: Place) -> Option<Vec<Hole<'r>>> {
         if self.all_equal(values, Expr::fingerprint) {
             return Some(Vec::new());
         }
@@ -138,7 +138,7 @@ impl<'r> Comparison<'_, 'r> {
         matches!(value.kind, ExprKind::Object(_)) || columns.len() <= room
     }
 
-    fn all_equal(&self, values: &[&Expr], describe: fn(&Expr, &str) -> String) -> bool {
+    fn all_equal(&self, values: &[&'r Expr<'r>], describe: fn(&Expr<'r>, &str) -> String) -> bool {
         let (first, text) = (values[0], self.rows[0].text());
         let description = LazyCell::new(|| describe(first, text));
         self.rows.iter().zip(values).skip(1).all(|(row, value)| {
@@ -149,9 +149,9 @@ impl<'r> Comparison<'_, 'r> {
     }
 
     /// The holes inside values that have one shape.
-    fn inside(&self, values: &[&'r Expr], place: Place) -> Option<Vec<Hole<'r>>> {
+    fn inside(&self, values: &[&'r Expr<'r>], place: Place) -> Option<Vec<Hole<'r>>> {
         let (first, text) = (values[0], self.rows[0].text());
-        let is_certain = match &first.kind {
+        let is_certain = match first.kind {
             ExprKind::Template(_) => return self.template(values, place),
             ExprKind::Object(_) => return self.object(values, place),
             ExprKind::For(each) if each.variables.iter().any(|name| &text[*name] == "each") => return None,
@@ -192,8 +192,8 @@ impl<'r> Comparison<'_, 'r> {
     }
 
     /// Objects with the same keys, in any order, differ entry by entry.
-    fn object(&self, values: &[&'r Expr], place: Place) -> Option<Vec<Hole<'r>>> {
-        let read = |(row, value): (&Row, &&'r Expr)| match &value.kind {
+    fn object(&self, values: &[&'r Expr<'r>], place: Place) -> Option<Vec<Hole<'r>>> {
+        let read = |(row, value): (&Row, &&'r Expr<'r>)| match value.kind {
             ExprKind::Object(entries) => {
                 entries.iter().map(|(key, value)| Some((key.as_key(row.text())?, value))).collect::<Option<Vec<_>>>()
             }
@@ -221,8 +221,8 @@ impl<'r> Comparison<'_, 'r> {
     }
 
     /// Strings may differ by each row's own key, and inside their interpolations.
-    fn template(&self, values: &[&'r Expr], place: Place) -> Option<Vec<Hole<'r>>> {
-        let parts = |value: &&'r Expr| match &value.kind {
+    fn template(&self, values: &[&'r Expr<'r>], place: Place) -> Option<Vec<Hole<'r>>> {
+        let parts = |value: &&'r Expr<'r>| match value.kind {
             ExprKind::Template(parts) if is_plain_template(value) => Some(parts),
             _ => None,
         };
@@ -294,7 +294,7 @@ impl<'r> Comparison<'_, 'r> {
 }
 
 /// The value inside the `"${ }"` of older code, if it can stand alone.
-fn without_wrapper<'r>(row: &Row, value: &'r Expr) -> &'r Expr {
+fn without_wrapper<'r>(row: &Row, value: &'r Expr<'r>) -> &'r Expr<'r> {
     let is_plain = matches!(value.kind, ExprKind::Template(_))
         && !row.text()[value.span].contains('\n')
         && row.file.comments_in(value.span).is_empty();
@@ -302,6 +302,6 @@ fn without_wrapper<'r>(row: &Row, value: &'r Expr) -> &'r Expr {
 }
 
 fn count_entries(value: &Expr) -> usize {
-    let own = if let ExprKind::Object(entries) = &value.kind { entries.len() } else { 0 };
+    let own = if let ExprKind::Object(entries) = value.kind { entries.len() } else { 0 };
     own + value.children().into_iter().map(count_entries).sum::<usize>()
 }

@@ -139,7 +139,7 @@ fn read_directly<'a>(
         let code = file.without_comments(value.span);
         let code = if callee.has_flag(output, "sensitive") { format!("sensitive({code})") } else { code };
         block.visit(&mut |place| {
-            if place.expr.span.start == read.span.start && matches!(&place.expr.kind, ExprKind::Traversal(..)) {
+            if place.expr.span.start == read.span.start && matches!(place.expr.kind, ExprKind::Traversal(..)) {
                 let place = if read.tail.len() > 1 { Visit { slot: Slot::Base, ..place } } else { place };
                 let span = Span::new(read.span.start, read.tail[0].span().end);
                 edits.push(Edit::new(span, edit::fitted(&code, read.file.text(), place)));

@@ -39,7 +39,7 @@ impl Codemod for PruneMoved {
     }
 
     fn may_apply(&self, module: &Module) -> bool {
-        module.blocks().any(|(_, block)| KINDS.contains(&block.kind.as_str()))
+        module.blocks().any(|(_, block)| KINDS.contains(&block.kind))
     }
 
     fn plan(&self, context: &Context) -> Plan {
@@ -81,7 +81,7 @@ fn candidate<'a>(context: &Context<'a>, statement: &Statement<'a>) -> Option<Dec
     let Statement { file, block, .. } = *statement;
     let target = statement.to.as_ref().or(statement.from.as_ref())?;
     let address = if target.calls.is_empty() { target.address } else { target.call_at(0).address };
-    let position = file.body.items.partition_point(|item| item.span().start < block.span.start);
+    let position = file.body().items.partition_point(|item| item.span().start < block.span.start);
     Some(Declaration { address, file, block, position, span: block.header() })
         .filter(|named| context.is_candidate(named))
 }

@@ -20,7 +20,7 @@ pub(super) fn in_state<'a>(
         arrived.extend(enclosing(&end));
     }
     let whole: HashSet<_> = arrived.iter().map(|part| Target { key: None, ..part.clone() }).collect();
-    let is_pending = |Statement { block, from, to, .. }: &Statement<'a>| match (block.kind.as_str(), from, to) {
+    let is_pending = |Statement { block, from, to, .. }: &Statement<'a>| match (block.kind, from, to) {
         ("moved", Some(from), Some(to)) => {
             // A move in the called module may be about to bring an object to `from`.
             let is_awaited = !from.calls.is_empty() && blocks.contains(&from.call_at(0).block()) && {

@@ -11,13 +11,13 @@ use crate::text::{Edit, Span};
 
 impl<'a> Tables<'_, 'a> {
     /// Whether each key is also its value, so that `each.value` can stand for the old key.
-    pub fn is_set(&self, for_each: &'a Expr) -> bool {
+    pub fn is_set(&self, for_each: &'a Expr<'a>) -> bool {
         let value = self.context.evaluator.home().evaluate(self.block.file, for_each);
         matches!(value.kind(), Type::Set(_))
     }
 
     /// `reads_each` says whether the block's body does.
-    pub fn collection(&self, for_each: &'a Expr, wish: &Wish, reads_each: bool) -> Vec<(FileName, Edit)> {
+    pub fn collection(&self, for_each: &'a Expr<'a>, wish: &Wish, reads_each: bool) -> Vec<(FileName, Edit)> {
         let (context, block, text) = (self.context, self.block, self.block.file.text());
         let is_own = |literal: &Collection<'a>| {
             let is_private = literal.local.is_none_or(|local| edit::is_private(context, local, &[block.address]));
@@ -37,7 +37,7 @@ impl<'a> Tables<'_, 'a> {
         };
         let edits = match wish {
             Wish::Attribute(name) => {
-                let own = if let ExprKind::For(each) = &for_each.bare().kind { self.in_loop(each, name) } else { None };
+                let own = if let ExprKind::For(each) = for_each.bare().kind { self.in_loop(each, name) } else { None };
                 own.unwrap_or_else(|| around("value", format!("value.{name} => value")))
             }
             Wish::Pairs(_) if self.is_set(for_each) => around("key", format!("{} => key", self.new_key("key"))),
@@ -53,7 +53,7 @@ impl<'a> Tables<'_, 'a> {
         reads_each: bool,
     ) -> Option<Vec<(FileName, Edit)>> {
         let (file, entries) = (collection.file, &collection.entries);
-        let written: Vec<_> = match &collection.literal.kind {
+        let written: Vec<_> = match collection.literal.kind {
             ExprKind::Object(pairs) => pairs.iter().map(|(key, _)| key.span).collect(),
             _ if !reads_each => entries.iter().map(|entry| entry.value.span).collect(),
             // In a set the key is the value, and only a map can keep the one while the other changes.

@@ -58,7 +58,7 @@ fn pairs(written: &str) -> Result<Pairs, &'static str> {
     };
     let quoted = || {
         let file = File::of_expression(&format!("{{ {written} }}"))?;
-        let ExprKind::Object(entries) = &file.expression()?.kind else { return None };
+        let ExprKind::Object(entries) = file.expression()?.kind else { return None };
         let word = |expr: &Expr| {
             let is_bare = matches!(expr.kind, ExprKind::Variable | ExprKind::Literal);
             expr.as_key(file.text()).or_else(|| is_bare.then(|| file.text()[expr.span].to_owned())).map(normalized)

@@ -24,7 +24,7 @@ impl Mapping {
     pub fn find<'a>(
         context: &Context<'a>,
         block: &Declaration<'a>,
-        for_each: &'a Expr,
+        for_each: &'a Expr<'a>,
         wish: &Wish,
     ) -> Result<Self, Finding> {
         let decline =
@@ -120,7 +120,7 @@ impl Mapping {
 fn in_run<'a>(
     frame: &'a Frame<'a>,
     block: &Declaration<'a>,
-    for_each: &'a Expr,
+    for_each: &'a Expr<'a>,
     wish: &Wish,
 ) -> Result<BTreeSet<(String, String)>, String> {
     let computed = || "they depend on values that the repository does not hold".to_owned();

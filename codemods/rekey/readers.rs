@@ -35,7 +35,7 @@ impl<'a> Tables<'_, 'a> {
             (block.file, block.file.text(), self.context.index.references_from(block.address));
         let shared: HashSet<_> = references.iter().filter_map(|reference| shared_key(reference, together)).collect();
         let (mut edits, mut stuck) = (Vec::new(), None);
-        for item in &block.block.body.items {
+        for item in block.block.body.items {
             let is_late = edit::runs_at_destroy(block, item);
             item.visit(text, &mut |place| {
                 let span = place.expr.span;
@@ -107,10 +107,10 @@ impl<'a> Tables<'_, 'a> {
 
     /// For `{ for k, v in BLOCK : k => ... }`, whose result has no order, the old key wherever it says `k`.
     fn loop_keys(&self, reference: &Reference, outer: &Expr) -> Option<Vec<Edit>> {
-        let (text, ExprKind::For(each)) = (reference.file.text(), &outer.kind) else { return None };
+        let (text, ExprKind::For(each)) = (reference.file.text(), outer.kind) else { return None };
         let [key, _] = each.variables[..] else { return None };
         // A key in brackets may be one that gets an edit of its own.
-        let is_lookup = |expr: &Expr| matches!(&expr.kind, ExprKind::Traversal(_, steps) if steps.iter().any(|step| step.as_index().is_some()));
+        let is_lookup = |expr: &Expr| matches!(expr.kind, ExprKind::Traversal(_, steps) if steps.iter().any(|step| step.as_index().is_some()));
         if each.key.is_none() || each.groups || each.collection.span != reference.span || outer.any(&is_lookup) {
             return None;
         }

@@ -58,7 +58,7 @@ impl Codemod for RemoveCount {
 
 impl RemoveCount {
     fn remove<'a>(&self, context: &Context<'a>, block: &Declaration<'a>) -> Result<Rewrite, Finding> {
-        let (address, file, items) = (block.address, block.file, &block.block.body.items);
+        let (address, file, items) = (block.address, block.file, block.block.body.items);
         context.check_replaceable(block, &[&file.name])?;
         let Some((position, count)) = items.iter().position(|item| item.name() == "count").zip(block.value("count"))
         else {
@@ -117,7 +117,7 @@ fn write_out_index<'a>(context: &Context<'a>, block: &Declaration<'a>, edits: &m
 
 /// Whether it has nothing but `count.index`, literals and operators.
 fn is_sum(expr: &Expr, text: &str) -> bool {
-    match &expr.kind {
+    match expr.kind {
         ExprKind::Operation { .. } | ExprKind::Parentheses(_) => {
             expr.children().into_iter().all(|part| is_sum(part, text))
         }

@@ -23,7 +23,8 @@ const ACTING: [&str; 9] = [
 /// `None` for one whose conditions are its use.
 pub(super) fn data_source<'a>(context: &Context<'a>, data: &Declaration<'a>) -> Option<Result<Deletion, Finding>> {
     let (address, index) = (data.address, context.index);
-    let is_in_check = !data.file.body.items[data.position].as_block().is_some_and(|top| std::ptr::eq(top, data.block));
+    let is_in_check =
+        !data.file.body().items[data.position].as_block().is_some_and(|top| std::ptr::eq(top, data.block));
     let reason = match () {
         () if index.declarations_of(address).iter().any(Declaration::has_conditions) => return None,
         () if is_in_check => Some(format!("nothing reads {address}, but its `check` block warns if it cannot be read")),
@@ -40,7 +41,7 @@ pub(super) fn aliases<'a>(context: &Context<'a>, kept: &Exemptions<'a, '_>) -> V
     let aliases = index.declared(Kind::Provider).filter(|provider| !provider.address.name.is_empty());
     let mut used = HashSet::default();
     for file in index.module.files().chain(index.module.companions()) {
-        file.body.blocks().for_each(|block| add_named_providers(block, file.text(), &mut used));
+        file.body().blocks().for_each(|block| add_named_providers(block, file.text(), &mut used));
     }
     // In a called module, an alias with no settings is what its callers pass a provider to.
     let is_proxy =
@@ -54,7 +55,7 @@ pub(super) fn aliases<'a>(context: &Context<'a>, kept: &Exemptions<'a, '_>) -> V
 }
 
 /// Any block may name one: a resource, a call, an `import`, a query or a run of a test.
-fn add_named_providers<'a>(block: &'a Block, text: &'a str, used: &mut HashSet<Address<'a>>) {
+fn add_named_providers<'a>(block: &'a Block<'a>, text: &'a str, used: &mut HashSet<Address<'a>>) {
     let passed = block.body.value("providers").map(Expr::children).unwrap_or_default();
     let named = passed.into_iter().chain(block.body.value("provider"));
     used.extend(named.map(|name| Address::provider(name.unwrapped(text).keyword(text))));

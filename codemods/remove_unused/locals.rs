@@ -75,7 +75,7 @@ fn is_assertion(local: &Declaration) -> bool {
             .flatten()
             .is_some_and(|first| text[first].starts_with('"') && text[first].contains(' '))
     };
-    let fails_in_a_branch = |expr: &Expr| matches!(&expr.kind, ExprKind::Operation { operator: "?", operands } if operands[1..].iter().any(is_message));
+    let fails_in_a_branch = |expr: &Expr| matches!(expr.kind, ExprKind::Operation { operator: "?", operands } if operands[1..].iter().any(is_message));
     let may_fail =
         |expr: &Expr| arguments(expr).is_some() || matches!(expr.kind, ExprKind::Operation { operator: "?", .. });
     value.any(&fails_in_a_branch) || (name.split(['_', '-']).any(|word| WORDS.contains(&word)) && value.any(&may_fail))

@@ -31,7 +31,7 @@ pub(super) fn uses<'a>(
     }
     let mut uses = Vec::new();
     for test in context.index.module.companions() {
-        let declared = test.body.blocks_of("variable").filter(|block| block.label(0) == Some(address.name));
+        let declared = test.body().blocks_of("variable").filter(|block| block.label(0) == Some(address.name));
         uses.extend(declared.map(|block| (test, block.labels[0].inside(test.text()))));
     }
     for setting in interface.settings(address.name) {

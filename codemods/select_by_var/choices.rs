@@ -102,7 +102,7 @@ impl<'a> Choices<'a> {
 
     fn is_held_by(&self, local: &Declaration) -> bool {
         let text = local.file.text();
-        let Some(ExprKind::Object(entries)) = local.value(local.address.name).map(|expr| &expr.kind) else {
+        let Some(ExprKind::Object(entries)) = local.value(local.address.name).map(|expr| expr.kind) else {
             return false;
         };
         let holds = |choice: &Choice| {
@@ -152,7 +152,7 @@ impl<'a> Choices<'a> {
         }
         let code = aligned(&style.indented(&format!("locals {{\n{name} = {{\n{entries}}}\n}}"), 0));
         let end = file.gap_before(above.position + 1).trailing.last().map(|comment| comment.span.end);
-        let end = end.unwrap_or(file.body.items[above.position].span().end);
+        let end = end.unwrap_or(file.body().items[above.position].span().end);
         Ok((file.name.clone(), Edit::new(Span::empty(end), style.end_lines(&format!("\n\n{code}")))))
     }
 }

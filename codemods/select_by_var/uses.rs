@@ -127,7 +127,7 @@ impl<'r, 'a> Rewriter<'r, 'a> {
     /// `references` are those of this file to the variable.
     fn run(mut self, references: &[&Reference]) -> Self {
         let file = self.file;
-        for block in file.body.blocks().filter(|block| block.kind != "variable") {
+        for block in file.body().blocks().filter(|block| block.kind != "variable") {
             let dependencies = block.body.value("depends_on").map(|expr| expr.span);
             block.visit(file.text(), &mut Vec::new(), &mut |place| {
                 let span = place.expr.span;
@@ -147,7 +147,7 @@ impl<'r, 'a> Rewriter<'r, 'a> {
     /// Says whether to look inside the expression.
     fn expr(&mut self, place: Visit<'a, '_>) -> bool {
         let (expr, text) = (place.expr, self.file.text());
-        match &expr.kind {
+        match expr.kind {
             ExprKind::Template(_) => {
                 let is_address = |value: String| self.choices.key_of(&value).is_some_and(|key| key != value);
                 if expr.as_string(text).is_some_and(is_address) {

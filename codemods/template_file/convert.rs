@@ -68,11 +68,11 @@ fn decline<T>(source: &Declaration, span: Span, message: impl Into<String>, help
 
 /// Declines what the function cannot do as the provider did.
 fn check<'a>(context: &Context<'a>, source: &Declaration<'a>) -> Result<Template<'a>, Finding> {
-    if source.file.body.items[source.position].span() != source.block.span {
+    if source.file.body().items[source.position].span() != source.block.span {
         return decline(source, source.span, "a `check` block cannot hold a local", "move the data source out of it");
     }
     let repetition = if source.value("count").is_some() { "count" } else { "for_each" };
-    for item in &source.block.body.items {
+    for item in source.block.body.items {
         match (item, item.name()) {
             (Item::Attribute(_), name) if ["template", "vars", repetition].contains(&name) => {}
             (_, "vars") => {

@@ -10,7 +10,7 @@ pub(super) struct Inline<'a> {
     /// The same string or heredoc with one level of escapes taken off.
     pub parsed: File,
     /// The holes that the engine fills before the provider sees the text, each under a made-up name.
-    pub holes: Vec<(String, &'a Expr)>,
+    pub holes: Vec<(String, &'a Expr<'a>)>,
 }
 
 /// The code of a var's value.
@@ -21,7 +21,7 @@ pub(super) struct VarCode {
 }
 
 impl<'a> Inline<'a> {
-    pub fn parse(file: &'a File, template: &'a Expr) -> Option<Self> {
+    pub fn parse(file: &'a File, template: &'a Expr<'a>) -> Option<Self> {
         let (text, string) = (file.text(), template.unwrapped(file.text()));
         let (mut content, mut holes) = (String::new(), Vec::new());
         for piece in Atoms::of_string(text, string).filter(|_| is_plain_template(string))?.pieces() {
@@ -106,7 +106,7 @@ fn quoted(template: &str) -> Option<String> {
         }
     }
     let file = File::of_template(template)?;
-    let (text, ExprKind::Template(parts)) = (file.text(), &file.expression()?.kind) else { return None };
+    let (text, ExprKind::Template(parts)) = (file.text(), file.expression()?.kind) else { return None };
     let (start, mut edits) = (text.find('\n')? + 1, Edits::default());
     let content = Span::new(start, start + template.len());
     escape(parts, text, content.end, &mut edits);

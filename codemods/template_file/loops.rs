@@ -7,11 +7,11 @@ use crate::text::Edit;
 /// `local` is a list if the data source `is_counted`, and otherwise a map.
 pub(super) fn redirected(reference: &Reference, local: &str, is_counted: bool) -> Option<Vec<Edit>> {
     let (file, text) = (reference.file, reference.file.text());
-    let block = file.body.blocks().find(|block| block.span.contains(reference.span))?;
+    let block = file.body().blocks().find(|block| block.span.contains(reference.span))?;
     let is_it = |expr: &Expr| expr.unwrapped(text).span == reference.span;
     let (renamed, mut found) = (|| Edit::new(reference.span, local), None);
     block.visit(text, &mut Vec::new(), &mut |place| {
-        match (&place.expr.kind, place.expr.as_call("length")) {
+        match (place.expr.kind, place.expr.as_call("length")) {
             (_, Some([all])) if is_it(all) => found = Some(vec![renamed()]),
             (ExprKind::For(each), _) if is_it(&each.collection) && file.comments_in(place.expr.span).is_empty() => {
                 let (name, mut edits) = (each.variables.last().map_or("", |span| &text[*span]), vec![renamed()]);

@@ -16,7 +16,7 @@ pub(super) struct Lack<'a> {
     /// For messages.
     template: String,
     /// `None` for a data source that has none.
-    vars: Option<&'a Expr>,
+    vars: Option<&'a Expr<'a>>,
 }
 
 pub(super) fn find<'a>(context: &Context<'a>) -> Vec<Lack<'a>> {
@@ -114,7 +114,7 @@ impl<'a> Lack<'a> {
             let new = style.end_lines(&format!("{old}\n\n{vars}\n"));
             return Some(Edit::new(block.inside, new));
         };
-        let ExprKind::Object(old) = &vars.kind else { return None };
+        let ExprKind::Object(old) = vars.kind else { return None };
         let Some(last) = old.len().checked_sub(1).and_then(|last| vars.entry(last)) else {
             let is_blank = file.comments_in(vars.span).is_empty();
             return is_blank.then(|| Edit::new(vars.span, format!("{{ {} }}", entries.join(", "))));

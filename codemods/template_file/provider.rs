@@ -38,7 +38,7 @@ pub(super) fn drop_unused(context: &Context, request: &Request) -> Option<Rewrit
     }
     let mut mentions = Vec::new();
     for file in index.module.files() {
-        for (position, item) in file.body.items.iter().enumerate() {
+        for (position, item) in file.body().items.iter().enumerate() {
             let Some(block) = item.as_block().filter(|block| is_configuration(block) || requirement(block).is_some())
             else {
                 continue;
@@ -93,7 +93,7 @@ fn has_user(block: &Block) -> bool {
 /// A block that is left with nothing in it goes too.
 fn removal(file: &File, top: &Block) -> Vec<(FileName, Edit)> {
     let text = file.text();
-    let is_emptied = |block: &Block| matches!(block.body.items.as_slice(), [only] if file.comments_in(only.span()).len() == file.comments_in(block.span).len());
+    let is_emptied = |block: &Block| matches!(block.body.items, [only] if file.comments_in(only.span()).len() == file.comments_in(block.span).len());
     let (parent, position) = match requirement(top).map(|(outer, inner)| (outer, &top.body.items[outer], inner)) {
         Some((_, Item::Block(required), inner)) if !is_emptied(required) => (required, inner),
         Some((outer, ..)) if !is_emptied(top) => (top, outer),

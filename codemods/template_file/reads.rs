@@ -5,7 +5,7 @@ use crate::syntax::{File, Slot, Visit};
 /// Calls back with each name that no loop of the template binds.
 pub(super) fn each_name<'t>(template: &'t File, mut found: impl FnMut(&'t str, Visit<'t, '_>)) {
     let text = template.text();
-    for whole in template.body.attributes() {
+    for whole in template.body().attributes() {
         whole.visit(text, &mut Vec::new(), &mut |place| {
             if let Some(name) = place.free_name(text) {
                 found(name, place);

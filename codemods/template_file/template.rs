@@ -13,7 +13,7 @@ pub(super) enum Template<'a> {
     File(FileCall<'a>, Option<&'a File>),
     Inline(Inline<'a>),
     /// A reference to text that is held elsewhere, with each text that it is known to be.
-    Held(&'a Expr, Vec<File>),
+    Held(&'a Expr<'a>, Vec<File>),
 }
 
 impl<'a> Template<'a> {
@@ -29,7 +29,7 @@ impl<'a> Template<'a> {
     }
 
     /// `templatestring` takes only a reference, and needs Terraform 1.9.
-    fn held(context: &Context<'a>, file: &'a File, written: &'a Expr) -> Option<Self> {
+    fn held(context: &Context<'a>, file: &'a File, written: &'a Expr<'a>) -> Option<Self> {
         let reference = written.unwrapped(file.text());
         let is_modern =
             Requirement::all(context.index.module).iter().any(|required| !required.allows_older_than([1, 9, 0]));
@@ -67,8 +67,8 @@ fn file_call<'a>(source: &Declaration<'a>) -> Option<FileCall<'a>> {
 pub(super) fn is_one_interpolation(template: &File) -> bool {
     // The file is read as a heredoc, which adds a line break.
     matches!(
-        template.expression().map(|expr| &expr.kind),
-        Some(ExprKind::Template(parts)) if matches!(parts.as_slice(), [Part::Interpolation(..), Part::Text(end)] if end.len() == 1)
+        template.expression().map(|expr| expr.kind),
+        Some(ExprKind::Template(parts)) if matches!(parts, [Part::Interpolation(..), Part::Text(end)] if end.len() == 1)
     )
 }
 
@@ -83,6 +83,6 @@ pub(super) fn changed_function(template: &Expr) -> Option<(&'static str, &'stati
         ("uuid", "would no longer be known in a plan"),
     ];
     changed.into_iter().find(|(function, _)| {
-        template.any(&|expr| matches!(&expr.kind, ExprKind::Call { name, .. } if name == function))
+        template.any(&|expr| matches!(expr.kind, ExprKind::Call { name, .. } if name == *function))
     })
 }

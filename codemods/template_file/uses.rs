@@ -16,7 +16,7 @@ pub(super) fn redirect<'a>(
     let mut edits = Vec::new();
     for reference in context.index.references_to(source.address) {
         let (file, address) = (reference.file, source.address);
-        let lists = file.body.blocks().filter_map(|block| block.body.value("depends_on"));
+        let lists = file.body().blocks().filter_map(|block| block.body.value("depends_on"));
         if lists.into_iter().any(|list| list.span.contains(reference.span)) {
             let message = format!("`depends_on` names {address}, and cannot name the local that would replace it");
             return Err(Finding::at(Code::TEMPLATE_IN_USE, file, reference.whole(), message).help(
@@ -60,7 +60,7 @@ fn redirected(source: &Declaration, reference: &Reference, local: &str) -> Optio
         Some(step @ Step::Other(legacy, _)) if !step.is_splat() => Some(vec![whole(&format!("[{}]", &legacy[1..]))]),
         // After `.*` a bracket picks from the list; after `[*]` it would index each text.
         Some(Step::Other(splat, _)) if is_counted => {
-            let picks = |step: &Step| splat == ".*" && step.as_index().is_some();
+            let picks = |step: &Step| *splat == ".*" && step.as_index().is_some();
             rest.get(1).is_none_or(picks).then(|| vec![whole("")])
         }
         Some(_) => None,

@@ -10,22 +10,22 @@ const MAX_LOCALS: usize = 4;
 pub(super) struct Var<'a> {
     pub name: String,
     pub file: &'a File,
-    pub key: &'a Expr,
-    pub value: &'a Expr,
+    pub key: &'a Expr<'a>,
+    pub value: &'a Expr<'a>,
 }
 
 /// The entries of an object whose keys are all spelled out.
-pub(super) fn written<'a>(file: &'a File, vars: &'a Expr) -> Option<Vec<Var<'a>>> {
-    let ExprKind::Object(entries) = &vars.unwrapped(file.text()).kind else { return None };
+pub(super) fn written<'a>(file: &'a File, vars: &'a Expr<'a>) -> Option<Vec<Var<'a>>> {
+    let ExprKind::Object(entries) = vars.unwrapped(file.text()).kind else { return None };
     entries.iter().map(|(key, value)| Some(Var { name: key.as_key(file.text())?, file, key, value })).collect()
 }
 
 /// As [`written`], also through locals and `merge()`.
-pub(super) fn known<'a>(index: &Index<'a>, file: &'a File, vars: &'a Expr) -> Option<Vec<Var<'a>>> {
+pub(super) fn known<'a>(index: &Index<'a>, file: &'a File, vars: &'a Expr<'a>) -> Option<Vec<Var<'a>>> {
     known_within(index, file, vars, MAX_LOCALS)
 }
 
-fn known_within<'a>(index: &Index<'a>, file: &'a File, vars: &'a Expr, locals: usize) -> Option<Vec<Var<'a>>> {
+fn known_within<'a>(index: &Index<'a>, file: &'a File, vars: &'a Expr<'a>, locals: usize) -> Option<Vec<Var<'a>>> {
     if let Some((local, value)) = local_value(index, file, vars) {
         return known_within(index, local.file, value, locals.checked_sub(1)?);
     }
@@ -48,7 +48,7 @@ impl<'a> Var<'a> {
 
 /// Whether the code shows that a value is sensitive. Only a provider knows which of its attributes
 /// are, so those go by their names.
-pub(super) fn is_sensitive<'a>(context: &Context<'a>, file: &'a File, expr: &'a Expr) -> bool {
+pub(super) fn is_sensitive<'a>(context: &Context<'a>, file: &'a File, expr: &'a Expr<'a>) -> bool {
     context.evaluator.is_built_from(file, expr, |part| match part.op() {
         Op::Sensitive => Some(true),
         Op::Read(_) => Some(false),

@@ -44,8 +44,7 @@ impl<'a> Evidence<'a> {
         input.into_iter().for_each(|text| order.add_input(text));
         for given in givens.iter().filter(|given| !given.expr.is_constant()) {
             let Source::Caller(caller) = given.source else { continue };
-            let blocks =
-                caller.module.blocks().filter(|(_, block)| matches!(block.kind.as_str(), "locals" | "variable"));
+            let blocks = caller.module.blocks().filter(|(_, block)| matches!(block.kind, "locals" | "variable"));
             blocks.for_each(|(file, block)| {
                 block.body.attributes().for_each(|argument| order.add(file, &argument.value))
             });

@@ -62,9 +62,9 @@ impl Codemod for UnwrapInterpolation {
 /// keyword.
 fn blocks<'i, 'a>(index: &'i Index<'a>) -> impl Iterator<Item = Declaration<'a>> + use<'i, 'a> {
     let others = index.module.files().flat_map(|file| {
-        file.body.items.iter().enumerate().filter_map(move |(position, item)| {
-            let block = item.as_block().filter(|block| matches!(block.kind.as_str(), "check" | "import"))?;
-            let address = Address::resource(&block.kind, block.label(0).unwrap_or_default());
+        file.body().items.iter().enumerate().filter_map(move |(position, item)| {
+            let block = item.as_block().filter(|block| matches!(block.kind, "check" | "import"))?;
+            let address = Address::resource(block.kind, block.label(0).unwrap_or_default());
             Some(Declaration { address, file, block, position, span: block.header() })
         })
     });
@@ -90,8 +90,8 @@ fn edits(declaration: &Declaration) -> Vec<Edit> {
 
 /// A block's arguments at any depth, but for those that hold names rather than values. The data
 /// block of a `check` is a declaration of its own.
-fn arguments(block: &Block) -> Vec<&Attribute> {
-    let holds_names = |name: &str| match block.kind.as_str() {
+fn arguments<'t>(block: &Block<'t>) -> Vec<&'t Attribute<'t>> {
+    let holds_names = |name: &str| match block.kind {
         "resource" | "data" | "ephemeral" | "action" | "import" => name == "provider",
         kind => matches!(
             (kind, name),
@@ -103,9 +103,9 @@ fn arguments(block: &Block) -> Vec<&Attribute> {
 }
 
 /// A heredoc is a string whatever it holds.
-fn wrapped<'a>(expr: &'a Expr, text: &str) -> Option<&'a Expr> {
-    match &expr.kind {
-        ExprKind::Template(parts) if !expr.is_heredoc(text) => match parts.as_slice() {
+fn wrapped<'a>(expr: &'a Expr<'a>, text: &str) -> Option<&'a Expr<'a>> {
+    match expr.kind {
+        ExprKind::Template(parts) if !expr.is_heredoc(text) => match parts {
             [Part::Interpolation(inner, _)] => Some(inner),
             _ => None,
         },

@@ -42,7 +42,7 @@ pub(crate) fn remove_item(file: &File, block: &Block, position: usize) -> Edit {
 /// Takes items out of a block, given in order. Comments around them stay, and so does one blank
 /// line of two.
 pub(crate) fn remove_items(file: &File, block: &Block, positions: &[usize]) -> Vec<Edit> {
-    let items = &block.body.items;
+    let items = block.body.items;
     let touch = |&above: &usize, &below: &usize| {
         above + 1 == below && file.text()[items[above].span().end..items[below].span().start].trim().is_empty()
     };

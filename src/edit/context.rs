@@ -200,7 +200,7 @@ impl<'a> Context<'a> {
                 .help("give it the usual labels, with letters, digits, `_` and `-`, and no digit first"));
         }
         if let Some((file, stray)) =
-            self.index.module.files().find_map(|file| Some((file, file.body.attributes().next()?)))
+            self.index.module.files().find_map(|file| Some((file, file.body().attributes().next()?)))
         {
             return Err(Finding::at(Code::INVALID_NAME, file, stray.name_span(), "this argument belongs to no block")
                 .help("move it into its block, or into a `.tfvars` file"));

@@ -22,8 +22,10 @@ impl Ends {
 /// The files in which the module keeps its `moved` blocks.
 pub(super) fn usual_files(module: &Module) -> Vec<&FileName> {
     let holds_only_moves = |file: &File| {
-        let is_history = |block: &Block| ["moved", "removed", "import"].contains(&block.kind.as_str());
-        file.body.blocks().all(is_history) && file.body.blocks_of("moved").next().is_some() && !is_to_be_deleted(file)
+        let is_history = |block: &Block| ["moved", "removed", "import"].contains(&block.kind);
+        file.body().blocks().all(is_history)
+            && file.body().blocks_of("moved").next().is_some()
+            && !is_to_be_deleted(file)
     };
     let is_usual = |file: &&File| (file.name.stem() == "moved" || holds_only_moves(file)) && !file.name.is_override();
     module.files().filter(is_usual).map(|file| &file.name).collect()

@@ -22,7 +22,7 @@ impl Extension {
         let (text, mut edits, mut seen) = (file.text(), Vec::new(), foldhash::HashSet::default());
         self.waits.retain(|wait| seen.insert(wait.clone()));
         let (mut joins_last, waits) = (true, self.waits.join(", "));
-        match block.body.value("depends_on").map(|list| (list.span, &list.kind)) {
+        match block.body.value("depends_on").map(|list| (list.span, list.kind)) {
             _ if waits.is_empty() => {}
             Some((list, ExprKind::Tuple(items))) => edits.push(match items.last().map(|last| last.span) {
                 None => Edit::new(Span::empty(list.start + 1), waits),

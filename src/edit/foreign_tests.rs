@@ -15,7 +15,7 @@ pub(crate) fn check<'a>(context: &Context<'a>, address: Address<'a>) -> Result<(
     for path in &model.surroundings().tests {
         let own = context.index.module.file(&model.name_of(path));
         let text = &*own.map_or_else(|| model.workspace.read(path).unwrap_or_default(), |own| own.source.clone());
-        let is_all_indexed = own.is_some_and(|own| own.body.blocks().all(|block| own.runs_own_module(block)));
+        let is_all_indexed = own.is_some_and(|own| own.body().blocks().all(|block| own.runs_own_module(block)));
         if is_all_indexed || !text.contains(address.name) {
             continue;
         }
@@ -23,7 +23,7 @@ pub(crate) fn check<'a>(context: &Context<'a>, address: Address<'a>) -> Result<(
             (Some(_), Kind::Output) => None,
             (Some(test), _) => {
                 let mut blocks =
-                    test.file.body.blocks().filter(|block| own.is_none() || !test.file.runs_own_module(block));
+                    test.file.body().blocks().filter(|block| own.is_none() || !test.file.runs_own_module(block));
                 blocks.find_map(|block| mention_in(context, &test, block, address))
             }
             // A caller's tests have variables of their own, but may read or override our outputs.
@@ -41,11 +41,16 @@ pub(crate) fn check<'a>(context: &Context<'a>, address: Address<'a>) -> Result<(
     check_generated(context, address)
 }
 
-fn mention_in<'a>(context: &Context<'a>, test: &TestFile<'a>, block: &'a Block, address: Address<'a>) -> Option<Span> {
+fn mention_in<'a>(
+    context: &Context<'a>,
+    test: &TestFile<'a>,
+    block: &'a Block<'a>,
+    address: Address<'a>,
+) -> Option<Span> {
     let (home, subjects) = (context.model.folder(), test.subjects(block));
     // In any block, `var.` may mean a value that the file gives all of its runs.
     let is_file_variable = || {
-        let mut lists = test.file.body.blocks_of("variables");
+        let mut lists = test.file.body().blocks_of("variables");
         address.kind == Kind::Variable && test.runs(home) && lists.any(|list| list.body.value(address.name).is_some())
     };
     if subjects.iter().any(|subject| subject == home) || is_file_variable() {

@@ -13,7 +13,7 @@ impl Context<'_> {
         let start = match comment {
             Some(comment) if comment.span.start == content_start(file.text()) => return self.insert_below(block, code),
             Some(comment) => comment.span.start,
-            None => file.body.items[block.position].span().start,
+            None => file.body().items[block.position].span().start,
         };
         (file.name.clone(), Edit::new(Span::empty(start), self.style(file).end_lines(&format!("{code}\n\n"))))
     }
@@ -21,7 +21,7 @@ impl Context<'_> {
     pub fn insert_below(&self, block: &Declaration, code: &str) -> (FileName, Edit) {
         let file = block.file;
         let comment = file.gap_before(block.position + 1).trailing.pop();
-        let end = comment.map_or(file.body.items[block.position].span().end, |comment| comment.span.end);
+        let end = comment.map_or(file.body().items[block.position].span().end, |comment| comment.span.end);
         let code = self.style(file).end_lines(&format!("\n\n{code}"));
         (file.name.clone(), Edit::new(Span::empty(line_end(file.text(), end)), code))
     }

@@ -69,7 +69,7 @@ pub(crate) fn runs_at_destroy(block: &Declaration, item: &Item) -> bool {
 pub(crate) fn check_in_sight<'a>(context: &Context<'a>, edits: &[(FileName, Edit)]) -> Result<(), Finding> {
     for (name, edit) in edits {
         let Ok(file) = context.model.file(name.as_str()) else { continue };
-        let (items, mut hidden) = (&file.body.items, None);
+        let (items, mut hidden) = (file.body().items, None);
         let around = items.get(items.partition_point(|item| item.span().end < edit.span.end));
         let is_written = |root: &&&str| {
             matches!(**root, "var" | "local" | "data" | "module" | "each") && edit.text.contains(&format!("{root}."))

@@ -15,7 +15,7 @@ pub(crate) struct Style<'a> {
 
 impl<'a> Style<'a> {
     pub fn of_file(file: &'a File) -> Self {
-        let indent = file.body.blocks().find_map(|block| indent_of(file, block));
+        let indent = file.body().blocks().find_map(|block| indent_of(file, block));
         Style { indent: indent.unwrap_or("  "), line_ending: line_ending(file.text()) }
     }
 

@@ -108,9 +108,9 @@ impl<'a> Cargo<'a> {
                 cuts = Edits::from_iter([Edit::new(Span::new(pieces[0].0.start, last_line_end(text, text.len())), "")]);
             }
             for (&position, starts) in &leaving.locals {
-                let Some(block) = file.body.items[position].as_block() else { continue };
+                let Some(block) = file.body().items[position].as_block() else { continue };
                 let goes = |at: usize| block.body.items.get(at).is_some_and(|item| starts.contains(&item.span().start));
-                for run in runs(&attach(&block.body.items, &|at| file.gap_inside(block, at), &goes)) {
+                for run in runs(&attach(block.body.items, &|at| file.gap_inside(block, at), &goes)) {
                     locals.push(changes.apply_within(text, Span::new(line_start(text, run.start), run.end)));
                     let next = text.len() - text[run.end..].trim_start().len();
                     cuts.add(match text[block.inside.start..run.start].trim().is_empty() {
@@ -140,7 +140,7 @@ impl<'a> Cargo<'a> {
 
 impl Leaving<'_> {
     fn pieces(&self, has_stand_in: bool) -> Vec<Piece> {
-        let (file, items) = (self.file, &self.file.body.items);
+        let (file, items) = (self.file, self.file.body().items);
         let file_stays = has_stand_in || self.items.len() < items.len();
         let mut pieces = attach(items, &|at| file.gap_before(at), &|at| self.items.contains(&at));
         // Documentation quotes what lies between two region tags, so they leave together or not at all.
@@ -191,7 +191,7 @@ fn title(file: &File) -> Option<Span> {
         all
     };
     let top = banners(0);
-    let is_title = top.len() > 1 || (1..file.body.items.len()).all(|at| banners(at).is_empty());
+    let is_title = top.len() > 1 || (1..file.body().items.len()).all(|at| banners(at).is_empty());
     let first = top.first().filter(|first| is_title && !first.iter().copied().any(is_region_tag))?;
     Some(Span::new(first.first()?.span.start, first.last()?.span.end))
 }
@@ -236,7 +236,7 @@ fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usiz
 fn shared_words(comments: &[Comment], item: &Item) -> usize {
     let stems =
         |text: &str| Vec::from_iter(text.to_snake_case().split('_').map(|word| word.trim_end_matches('s').to_owned()));
-    let labels = item.as_block().into_iter().flat_map(|block| &block.labels);
+    let labels = item.as_block().into_iter().flat_map(|block| block.labels);
     let named: BTreeSet<_> = labels.flat_map(|label| stems(&label.text)).collect();
     let said: BTreeSet<_> = comments.iter().flat_map(|comment| stems(comment.text)).collect();
     named.intersection(&said).filter(|word| word.len() > 1).count()

@@ -48,8 +48,8 @@ pub(crate) fn hold(collection: &Collection) -> Option<(FileName, Edit)> {
 pub(crate) fn local_value<'a>(
     index: &Index<'a>,
     file: &'a File,
-    expr: &'a Expr,
-) -> Option<(Declaration<'a>, &'a Expr)> {
+    expr: &'a Expr<'a>,
+) -> Option<(Declaration<'a>, &'a Expr<'a>)> {
     let text = file.text();
     let ("local", [Step::Attribute(name)]) = expr.unwrapped(text).as_path(text)? else { return None };
     let local = only(index, Address::untyped(Kind::Local, &text[*name]))?;

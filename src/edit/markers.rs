@@ -4,7 +4,7 @@ use crate::syntax::{Comment, File};
 
 /// Whether the user has asked that the top-level block at `position` never be chosen.
 pub(super) fn is_ignored(file: &File, position: usize) -> bool {
-    let on_header = file.body.items[position].as_block().map(|block| file.gap_inside(block, 0).trailing);
+    let on_header = file.body().items[position].as_block().map(|block| file.gap_inside(block, 0).trailing);
     let gap = file.gap_before(position);
     gap.comments().chain(on_header.into_iter().flatten()).any(|comment| says(comment, "tf-mod:ignore"))
 }

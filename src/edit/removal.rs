@@ -12,9 +12,9 @@ use crate::text::{Edit, Span, content_start, line_breaks, line_end, line_start};
 #[derive(Clone, Copy)]
 enum Holder<'a> {
     File,
-    Block(&'a Block),
+    Block(&'a Block<'a>),
 
-    Object(&'a Expr),
+    Object(&'a Expr<'a>),
 }
 
 /// All that one rewrite takes out of files in native syntax.
@@ -94,10 +94,10 @@ impl Removed<'_> {
 }
 
 impl<'a> Row<'a> {
-    fn items(&self) -> &'a [Item] {
+    fn items(&self) -> &'a [Item<'a>] {
         match self.holder {
-            Holder::File => &self.file.body.items,
-            Holder::Block(block) => &block.body.items,
+            Holder::File => self.file.body().items,
+            Holder::Block(block) => block.body.items,
             Holder::Object(_) => &[],
         }
     }
@@ -128,9 +128,9 @@ impl<'a> Row<'a> {
     }
 
     /// The block that is only a list of these items, if nothing would be left in it.
-    fn emptied(&self) -> Option<(&'a File, &'a Block)> {
+    fn emptied(&self) -> Option<(&'a File, &'a Block<'a>)> {
         let Holder::Block(block) = self.holder else { return None };
-        let items = &self.file.body.items;
+        let items = self.file.body().items;
         let is_top_level = items.binary_search_by_key(&block.span, Item::span).is_ok();
         let is_list = (is_top_level && block.kind == "locals")
             || (block.kind == "variables" && self.file.name.kind() != FileKind::Configuration);
@@ -217,7 +217,7 @@ impl<'a> Row<'a> {
     }
 }
 
-fn innermost_object(expr: &Expr, within: Span) -> Option<&Expr> {
+fn innermost_object<'t>(expr: &'t Expr<'t>, within: Span) -> Option<&'t Expr<'t>> {
     let child = expr.children().into_iter().find(|child| child.span.contains(within))?;
     innermost_object(child, within).or(matches!(expr.kind, ExprKind::Object(_)).then_some(expr))
 }

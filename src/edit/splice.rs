@@ -6,7 +6,7 @@ use crate::text::{Edit, Span, line_end};
 /// `code` as it must be written to stand where the visited expression stands in `text`.
 pub(crate) fn fitted(code: &str, text: &str, place: Visit) -> String {
     let parsed = File::of_expression(code);
-    let Some(expr) = parsed.as_ref().and_then(|file| file.body.value("value")?.children().pop()) else {
+    let Some(expr) = parsed.as_ref().and_then(|file| file.body().value("value")?.children().pop()) else {
         return code.to_owned();
     };
     let tokens = scan(&format!("{code}\n")).unwrap_or_default();
@@ -21,9 +21,9 @@ pub(crate) fn fitted(code: &str, text: &str, place: Visit) -> String {
     if ends_in_heredoc && (line_end(text, end) > end || end == text.len()) {
         return format!("({code}\n)");
     }
-    let binds_loosely = match (place.slot, &expr.kind) {
+    let binds_loosely = match (place.slot, expr.kind) {
         (Slot::Key, kind) => !matches!(kind, ExprKind::Template(_) | ExprKind::Parentheses(_)),
-        (Slot::Operand("?"), ExprKind::Operation { operator, .. }) => *operator == "?",
+        (Slot::Operand("?"), ExprKind::Operation { operator, .. }) => operator == "?",
         (Slot::Operand(_) | Slot::Base, ExprKind::Operation { .. }) | (Slot::Base, ExprKind::Literal) => true,
         (Slot::Base, ExprKind::Traversal(_, steps)) => steps.iter().any(|step| matches!(step, Step::Other(..))),
         _ => false,
@@ -40,7 +40,7 @@ pub(crate) fn inlined(code: &str, text: &str, place: Visit) -> Option<Edit> {
     let parsed = File::of_expression(code).filter(|_| is_tight && is_plain_template(template))?;
     let (value, value_text) = (parsed.expression()?, parsed.text());
     let is_alone = !template.is_heredoc(text) && hole.len() + 2 == template.span.len();
-    let content = match &value.kind {
+    let content = match value.kind {
         ExprKind::Literal if !is_alone && code.parse::<u32>().is_ok_and(|number| number.to_string() == code) => code,
         ExprKind::Template(_) if code.starts_with('"') && is_plain_template(value) => {
             Some(value.keyword(value_text)).filter(|_| std::ptr::eq(value.unwrapped(value_text), value))?
@@ -62,7 +62,7 @@ pub(crate) fn inlined(code: &str, text: &str, place: Visit) -> Option<Edit> {
 /// A template with no directive and no `~`, in which text and interpolations simply join.
 pub(crate) fn is_plain_template(expr: &Expr) -> bool {
     let is_plain = |part: &Part| matches!(part, Part::Text(_) | Part::Interpolation(_, [false, false]));
-    matches!(&expr.kind, ExprKind::Template(parts) if parts.iter().all(is_plain))
+    matches!(expr.kind, ExprKind::Template(parts) if parts.iter().all(is_plain))
 }
 
 /// A key as it is written in an object.

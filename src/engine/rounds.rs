@@ -208,7 +208,7 @@ impl Rounds<'_> {
             .filter(|(name, _)| name.folder().is_empty())
             .filter_map(|(_, [first, _])| first.as_ref());
         let declared =
-            own.flat_map(|file| file.body.blocks().filter_map(|block| Address::of_block(block, file.text())));
+            own.flat_map(|file| file.body().blocks().filter_map(|block| Address::of_block(block, file.text())));
         let (declared, index): (HashSet<_>, &Index) = (declared.collect(), context.index);
         let gone = declared.iter().filter(|&&address| index.declarations_of(address).is_empty());
         let gone: BTreeSet<_> = gone.map(Address::to_string).collect();
@@ -254,7 +254,7 @@ impl Rounds<'_> {
 fn changes<'f>(files: impl IntoIterator<Item = (&'f FileName, &'f [Option<File>; 2])>) -> Vec<ProvenChange> {
     let changes = files.into_iter().map(|(name, [before, after])| {
         let source = |file: &Option<File>| file.as_ref().map(|file| file.source.clone());
-        let moves = |file: &Option<File>| file.as_ref().map_or(0, |file| file.body.blocks_of("moved").count());
+        let moves = |file: &Option<File>| file.as_ref().map_or(0, |file| file.body().blocks_of("moved").count());
         ProvenChange {
             name: name.clone(),
             before: source(before),

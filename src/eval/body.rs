@@ -41,7 +41,7 @@ impl Value {
 
 impl<'a> Scope<'a> {
     /// `owner` is the declaration that the items belong to themselves, if they may be excepted.
-    pub(super) fn items(&self, items: &[(&'a File, &'a Item)], owner: Option<Address>) -> Value {
+    pub(super) fn items(&self, items: &[(&'a File, &'a Item<'a>)], owner: Option<Address>) -> Value {
         // An argument that may differ may also be missing.
         let excepted = self.frame.exceptions().iter().filter_map(|exception| match exception {
             Exception::Argument { name, .. } => Some((name.into(), self.frame.excepted(owner?, name)?)),
@@ -50,22 +50,22 @@ impl<'a> Scope<'a> {
         Value::body(self.entries(items, owner, "").into_iter().chain(excepted))
     }
 
-    pub(super) fn block(&self, block: &'a Block) -> Value {
+    pub(super) fn block(&self, block: &'a Block<'a>) -> Value {
         let mut items: Vec<_> = block.body.items.iter().map(|item| (self.file, item)).collect();
         if let Some(fakes) = self.faked_outputs(block) {
             items.retain(|(_, item)| item.name() != "outputs");
-            return Value::body(self.entries(&items, None, &block.kind).into_iter().chain([("outputs".into(), fakes)]));
+            return Value::body(self.entries(&items, None, block.kind).into_iter().chain([("outputs".into(), fakes)]));
         }
         let labels = (block.kind != "content")
             .then(|| block.labels.iter().map(|label| ("(label)".into(), Value::text(&label.text))));
-        Value::body(self.entries(&items, None, &block.kind).into_iter().chain(labels.into_iter().flatten()))
+        Value::body(self.entries(&items, None, block.kind).into_iter().chain(labels.into_iter().flatten()))
     }
 
     /// For an `override_module` of a module that is looked into, each real output beside its fake.
     /// Names are left out, so that a rename on both sides is no change and one on either side is.
-    fn faked_outputs(&self, block: &'a Block) -> Option<Value> {
+    fn faked_outputs(&self, block: &'a Block<'a>) -> Option<Value> {
         let outputs = block.body.value("outputs").filter(|_| block.kind == "override_module")?;
-        let (ExprKind::Object(entries), text) = (&outputs.bare().kind, self.text()) else { return None };
+        let (ExprKind::Object(entries), text) = (outputs.bare().kind, self.text()) else { return None };
         let target = Target::parse(block.body.value("target")?, text)?;
         let mut calls = (0..target.calls.len()).map(|depth| target.call_at(depth).address).chain([target.address]);
         let callee = calls.try_fold(self.frame, |frame, call| frame.instances_of_call(call).first()?.callee())?;
@@ -78,7 +78,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The parts of `lifecycle` stand beside the provisioners, since it overrides part by part.
-    pub(super) fn settings(&self, items: &[(&'a File, &'a Item)], owner: Address) -> Value {
+    pub(super) fn settings(&self, items: &[(&'a File, &'a Item<'a>)], owner: Address) -> Value {
         let (lifecycles, others): (Vec<_>, Vec<_>) = items.iter().partition(|(_, item)| item.name() == "lifecycle");
         let mut entries = self.entries(&others, Some(owner), "");
         if let Some(excepted) = self.frame.excepted(owner, "lifecycle") {
@@ -95,7 +95,7 @@ impl<'a> Scope<'a> {
 
     fn entries(
         &self,
-        items: &[(&'a File, &'a Item)],
+        items: &[(&'a File, &'a Item<'a>)],
         owner: Option<Address>,
         kind: &str,
     ) -> Vec<(CompactString, Value)> {
@@ -104,7 +104,7 @@ impl<'a> Scope<'a> {
             let scope = if std::ptr::eq(file, self.file) { self } else { &self.in_file(file) };
             match (item, owner.and_then(|owner| self.frame.excepted(owner, item.name()))) {
                 (_, Some(excepted)) => entries.push((item.name().into(), excepted)),
-                (Item::Attribute(argument), _) => entries.push((argument.name.clone(), scope.argument(kind, argument))),
+                (Item::Attribute(argument), _) => entries.push((argument.name.into(), scope.argument(kind, argument))),
                 // What a test gives the variables is compared with what everything else gives them.
                 (Item::Block(block), _) if block.kind == "variables" && matches!(self.role, Role::Test) => {}
                 (Item::Block(block), _) => {
@@ -123,10 +123,10 @@ impl<'a> Scope<'a> {
     }
 
     /// `kind` is that of the block around it.
-    fn argument(&self, kind: &str, Attribute { name, value, .. }: &'a Attribute) -> Value {
+    fn argument(&self, kind: &str, Attribute { name, value, .. }: &'a Attribute<'a>) -> Value {
         let text = self.text();
         let is_meta = matches!(self.role, Role::Late | Role::Test) || matches!(kind, "import" | "removed");
-        match (kind, name.as_str()) {
+        match (kind, *name) {
             _ if !is_meta => self.evaluate(value),
             ("provisioner", "when" | "on_failure") | ("list" | "import", "provider") => {
                 Value::text(value.keyword(text))
@@ -165,7 +165,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn dynamic(&self, block: &'a Block) -> Value {
+    fn dynamic(&self, block: &'a Block<'a>) -> Value {
         let is_setting = |item: &&Item| matches!(item.name(), "for_each" | "iterator" | "labels");
         // The engines take nothing else beside the one `content`.
         let has_no_more = block.body.items.iter().filter(|item| !is_setting(item)).count() == 1;

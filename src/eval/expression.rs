@@ -85,16 +85,16 @@ impl<'a> Scope<'a> {
         self.file.text()
     }
 
-    pub fn evaluate(&self, expr: &'a Expr) -> Value {
+    pub fn evaluate(&self, expr: &'a Expr<'a>) -> Value {
         if !self.frame.evaluator.spend(1) {
             return Value::symbol("beyond the budget");
         }
         self.frame.as_deployed(&self.text()[expr.span], self.as_written(expr))
     }
 
-    fn as_written(&self, expr: &'a Expr) -> Value {
+    fn as_written(&self, expr: &'a Expr<'a>) -> Value {
         let written = &self.text()[expr.span];
-        match &expr.kind {
+        match expr.kind {
             ExprKind::Literal => match written {
                 "null" => Value::null(),
                 "true" | "false" => Value::bool(written == "true"),
@@ -123,7 +123,7 @@ impl<'a> Scope<'a> {
             }
             ExprKind::Operation { operator, operands } => self.operation(operator, operands),
             ExprKind::Call { name, arguments, expands_last } => {
-                self.call(name.trim_start_matches("core::"), arguments, *expands_last, expr.span)
+                self.call(name.trim_start_matches("core::"), arguments, expands_last, expr.span)
             }
             ExprKind::For(each) => self.for_expression(each),
         }
@@ -131,7 +131,7 @@ impl<'a> Scope<'a> {
 
     /// The value of an argument or a local that only hands a value on. If that is a lookup with a
     /// fallback which its receiver `takes`, no plan can fail here, but only where the result is read.
-    pub(super) fn handed_on(&self, expr: &'a Expr, takes: impl Fn(&Value) -> bool) -> Value {
+    pub(super) fn handed_on(&self, expr: &'a Expr<'a>, takes: impl Fn(&Value) -> bool) -> Value {
         let converted = ["tobool", "tonumber", "tostring"].iter().find_map(|name| expr.as_call(name)?.first());
         let is_caught = match converted.unwrap_or(expr).as_call("try") {
             Some([_, fallback]) if fallback.is_constant() => Some(self.evaluate(fallback))
@@ -151,7 +151,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The engines take a dotted name for a key only in parentheses.
-    fn key(&self, key: &'a Expr) -> Value {
+    fn key(&self, key: &'a Expr<'a>) -> Value {
         let is_dotted =
             |(_, steps): (_, &[Step])| !steps.is_empty() && steps.iter().all(|step| step.as_attribute().is_some());
         match key.as_path(self.text()).is_some_and(is_dotted) && !matches!(self.role, Role::Test) {
@@ -160,7 +160,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn operation(&self, operator: &'static str, operands: &'a [Expr]) -> Value {
+    fn operation(&self, operator: &'static str, operands: &'a [Expr<'a>]) -> Value {
         let first = self.evaluate(&operands[0]);
         let rest = operands[1..].iter().enumerate().map(|(at, operand)| match (operator, at) {
             ("?" | "&&", 0) => self.only_if(&first).evaluate(operand),
@@ -186,7 +186,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn call(&self, name: &str, arguments: &'a [Expr], expands_last: bool, span: Span) -> Value {
+    fn call(&self, name: &str, arguments: &'a [Expr<'a>], expands_last: bool, span: Span) -> Value {
         let inner = match name {
             "try" | "can" => &Scope { is_tried: true, ..self.only_if(&Value::symbol("tried")) },
             _ => self,
@@ -235,7 +235,7 @@ impl<'a> Scope<'a> {
         value
     }
 
-    fn for_expression(&self, each: &'a For) -> Value {
+    fn for_expression(&self, each: &'a For<'a>) -> Value {
         let gathering = match (&each.key, each.groups) {
             (None, _) => Gathering::Tuple,
             (_, true) => Gathering::Groups,
@@ -305,7 +305,7 @@ impl<'a> Scope<'a> {
     }
 
     /// Takes steps from a value that lies inside `loops` more loops than this place does.
-    fn follow(&self, mut value: Value, mut steps: &'a [Step], loops: u16) -> Value {
+    fn follow(&self, mut value: Value, mut steps: &'a [Step<'a>], loops: u16) -> Value {
         while let Some((step, rest)) = steps.split_first() {
             steps = rest;
             value = match step {
@@ -313,7 +313,7 @@ impl<'a> Scope<'a> {
                 Step::Index(key, _) => value.index(&self.evaluate(key).shifted(loops)),
                 Step::Other(splat, _) if step.is_splat() => {
                     // After `.*` a bracket picks from the list; after `[*]` it indexes each element.
-                    let is_inside = |step: &&Step| splat == "[*]" || (step.as_index().is_none() && !step.is_splat());
+                    let is_inside = |step: &&Step| *splat == "[*]" || (step.as_index().is_none() && !step.is_splat());
                     let inside;
                     (inside, steps) = rest.split_at(rest.iter().take_while(is_inside).count());
                     value.splat(&|item, more| self.follow(item.clone(), inside, loops + more))
@@ -325,7 +325,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The value of the name at the start of a path, and the steps that it leaves.
-    fn named(&self, first: &'a str, steps: &'a [Step]) -> (Value, &'a [Step]) {
+    fn named(&self, first: &'a str, steps: &'a [Step<'a>]) -> (Value, &'a [Step<'a>]) {
         let bindings = || std::iter::successors(self.names.as_deref(), |binding| binding.outer.as_deref());
         if let Some(binding) = bindings().find(|binding| binding.name == first) {
             return (binding.value.shifted(self.loops - binding.loops), steps);
@@ -352,10 +352,10 @@ impl<'a> Scope<'a> {
     }
 
     fn runs_own_module(&self, name: &str) -> bool {
-        self.file.body.blocks_of("run").any(|run| run.label(0) == Some(name) && self.file.runs_own_module(run))
+        self.file.body().blocks_of("run").any(|run| run.label(0) == Some(name) && self.file.runs_own_module(run))
     }
 
-    fn reference(&self, address: Address<'a>, steps: &'a [Step]) -> (Value, &'a [Step]) {
+    fn reference(&self, address: Address<'a>, steps: &'a [Step<'a>]) -> (Value, &'a [Step<'a>]) {
         let (frame, text) = (self.frame, self.text());
         let (key, rest) = match steps {
             [step, rest @ ..] if step.as_attribute().is_none() => (Key::of_step(step, text).map(Some), rest),

@@ -60,12 +60,12 @@ impl<'a> Frame<'a> {
     }
 
     /// An expression that stands in no repeated block and in no loop.
-    pub fn evaluate(&'a self, file: &'a File, expr: &'a Expr) -> Value {
+    pub fn evaluate(&'a self, file: &'a File, expr: &'a Expr<'a>) -> Value {
         Scope::new(self, file).evaluate(expr)
     }
 
     /// An expression that may stand in a repeated block, for any one instance.
-    pub fn evaluate_in_block(&'a self, file: &'a File, expr: &'a Expr) -> Value {
+    pub fn evaluate_in_block(&'a self, file: &'a File, expr: &'a Expr<'a>) -> Value {
         let any = |name: &str, kind| Value::node(Op::Symbol(name.into()), Vec::new(), kind);
         let each = Value::object([("key", any("each.key", Type::String)), ("value", any("each.value", Type::Unknown))]);
         Scope::new(self, file)
@@ -124,7 +124,7 @@ impl<'a> Frame<'a> {
     }
 
     /// The top-level blocks that the engine reads.
-    pub fn blocks(&self) -> impl Iterator<Item = (&'a File, &'a Block)> {
+    pub fn blocks(&self) -> impl Iterator<Item = (&'a File, &'a Block<'a>)> {
         self.index.module.blocks().filter(|(file, _)| self.reads(file))
     }
 
@@ -139,7 +139,7 @@ impl<'a> Frame<'a> {
     }
 
     /// An argument as override files leave it.
-    pub fn argument(&self, address: Address<'a>, name: &str) -> Option<(&'a File, &'a Expr)> {
+    pub fn argument(&self, address: Address<'a>, name: &str) -> Option<(&'a File, &'a Expr<'a>)> {
         self.layers(address).rev().find_map(|layer| Some((layer.file, layer.value(name)?)))
     }
 
@@ -308,7 +308,7 @@ impl<'a> Frame<'a> {
     }
 
     /// A block of a test, mock or query file, or one that declares nothing, as a value.
-    pub fn block(&'a self, file: &'a File, block: &'a Block) -> Value {
+    pub fn block(&'a self, file: &'a File, block: &'a Block<'a>) -> Value {
         let role = if file.name.kind() == crate::syntax::FileKind::Configuration { Role::Value } else { Role::Test };
         Scope::new(self, file).in_role(role).block(block)
     }
@@ -329,10 +329,10 @@ impl<'a> Frame<'a> {
         sources.get(name).cloned().unwrap_or_else(|| format!("hashicorp/{name}"))
     }
 
-    pub fn required_providers(&self) -> impl Iterator<Item = (&'a File, &'a str, &'a Expr)> {
+    pub fn required_providers(&self) -> impl Iterator<Item = (&'a File, &'a str, &'a Expr<'a>)> {
         self.blocks().filter(|(_, block)| block.kind == "terraform").flat_map(|(file, settings)| {
             let required = settings.body.blocks_of("required_providers").flat_map(|list| list.body.attributes());
-            required.map(move |requirement| (file, requirement.name.as_str(), &requirement.value))
+            required.map(move |requirement| (file, requirement.name, &requirement.value))
         })
     }
 
@@ -361,9 +361,9 @@ impl<'a> Frame<'a> {
     }
 
     /// A provider configuration as a `provider` argument or a `providers` map names it.
-    pub(super) fn named_provider(&'a self, scope: &Scope<'a>, written: &'a Expr) -> Value {
+    pub(super) fn named_provider(&'a self, scope: &Scope<'a>, written: &'a Expr<'a>) -> Value {
         let configuration = self.provider(Address::provider(written.keyword(scope.text())));
-        let steps = if let ExprKind::Traversal(_, steps) = &written.kind { &steps[..] } else { &[] };
+        let steps = if let ExprKind::Traversal(_, steps) = written.kind { &steps[..] } else { &[] };
         match steps.last().and_then(|step| step.as_index()) {
             Some(key) => Value::tuple([configuration, scope.evaluate(key)]),
             None => configuration,

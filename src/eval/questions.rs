@@ -16,7 +16,7 @@ pub(crate) fn needs_scope(file: &File, expr: &Expr) -> bool {
 
 impl<'a> Evaluator<'a> {
     /// `None` for a collection, and for anything whose type depends on more than the code.
-    pub fn primitive_type(&'a self, file: &'a File, expr: &'a Expr) -> Option<Type> {
+    pub fn primitive_type(&'a self, file: &'a File, expr: &'a Expr<'a>) -> Option<Type> {
         Some(self.home().evaluate_in_block(file, expr).kind()).filter(Type::is_primitive)
     }
 
@@ -34,7 +34,7 @@ impl<'a> Evaluator<'a> {
 
     /// Whether any part of the value passes the test, in any run. A test that answers `None` asks
     /// for the parts of that part.
-    pub fn is_built_from(&'a self, file: &'a File, expr: &'a Expr, test: impl Fn(&Value) -> Option<bool>) -> bool {
+    pub fn is_built_from(&'a self, file: &'a File, expr: &'a Expr<'a>, test: impl Fn(&Value) -> Option<bool>) -> bool {
         let mut is_found = false;
         for value in self.in_each_run(|frame| frame.evaluate_in_block(file, expr)) {
             value.walk(&mut |part| {
@@ -49,7 +49,7 @@ impl<'a> Evaluator<'a> {
 
 impl<'a> Frame<'a> {
     /// An expression of a template, whose names are the attributes of `vars`.
-    pub fn evaluate_in_template(&'a self, file: &'a File, expr: &'a Expr, vars: Value) -> Value {
+    pub fn evaluate_in_template(&'a self, file: &'a File, expr: &'a Expr<'a>, vars: Value) -> Value {
         Scope::new(self, file).in_template(file, vars, Type::Any).evaluate(expr)
     }
 }

@@ -39,7 +39,7 @@ pub(crate) struct Possible<'a> {
 
 impl<'a> Evaluator<'a> {
     /// An expression of the home module that stands in no repeated block and in no loop.
-    pub fn possible(&'a self, file: &'a File, expr: &'a Expr) -> Possible<'a> {
+    pub fn possible(&'a self, file: &'a File, expr: &'a Expr<'a>) -> Possible<'a> {
         let scenarios = self.scenarios(self.model.home());
         let cases =
             scenarios.all.iter().map(|scenario| (scenario.clone(), scenario.frame.evaluate(file, expr))).collect();
@@ -162,7 +162,7 @@ impl<'a> Evaluator<'a> {
         match setter.assignments {
             Assignments::Object(object) => frame.evaluate(setter.file, object),
             Assignments::Arguments(body) => {
-                Value::object(body.attributes().map(|assignment| (assignment.name.clone(), given(&assignment.value))))
+                Value::object(body.attributes().map(|assignment| (assignment.name, given(&assignment.value))))
             }
         }
     }

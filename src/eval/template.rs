@@ -16,7 +16,7 @@ enum Token {
 }
 
 impl<'a> Scope<'a> {
-    pub(super) fn template(&self, whole: &'a Expr, parts: &'a [Part]) -> Value {
+    pub(super) fn template(&self, whole: &'a Expr<'a>, parts: &'a [Part<'a>]) -> Value {
         let (text, is_heredoc) = (self.text(), whole.is_heredoc(self.text()));
         // A JSON string or a template file is seen as a heredoc, whose last line break is not its own.
         let is_retold = is_heredoc && !self.file.is_native();
@@ -46,14 +46,15 @@ impl<'a> Scope<'a> {
         self.joined(parts, &texts)
     }
 
-    fn joined(&self, parts: &'a [Part], texts: &HashMap<usize, String>) -> Value {
-        let value = |part: &'a Part| match part {
+    fn joined(&self, parts: &'a [Part<'a>], texts: &HashMap<usize, String>) -> Value {
+        let value = |part: &'a Part<'a>| match part {
             Part::Text(span) => Value::text(texts.get(&span.start).map_or("", String::as_str)),
             Part::Interpolation(expr, _) => self.evaluate(expr),
             Part::Directive(directive) => {
                 let subject = self.evaluate(&directive.subject);
-                let branch =
-                    |scope: Self, at: usize| scope.joined(directive.branches.get(at).map_or(&[], Vec::as_slice), texts);
+                let branch = |scope: Self, at: usize| {
+                    scope.joined(directive.branches.get(at).copied().unwrap_or_default(), texts)
+                };
                 if directive.variables.is_empty() {
                     let (yes, no) =
                         (branch(self.only_if(&subject), 0), branch(self.only_if(&subject.unmarked().not()), 1));

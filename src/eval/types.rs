@@ -71,9 +71,9 @@ impl Type {
     }
 
     /// Reads a `type` argument. What is no type reads as `any`.
-    pub fn parse<'a>(expr: &'a Expr, text: &str, evaluate: &dyn Fn(&'a Expr) -> Value) -> Type {
+    pub fn parse<'a>(expr: &'a Expr<'a>, text: &str, evaluate: &dyn Fn(&'a Expr<'a>) -> Value) -> Type {
         let (expr, parse) = (expr.bare(), |inner| Type::parse(inner, text, evaluate));
-        let ExprKind::Call { name, arguments, .. } = &expr.kind else {
+        let ExprKind::Call { name, arguments, .. } = expr.kind else {
             return match expr.keyword(text) {
                 "string" => Type::String,
                 "number" => Type::Number,
@@ -89,7 +89,7 @@ impl Type {
             kind: Type::parse(kind, text, evaluate),
             default: kind.as_call("optional").map(|arguments| arguments.get(1).map_or_else(Value::null, evaluate)),
         };
-        match (name.as_str(), &inner.kind) {
+        match (name, inner.kind) {
             ("optional", _) => parse(inner),
             ("list", _) => Type::list(parse(inner)),
             ("set", _) => Type::set(parse(inner)),

@@ -77,10 +77,10 @@ impl<'a> Address<'a> {
     }
 
     /// What a top-level block declares, if it declares one thing.
-    pub fn of_block(block: &'a Block, text: &'a str) -> Option<Self> {
+    pub fn of_block(block: &'a Block<'a>, text: &'a str) -> Option<Self> {
         let typed = |kind| Some(Address { kind, type_name: block.label(0)?, name: block.label(1)? });
         let untyped = |kind| Some(Address::untyped(kind, block.label(0)?));
-        match block.kind.as_str() {
+        match block.kind {
             "resource" => typed(Kind::Resource),
             "data" => typed(Kind::Data),
             "ephemeral" => typed(Kind::Ephemeral),
@@ -210,7 +210,7 @@ impl fmt::Display for Target<'_> {
 
 impl<'a> Target<'a> {
     pub fn parse(expr: &Expr, text: &'a str) -> Option<Self> {
-        let ExprKind::Traversal(base, steps) = &expr.kind else { return None };
+        let ExprKind::Traversal(base, steps) = expr.kind else { return None };
         let (mut names, mut keys) = (vec![&text[base.span]], vec![None]);
         for step in steps {
             match step.as_attribute() {

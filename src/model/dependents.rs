@@ -67,7 +67,7 @@ impl<'a> Model<'a> {
             true => Aim::Either,
             false => Aim::Elsewhere,
         };
-        let aims = file.body.blocks_of("dependency").filter_map(|dependency| {
+        let aims = file.body().blocks_of("dependency").filter_map(|dependency| {
             let path = dependency.body.value("config_path")?;
             let aim = match Lead::of_path(self.workspace, base, path, file.text()) {
                 Lead::Exactly(mut folder) => {

@@ -26,7 +26,7 @@ pub(crate) struct Declaration<'a> {
     pub address: Address<'a>,
     pub file: &'a File,
     /// For a local, the `locals` block.
-    pub block: &'a Block,
+    pub block: &'a Block<'a>,
     /// The place among the file's top-level items.
     pub position: usize,
     /// The block's header, or the local's definition.
@@ -35,7 +35,7 @@ pub(crate) struct Declaration<'a> {
 
 pub(crate) struct Statement<'a> {
     pub file: &'a File,
-    pub block: &'a Block,
+    pub block: &'a Block<'a>,
     pub from: Option<Target<'a>>,
     pub to: Option<Target<'a>>,
 }
@@ -53,11 +53,11 @@ impl<'a> Index<'a> {
             by_owner: Grouped::default(),
             by_statement_address: HashMap::new(),
         };
-        index.declarations.reserve(module.files().map(|file| file.body.items.len() * 2).sum());
+        index.declarations.reserve(module.files().map(|file| file.body().items.len() * 2).sum());
         // Few modules have more than a reference in a hundred bytes.
         let mut found = Vec::<Reference>::with_capacity(module.files().map(|file| file.source.len() / 100).sum());
         for file in module.files() {
-            for (position, item) in file.body.items.iter().enumerate() {
+            for (position, item) in file.body().items.iter().enumerate() {
                 let Some(block) = item.as_block() else { continue };
                 index.declare(file, block, position);
                 references::collect(file, block, &mut found);
@@ -78,9 +78,9 @@ impl<'a> Index<'a> {
         index
     }
 
-    fn declare(&mut self, file: &'a File, block: &'a Block, position: usize) {
+    fn declare(&mut self, file: &'a File, block: &'a Block<'a>, position: usize) {
         let mut add = |address, span| self.declarations.push(Declaration { address, file, block, position, span });
-        match block.kind.as_str() {
+        match block.kind {
             "locals" => block
                 .body
                 .attributes()
@@ -122,7 +122,7 @@ impl<'a> Index<'a> {
         let named = |expr: &Expr| Address::provider(expr.keyword(declaration.file.text()));
         let (body, kind) = (&declaration.block.body, declaration.address.kind);
         let passed = (kind == Kind::Module).then(|| body.value("providers")).flatten();
-        match (kind, passed.map(|map| &map.kind)) {
+        match (kind, passed.map(|map| map.kind)) {
             (Kind::Module, Some(ExprKind::Object(entries))) => {
                 entries.iter().map(|(inner, outer)| (named(inner), named(outer))).collect()
             }
@@ -161,7 +161,7 @@ impl<'a> Index<'a> {
     }
 
     /// An argument as override files leave it.
-    pub fn argument(&self, address: Address<'a>, name: &str) -> Option<(&'a File, &'a Expr)> {
+    pub fn argument(&self, address: Address<'a>, name: &str) -> Option<(&'a File, &'a Expr<'a>)> {
         let layer = self.setting(address, name)?;
         Some((layer.file, layer.value(name)?))
     }
@@ -178,10 +178,10 @@ impl<'a> Index<'a> {
 
     /// A block's arguments and nested blocks, with those of its overrides in their place. A
     /// `lifecycle` block overrides argument by argument, so all of those are kept, in order.
-    pub fn items(&self, address: Address<'a>, engine: Option<Readers>) -> Vec<(&'a File, &'a Item)> {
+    pub fn items(&self, address: Address<'a>, engine: Option<Readers>) -> Vec<(&'a File, &'a Item<'a>)> {
         let mut items = Vec::<(&File, &Item)>::new();
         for layer in self.layers(address, engine) {
-            let own = &layer.block.body.items;
+            let own = layer.block.body.items;
             items.retain(|(_, item)| item.name() == "lifecycle" || own.iter().all(|newer| newer.name() != item.name()));
             items.extend(own.iter().map(|item| (layer.file, item)));
         }
@@ -279,7 +279,7 @@ impl<'a> Declaration<'a> {
         self.block.body.value("source")?.as_string(self.file.text())
     }
 
-    pub fn value(&self, argument: &str) -> Option<&'a Expr> {
+    pub fn value(&self, argument: &str) -> Option<&'a Expr<'a>> {
         match self.definition() {
             Some(local) => (local.name == argument).then_some(&local.value),
             None => self.block.body.value(argument),
@@ -287,14 +287,14 @@ impl<'a> Declaration<'a> {
     }
 
     /// The arguments of a module call that set its module's variables.
-    pub fn inputs(&self) -> impl Iterator<Item = &'a Attribute> + use<'a> {
+    pub fn inputs(&self) -> impl Iterator<Item = &'a Attribute<'a>> + use<'a> {
         const SETTINGS: [&str; 6] = ["source", "version", "providers", "count", "for_each", "depends_on"];
-        self.block.body.attributes().filter(|argument| !SETTINGS.contains(&argument.name.as_str()))
+        self.block.body.attributes().filter(|argument| !SETTINGS.contains(&argument.name))
     }
 
     /// A local's line of its block.
-    pub fn definition(&self) -> Option<&'a Attribute> {
-        let items = Some(&self.block.body.items).filter(|_| self.address.kind == Kind::Local)?;
+    pub fn definition(&self) -> Option<&'a Attribute<'a>> {
+        let items = Some(self.block.body.items).filter(|_| self.address.kind == Kind::Local)?;
         items.get(items.partition_point(|item| item.span().start < self.span.start))?.as_attribute()
     }
 

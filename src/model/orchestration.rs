@@ -52,7 +52,7 @@ impl<'a> Users<'a> {
 
     fn add_components(&mut self, model: &'a Model<'a>, folder: &Path, base: &Path, file: &'a File) {
         self.stack_files.push(file);
-        for component in file.body.blocks_of("component") {
+        for component in file.body().blocks_of("component") {
             let Some(source) = component.body.value("source") else { continue };
             let lead = Lead::of(model.workspace, base, source, file.text());
             if lead.may_reach(folder) {
@@ -76,7 +76,7 @@ impl<'a> Users<'a> {
             self.miss(format!("{} passes values by other means than `inputs`", file.name));
         }
         for &file in &unit.files {
-            let generated = file.body.items.iter().filter(|item| item.name() == "generate");
+            let generated = file.body().items.iter().filter(|item| item.name() == "generate");
             self.added_code.extend(generated.map(|item| (file, item.span())));
         }
         // Terragrunt copies the files of a unit's folder over those of its module.
@@ -84,7 +84,7 @@ impl<'a> Users<'a> {
         let overlay = is_overlaid.then(|| model.workspace.list(&unit.folder, FileKind::Configuration).ok()).flatten();
         let overlay = overlay.into_iter().flatten().filter_map(|name| model.file(unit.folder.join(name.as_str())).ok());
         self.added_code.extend(overlay.map(|file| (file, Span::new(0, file.text().len()))));
-        let inputs = unit.files.iter().filter_map(|file| Some(setter(model, file, file.body.value("inputs")?)));
+        let inputs = unit.files.iter().filter_map(|file| Some(setter(model, file, file.body().value("inputs")?)));
         self.all.push(User {
             setters: inputs.chain(automatic.iter().copied()).collect(),
             is_certain: unit.lead.only_module(model.workspace, &unit.folder).is_some(),
@@ -95,13 +95,13 @@ impl<'a> Users<'a> {
     }
 }
 
-fn setter<'a>(model: &'a Model<'a>, file: &'a File, inputs: &'a Expr) -> Setter<'a> {
+fn setter<'a>(model: &'a Model<'a>, file: &'a File, inputs: &'a Expr<'a>) -> Setter<'a> {
     Setter { file, scope: Some(model.index_of_file(file)), assignments: Assignments::Object(inputs) }
 }
 
 /// Through `extra_arguments`, or a variables file that it generates.
 fn passes_values_aside(file: &File) -> bool {
-    let mut written = file.body.items.iter().filter(|item| item.name() != "inputs").map(Item::span);
+    let mut written = file.body().items.iter().filter(|item| item.name() != "inputs").map(Item::span);
     written.any(|span| ["-var", "var_files", "TF_VAR_", ".tfvars"].iter().any(|sign| file.text()[span].contains(sign)))
 }
 
@@ -109,13 +109,13 @@ impl<'a> Unit<'a> {
     /// `module` is the one whose users are sought.
     pub fn new(model: &'a Model<'a>, module: &Path, folder: &Path, own: &'a File, all: &[&PathBuf]) -> Self {
         let included: Vec<_> = own
-            .body
+            .body()
             .blocks_of("include")
             .map(|include| model.file(included_path(model, folder, include.body.value("path")?, own.text(), all)?).ok())
             .collect();
         let files: Vec<_> = included.iter().flatten().copied().chain([own]).collect();
         let source = files.iter().rev().find_map(|file| {
-            Some((file.body.blocks_of("terraform").find_map(|settings| settings.body.value("source"))?, file.text()))
+            Some((file.body().blocks_of("terraform").find_map(|settings| settings.body.value("source"))?, file.text()))
         });
         let lacks_include = included.iter().any(Option::is_none);
         let lead = match source {

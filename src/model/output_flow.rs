@@ -39,7 +39,7 @@ pub(super) struct Flow<'f> {
 }
 
 impl<'f> Flow<'f> {
-    pub fn through(file: &'f File, items: impl IntoIterator<Item = &'f Item>, source: Source<'f>) -> Self {
+    pub fn through(file: &'f File, items: impl IntoIterator<Item = &'f Item<'f>>, source: Source<'f>) -> Self {
         let (text, items, (holders, names, escape)) = (file.text(), Vec::from_iter(items), Default::default());
         let mut flow = Flow { text, source, binders: binders(text, items.iter().copied()), holders, names, escape };
         items.into_iter().for_each(|item| flow.item("", item));
@@ -47,13 +47,13 @@ impl<'f> Flow<'f> {
     }
 
     /// `around` is the kind of the block that holds it.
-    fn item(&mut self, around: &str, item: &'f Item) {
+    fn item(&mut self, around: &str, item: &'f Item<'f>) {
         match item {
-            Item::Block(block) if matches!(block.kind.as_str(), "moved" | "removed") => {}
-            Item::Block(block) => block.body.items.iter().for_each(|inner| self.item(&block.kind, inner)),
+            Item::Block(block) if matches!(block.kind, "moved" | "removed") => {}
+            Item::Block(block) => block.body.items.iter().for_each(|inner| self.item(block.kind, inner)),
             Item::Attribute(argument) => {
                 // An address passes no value on.
-                let is_address = match argument.name.as_str() {
+                let is_address = match argument.name {
                     "depends_on" => around != "locals",
                     "to" => around == "import",
                     "target" | "replace" => around == "plan_options" || around.starts_with("override_"),
@@ -75,7 +75,7 @@ impl<'f> Flow<'f> {
 
     fn shape(&mut self, expr: &Expr) -> Option<Shape> {
         let text = self.text;
-        match &expr.kind {
+        match expr.kind {
             ExprKind::Variable => {
                 self.holders.contains(&self.binders.get(&expr.span)?.as_ptr()).then_some(Shape::Outputs)
             }
@@ -92,7 +92,7 @@ impl<'f> Flow<'f> {
             ExprKind::Call { name, arguments, .. } if !arguments.is_empty() => {
                 arguments[1..].iter().for_each(|argument| self.consume(argument));
                 let key = arguments.get(1).and_then(|key| self.inside_quotes(key));
-                match (self.shape(&arguments[0])?, name.as_str(), key) {
+                match (self.shape(&arguments[0])?, name, key) {
                     (Shape::Instances, "values", _) => Some(Shape::Instances),
                     (Shape::Instances, "one" | "element", _) => Some(Shape::Outputs),
                     (Shape::Instances, "length" | "keys", _) => None,

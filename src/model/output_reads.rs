@@ -61,15 +61,15 @@ impl<'a> Finder<'a, '_> {
         self.reads.by_name.entry(&file.text()[name]).or_default().push(read);
     }
 
-    fn follow(&mut self, file: &'a File, items: &'a [Item], source: Source) {
+    fn follow(&mut self, file: &'a File, items: &'a [Item<'a>], source: Source) {
         let flow = Flow::through(file, items, source);
         flow.names.iter().for_each(|&name| self.add(file, name));
         self.reads.whole = self.reads.whole.or(flow.escape.map(|span| (file, span)));
     }
 
     /// An object whose keys are the outputs that it stands in for.
-    fn add_fakes(&mut self, file: &'a File, fakes: &'a Expr) {
-        match &fakes.bare().kind {
+    fn add_fakes(&mut self, file: &'a File, fakes: &'a Expr<'a>) {
+        match fakes.bare().kind {
             ExprKind::Object(entries) if entries.iter().all(|(key, _)| key.as_key(file.text()).is_some()) => {
                 for (key, _) in entries {
                     let quote = usize::from(!matches!(key.kind, ExprKind::Key));
@@ -86,7 +86,7 @@ impl<'a> Finder<'a, '_> {
         for calls in calls.chunk_by(|left, right| std::ptr::eq(left.0, right.0)) {
             let shapes = calls.iter().map(|(_, call)| (call.address.name, Shape::of_block(call.block))).collect();
             for file in calls[0].0.module.files() {
-                self.follow(file, &file.body.items, &|names| block_among(&shapes, "module", names));
+                self.follow(file, file.body().items, &|names| block_among(&shapes, "module", names));
             }
         }
     }
@@ -98,7 +98,7 @@ impl<'a> Finder<'a, '_> {
             let (files, shapes) = by_stack.entry(file.name.folder()).or_default();
             files.push(file);
             let base = model.workspace.resolve(&model.folder().join(file.name.folder()));
-            for component in file.body.blocks_of("component") {
+            for component in file.body().blocks_of("component") {
                 let (Some(name), Some(source)) = (component.label(0), component.body.value("source")) else { continue };
                 let lead = Lead::of(model.workspace, &base, source, file.text());
                 if lead.may_reach(model.folder()) && matches!(lead, Lead::Exactly(_)) == self.is_certain {
@@ -108,7 +108,7 @@ impl<'a> Finder<'a, '_> {
         }
         for (files, shapes) in by_stack.values() {
             for file in files {
-                self.follow(file, &file.body.items, &|names| block_among(shapes, "component", names));
+                self.follow(file, file.body().items, &|names| block_among(shapes, "component", names));
             }
         }
     }
@@ -129,8 +129,8 @@ impl<'a> Finder<'a, '_> {
                 let reads_outputs = names.get(at + 2).is_none_or(|part| *part == "outputs");
                 (counts && reads_outputs).then_some((Shape::Outputs, names.len().min(at + 3)))
             };
-            self.follow(file, &file.body.items, &source);
-            let blocks = file.body.blocks_of("dependency").filter(|block| block.label(0).is_some_and(is_sought));
+            self.follow(file, file.body().items, &source);
+            let blocks = file.body().blocks_of("dependency").filter(|block| block.label(0).is_some_and(is_sought));
             blocks.filter_map(|block| block.body.value("mock_outputs")).for_each(|mocks| self.add_fakes(file, mocks));
         }
     }
@@ -146,8 +146,8 @@ impl<'a> Finder<'a, '_> {
             };
             let runs_home = |block: &Block| block.kind == "run" && holds(block, &|subject| subject == model.folder());
             let own_runs: HashSet<_> =
-                test.file.body.blocks().filter(|block| runs_home(block)).filter_map(|run| run.label(0)).collect();
-            for item in &test.file.body.items {
+                test.file.body().blocks().filter(|block| runs_home(block)).filter_map(|run| run.label(0)).collect();
+            for item in test.file.body().items {
                 let Some(block) = item.as_block() else { continue };
                 let source = |names: &[&str]| match *names {
                     ["output", ..] if runs_home(block) => Some((Shape::Outputs, 1)),

@@ -13,7 +13,7 @@ pub(crate) struct Reference<'a> {
     /// The address's last name.
     pub name: Span,
     /// The steps after the address.
-    pub tail: &'a [Step],
+    pub tail: &'a [Step<'a>],
     /// The whole string, for the legacy form `depends_on = ["T.name"]`.
     pub quoted: Option<Span>,
     /// The object that depends on the target because of this reference.
@@ -60,10 +60,10 @@ impl<'a> Reference<'a> {
     }
 }
 
-pub(super) fn collect<'a>(file: &'a File, block: &'a Block, found: &mut Vec<Reference<'a>>) {
+pub(super) fn collect<'a>(file: &'a File, block: &'a Block<'a>, found: &mut Vec<Reference<'a>>) {
     let mut walk = Walk::new(file, found);
     walk.owner = Address::of_block(block, file.text());
-    match block.kind.as_str() {
+    match block.kind {
         "moved" => {}
         "removed" => block.body.blocks().for_each(|nested| walk.block(nested)),
         "locals" => {
@@ -79,13 +79,13 @@ pub(super) fn collect<'a>(file: &'a File, block: &'a Block, found: &mut Vec<Refe
 
 /// The references of a test, mock or query file, but for those in runs of another module.
 pub(super) fn collect_test<'a>(file: &'a File, found: &mut Vec<Reference<'a>>) {
-    file.body
+    file.body()
         .blocks()
         .filter(|block| file.runs_own_module(block))
         .for_each(|block| collect_test_block(file, block, found));
 }
 
-pub(super) fn collect_test_block<'a>(file: &'a File, block: &'a Block, found: &mut Vec<Reference<'a>>) {
+pub(super) fn collect_test_block<'a>(file: &'a File, block: &'a Block<'a>, found: &mut Vec<Reference<'a>>) {
     let earlier = found.len();
     Walk::new(file, found).block(block);
     for reference in found[earlier..].iter_mut().filter(|reference| reference.target.type_name == "output") {
@@ -96,7 +96,7 @@ pub(super) fn collect_test_block<'a>(file: &'a File, block: &'a Block, found: &m
 /// The addresses of this module that a caller's `import` blocks aim at.
 pub(super) fn collect_imports<'a>(Importer { file, route }: &'a Importer, found: &mut Vec<Reference<'a>>) {
     let text = file.text();
-    for to in file.body.blocks_of("import").filter_map(|import| import.body.value("to")) {
+    for to in file.body().blocks_of("import").filter_map(|import| import.body.value("to")) {
         let (Some(target), Some((_, steps))) = (Target::parse(to, text), to.as_path(text)) else { continue };
         let names: Vec<_> =
             steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.as_attribute()?))).collect();
@@ -127,7 +127,7 @@ impl<'a, 'f> Walk<'a, 'f> {
     }
 
     /// The target waits for what its `id` reads.
-    fn import(&mut self, block: &'a Block) {
+    fn import(&mut self, block: &'a Block<'a>) {
         let target = block.body.value("to").and_then(|to| Target::parse(to, self.file.text()));
         self.owner = target.map(|target| match target.calls.first() {
             Some(call) => Address::untyped(Kind::Module, call.name),
@@ -138,11 +138,11 @@ impl<'a, 'f> Walk<'a, 'f> {
         self.found[earlier..].iter_mut().for_each(|reference| reference.argument = "import");
     }
 
-    fn top_level(&mut self, block: &'a Block) {
-        for item in &block.body.items {
+    fn top_level(&mut self, block: &'a Block<'a>) {
+        for item in block.body.items {
             self.argument = item.name();
             match item {
-                Item::Attribute(attribute) => self.attribute(&block.kind, attribute),
+                Item::Attribute(attribute) => self.attribute(block.kind, attribute),
                 Item::Block(nested) if block.kind == "check" && nested.kind == "data" => {
                     collect(self.file, nested, self.found);
                 }
@@ -151,8 +151,8 @@ impl<'a, 'f> Walk<'a, 'f> {
         }
     }
 
-    fn attribute(&mut self, block_kind: &str, attribute: &'a Attribute) {
-        let usage = match (block_kind, attribute.name.as_str()) {
+    fn attribute(&mut self, block_kind: &str, attribute: &'a Attribute<'a>) {
+        let usage = match (block_kind, attribute.name) {
             ("module", "providers") | ("resource" | "data" | "ephemeral" | "action" | "import", "provider") => {
                 return self.provider_keys(&attribute.value);
             }
@@ -180,14 +180,14 @@ impl<'a, 'f> Walk<'a, 'f> {
     }
 
     /// `aws.west` names a provider, but OpenTofu lets an expression choose its instance.
-    fn provider_keys(&mut self, expr: &'a Expr) {
-        match &expr.kind {
+    fn provider_keys(&mut self, expr: &'a Expr<'a>) {
+        match expr.kind {
             ExprKind::Traversal(_, steps) => steps.iter().filter_map(Step::as_index).for_each(|key| self.expr(key)),
             _ => expr.children().into_iter().for_each(|child| self.provider_keys(child)),
         }
     }
 
-    fn quoted_reference(&mut self, expr: &'a Expr) {
+    fn quoted_reference(&mut self, expr: &'a Expr<'a>) {
         if expr.as_string(self.file.text()).is_none() {
             return;
         }
@@ -201,14 +201,14 @@ impl<'a, 'f> Walk<'a, 'f> {
         self.record(&spans.collect::<Vec<_>>(), &[], Some(expr.span));
     }
 
-    fn block(&mut self, block: &'a Block) {
+    fn block(&mut self, block: &'a Block<'a>) {
         // A provider's own block may be called `lifecycle` or `run`, and then means nothing special.
         let is_meta = self.owner.is_none() || self.argument == block.kind && block.kind == "lifecycle";
-        for item in &block.body.items {
+        for item in block.body.items {
             let outer = self.bound.len();
             self.bound.extend(block.iterator_in(item, self.file.text()));
             match item {
-                Item::Attribute(attribute) if is_meta => self.attribute(&block.kind, attribute),
+                Item::Attribute(attribute) if is_meta => self.attribute(block.kind, attribute),
                 Item::Attribute(attribute) => self.expr(&attribute.value),
                 Item::Block(nested) => self.block(nested),
             }
@@ -216,13 +216,13 @@ impl<'a, 'f> Walk<'a, 'f> {
         }
     }
 
-    fn expr(&mut self, expr: &'a Expr) {
-        if matches!(&expr.kind, ExprKind::Template(parts) if matches!(parts[..], [Part::Text(_)])) {
+    fn expr(&mut self, expr: &'a Expr<'a>) {
+        if matches!(expr.kind, ExprKind::Template(parts) if matches!(parts[..], [Part::Text(_)])) {
             return;
         }
         let (text, mut bound) = (self.file.text(), std::mem::take(&mut self.bound));
         expr.visit(text, &mut bound, &mut |place| {
-            if let ExprKind::Traversal(base, steps) = &place.expr.kind
+            if let ExprKind::Traversal(base, steps) = place.expr.kind
                 && matches!(base.kind, ExprKind::Variable)
                 && !place.bound.contains(&&text[base.span])
             {
@@ -238,7 +238,7 @@ impl<'a, 'f> Walk<'a, 'f> {
     }
 
     /// `steps` are those after the first name.
-    fn record(&mut self, spans: &[Span], steps: &'a [Step], quoted: Option<Span>) {
+    fn record(&mut self, spans: &[Span], steps: &'a [Step<'a>], quoted: Option<Span>) {
         let text = self.file.text();
         let names = [0, 1, 2].map(|at| spans.get(at).map_or("", |span| &text[*span]));
         let usage = std::mem::replace(&mut self.usage, Usage::Value);

@@ -21,7 +21,7 @@ pub(crate) enum Repetition<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Guard<'a> {
     pub file: &'a File,
-    pub condition: &'a Expr,
+    pub condition: &'a Expr<'a>,
     /// Written `C ? 0 : 1`.
     pub is_negated: bool,
 }
@@ -30,7 +30,7 @@ pub(crate) struct Guard<'a> {
 pub(crate) struct Collection<'a> {
     pub file: &'a File,
     /// The object or list that holds the entries.
-    pub literal: &'a Expr,
+    pub literal: &'a Expr<'a>,
     pub entries: Vec<Entry<'a>>,
     /// The local that holds the literal.
     pub local: Option<Address<'a>>,
@@ -44,7 +44,7 @@ pub(crate) struct Collection<'a> {
 pub(crate) struct Entry<'a> {
     pub key: String,
     /// In a set, the key again.
-    pub value: &'a Expr,
+    pub value: &'a Expr<'a>,
 }
 
 impl Collection<'_> {
@@ -56,9 +56,9 @@ impl Collection<'_> {
 
 impl<'a> Guard<'a> {
     /// For `C ? 1 : 0` and `C ? 0 : 1`.
-    pub fn of_count(file: &'a File, count: &'a Expr) -> Option<Guard<'a>> {
+    pub fn of_count(file: &'a File, count: &'a Expr<'a>) -> Option<Guard<'a>> {
         let text = file.text();
-        let ExprKind::Operation { operands, .. } = &count.unwrapped(text).kind else { return None };
+        let ExprKind::Operation { operands, .. } = count.unwrapped(text).kind else { return None };
         let [condition, yes, no] = &operands[..] else { return None };
         match (&text[yes.span], &text[no.span]) {
             ("1", "0") => Some(Guard { file, condition, is_negated: false }),
@@ -83,7 +83,7 @@ impl<'a> Guard<'a> {
     fn bare_code(&self) -> String {
         let condition = self.condition.bare();
         let written = self.file.without_comments(condition.span);
-        match (&condition.kind, self.is_negated) {
+        match (condition.kind, self.is_negated) {
             (ExprKind::Operation { .. }, true) => format!("!({written})"),
             (_, true) => format!("!{written}"),
             (_, false) => written,
@@ -142,10 +142,10 @@ impl<'a> Index<'a> {
 }
 
 /// The literal inside `C ? [keys] : []` or `{ for k in [keys] : k => { entries }[k] if C }`.
-fn unguarded<'a>(file: &'a File, expr: &'a Expr) -> Option<(&'a Expr, Option<Guard<'a>>)> {
+fn unguarded<'a>(file: &'a File, expr: &'a Expr<'a>) -> Option<(&'a Expr<'a>, Option<Guard<'a>>)> {
     let text = file.text();
     let guarded = |literal, condition| Some((literal, Some(Guard { file, condition, is_negated: false })));
-    match &expr.kind {
+    match expr.kind {
         ExprKind::Operation { operands, .. } => match &operands[..] {
             [condition, keys @ Expr { kind: ExprKind::Tuple(_), .. }, none] if &text[none.span] == "[]" => {
                 guarded(keys, condition)
@@ -153,8 +153,8 @@ fn unguarded<'a>(file: &'a File, expr: &'a Expr) -> Option<(&'a Expr, Option<Gua
             _ => None,
         },
         ExprKind::For(each) => {
-            let ExprKind::Traversal(object, steps) = &each.value.kind else { return None };
-            let ([variable], [Step::Index(index, _)]) = (each.variables.as_slice(), steps.as_slice()) else {
+            let ExprKind::Traversal(object, steps) = each.value.kind else { return None };
+            let ([variable], [Step::Index(index, _)]) = (each.variables, steps) else {
                 return None;
             };
             let is_variable = |expr: &Expr| text[expr.span] == text[*variable];
@@ -169,8 +169,8 @@ fn unguarded<'a>(file: &'a File, expr: &'a Expr) -> Option<(&'a Expr, Option<Gua
     }
 }
 
-fn entries<'a>(literal: &'a Expr, text: &str, is_set: bool) -> Option<Vec<Entry<'a>>> {
-    let entries: Option<Vec<_>> = match &literal.kind {
+fn entries<'a>(literal: &'a Expr<'a>, text: &str, is_set: bool) -> Option<Vec<Entry<'a>>> {
+    let entries: Option<Vec<_>> = match literal.kind {
         ExprKind::Object(pairs) if !is_set => {
             pairs.iter().map(|(key, value)| Some(Entry { key: key.as_key(text)?, value })).collect()
         }

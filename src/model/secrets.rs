@@ -111,7 +111,7 @@ impl Secrets {
                     let call = index.setting(address, "source").unwrap_or(*declaration);
                     let Some(callee) = source::called_folder(&self.workspace, folder, &call) else { continue };
                     let callee = self.beneath(&callee, callers);
-                    let inputs = declaration.inputs().filter(|input| callee.variables.contains(input.name.as_str()));
+                    let inputs = declaration.inputs().filter(|input| callee.variables.contains(input.name));
                     search.pending.extend(inputs.map(|input| (file, &input.value)));
                 }
                 _ => {}
@@ -126,7 +126,7 @@ impl Secrets {
         let index = Index::new(&module);
         let mut search = Search::new(&index);
         let mut given = Vec::new();
-        assignments(file, &file.body, file.name.kind() == FileKind::Variables, &mut given);
+        assignments(file, &file.body(), file.name.kind() == FileKind::Variables, &mut given);
         search.pending.extend(given.into_iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| (file, value)));
         // People keep the last password in a comment.
         let retired = file.all_comments().iter().filter_map(|comment| {
@@ -158,21 +158,21 @@ fn has_block(text: &str, keyword: &str) -> bool {
 }
 
 /// `assigns` says whether the body's own arguments are named for variables.
-fn assignments<'a>(file: &'a File, body: &'a Body, assigns: bool, found: &mut Vec<(String, &'a Expr)>) {
+fn assignments<'a>(file: &'a File, body: &'a Body<'a>, assigns: bool, found: &mut Vec<(String, &'a Expr<'a>)>) {
     for argument in body.attributes() {
         if assigns {
             found.push((argument.name.to_string(), &argument.value));
-        } else if matches!(argument.name.as_str(), "inputs" | "env_vars") {
+        } else if matches!(argument.name, "inputs" | "env_vars") {
             entries(file, &argument.value, found);
         }
     }
     for block in body.blocks() {
-        assignments(file, &block.body, matches!(block.kind.as_str(), "variables" | "locals"), found);
+        assignments(file, &block.body, matches!(block.kind, "variables" | "locals"), found);
     }
 }
 
-fn entries<'a>(file: &'a File, expr: &'a Expr, found: &mut Vec<(String, &'a Expr)>) {
-    let ExprKind::Object(object) = &expr.kind else {
+fn entries<'a>(file: &'a File, expr: &'a Expr<'a>, found: &mut Vec<(String, &'a Expr<'a>)>) {
+    let ExprKind::Object(object) = expr.kind else {
         return expr.for_each_child(&mut |child| entries(file, child, found));
     };
     let named = object.iter().filter_map(|(key, value)| Some((key.as_key(file.text())?, value)));
@@ -182,7 +182,7 @@ fn entries<'a>(file: &'a File, expr: &'a Expr, found: &mut Vec<(String, &'a Expr
 /// Goes from sensitive expressions back to the literals that they are made of.
 struct Search<'a> {
     index: &'a Index<'a>,
-    pending: Vec<(&'a File, &'a Expr)>,
+    pending: Vec<(&'a File, &'a Expr<'a>)>,
     followed: HashSet<Address<'a>>,
 }
 
@@ -190,7 +190,7 @@ impl<'a> Search<'a> {
     fn new(index: &'a Index<'a>) -> Self {
         let mut pending = Vec::new();
         for file in index.module.files().filter(|file| file.text().contains("sensitive(")) {
-            for item in &file.body.items {
+            for item in file.body().items {
                 item.visit(file.text(), &mut |visit| {
                     pending.extend(visit.expr.as_call("sensitive").into_iter().flatten().map(|marked| (file, marked)));
                     true
@@ -217,7 +217,7 @@ impl<'a> Search<'a> {
         while let Some((file, expr)) = self.pending.pop() {
             let (text, expr) = (file.text(), expr.unwrapped(file.text()));
             let mut hide = |span| found.values.entry(file.name.clone()).or_default().push(stored(file, span));
-            let parts: Vec<_> = match &expr.kind {
+            let parts: Vec<_> = match expr.kind {
                 _ if matches!(&text[expr.span], "null" | "\"\"" | "[]" | "{}") => continue,
                 _ if is_spelled_out(expr) => {
                     hide(expr.span);
@@ -225,7 +225,7 @@ impl<'a> Search<'a> {
                 }
                 ExprKind::Object(entries) => entries.iter().map(|(_, value)| value).collect(),
                 ExprKind::Operation { operands, .. } if operands.len() == 3 => operands[1..].iter().collect(),
-                ExprKind::Call { name, .. } if FETCHING_FUNCTIONS.contains(&name.as_str()) => continue,
+                ExprKind::Call { name, .. } if FETCHING_FUNCTIONS.contains(&name) => continue,
                 ExprKind::Call { name, arguments, .. } if name == "get_env" => arguments.iter().skip(1).collect(),
                 ExprKind::Call { name, arguments, .. } if name == "lookup" => arguments.iter().step_by(2).collect(),
                 ExprKind::Traversal(base, steps) => {
@@ -250,7 +250,7 @@ impl<'a> Search<'a> {
 /// A template is hidden whole, since its text may be the secret part.
 fn is_spelled_out(expr: &Expr) -> bool {
     expr.is_constant()
-        || matches!(&expr.kind, ExprKind::Template(parts) if parts.iter().any(|part| !matches!(part, Part::Interpolation(..))))
+        || matches!(expr.kind, ExprKind::Template(parts) if parts.iter().any(|part| !matches!(part, Part::Interpolation(..))))
 }
 
 /// In JSON only names can be traced to the stored text, so this is all of the value after the name.
@@ -261,6 +261,6 @@ fn stored(file: &File, value: Span) -> Span {
             Item::Block(block) => name(&block.body, value),
         }
     }
-    let in_json = || json::value_of_member(&file.source, file.stored_span(name(&file.body, value)?));
+    let in_json = || json::value_of_member(&file.source, file.stored_span(name(&file.body(), value)?));
     if file.is_native() { value } else { in_json().unwrap_or(Span::new(0, file.source.len())) }
 }

@@ -11,7 +11,7 @@ impl<'a> Index<'a> {
     /// are sensitive, so all count.
     pub fn sensitive_source(&self, owner: Address<'a>, value: &Expr, inputs: &BTreeSet<String>) -> Option<Address<'a>> {
         let marks = |text: &str, expr: &Expr| {
-            text[expr.span].contains("sensitive") && expr.any(&|expr| matches!(&expr.kind, ExprKind::Call { name, .. } if name.ends_with("sensitive") && name != "nonsensitive"))
+            text[expr.span].contains("sensitive") && expr.any(&|expr| matches!(expr.kind, ExprKind::Call { name, .. } if name.ends_with("sensitive") && name != "nonsensitive"))
         };
         if value.bare().as_call("nonsensitive").is_some() || value.is_constant() {
             return None;

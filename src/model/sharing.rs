@@ -27,7 +27,7 @@ impl<'a> Model<'a> {
                 sharers.any(|unit| unit.is_remote || may_declare(&unit.lead)) || self.is_input_read(variable)
             }
             FileKind::Test => {
-                let is_for_all_runs = setter.file.body.blocks_of("variables").any(
+                let is_for_all_runs = setter.file.body().blocks_of("variables").any(
                     |list| matches!(setter.assignments, Assignments::Arguments(body) if std::ptr::eq(body, &list.body)),
                 );
                 let test = || self.test_file(&self.locate(setter.file.name.as_str().as_ref()));

@@ -20,7 +20,7 @@ impl Lead {
     pub fn of(workspace: &Workspace, base: &Path, path: &Expr, text: &str) -> Lead {
         let local = |base: &Path, path: &str| Lead::Exactly(workspace.local_folder(base, path.trim_start_matches('/')));
         let path = path.unwrapped(text);
-        let ExprKind::Template(parts) = &path.kind else { return Lead::EndsWith(String::new()) };
+        let ExprKind::Template(parts) = path.kind else { return Lead::EndsWith(String::new()) };
         let Some(Part::Text(last)) = parts.last() else { return Lead::EndsWith(String::new()) };
         let written = unescape(&text[*last]);
         let end = written.split('?').next().unwrap_or_default().trim_end_matches('\n');

@@ -27,7 +27,7 @@ impl<'a> Model<'a> {
         let above = nearest.filter(|folder| folder.ends_with("tests")).and_then(Path::parent).filter(is_module);
         let homes = nearest.into_iter().chain(above).map(Path::to_owned).collect();
         let mut test = TestFile { file, homes, tested: Vec::new(), model: self };
-        test.tested = file.body.blocks_of("run").flat_map(|run| test.run_by(run)).collect();
+        test.tested = file.body().blocks_of("run").flat_map(|run| test.run_by(run)).collect();
         if test.tested.is_empty() {
             test.tested = test.homes.iter().cloned().map(Some).collect();
         }
@@ -62,14 +62,14 @@ impl<'a> TestFile<'a> {
     }
 
     /// What a block reads of its subject.
-    pub fn references(&self, block: &'a Block) -> Vec<Reference<'a>> {
+    pub fn references(&self, block: &'a Block<'a>) -> Vec<Reference<'a>> {
         let mut found = Vec::new();
         references::collect_test_block(self.file, block, &mut found);
         found
     }
 
     /// The overrides and plan options in a top-level block, each with an address that it gives.
-    pub fn targets(&self, block: &'a Block) -> Vec<(&'a Block, &'a Expr)> {
+    pub fn targets(&self, block: &'a Block<'a>) -> Vec<(&'a Block<'a>, &'a Expr<'a>)> {
         let takes_addresses = block.kind.starts_with("override_") || block.kind == "plan_options";
         let lists = ["target", "replace"].into_iter().filter_map(|name| block.body.value(name));
         let own = lists.filter(|_| takes_addresses).flat_map(Expr::elements).map(|target| (block, target));

@@ -111,16 +111,16 @@ impl<'a> Users<'a> {
         for path in model.neighbours.tests(folder).iter().filter(|path| paths::name(path).kind() == FileKind::Test) {
             let home = workspace.surveys(path).next().and_then(|survey| survey.home(path)).unwrap_or(folder);
             let Some(file) = model.file(path).ok().filter(|file| file.is_native()) else { continue };
-            let lists = |body: &'a Body| {
+            let lists = |body: &'a Body<'a>| {
                 body.blocks_of("variables")
                     .map(|list| Setter { assignments: Assignments::Arguments(&list.body), ..Setter::of_file(file) })
             };
-            for run in file.body.blocks_of("run") {
+            for run in file.body().blocks_of("run") {
                 let source = run.body.blocks_of("module").find_map(|module| module.body.value("source"));
                 let source = source.map_or(".", |source| source.keyword(file.text()));
                 if workspace.local_folder(home, source) == *folder {
                     self.all.push(User {
-                        setters: automatic.iter().copied().chain(lists(&file.body)).chain(lists(&run.body)).collect(),
+                        setters: automatic.iter().copied().chain(lists(&file.body())).chain(lists(&run.body)).collect(),
                         file: Some(file),
 
                         ..User::new(Way::Test, format!("{} in {}", run.title(), file.name))
@@ -161,7 +161,7 @@ impl<'a> Users<'a> {
                     continue;
                 }
             };
-            let mut names = file.body.attributes().map(|assignment| assignment.name.as_str());
+            let mut names = file.body().attributes().map(|assignment| assignment.name);
             // Modules that share the declaration through a link share its values too.
             let is_shared = |name: &str| {
                 let declared = index.variable(name).map(|variable| model.locate(variable.file.name.as_str().as_ref()));
@@ -211,10 +211,10 @@ impl<'a> VariableFiles<'a> {
         let is_required = |name: &str| index.variable(name).is_some_and(|variable| variable.value("default").is_none());
         let mut own = self.others.iter().filter(|(_, is_certain)| *is_certain).map(|(setter, _)| *setter);
         own.find(|own| {
-            let names = || own.file.body.attributes().map(|assignment| assignment.name.as_str());
+            let names = || own.file.body().attributes().map(|assignment| assignment.name);
             own.file.name.base() == shared.name.base()
                 && names().any(is_required)
-                && names().all(|name| shared.body.attribute(name).is_none())
+                && names().all(|name| shared.body().attribute(name).is_none())
         })
     }
 }

@@ -65,16 +65,16 @@ pub(crate) struct Setter<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Assignments<'a> {
-    Arguments(&'a Body),
+    Arguments(&'a Body<'a>),
     /// An expression whose value has an attribute for each variable.
-    Object(&'a Expr),
+    Object(&'a Expr<'a>),
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Assignment<'a> {
     /// The variable's name, inside its quotes if it has any.
     pub name: Span,
-    pub value: &'a Expr,
+    pub value: &'a Expr<'a>,
 }
 
 impl<'a> Users<'a> {
@@ -104,7 +104,7 @@ impl User<'_> {
 
 impl<'a> Setter<'a> {
     pub(super) fn of_file(file: &'a File) -> Self {
-        Setter { file, scope: None, assignments: Assignments::Arguments(&file.body) }
+        Setter { file, scope: None, assignments: Assignments::Arguments(&file.body()) }
     }
 
     fn start(&self) -> Option<usize> {
@@ -131,13 +131,13 @@ impl<'a> Setter<'a> {
     }
 
     /// `None` stands for any number of entries that are computed.
-    fn entries(&self, object: &'a Expr) -> Vec<Option<Assignment<'a>>> {
+    fn entries(&self, object: &'a Expr<'a>) -> Vec<Option<Assignment<'a>>> {
         let text = self.file.text();
         let entry = |(key, value): &'a (Expr, Expr)| {
             let quotes = (key.span.len() - key.as_key(text)?.len()) / 2;
             Some(Assignment { name: Span::new(key.span.start + quotes, key.span.end - quotes), value })
         };
-        match (&object.bare().kind, object.bare().as_call("merge")) {
+        match (object.bare().kind, object.bare().as_call("merge")) {
             (ExprKind::Object(entries), _) => entries.iter().map(entry).collect(),
             (_, Some(parts)) => parts.iter().flat_map(|part| self.entries(part)).collect(),
             _ => vec![None],

@@ -8,7 +8,7 @@ pub(crate) type Version = [u64; 3];
 #[derive(Clone, Copy)]
 pub(crate) struct Requirement<'a> {
     pub file: &'a File,
-    pub attribute: &'a Attribute,
+    pub attribute: &'a Attribute<'a>,
     /// The lowest version allowed, and the first one past those allowed.
     range: (Version, Version),
 }

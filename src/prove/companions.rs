@@ -15,7 +15,7 @@ impl<'a> Pass<'_, 'a> {
     pub fn compare_companions(&self) {
         let (old, new) = (self.old.root(), self.new.root());
         let blocks = |file: &'a File| {
-            file.body.blocks().filter(|block| !block.kind.starts_with("variable") && file.runs_own_module(block))
+            file.body().blocks().filter(|block| !block.kind.starts_with("variable") && file.runs_own_module(block))
         };
         for file in old.index.module.companions() {
             let mut now = new
@@ -79,14 +79,14 @@ impl<'a> Pass<'_, 'a> {
 }
 
 /// The module's own, and those of its callers, whose `id` means nothing here and goes by its text.
-fn imports<'a>(side: &Side<'a>) -> impl Iterator<Item = (Target<'a>, Value, &'a File, &'a Block)> {
+fn imports<'a>(side: &Side<'a>) -> impl Iterator<Item = (Target<'a>, Value, &'a File, &'a Block<'a>)> {
     let root = side.root();
     let target = |file: &'a File, block: &Block| Target::parse(block.body.value("to")?, file.text());
     let own = root.blocks().filter(|(_, block)| block.kind == "import");
     let own = own.filter_map(move |(file, block)| Some((target(file, block)?, root.block(file, block), file, block)));
     let outer = root.index.module.importers.iter().flat_map(move |importer| {
         let file = &importer.file;
-        file.body.blocks_of("import").filter_map(move |block| {
+        file.body().blocks_of("import").filter_map(move |block| {
             let mut to = target(file, block)
                 .filter(|to| to.calls.iter().map(|call| call.name).take(importer.route.len()).eq(&importer.route))?;
             to.calls.drain(..importer.route.len());

@@ -53,13 +53,13 @@ fn required_aliases<'a>(frame: &Frame<'a>) -> Vec<Address<'a>> {
     lists.flatten().filter(|alias| !alias.name.is_empty()).collect()
 }
 
-fn of_block<'a>(file: &File, block: &'a Block) -> Vec<(Fault, &'a Item)> {
+fn of_block<'a>(file: &File, block: &'a Block<'a>) -> Vec<(Fault, &'a Item<'a>)> {
     let is_computed = |item: &Item| item.as_attribute().is_some_and(|argument| needs_scope(file, &argument.value));
     let mut found = Vec::new();
-    for item in &block.body.items {
-        let inner = item.as_block().map_or(&[][..], |inner| &inner.body.items);
+    for item in block.body.items {
+        let inner = item.as_block().map_or(&[][..], |inner| inner.body.items);
         let computed = inner.iter().filter(|inner| is_computed(inner));
-        let fault = match (block.kind.as_str(), item.name()) {
+        let fault = match (block.kind, item.name()) {
             ("variable", "default" | "nullable")
             | ("variable" | "output", "description" | "sensitive" | "ephemeral" | "deprecated")
             | ("provider", "alias") => is_computed(item).then_some(Fault::NotConstant),
@@ -97,9 +97,9 @@ fn of_block<'a>(file: &File, block: &'a Block) -> Vec<(Fault, &'a Item)> {
 
 fn is_type(expr: &Expr, text: &str) -> bool {
     let is_field = |kind: &Expr| is_type(kind.as_call("optional").and_then(<[_]>::first).unwrap_or(kind), text);
-    match &expr.bare().kind {
+    match expr.bare().kind {
         ExprKind::Variable => matches!(&text[expr.bare().span], "string" | "number" | "bool" | "any" | "list" | "map"),
-        ExprKind::Call { name, arguments, .. } => match (name.as_str(), &arguments[..]) {
+        ExprKind::Call { name, arguments, .. } => match (name, &arguments[..]) {
             ("list" | "set" | "map", [element]) => is_type(element, text),
             ("tuple", [Expr { kind: ExprKind::Tuple(items), .. }]) => items.iter().all(|item| is_type(item, text)),
             ("object", [Expr { kind: ExprKind::Object(fields), .. }]) => fields.iter().all(|(_, kind)| is_field(kind)),
@@ -112,7 +112,7 @@ fn is_type(expr: &Expr, text: &str) -> bool {
 fn of_statement(frame: &Frame, Statement { block, from, to, .. }: &Statement) -> Option<Fault> {
     let is_call = |end: &Target| end.address.kind == Kind::Module;
     let is_spelled = |end: &Target| !end.has_unknown_key();
-    let is_right = match (block.kind.as_str(), from, to) {
+    let is_right = match (block.kind, from, to) {
         ("moved", Some(from), Some(to)) => is_spelled(from) && is_spelled(to) && is_call(from) == is_call(to),
         ("removed", Some(from), _) => from.key.is_none() && from.calls.iter().all(|call| call.key != Some(Key::Any)),
         ("import", ..) => return frame.call.map(|_| Fault::ImportInCallee),

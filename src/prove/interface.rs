@@ -263,12 +263,11 @@ impl<'a> Pass<'_, 'a> {
         }
     }
 
-    pub fn conditions(&self, side: &Side<'a>) -> Vec<(Value, String, &'a File, &'a Block)> {
+    pub fn conditions(&self, side: &Side<'a>) -> Vec<(Value, String, &'a File, &'a Block<'a>)> {
         let mut found = Vec::new();
         for &frame in &side.frames {
             let exceptions = self.prover.question.exceptions.at(&frame.index.module.folder);
-            for (file, top) in
-                frame.blocks().filter(|(_, block)| matches!(block.kind.as_str(), "variable" | "output" | "check"))
+            for (file, top) in frame.blocks().filter(|(_, block)| matches!(block.kind, "variable" | "output" | "check"))
             {
                 let name = top.label(0).unwrap_or_default();
                 let variable = Address::untyped(Kind::Variable, name);

@@ -102,7 +102,7 @@ fn locked_versions(model: &Model) -> BTreeMap<String, String> {
     let Ok(file) = model.workspace.parse(&model.folder().join(LOCK_FILE), FileName::new("lock.hcl")) else {
         return BTreeMap::new();
     };
-    let versions = file.body.blocks_of("provider").filter_map(|provider| {
+    let versions = file.body().blocks_of("provider").filter_map(|provider| {
         let source = provider.label(0)?.split_once('/')?.1;
         Some((source.to_owned(), file.text()[provider.body.value("version")?.span].to_owned()))
     });
@@ -111,7 +111,7 @@ fn locked_versions(model: &Model) -> BTreeMap<String, String> {
 
 /// The lines of all but `inputs`, whose values are compared like those of any variables file.
 fn without_inputs(file: &File) -> Vec<String> {
-    let items = file.body.items.iter().filter(|item| item.name() != "inputs");
+    let items = file.body().items.iter().filter(|item| item.name() != "inputs");
     let code: Vec<_> = items
         .map(|item| if file.is_native() { file.without_comments(item.span()) } else { file.source.to_string() })
         .collect();

@@ -24,10 +24,10 @@ pub(super) fn is_empty_check(block: &Block) -> bool {
         && (assertions().next().is_none() || assertions().any(|rule| rule.body.value("condition").is_none()))
 }
 
-fn rules(block: &Block) -> impl Iterator<Item = &Block> {
+fn rules<'t>(block: &'t Block<'t>) -> impl Iterator<Item = &'t Block<'t>> {
     let nested =
         block.body.blocks_of("lifecycle").flat_map(|lifecycle| lifecycle.body.blocks()).chain(block.body.blocks());
-    nested.filter(|rule| matches!(rule.kind.as_str(), "precondition" | "postcondition" | "validation"))
+    nested.filter(|rule| matches!(rule.kind, "precondition" | "postcondition" | "validation"))
 }
 
 fn constant_condition(block: &Block) -> Option<Span> {

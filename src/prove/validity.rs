@@ -231,19 +231,19 @@ fn misplaced<'a>(frame: &'a Frame<'a>) -> Vec<Flaw<'a>> {
     ];
     let (mut flaws, mut seen) = (Vec::new(), HashSet::default());
     for file in frame.index.module.files().filter(|file| frame.reads(file)) {
-        for item in &file.body.items {
-            let Some(block) = item.as_block().filter(|block| BLOCKS.contains(&block.kind.as_str())) else {
+        for item in file.body().items {
+            let Some(block) = item.as_block().filter(|block| BLOCKS.contains(&block.kind)) else {
                 flaws.push((Fault::UnknownBlock, format!("`{}`", item.name()), file, item.span()));
                 continue;
             };
-            let names: Vec<_> = match block.kind.as_str() {
+            let names: Vec<_> = match block.kind {
                 _ if file.name.is_override() => Vec::new(),
                 "provider" => Vec::from_iter(Address::of_block(block, file.text()).map(|address| address.to_string())),
                 "terraform" => {
                     let single = block
                         .body
                         .blocks()
-                        .filter(|inner| matches!(inner.kind.as_str(), "backend" | "cloud" | "required_providers"));
+                        .filter(|inner| matches!(inner.kind, "backend" | "cloud" | "required_providers"));
                     single.map(|inner| format!("`{}`", inner.kind)).collect()
                 }
                 _ => Vec::new(),

@@ -96,12 +96,12 @@ impl File {
     /// The gap before the top-level item at `position`; one past the last gives the file's end.
     pub fn gap_before(&self, position: usize) -> Gap<'_> {
         let whole = Span::new(content_start(self.text()), self.text().len());
-        self.gap(between(&self.body.items, position, whole), position == 0)
+        self.gap(between(self.body().items, position, whole), position == 0)
     }
 
     /// The gap before the block's item at `position`; one past the last gives the body's end.
     pub fn gap_inside(&self, block: &Block, position: usize) -> Gap<'_> {
-        self.gap(between(&block.body.items, position, block.inside), false)
+        self.gap(between(block.body.items, position, block.inside), false)
     }
 
     /// The comments above the entry at `position` of an object or list, and those after it on its

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Block, Expr, ExprKind, Item, Part, Step};
 
-impl Expr {
+impl<'t> Expr<'t> {
     /// Equal for two expressions exactly when they are the same code.
     pub fn fingerprint(&self, text: &str) -> String {
         let mut fingerprint = String::new();
@@ -28,7 +28,7 @@ impl Expr {
 
     fn write_outline(&self, text: &str, out: &mut String) {
         let written = &text[self.span];
-        match &self.kind {
+        match self.kind {
             ExprKind::Literal | ExprKind::Variable => *out += written,
             ExprKind::Key => out.extend(["\"", written, "\r"]),
             ExprKind::Template(parts) => {
@@ -62,7 +62,7 @@ fn write_parts(parts: &[Part], text: &str, out: &mut String) {
             Part::Directive(directive) => {
                 let variables: Vec<_> = directive.variables.iter().map(|name| &text[*name]).collect();
                 let _ = write!(out, "%{variables:?}{:?}", directive.strips);
-                for branch in &directive.branches {
+                for branch in directive.branches {
                     write_parts(branch, text, out);
                     out.push(';');
                 }
@@ -71,7 +71,7 @@ fn write_parts(parts: &[Part], text: &str, out: &mut String) {
     }
 }
 
-impl Block {
+impl<'t> Block<'t> {
     /// The block's keyword and labels, whether or not they are quoted.
     pub fn title(&self) -> String {
         self.labels.iter().fold(self.kind.to_string(), |title, label| format!("{title} {:?}", label.text))

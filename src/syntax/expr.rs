@@ -1,68 +1,65 @@
 //! Expressions. Values are spans of the file's text, never decoded copies.
 
-use compact_str::CompactString;
-use smallvec::SmallVec;
-
 use crate::text::Span;
 
 #[derive(Debug)]
-pub(crate) struct Expr {
+pub(crate) struct Expr<'t> {
     pub span: Span,
-    pub kind: ExprKind,
+    pub kind: ExprKind<'t>,
 }
 
-#[derive(Debug)]
-pub(crate) enum ExprKind {
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum ExprKind<'t> {
     /// A number, `true`, `false` or `null`.
     Literal,
-    /// A quoted string or a heredoc. Most have one part, which needs no allocation.
-    Template(SmallVec<[Part; 1]>),
-    Tuple(Vec<Expr>),
-    Object(Vec<(Expr, Expr)>),
+    /// A quoted string or a heredoc.
+    Template(&'t [Part<'t>]),
+    Tuple(&'t [Expr<'t>]),
+    Object(&'t [(Expr<'t>, Expr<'t>)]),
     /// An object key written as a bare name.
     Key,
     Variable,
-    Traversal(Box<Expr>, Vec<Step>),
+    Traversal(&'t Expr<'t>, &'t [Step<'t>]),
     Call {
-        name: CompactString,
-        arguments: Box<[Expr]>,
+        name: &'t str,
+        arguments: &'t [Expr<'t>],
         expands_last: bool,
     },
-    Parentheses(Box<Expr>),
+    Parentheses(&'t Expr<'t>),
     /// One operand for a unary operator, two for a binary one, three for `?`.
     Operation {
         operator: &'static str,
-        operands: Box<[Expr]>,
+        operands: &'t [Expr<'t>],
     },
-    For(Box<For>),
+    For(&'t For<'t>),
 }
 
 #[derive(Debug)]
-pub(crate) enum Step {
+pub(crate) enum Step<'t> {
     /// The span of the name, without its dot.
     Attribute(Span),
     /// The key, and the step with its brackets.
-    Index(Box<Expr>, Span),
+    Index(&'t Expr<'t>, Span),
     /// `.*`, `[*]` or the legacy index `.0`.
-    Other(String, Span),
+    Other(&'t str, Span),
 }
 
 #[derive(Debug)]
-pub(crate) struct For {
-    pub variables: Vec<Span>,
-    pub collection: Expr,
-    pub key: Option<Expr>,
-    pub value: Expr,
+pub(crate) struct For<'t> {
+    pub variables: &'t [Span],
+    pub collection: Expr<'t>,
+    pub key: Option<Expr<'t>>,
+    pub value: Expr<'t>,
     pub groups: bool,
-    pub condition: Option<Expr>,
+    pub condition: Option<Expr<'t>>,
 }
 
 #[derive(Debug)]
-pub(crate) enum Part {
+pub(crate) enum Part<'t> {
     /// As written: escapes are not decoded, and a `<<-` heredoc keeps its indentation.
     Text(Span),
-    Interpolation(Box<Expr>, Strip),
-    Directive(Box<Directive>),
+    Interpolation(&'t Expr<'t>, Strip),
+    Directive(&'t Directive<'t>),
 }
 
 /// Whether `~` stands at the start and at the end of a `${ }` or `%{ }`.
@@ -70,26 +67,26 @@ pub(crate) type Strip = [bool; 2];
 
 /// `%{ if }`, or `%{ for }` when it has variables.
 #[derive(Debug)]
-pub(crate) struct Directive {
-    pub variables: Vec<Span>,
-    pub subject: Expr,
-    pub branches: Vec<Vec<Part>>,
-    pub strips: Vec<Strip>,
+pub(crate) struct Directive<'t> {
+    pub variables: &'t [Span],
+    pub subject: Expr<'t>,
+    pub branches: &'t [&'t [Part<'t>]],
+    pub strips: &'t [Strip],
 }
 
-impl Expr {
+impl<'t> Expr<'t> {
     /// The expression without the parentheses around it.
-    pub fn bare(&self) -> &Expr {
-        match &self.kind {
+    pub fn bare(&self) -> &Expr<'t> {
+        match self.kind {
             ExprKind::Parentheses(inner) => inner.bare(),
             _ => self,
         }
     }
 
     /// As [`Expr::bare`], also without the `"${ }"` that older code puts around a value.
-    pub fn unwrapped(&self, text: &str) -> &Expr {
-        match &self.bare().kind {
-            ExprKind::Template(parts) if !self.bare().is_heredoc(text) => match parts.as_slice() {
+    pub fn unwrapped(&self, text: &str) -> &Expr<'t> {
+        match self.bare().kind {
+            ExprKind::Template(parts) if !self.bare().is_heredoc(text) => match parts {
                 [Part::Interpolation(inner, _)] => inner.unwrapped(text),
                 _ => self.bare(),
             },
@@ -98,16 +95,16 @@ impl Expr {
     }
 
     /// The arguments, if this is a call of the function.
-    pub fn as_call(&self, function: &str) -> Option<&[Expr]> {
-        match &self.kind {
+    pub fn as_call(&self, function: &str) -> Option<&[Expr<'t>]> {
+        match self.kind {
             ExprKind::Call { name, arguments, expands_last: false } if name == function => Some(arguments),
             _ => None,
         }
     }
 
     /// The first name and the steps of a traversal that starts with a name.
-    pub fn as_path<'a>(&'a self, text: &'a str) -> Option<(&'a str, &'a [Step])> {
-        match &self.kind {
+    pub fn as_path<'a>(&'a self, text: &'a str) -> Option<(&'a str, &'a [Step<'a>])> {
+        match self.kind {
             ExprKind::Variable => Some((&text[self.span], &[])),
             ExprKind::Traversal(base, steps) if matches!(base.kind, ExprKind::Variable) => {
                 Some((&text[base.span], steps))
@@ -127,8 +124,8 @@ impl Expr {
 
     /// The value of a quoted string that has no interpolation.
     pub fn as_string(&self, text: &str) -> Option<String> {
-        match &self.kind {
-            ExprKind::Template(parts) if !self.is_heredoc(text) => match parts.as_slice() {
+        match self.kind {
+            ExprKind::Template(parts) if !self.is_heredoc(text) => match parts {
                 [] => Some(String::new()),
                 [Part::Text(span)] => Some(super::unescape(&text[*span])),
                 _ => None,
@@ -146,8 +143,8 @@ impl Expr {
     }
 
     /// The value of an object's entry whose key is spelled out.
-    pub fn field(&self, text: &str, name: &str) -> Option<&Expr> {
-        let ExprKind::Object(entries) = &self.bare().kind else { return None };
+    pub fn field(&self, text: &str, name: &str) -> Option<&Expr<'t>> {
+        let ExprKind::Object(entries) = self.bare().kind else { return None };
         entries.iter().rfind(|(key, _)| key.as_key(text).is_some_and(|key| key == name)).map(|(_, value)| value)
     }
 
@@ -159,7 +156,7 @@ impl Expr {
 
     /// The item of a list at `position`, or the key and value of an object's.
     pub fn entry(&self, position: usize) -> Option<Span> {
-        match &self.kind {
+        match self.kind {
             ExprKind::Object(entries) => {
                 entries.get(position).map(|(key, value)| Span::new(key.span.start, value.span.end))
             }
@@ -168,22 +165,22 @@ impl Expr {
     }
 
     /// The items of a list, or the expression itself if it is no list.
-    pub fn elements(&self) -> &[Expr] {
-        match &self.kind {
+    pub fn elements(&self) -> &[Expr<'t>] {
+        match self.kind {
             ExprKind::Tuple(elements) => elements,
             _ => std::slice::from_ref(self),
         }
     }
 
     /// The expressions directly inside this one, in source order.
-    pub fn children(&self) -> Vec<&Expr> {
+    pub fn children(&self) -> Vec<&'t Expr<'t>> {
         let mut children = Vec::new();
         self.for_each_child(&mut |child| children.push(child));
         children
     }
 
-    pub fn for_each_child<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
-        match &self.kind {
+    pub fn for_each_child(&self, visit: &mut impl FnMut(&'t Expr<'t>)) {
+        match self.kind {
             ExprKind::Literal | ExprKind::Key | ExprKind::Variable => {}
             ExprKind::Template(parts) => parts.iter().for_each(|part| part.for_each_expression(visit)),
             ExprKind::Tuple(items) => items.iter().for_each(visit),
@@ -192,7 +189,7 @@ impl Expr {
             }
             ExprKind::Object(entries) => entries.iter().flat_map(|(key, value)| [key, value]).for_each(visit),
             ExprKind::Traversal(base, steps) => {
-                std::iter::once(&**base).chain(steps.iter().filter_map(Step::as_index)).for_each(visit)
+                std::iter::once(&*base).chain(steps.iter().filter_map(Step::as_index)).for_each(visit)
             }
             ExprKind::Parentheses(inner) => visit(inner),
             ExprKind::For(each) => std::iter::once(&each.collection).chain(each.scoped()).for_each(visit),
@@ -201,7 +198,7 @@ impl Expr {
 
     /// Whether this is a literal, or a list or object of nothing else.
     pub fn is_constant(&self) -> bool {
-        !self.any(&|expr| match &expr.kind {
+        !self.any(&|expr| match expr.kind {
             ExprKind::Template(parts) => parts.iter().any(|part| !matches!(part, Part::Text(_))),
             kind => !matches!(kind, ExprKind::Literal | ExprKind::Key | ExprKind::Tuple(_) | ExprKind::Object(_)),
         })
@@ -215,8 +212,8 @@ impl Expr {
     }
 }
 
-impl Step {
-    pub fn as_index(&self) -> Option<&Expr> {
+impl<'t> Step<'t> {
+    pub fn as_index(&self) -> Option<&Expr<'t>> {
         match self {
             Step::Index(index, _) => Some(index),
             _ => None,
@@ -240,21 +237,21 @@ impl Step {
     }
 }
 
-impl For {
+impl<'t> For<'t> {
     /// The parts in which the loop's variables are visible.
-    pub fn scoped(&self) -> impl Iterator<Item = &Expr> {
+    pub fn scoped(&self) -> impl Iterator<Item = &Expr<'t>> {
         self.key.iter().chain([&self.value]).chain(&self.condition)
     }
 }
 
-impl Part {
-    fn for_each_expression<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+impl<'t> Part<'t> {
+    fn for_each_expression(&self, visit: &mut impl FnMut(&'t Expr<'t>)) {
         match self {
             Part::Text(_) => {}
             Part::Interpolation(expr, _) => visit(expr),
             Part::Directive(directive) => {
                 visit(&directive.subject);
-                directive.branches.iter().flatten().for_each(|part| part.for_each_expression(visit));
+                directive.branches.iter().copied().flatten().for_each(|part| part.for_each_expression(visit));
             }
         }
     }

@@ -1,6 +1,10 @@
 //! One parsed file.
 
+use std::fmt;
 use std::sync::Arc;
+
+use bumpalo::Bump;
+use self_cell::{MutBorrow, self_cell};
 
 use super::error::SyntaxError;
 use super::view::View;
@@ -18,10 +22,37 @@ pub(crate) struct File {
 pub(crate) struct Content {
     /// The file as it is stored.
     pub source: Arc<str>,
-    pub body: Body,
+    tree: Tree,
+    comments: Vec<Span>,
+}
+
+self_cell!(
+    struct Tree {
+        owner: Storage,
+        #[covariant]
+        dependent: Body,
+    }
+);
+
+/// All that a tree points into. One arena is several times quicker to fill, walk and free than
+/// a heap allocation for each node.
+struct Storage {
+    source: Arc<str>,
     /// For a JSON or template file, the same content in native syntax.
     view: Option<View>,
-    comments: Vec<Span>,
+    arena: MutBorrow<Bump>,
+}
+
+impl Storage {
+    fn text(&self) -> &str {
+        self.view.as_ref().map_or(&self.source, |view| &view.text)
+    }
+}
+
+impl fmt::Debug for Tree {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.borrow_dependent().fmt(out)
+    }
 }
 
 impl std::ops::Deref for File {
@@ -39,18 +70,29 @@ impl File {
             kind if name.is_json() => Some(json::translate(&source, kind)?),
             _ => None,
         };
-        let parsed = match parse(view.as_ref().map_or(&source, |view| &view.text)) {
-            // `file()` reads any text, so what is no valid template is a file with no expression.
-            Err(_) if name.kind() == FileKind::Template => Ok(Default::default()),
-            parsed => parsed,
-        };
-        let (body, comments) = parsed.map_err(|mut error| {
-            if let Some(view) = &view {
-                error.offset = view.nearest(&source, Span::empty(error.offset)).start;
+        let (storage, mut comments) =
+            (Storage { source: source.clone(), view, arena: MutBorrow::new(Bump::new()) }, Vec::new());
+        let tree = Tree::try_new(storage, |storage| match parse(storage.text(), storage.arena.borrow_mut()) {
+            Ok((body, found)) => {
+                comments = found;
+                Ok(body)
             }
-            error
+            // `file()` reads any text, so what is no valid template is a file with no expression.
+            Err(_) if name.kind() == FileKind::Template => Ok(Body::default()),
+            Err(error) => {
+                let stored = storage.view.as_ref().map(|view| view.nearest(&source, Span::empty(error.offset)).start);
+                Err(SyntaxError { offset: stored.unwrap_or(error.offset), ..error })
+            }
         })?;
-        Ok(File { name, content: Arc::new(Content { source, body, view, comments }) })
+        Ok(File { name, content: Arc::new(Content { source, tree, comments }) })
+    }
+
+    pub fn body(&self) -> &Body<'_> {
+        self.tree.borrow_dependent()
+    }
+
+    fn view(&self) -> Option<&View> {
+        self.tree.borrow_owner().view.as_ref()
     }
 
     /// The same file, as a module in another folder calls it.
@@ -74,13 +116,13 @@ impl File {
     }
 
     /// The expression that [`File::of_expression`] was given, or the whole of a template file.
-    pub fn expression(&self) -> Option<&Expr> {
-        Some(self.body.value("value")?.bare())
+    pub fn expression(&self) -> Option<&Expr<'_>> {
+        Some(self.body().value("value")?.bare())
     }
 
     /// What the spans point into.
     pub fn text(&self) -> &str {
-        self.view.as_ref().map_or(&self.source, |view| &view.text)
+        self.tree.borrow_owner().text()
     }
 
     /// Whether a block of a test file is about the module that the file belongs to.
@@ -90,7 +132,7 @@ impl File {
     }
 
     pub fn is_native(&self) -> bool {
-        self.view.is_none()
+        self.view().is_none()
     }
 
     pub fn all_comments(&self) -> &[Span] {
@@ -105,7 +147,7 @@ impl File {
 
     /// The same edit of the stored text. In JSON, only the inside of a string can be edited.
     pub fn stored_edit(&self, edit: Edit) -> Option<Edit> {
-        match &self.view {
+        match self.view() {
             Some(view) => view.stored_edit(&self.source, &edit),
             None => Some(edit),
         }
@@ -113,7 +155,7 @@ impl File {
 
     /// The stored text that a span stands for, or the nearest to it.
     pub fn stored_span(&self, span: Span) -> Span {
-        self.view.as_ref().map_or(span, |view| view.nearest(&self.source, span))
+        self.view().map_or(span, |view| view.nearest(&self.source, span))
     }
 
     pub fn excerpt(&self, span: Span) -> Excerpt {
@@ -121,10 +163,15 @@ impl File {
     }
 }
 
-fn parse(text: &str) -> Result<(Body, Vec<Span>), SyntaxError> {
-    let (body, comments) = super::scan::with_code(text, |code| quick::parse(text, code))?;
+fn parse<'t>(text: &'t str, arena: &'t mut Bump) -> Result<(Body<'t>, Vec<Span>), SyntaxError> {
+    /// Few trees take more, and the arena grows for those.
+    const BYTES_PER_TOKEN: usize = 28;
+    let ((body, arena), comments) = super::scan::with_code(text, |code| {
+        *arena = Bump::with_capacity(code.len() * BYTES_PER_TOKEN);
+        (quick::parse(text, code, arena), &*arena)
+    })?;
     match body {
         Some(body) => Ok((body, comments)),
-        None => Ok((lower::parse(text, &mask::mask(text, &scan(text)?)?)?, comments)),
+        None => Ok((lower::parse(text, &mask::mask(text, &scan(text)?)?, arena)?, comments)),
     }
 }

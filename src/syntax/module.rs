@@ -67,8 +67,8 @@ impl Module {
     }
 
     /// Every top-level block of the configuration, in source order.
-    pub fn blocks(&self) -> impl Iterator<Item = (&File, &Block)> {
-        self.files().flat_map(|file| file.body.blocks().map(move |block| (file, block)))
+    pub fn blocks(&self) -> impl Iterator<Item = (&File, &Block<'_>)> {
+        self.files().flat_map(|file| file.body().blocks().map(move |block| (file, block)))
     }
 
     pub fn readers(&self, name: &FileName) -> Readers {

@@ -3,7 +3,7 @@
 //! It never rejects anything. At the first thing that is rare or wrong it gives up, and hcl-edit
 //! reads the file. Tests and the fuzzer check that the two agree on whatever this accepts.
 
-use smallvec::SmallVec;
+use bumpalo::Bump;
 
 use super::tree::Label;
 use super::{Attribute, Block, Body, Expr, ExprKind, For, Item, Part, Step, Token, TokenKind as Kind};
@@ -17,28 +17,40 @@ const OPERATORS: [&[&str]; 6] =
     [&["||"], &["&&"], &["==", "!="], &["<", "<=", ">", ">="], &["+", "-"], &["*", "/", "%"]];
 
 /// `tokens` hold no comments.
-pub(super) fn parse(text: &str, tokens: &[Token]) -> Option<Body> {
-    let (items, elements, entries) = (Vec::with_capacity(64), Vec::with_capacity(16), Vec::with_capacity(16));
-    let mut parser = Parser { text, tokens, items, elements, entries, ..Parser::default() };
+pub(super) fn parse<'t>(text: &'t str, tokens: &[Token], arena: &'t Bump) -> Option<Body<'t>> {
+    let mut parser = Parser {
+        text,
+        tokens,
+        arena,
+        skips_newlines: false,
+        depth: 0,
+        items: Vec::with_capacity(64),
+        labels: Vec::new(),
+        elements: Vec::with_capacity(16),
+        entries: Vec::with_capacity(16),
+        steps: Vec::with_capacity(16),
+        parts: Vec::with_capacity(16),
+    };
     parser.body().filter(|_| parser.tokens.is_empty())
 }
 
-#[derive(Default)]
-struct Parser<'a> {
-    text: &'a str,
+struct Parser<'t, 'k> {
+    text: &'t str,
     /// Those not yet read.
-    tokens: &'a [Token],
+    tokens: &'k [Token],
+    arena: &'t Bump,
     skips_newlines: bool,
     depth: usize,
-    // Each list grows at the end of one of these, and is then split off with no room to spare.
-    items: Vec<Item>,
-    elements: Vec<Expr>,
-    entries: Vec<(Expr, Expr)>,
-    steps: Vec<Step>,
-    parts: Vec<Part>,
+    // Each list grows at the end of one of these, and moves to the arena once it is whole.
+    items: Vec<Item<'t>>,
+    labels: Vec<Label<'t>>,
+    elements: Vec<Expr<'t>>,
+    entries: Vec<(Expr<'t>, Expr<'t>)>,
+    steps: Vec<Step<'t>>,
+    parts: Vec<Part<'t>>,
 }
 
-impl<'a> Parser<'a> {
+impl<'t> Parser<'t, '_> {
     fn peek(&mut self) -> Option<Token> {
         while self.skips_newlines && self.tokens.first()?.kind == Kind::Newline {
             self.tokens = &self.tokens[1..];
@@ -86,7 +98,7 @@ impl<'a> Parser<'a> {
         self.peek().is_none_or(|token| token.kind == Kind::Close)
     }
 
-    fn body(&mut self) -> Option<Body> {
+    fn body(&mut self) -> Option<Body<'t>> {
         let first = self.items.len();
         self.skip_newlines();
         while !self.is_closing() {
@@ -95,27 +107,30 @@ impl<'a> Parser<'a> {
             (self.tokens.is_empty() || self.take(Kind::Newline).is_some()).then_some(())?;
             self.skip_newlines();
         }
-        Some(Body { items: self.items.split_off(first) }).filter(|body| !repeats_a_name(body))
+        Some(Body { items: self.arena.alloc_slice_fill_iter(self.items.drain(first..)) })
+            .filter(|body| !repeats_a_name(body))
     }
 
-    fn item(&mut self) -> Option<Item> {
+    fn item(&mut self) -> Option<Item<'t>> {
         let start = self.word()?;
-        let name = self.text[start].into();
+        let name = &self.text[start];
         if self.symbol("=").is_some() {
             let value = self.expr()?;
             return Some(Item::Attribute(Attribute { name, span: Span::new(start.start, value.span.end), value }));
         }
-        let mut labels = Vec::new();
         while let Some(open) = self.take(Kind::Quote) {
             let text = self.take(Kind::Text).map_or("", |span| &self.text[span]);
             let close =
                 self.take(Kind::Quote).filter(|_| !text.bytes().any(|byte| matches!(byte, b'\\' | b'$' | b'%')))?;
-            labels.reserve_exact(2 - labels.len().min(2));
-            labels.push(Label { text: text.into(), span: Span::new(open.start, close.end) });
+            self.labels.push(Label { text, span: Span::new(open.start, close.end) });
         }
+        let labels = self.arena.alloc_slice_fill_iter(self.labels.drain(..));
         let open = self.take_exactly(Kind::Open, "{")?;
         let (body, close) = self.bracketed(false, |parser| match parser.peek()?.kind {
-            Kind::Word => Some(Body { items: vec![parser.item().filter(|item| item.as_attribute().is_some())?] }),
+            Kind::Word => {
+                let only = parser.item().filter(|item| item.as_attribute().is_some())?;
+                Some(Body { items: parser.arena.alloc([only]) })
+            }
             _ => parser.deeper(Self::body),
         })?;
         Some(Item::Block(Block {
@@ -133,7 +148,7 @@ impl<'a> Parser<'a> {
         read(self).inspect(|_| self.depth = outer)
     }
 
-    fn expr(&mut self) -> Option<Expr> {
+    fn expr(&mut self) -> Option<Expr<'t>> {
         if let Some(string) = self.whole_string() {
             return Some(string);
         }
@@ -143,12 +158,12 @@ impl<'a> Parser<'a> {
                 return Some(condition);
             }
             let (yes, _, no) = (parser.expr()?, parser.symbol(":")?, parser.expr()?);
-            Some(operation("?", condition.span.start, vec![condition, yes, no]))
+            Some(parser.operation("?", condition.span.start, [condition, yes, no]))
         })
     }
 
     /// The commonest value of all: plain text in quotes that ends its line.
-    fn whole_string(&mut self) -> Option<Expr> {
+    fn whole_string(&mut self) -> Option<Expr<'t>> {
         let [open, text, close, next, ..] = self.tokens else { return None };
         let is_it =
             [open.kind, text.kind, close.kind, next.kind] == [Kind::Quote, Kind::Text, Kind::Quote, Kind::Newline];
@@ -156,20 +171,25 @@ impl<'a> Parser<'a> {
         self.tokens = &self.tokens[3..];
         Some(Expr {
             span: Span::new(open.span.start, close.span.end),
-            kind: ExprKind::Template(SmallVec::from_buf([Part::Text(text.span)])),
+            kind: ExprKind::Template(self.arena.alloc([Part::Text(text.span)])),
         })
     }
 
-    fn binary(&mut self, lowest: usize) -> Option<Expr> {
+    fn binary(&mut self, lowest: usize) -> Option<Expr<'t>> {
         let mut left = self.term()?;
         while let Some((precedence, operator)) = self.operator().filter(|(precedence, _)| *precedence >= lowest) {
             // The scanner gives `&&` and `||` as two symbols.
             self.tokens = &self.tokens[if precedence < 2 { 2 } else { 1 }..];
             self.depth += 1;
             let right = self.deeper(|parser| parser.binary(precedence + 1))?;
-            left = operation(operator, left.span.start, vec![left, right]);
+            left = self.operation(operator, left.span.start, [left, right]);
         }
         Some(left)
+    }
+
+    fn operation<const N: usize>(&self, operator: &'static str, start: usize, operands: [Expr<'t>; N]) -> Expr<'t> {
+        let span = Span::new(start, operands[N - 1].span.end);
+        Expr { span, kind: ExprKind::Operation { operator, operands: self.arena.alloc(operands) } }
     }
 
     fn operator(&mut self) -> Option<(usize, &'static str)> {
@@ -185,7 +205,7 @@ impl<'a> Parser<'a> {
             .find_map(|(precedence, level)| Some((precedence, *level.iter().find(|operator| **operator == written)?)))
     }
 
-    fn term(&mut self) -> Option<Expr> {
+    fn term(&mut self) -> Option<Expr<'t>> {
         let Token { kind, span } = self.peek()?;
         let written = &self.text[span];
         self.tokens = &self.tokens[1..];
@@ -197,7 +217,9 @@ impl<'a> Parser<'a> {
                     .filter(|place| place.start == span.end && is_plain_number(&self.text[*place]))?;
                 return Some(Expr { span: Span::new(span.start, number.end), kind: ExprKind::Literal });
             }
-            (Kind::Symbol, "!") => return Some(operation("!", span.start, vec![self.deeper(Self::term)?])),
+            (Kind::Symbol, "!") => {
+                return self.deeper(Self::term).map(|operand| self.operation("!", span.start, [operand]));
+            }
             (Kind::Word, "true" | "false" | "null") => return Some(Expr { span, kind: ExprKind::Literal }),
             (Kind::Word, _) if written.is_ascii() => match self.take_exactly(Kind::Open, "(") {
                 Some(_) => self.bracketed(true, |parser| parser.call(written))?,
@@ -206,7 +228,7 @@ impl<'a> Parser<'a> {
             (Kind::Quote, _) => self.template(Kind::Quote)?,
             (Kind::HeredocOpen, _) => self.template(Kind::HeredocClose)?,
             (Kind::Open, "(") => {
-                self.bracketed(true, |parser| Some(ExprKind::Parentheses(Box::new(parser.expr()?))))?
+                self.bracketed(true, |parser| Some(ExprKind::Parentheses(parser.arena.alloc(parser.expr()?))))?
             }
             (Kind::Open, "[" | "{") => self.bracketed(true, |parser| match parser.take_exactly(Kind::Word, "for") {
                 Some(_) => parser.for_expr(written == "{"),
@@ -218,26 +240,29 @@ impl<'a> Parser<'a> {
         self.traversal(Expr { span: Span::new(span.start, end.end), kind })
     }
 
-    fn traversal(&mut self, base: Expr) -> Option<Expr> {
+    fn traversal(&mut self, base: Expr<'t>) -> Option<Expr<'t>> {
         if self.peek().is_none_or(|next| !matches!(next.kind, Kind::Symbol | Kind::Open)) {
             return Some(base);
         }
         let first = self.steps.len();
         while self.steps.len() - first < MAX_DEPTH {
             let step = if let Some(dot) = self.symbol(".") {
-                let star = self.symbol("*").map(|star| Step::Other(".*".to_owned(), Span::new(dot.start, star.end)));
+                let star = self.symbol("*").map(|star| Step::Other(".*", Span::new(dot.start, star.end)));
                 star.or_else(|| self.word().map(Step::Attribute)).filter(|step| step.span().end > dot.end)?
             } else if let Some(open) = self.take_exactly(Kind::Open, "[") {
                 let (key, close) = self.bracketed(true, |parser| {
                     if parser.symbol("*").is_some() { Some(None) } else { parser.expr().map(Some) }
                 })?;
                 let span = Span::new(open.start, close.end);
-                key.map_or_else(|| Step::Other("[*]".to_owned(), span), |key| Step::Index(Box::new(key), span))
+                key.map_or_else(|| Step::Other("[*]", span), |key| Step::Index(self.arena.alloc(key), span))
             } else {
                 let Some(last) = self.steps[first..].last().map(Step::span) else { return Some(base) };
                 return Some(Expr {
                     span: Span::new(base.span.start, last.end),
-                    kind: ExprKind::Traversal(Box::new(base), self.steps.split_off(first)),
+                    kind: ExprKind::Traversal(
+                        self.arena.alloc(base),
+                        self.arena.alloc_slice_fill_iter(self.steps.drain(first..)),
+                    ),
                 });
             };
             self.steps.push(step);
@@ -245,7 +270,7 @@ impl<'a> Parser<'a> {
         None
     }
 
-    fn list(&mut self) -> Option<Vec<Expr>> {
+    fn list(&mut self) -> Option<&'t [Expr<'t>]> {
         let first = self.elements.len();
         while !self.is_closing() {
             let element = self.expr()?;
@@ -254,19 +279,15 @@ impl<'a> Parser<'a> {
                 break;
             }
         }
-        Some(self.elements.split_off(first))
+        Some(self.arena.alloc_slice_fill_iter(self.elements.drain(first..)))
     }
 
-    fn call(&mut self, name: &str) -> Option<ExprKind> {
+    fn call(&mut self, name: &'t str) -> Option<ExprKind<'t>> {
         let arguments = self.list()?;
-        Some(ExprKind::Call {
-            name: name.into(),
-            arguments: arguments.into(),
-            expands_last: self.symbol("...").is_some(),
-        })
+        Some(ExprKind::Call { name, arguments, expands_last: self.symbol("...").is_some() })
     }
 
-    fn object(&mut self) -> Option<ExprKind> {
+    fn object(&mut self) -> Option<ExprKind<'t>> {
         self.skips_newlines = false;
         let first = self.entries.len();
         while !self.is_closing() {
@@ -282,27 +303,28 @@ impl<'a> Parser<'a> {
             (self.symbol(",").is_some() || self.take(Kind::Newline).is_some() || self.is_closing()).then_some(())?;
             self.skip_newlines();
         }
-        Some(ExprKind::Object(self.entries.split_off(first)))
+        Some(ExprKind::Object(self.arena.alloc_slice_fill_iter(self.entries.drain(first..))))
     }
 
-    fn for_expr(&mut self, makes_object: bool) -> Option<ExprKind> {
-        let mut variables = vec![self.word()?];
-        if self.symbol(",").is_some() {
-            variables.push(self.word()?);
-        }
+    fn for_expr(&mut self, makes_object: bool) -> Option<ExprKind<'t>> {
+        let first = self.word()?;
+        let variables: &[Span] = match self.symbol(",") {
+            Some(_) => self.arena.alloc([first, self.word()?]),
+            None => self.arena.alloc([first]),
+        };
         let (_, collection, _) = (self.take_exactly(Kind::Word, "in")?, self.expr()?, self.symbol(":")?);
         let key = if makes_object { Some((self.expr()?, self.symbol("=>")?).0) } else { None };
         let (value, groups) = (self.expr()?, makes_object && self.symbol("...").is_some());
         let condition = if self.take_exactly(Kind::Word, "if").is_some() { Some(self.expr()?) } else { None };
-        Some(ExprKind::For(Box::new(For { variables, collection, key, value, groups, condition })))
+        Some(ExprKind::For(self.arena.alloc(For { variables, collection, key, value, groups, condition })))
     }
 
     /// Directives and `~` are left to hcl-edit.
-    fn template(&mut self, closer: Kind) -> Option<(ExprKind, Span)> {
+    fn template(&mut self, closer: Kind) -> Option<(ExprKind<'t>, Span)> {
         let first = self.parts.len();
         loop {
             if let Some(close) = self.take(closer) {
-                return Some((ExprKind::Template(self.parts.drain(first..).collect()), close));
+                return Some((ExprKind::Template(self.arena.alloc_slice_fill_iter(self.parts.drain(first..))), close));
             }
             match (self.take(Kind::Text), self.parts[first..].last_mut()) {
                 (Some(text), _) if closer == Kind::Quote && !has_plain_escapes(&self.text[text]) => return None,
@@ -311,7 +333,7 @@ impl<'a> Parser<'a> {
                 (None, _) => {
                     self.take_exactly(Kind::Open, "${")?;
                     let (inner, _) = self.bracketed(true, Self::expr)?;
-                    self.parts.push(Part::Interpolation(Box::new(inner), [false, false]));
+                    self.parts.push(Part::Interpolation(self.arena.alloc(inner), [false, false]));
                 }
             }
         }
@@ -319,7 +341,7 @@ impl<'a> Parser<'a> {
 }
 
 fn repeats_a_name(body: &Body) -> bool {
-    let names = || body.attributes().map(|argument| argument.name.as_str());
+    let names = || body.attributes().map(|argument| argument.name);
     if body.items.len() < 32 {
         // Two equal names set the same bit, and few others do.
         let mut bits = 0_u128;
@@ -333,13 +355,6 @@ fn repeats_a_name(body: &Body) -> bool {
     }
     let mut seen = foldhash::HashSet::default();
     !names().all(|name| seen.insert(name))
-}
-
-fn operation(operator: &'static str, start: usize, operands: Vec<Expr>) -> Expr {
-    Expr {
-        span: Span::new(start, operands[operands.len() - 1].span.end),
-        kind: ExprKind::Operation { operator, operands: operands.into() },
-    }
 }
 
 fn is_plain_number(written: &str) -> bool {
@@ -359,8 +374,9 @@ fn has_plain_escapes(text: &str) -> bool {
 pub(crate) fn check_agreement(text: &str) -> bool {
     let Ok(tokens) = super::scan(text) else { return false };
     let code: Vec<_> = tokens.iter().copied().filter(|token| token.kind != Kind::Comment).collect();
-    let Some(quick) = parse(text, &code) else { return false };
-    let full = super::mask::mask(text, &tokens).and_then(|masked| super::lower::parse(text, &masked));
+    let arena = Bump::new();
+    let Some(quick) = parse(text, &code, &arena) else { return false };
+    let full = super::mask::mask(text, &tokens).and_then(|masked| super::lower::parse(text, &masked, &arena));
     assert_eq!(format!("{full:?}"), format!("Ok({quick:?})"), "the parsers disagree");
     true
 }

@@ -9,13 +9,13 @@ fn parse(text: &str) -> Result<File, SyntaxError> {
 }
 
 fn names(text: &str) -> Vec<String> {
-    parse(text).unwrap().body.attributes().map(|attribute| attribute.name.to_string()).collect()
+    parse(text).unwrap().body().attributes().map(|attribute| attribute.name.to_string()).collect()
 }
 
 /// The traversals in the value of `a`, as written.
 fn paths(text: &str) -> Vec<String> {
     let (file, mut found) = (parse(text).unwrap_or_else(|error| panic!("{text:?}: {error:?}")), Vec::new());
-    file.body.value("a").unwrap().visit(text, &mut Vec::new(), &mut |place| {
+    file.body().value("a").unwrap().visit(text, &mut Vec::new(), &mut |place| {
         let is_path = matches!(place.expr.kind, ExprKind::Traversal(..));
         found.extend(is_path.then(|| text[place.expr.span].to_owned()));
         !is_path
@@ -47,7 +47,7 @@ fn the_collection_of_a_for_directive_is_visited() {
 fn template_text_is_kept_as_written() {
     let texts = |text: &str| {
         let file = parse(text).unwrap();
-        let ExprKind::Template(parts) = &file.body.value("a").unwrap().kind else { panic!() };
+        let ExprKind::Template(parts) = &file.body().value("a").unwrap().kind else { panic!() };
         let parts = parts
             .iter()
             .flat_map(|part| if let Part::Directive(it) = part { it.branches[0].iter().collect() } else { vec![part] });
@@ -64,7 +64,7 @@ fn template_text_is_kept_as_written() {
 fn numbers_are_single_literals() {
     for number in ["1.e3", "-1", "1.5e-3", "007"] {
         let file = parse(&format!("a = {number}\n")).unwrap();
-        assert!(matches!(file.body.value("a").unwrap().kind, ExprKind::Literal), "{number}");
+        assert!(matches!(file.body().value("a").unwrap().kind, ExprKind::Literal), "{number}");
     }
 }
 
@@ -146,7 +146,7 @@ fn input_past_the_limits_is_an_error() {
 #[test]
 fn large_objects_and_many_heredocs_are_read() {
     let keys: String = (0..10_000).map(|key| format!("k{key} = 1\n")).collect();
-    assert_eq!(parse(&format!("a = {{\n{keys}}}\n")).unwrap().body.value("a").unwrap().children().len(), 20_000);
+    assert_eq!(parse(&format!("a = {{\n{keys}}}\n")).unwrap().body().value("a").unwrap().children().len(), 20_000);
     assert_eq!(names(&(0..1_000).map(|name| format!("a{name} = <<E\nE\n")).collect::<String>()).len(), 1_000);
 }
 
@@ -175,7 +175,7 @@ fn layout_makes_no_difference_and_spelling_does() {
 fn a_block_knows_its_inside_and_its_comments() {
     let text = "b x { a = 1 }\n\n# loose\n\n# own\nb \"y\" {} # after\n";
     let file = parse(text).unwrap();
-    let insides: Vec<_> = file.body.blocks().map(|block| &text[block.inside]).collect();
+    let insides: Vec<_> = file.body().blocks().map(|block| &text[block.inside]).collect();
     let paragraphs: Vec<Vec<_>> = file
         .gap_before(1)
         .paragraphs()

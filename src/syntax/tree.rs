@@ -1,68 +1,67 @@
-//! The structure of a file: blocks and their arguments.
-
-use compact_str::CompactString;
+//! The structure of a file: blocks and their arguments. `'t` is how long the file lives, which
+//! holds the text and every node.
 
 use super::Expr;
 use crate::text::Span;
 
 #[derive(Debug, Default)]
-pub(crate) struct Body {
-    pub items: Vec<Item>,
+pub(crate) struct Body<'t> {
+    pub items: &'t [Item<'t>],
 }
 
 #[derive(Debug)]
-pub(crate) enum Item {
-    Attribute(Attribute),
-    Block(Block),
+pub(crate) enum Item<'t> {
+    Attribute(Attribute<'t>),
+    Block(Block<'t>),
 }
 
 #[derive(Debug)]
-pub(crate) struct Attribute {
-    pub name: CompactString,
+pub(crate) struct Attribute<'t> {
+    pub name: &'t str,
     pub span: Span,
-    pub value: Expr,
+    pub value: Expr<'t>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Block {
-    pub kind: CompactString,
-    pub labels: Vec<Label>,
+pub(crate) struct Block<'t> {
+    pub kind: &'t str,
+    pub labels: &'t [Label<'t>],
     pub span: Span,
     /// What lies between the braces.
     pub inside: Span,
-    pub body: Body,
+    pub body: Body<'t>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Label {
-    pub text: CompactString,
+pub(crate) struct Label<'t> {
+    pub text: &'t str,
     /// With its quotes, if it has any.
     pub span: Span,
 }
 
-impl Body {
-    pub fn attributes(&self) -> impl Iterator<Item = &Attribute> {
+impl<'t> Body<'t> {
+    pub fn attributes(&self) -> impl Iterator<Item = &'t Attribute<'t>> + use<'t> {
         self.items.iter().filter_map(Item::as_attribute)
     }
 
-    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+    pub fn blocks(&self) -> impl Iterator<Item = &'t Block<'t>> + use<'t> {
         self.items.iter().filter_map(Item::as_block)
     }
 
-    pub fn blocks_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
+    pub fn blocks_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block<'a>> {
         self.blocks().filter(move |block| block.kind == kind)
     }
 
-    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+    pub fn attribute(&self, name: &str) -> Option<&Attribute<'t>> {
         self.attributes().find(|attribute| attribute.name == name)
     }
 
-    pub fn value(&self, name: &str) -> Option<&Expr> {
+    pub fn value(&self, name: &str) -> Option<&Expr<'t>> {
         self.attribute(name).map(|attribute| &attribute.value)
     }
 }
 
-impl Label {
+impl<'t> Label<'t> {
     /// Without its quotes.
     pub fn inside(&self, text: &str) -> Span {
         let quote = usize::from(text[self.span].starts_with('"'));
@@ -70,18 +69,18 @@ impl Label {
     }
 }
 
-impl Attribute {
+impl<'t> Attribute<'t> {
     pub fn name_span(&self) -> Span {
         Span::new(self.span.start, self.span.start + self.name.len())
     }
 }
 
-impl Item {
+impl<'t> Item<'t> {
     /// An argument's name, or the type of block that this is or makes.
     pub fn name(&self) -> &str {
         match self {
             Item::Attribute(attribute) => &attribute.name,
-            Item::Block(block) => block.label(0).filter(|_| block.kind == "dynamic").unwrap_or(&block.kind),
+            Item::Block(block) => block.label(0).filter(|_| block.kind == "dynamic").unwrap_or(block.kind),
         }
     }
 
@@ -92,14 +91,14 @@ impl Item {
         }
     }
 
-    pub fn as_attribute(&self) -> Option<&Attribute> {
+    pub fn as_attribute(&self) -> Option<&Attribute<'t>> {
         match self {
             Item::Attribute(attribute) => Some(attribute),
             Item::Block(_) => None,
         }
     }
 
-    pub fn as_block(&self) -> Option<&Block> {
+    pub fn as_block(&self) -> Option<&Block<'t>> {
         match self {
             Item::Block(block) => Some(block),
             Item::Attribute(_) => None,
@@ -107,9 +106,9 @@ impl Item {
     }
 }
 
-impl Block {
+impl<'t> Block<'t> {
     pub fn label(&self, position: usize) -> Option<&str> {
-        self.labels.get(position).map(|label| label.text.as_str())
+        self.labels.get(position).map(|label| label.text)
     }
 
     /// The block's keyword and labels.

@@ -7,7 +7,7 @@ use crate::text::Span;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Visit<'a, 'b> {
-    pub expr: &'a Expr,
+    pub expr: &'a Expr<'a>,
     pub slot: Slot<'a>,
     /// The variables of the loops and `dynamic` blocks around it.
     pub bound: &'b [&'a str],
@@ -29,7 +29,7 @@ pub(crate) enum Slot<'a> {
     Value,
     Key,
     /// Inside `${ }` of this string or heredoc.
-    Interpolation(&'a Expr),
+    Interpolation(&'a Expr<'a>),
     /// An operand of this operator.
     Operand(&'static str),
     /// What a traversal starts from.
@@ -41,9 +41,9 @@ pub(crate) enum Slot<'a> {
 /// Says whether to go on into the expression's parts.
 pub(crate) type Visitor<'a, 'v> = &'v mut dyn FnMut(Visit<'a, '_>) -> bool;
 
-impl Block {
+impl<'t> Block<'t> {
     pub fn visit<'a>(&'a self, text: &'a str, bound: &mut Vec<&'a str>, visitor: Visitor<'a, '_>) {
-        for item in &self.body.items {
+        for item in self.body.items {
             let outer = bound.len();
             bound.extend(self.iterator_in(item, text));
             match item {
@@ -62,7 +62,7 @@ impl Block {
 
 /// For each name that a loop or a `dynamic` block binds, by where it is read, the name in that binder.
 /// It serves a walk that goes its own way, from the parts of an expression up to the whole.
-pub(crate) fn binders<'a>(text: &'a str, items: impl IntoIterator<Item = &'a Item>) -> HashMap<Span, &'a str> {
+pub(crate) fn binders<'a>(text: &'a str, items: impl IntoIterator<Item = &'a Item<'a>>) -> HashMap<Span, &'a str> {
     let mut found = HashMap::default();
     for item in items {
         item.visit(text, &mut |Visit { expr, bound, .. }| {
@@ -75,7 +75,7 @@ pub(crate) fn binders<'a>(text: &'a str, items: impl IntoIterator<Item = &'a Ite
     found
 }
 
-impl Item {
+impl<'t> Item<'t> {
     /// For an item of a top-level block, where no name is bound yet.
     pub fn visit<'a>(&'a self, text: &'a str, visitor: Visitor<'a, '_>) {
         match self {
@@ -85,13 +85,13 @@ impl Item {
     }
 }
 
-impl Attribute {
+impl<'t> Attribute<'t> {
     pub fn visit<'a>(&'a self, text: &'a str, bound: &mut Vec<&'a str>, visitor: Visitor<'a, '_>) {
         self.value.visit(text, bound, visitor);
     }
 }
 
-impl Expr {
+impl<'t> Expr<'t> {
     pub fn visit<'a>(&'a self, text: &'a str, bound: &mut Vec<&'a str>, visitor: Visitor<'a, '_>) {
         Walk { text, bound, visitor }.expr(self, Slot::Value, true);
     }
@@ -104,11 +104,11 @@ struct Walk<'a, 'w> {
 }
 
 impl<'a> Walk<'a, '_> {
-    fn expr(&mut self, expr: &'a Expr, slot: Slot<'a>, ends_at_line_break: bool) {
+    fn expr(&mut self, expr: &'a Expr<'a>, slot: Slot<'a>, ends_at_line_break: bool) {
         if !(self.visitor)(Visit { expr, slot, bound: self.bound, ends_at_line_break }) {
             return;
         }
-        match &expr.kind {
+        match expr.kind {
             ExprKind::Template(parts) => self.parts(expr, parts),
             ExprKind::Object(entries) => {
                 for (key, value) in entries {
@@ -134,7 +134,7 @@ impl<'a> Walk<'a, '_> {
         }
     }
 
-    fn parts(&mut self, template: &'a Expr, parts: &'a [Part]) {
+    fn parts(&mut self, template: &'a Expr<'a>, parts: &'a [Part<'a>]) {
         for part in parts {
             match part {
                 Part::Text(_) => {}

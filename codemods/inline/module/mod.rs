@@ -77,8 +77,8 @@ impl<'a> Inlining<'_, 'a> {
         files.sort_by_key(|file| !matches!(file.name.stem(), "locals" | "main"));
         for file in files {
             let blocks =
-                file.body.items.iter().enumerate().filter_map(|(position, item)| Some((position, item.as_block()?)));
-            blocks.filter(|(_, block)| !stays_behind(&block.kind)).for_each(|(position, _)| cargo.add(file, position));
+                file.body().items.iter().enumerate().filter_map(|(position, item)| Some((position, item.as_block()?)));
+            blocks.filter(|(_, block)| !stays_behind(block.kind)).for_each(|(position, _)| cargo.add(file, position));
         }
         cargo
     }

@@ -67,7 +67,7 @@ impl<'a> Names<'a> {
             Some((declared.file.name.clone(), Edit::new(span, self.renamed(declared.address)?)))
         });
         let checks = callee.module.blocks().filter(|(_, block)| block.kind == "check").filter_map(|(file, check)| {
-            let label = check.labels.first().filter(|label| self.checks.contains(label.text.as_str()))?;
+            let label = check.labels.first().filter(|label| self.checks.contains(label.text))?;
             Some((file.name.clone(), Edit::new(label.inside(file.text()), format!("{}_{}", self.call, label.text))))
         });
         declarations.chain(checks).collect()

@@ -26,7 +26,7 @@ pub(super) struct Substitution<'s, 'a> {
 /// An expression that must be written otherwise.
 pub(super) struct Site<'a> {
     pub file: &'a File,
-    expr: &'a Expr,
+    expr: &'a Expr<'a>,
     slot: Slot<'a>,
     pub bound: Vec<&'a str>,
     ends_at_line_break: bool,
@@ -54,7 +54,7 @@ impl<'s, 'a> Substitution<'s, 'a> {
             .collect();
         for file in files.into_values() {
             for block in file
-                .body
+                .body()
                 .blocks()
                 .filter(|block| block.kind != "variable" || inlining.callee.module.file(&file.name).is_none())
             {
@@ -67,13 +67,13 @@ impl<'s, 'a> Substitution<'s, 'a> {
     fn add_sites(
         &mut self,
         file: &'a File,
-        block: &'a Block,
+        block: &'a Block<'a>,
         references: &HashMap<(&'a FileName, usize), Reference<'a>>,
     ) {
         let (text, is_inner, mut path) =
             (file.text(), self.inlining.callee.module.file(&file.name).is_some(), Span::default());
         block.visit(text, &mut Vec::new(), &mut |Visit { expr, slot, bound, ends_at_line_break }| {
-            if let ExprKind::Call { name, arguments, .. } = &expr.kind
+            if let ExprKind::Call { name, arguments, .. } = expr.kind
                 && (name.starts_with("file") || name == "templatefile")
             {
                 path = arguments.first().map_or(path, |first| first.span);
@@ -127,7 +127,7 @@ impl<'s, 'a> Substitution<'s, 'a> {
     pub fn edits(&self) -> Result<Vec<(FileName, Edit)>, Finding> {
         let Inlining { callee, call, .. } = self.inlining;
         let mut edits = self.wait_edits();
-        for (file, block) in callee.module.blocks().filter(|(_, block)| !stays_behind(&block.kind)) {
+        for (file, block) in callee.module.blocks().filter(|(_, block)| !stays_behind(block.kind)) {
             edits.extend(self.edits_within(file, block.span)?.into_iter().map(|edit| (file.name.clone(), edit)));
         }
         let is_in_call = |site: &Site| site.file.name == call.file.name && call.block.span.contains(site.expr.span);

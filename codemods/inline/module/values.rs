@@ -37,7 +37,7 @@ impl<'a> Substitution<'_, 'a> {
     }
 
     /// The argument or the default of a variable, or the value of an output.
-    pub(super) fn written(&self, source: Address<'a>) -> Option<(&'a File, &'a Expr)> {
+    pub(super) fn written(&self, source: Address<'a>) -> Option<(&'a File, &'a Expr<'a>)> {
         let Inlining { call, callee, .. } = self.inlining;
         match source.kind {
             Kind::Output => callee.argument(source, "value"),
@@ -107,8 +107,8 @@ impl<'a> Substitution<'_, 'a> {
     }
 
     /// A list or a map that the call spells out, with each item converted that lacks its type.
-    fn item_by_item(&self, file: &'a File, expr: &'a Expr, kind: &Type) -> Option<String> {
-        let (items, element): (Vec<_>, _) = match (&expr.kind, kind) {
+    fn item_by_item(&self, file: &'a File, expr: &'a Expr<'a>, kind: &Type) -> Option<String> {
+        let (items, element): (Vec<_>, _) = match (expr.kind, kind) {
             (ExprKind::Tuple(items), Type::List(element)) => (items.iter().collect(), element),
             (ExprKind::Object(entries), Type::Map(element)) => {
                 (entries.iter().map(|(_, value)| value).collect(), element)
@@ -116,7 +116,7 @@ impl<'a> Substitution<'_, 'a> {
             _ => return None,
         };
         let (function, home) = (converter(element)?, self.inlining.context.evaluator.home());
-        let convert = |item: &'a Expr| {
+        let convert = |item: &'a Expr<'a>| {
             let code = self.render(file, item).ok()?;
             Some(Edit::new(
                 item.span,

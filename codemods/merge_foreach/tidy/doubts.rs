@@ -39,7 +39,7 @@ pub(in super::super) fn is_inventoried(context: &Context, blocks: &[Declaration]
 fn merely_count(keys: &[String], first: &Declaration) -> bool {
     let is_empty = |word: &str| {
         repeats(first.address.type_name, word)
-            || first.block.body.attributes().any(|argument| words::split(argument.name.as_str()).any(|own| own == word))
+            || first.block.body.attributes().any(|argument| words::split(argument.name).any(|own| own == word))
     };
     let is_ordinal = |key: &String| {
         words::counter(key).is_some_and(|count| count <= keys.len())

@@ -60,7 +60,7 @@ struct InFile {
 impl InFile {
     fn of<'a>(context: &Context<'a>, file: &'a File) -> Self {
         let mut guards = InFile::default();
-        for block in file.body.blocks() {
+        for block in file.body().blocks() {
             let address = Address::of_block(block, file.text()).filter(|address| address.kind.is_repeatable());
             let instances = address.map_or(&[][..], |address| context.evaluator.home().instances(address));
             let exists = instances.iter().any(|instance| instance.condition().is_true());
@@ -71,7 +71,7 @@ impl InFile {
                 guards.add_items(block);
             }
             block.visit(file.text(), &mut Vec::new(), &mut |place| {
-                match &place.expr.kind {
+                match place.expr.kind {
                     ExprKind::Call { name, .. } if name == "try" || name == "can" => guards.tried.push(place.expr.span),
                     ExprKind::Operation { operator: "?" | "&&" | "||", operands } => {
                         guards.conditional.extend(operands[1..].iter().map(|operand| operand.span));
@@ -93,7 +93,7 @@ impl InFile {
     }
 
     fn add_items(&mut self, block: &Block) {
-        if matches!(block.kind.as_str(), "check" | "connection" | "lifecycle" | "provisioner" | "run") {
+        if matches!(block.kind, "check" | "connection" | "lifecycle" | "provisioner" | "run") {
             self.conditional.push(block.inside);
         }
         self.conditional.extend(repeated_items(block));

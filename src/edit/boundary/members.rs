@@ -56,7 +56,7 @@ pub(crate) fn has_or_gave(index: &Index, pattern: &Pattern, call: &str) -> bool 
 
 /// Declines a block that cannot be lifted out of its file by itself.
 pub(crate) fn check_liftable<'a>(context: &Context<'a>, block: &Declaration<'a>) -> Result<(), Finding> {
-    if block.file.body.items[block.position].span() != block.block.span {
+    if block.file.body().items[block.position].span() != block.block.span {
         let message = format!("{} belongs to a `check` block", block.address);
         return Err(Finding::at(Code::CANNOT_CROSS, block.file, block.span, message).help("leave it out"));
     }

@@ -235,7 +235,7 @@ fn check_crosses<'a>(context: &Context<'a>, members: &Members<'a>, read: &Refere
 }
 
 fn check_import(to: &Reference) -> Result<(), Finding> {
-    let items = &to.file.body.items;
+    let items = to.file.body().items;
     let block = items.get(items.partition_point(|item| item.span().end < to.span.end)).and_then(|item| item.as_block());
     match block.and_then(|import| import.body.attribute("provider")) {
         Some(provider) => Err(Finding::at(

@@ -185,7 +185,7 @@ fn counted<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
 /// For `[for it in T.a : it.id]`, that list.
 fn collected<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
     let (text, outward) = (read.file.text(), Ancestry::of(read)?.outward);
-    let (span, ExprKind::For(each)) = outward.get(1).map(|outer| (outer.span, &outer.kind))? else { return None };
+    let (span, ExprKind::For(each)) = outward.get(1).map(|outer| (outer.span, outer.kind))? else { return None };
     let (item, steps) = each.value.as_path(text)?;
     let steps: Vec<_> = steps.iter().map(|step| Some(text[step.as_attribute()?].to_owned())).collect::<Option<_>>()?;
     let keeps_keys = |key: &Expr| each.variables.len() == 2 && text[key.span] == text[each.variables[0]];
@@ -264,7 +264,7 @@ fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: 
     }
     let port = of_each(context, source, attribute);
     // After `.*` a bracket picks from the list; after `[*]` it indexes each element.
-    let is_legacy = matches!(key, Step::Other(splat, _) if splat == ".*");
+    let is_legacy = matches!(key, Step::Other(".*", _));
     let ends_splat = key.is_splat() && rest.first().is_none_or(|next| is_legacy && next.as_index().is_some());
     Some(match ends_splat {
         true => Reading::of(port, Span::new(read.span.start, name.end)),

@@ -42,7 +42,7 @@ pub(super) fn callers_paths<'a>(blocks: &[Declaration<'a>]) -> Vec<CallersPath<'
 }
 
 /// Each `path.module`, with the string that interpolates it.
-fn places<'a>(block: &Declaration<'a>) -> Vec<(Span, Option<&'a Expr>)> {
+fn places<'a>(block: &Declaration<'a>) -> Vec<(Span, Option<&'a Expr<'a>>)> {
     let (text, mut found) = (block.file.text(), Vec::new());
     block.visit(&mut |place| {
         if place.expr.is_path(text, "path", "module") && !place.bound.contains(&"path") {
@@ -59,7 +59,7 @@ fn places<'a>(block: &Declaration<'a>) -> Vec<(Span, Option<&'a Expr>)> {
 /// For `"${path.module}/files/a.txt"` the folder `files`, and for `"${path.module}/a.txt"` the file.
 fn narrowed<'a>(file: &'a File, span: Span, string: &Expr) -> Option<CallersPath<'a>> {
     const START: &str = "\"${path.module}/";
-    let (text, ExprKind::Template(parts)) = (file.text(), &string.kind) else { return None };
+    let (text, ExprKind::Template(parts)) = (file.text(), string.kind) else { return None };
     let rest = text[string.span].strip_prefix(START).filter(|_| string.span.start + 3 == span.start)?;
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
     let upward = rest.len() - rest.trim_start_matches("../").len();

@@ -38,7 +38,7 @@ pub(crate) fn rename_providers<'a>(
     let respell =
         |named: &Expr| Some(Edit::new(named.span, provider_name(new_name(Address::provider(named.keyword(text)))?)));
     if block.address.kind == Kind::Module {
-        if let Some(ExprKind::Object(entries)) = body.value("providers").map(|map| &map.kind) {
+        if let Some(ExprKind::Object(entries)) = body.value("providers").map(|map| map.kind) {
             return entries.iter().filter_map(|(_, outer)| respell(outer)).collect();
         }
         let inherited = || renamed.iter().filter(|(from, _)| from.name.is_empty());

@@ -48,7 +48,7 @@ fn movable_value<'a>(
     context: &Context<'a>,
     owner: Address<'a>,
     is_inside: &dyn Fn(Address<'a>) -> bool,
-) -> Option<(Declaration<'a>, &'a Expr)> {
+) -> Option<(Declaration<'a>, &'a Expr<'a>)> {
     let [holder] = *context.index.declarations_of(owner) else { return None };
     let value = holder.value(if owner.kind == Kind::Local { owner.name } else { "value" })?;
     let (code, reads) = (&holder.file.text()[value.span], context.index.references_from(owner));

@@ -164,7 +164,7 @@ fn passed_already<'a>(context: &Context<'a>, receiver: &Receiver<'a>, port: &Por
     let (text, callee) = (call.file.text(), context.evaluator.home().instances(call.address).first()?.callee()?);
     let mut same = call.inputs().filter(|input| text[input.value.unwrapped(text).span] == port.code);
     let arrives = |name: &'a str| callee.value(Address::untyped(Kind::Variable, name)) == evaluate(context, &port.code);
-    same.find(|input| arrives(&input.name)).map(|input| input.name.as_str())
+    same.find(|input| arrives(&input.name)).map(|input| input.name)
 }
 
 impl<'a> Named<'a> {

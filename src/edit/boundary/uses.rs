@@ -76,16 +76,16 @@ struct Walk<'a, 'w> {
 
 impl<'a> Walk<'a, '_> {
     /// `path` leads to the block, unless `dynamic` blocks have a part in it.
-    fn block(&mut self, block: &'a Block, path: Option<&str>) {
+    fn block(&mut self, block: &'a Block<'a>, path: Option<&str>) {
         let labels = block.body.blocks_of("dynamic").flat_map(|dynamic| dynamic.labels.first());
-        let dynamic: HashSet<_> = labels.map(|label| label.text.as_str()).chain(["dynamic"]).collect();
-        for item in &block.body.items {
+        let dynamic: HashSet<_> = labels.map(|label| label.text).chain(["dynamic"]).collect();
+        for item in block.body.items {
             self.item = if std::ptr::eq(block, self.declaration.block) { item.name() } else { self.item };
             let inner = path
                 .map(|path| if path.is_empty() { item.name().to_owned() } else { format!("{path}.{}", item.name()) });
             match item {
                 Item::Attribute(argument) => {
-                    let demand = match argument.name.as_str() {
+                    let demand = match argument.name {
                         "for_each" => Demand::Elements,
                         _ => inner.and_then(|path| self.taken_as(&path)).map_or(Demand::Exact, Demand::Converted),
                     };
@@ -96,11 +96,8 @@ impl<'a> Walk<'a, '_> {
                     self.expr(&argument.value, made.or(label).unwrap_or(&argument.name), made.is_none(), demand);
                 }
                 Item::Block(nested) => {
-                    let is_meta = matches!(nested.kind.as_str(), "connection" | "lifecycle" | "provisioner");
-                    self.block(
-                        nested,
-                        inner.as_deref().filter(|_| !dynamic.contains(nested.kind.as_str()) && !is_meta),
-                    );
+                    let is_meta = matches!(nested.kind, "connection" | "lifecycle" | "provisioner");
+                    self.block(nested, inner.as_deref().filter(|_| !dynamic.contains(nested.kind) && !is_meta));
                 }
             }
         }
@@ -125,14 +122,14 @@ impl<'a> Walk<'a, '_> {
         }
     }
 
-    fn expr(&mut self, expr: &'a Expr, argument: &'a str, is_whole: bool, demand: Demand) {
+    fn expr(&mut self, expr: &'a Expr<'a>, argument: &'a str, is_whole: bool, demand: Demand) {
         let (text, owner, item) = (self.declaration.file.text(), self.declaration.address, self.item);
         let expr = expr.unwrapped(text);
         let is_taken = |takes| is_provided(owner) && is_whole && demand == Demand::Converted(Type::taken(takes));
         let (is_list, is_tags) = (is_taken(Takes::Texts), is_taken(Takes::Tags));
         let found = |demand| Use { owner, item, argument, is_whole, is_element: false, demand, span: expr.span };
         let mut part = |part, demand| self.expr(part, argument, false, demand);
-        match &expr.kind {
+        match expr.kind {
             ExprKind::Traversal(..) => {
                 expr.for_each_child(&mut |child| part(child, Demand::Exact));
                 self.found.insert(expr.span.start, found(demand));
@@ -175,7 +172,7 @@ impl<'a> Walk<'a, '_> {
             ExprKind::Call { name, arguments, expands_last: false } => {
                 let only_inserts = |format: String| format.matches('%').count() == format.matches("%s").count();
                 for (at, operand) in arguments.iter().enumerate() {
-                    let demand = match name.as_str() {
+                    let demand = match name {
                         "merge" if is_tags && at + 1 == arguments.len() => demand.clone(),
                         "merge" if is_tags && argument == "tags" && owner.kind == Kind::Resource => Demand::MergedTags,
                         "format" if arguments[0].as_string(text).is_some_and(only_inserts) => {

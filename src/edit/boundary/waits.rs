@@ -21,7 +21,7 @@ pub(super) struct Waits {
 struct List<'a> {
     block: Declaration<'a>,
     position: usize,
-    items: &'a [Expr],
+    items: &'a [Expr<'a>],
 }
 
 impl Waits {
@@ -140,7 +140,7 @@ fn for_whole_module<'a>(
 impl<'a> List<'a> {
     fn of(context: &Context<'a>, owner: Address<'a>) -> Option<Self> {
         let &[block] = context.index.declarations_of(owner) else { return None };
-        let (file, all) = (block.file, &block.block.body.items);
+        let (file, all) = (block.file, block.block.body.items);
         let position = all.iter().position(|item| item.name() == "depends_on")?;
         let ExprKind::Tuple(items) = &block.value("depends_on")?.kind else { return None };
         let has_comments = !file.comments_in(all[position].span()).is_empty()

@@ -16,7 +16,7 @@ use places::Place;
 /// A value that may be given a name.
 pub(crate) struct Extraction<'a> {
     pub block: Declaration<'a>,
-    pub value: &'a Expr,
+    pub value: &'a Expr<'a>,
     chosen: Place<'a>,
     /// The local or variable to be.
     name: String,
@@ -87,7 +87,7 @@ impl<'a> Extraction<'a> {
         if own.iter().any(is_heading) {
             own.clear();
         }
-        let start = own.first().map_or(file.body.items[position].span().start, |comment| comment.span.start);
+        let start = own.first().map_or(file.body().items[position].span().start, |comment| comment.span.start);
         let style = context.style(file);
         (file.name.clone(), Edit::new(Span::empty(start), style.end_lines(&style.indented(&format!("{code}\n\n"), 0))))
     }

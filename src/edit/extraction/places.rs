@@ -6,7 +6,7 @@ use crate::syntax::{Attribute, Block, Expr, ExprKind, Item};
 
 #[derive(Clone)]
 pub(super) struct Place<'a> {
-    pub value: &'a Expr,
+    pub value: &'a Expr<'a>,
     /// The nested blocks around it, each with its place among those of its type, then its own name.
     path: Vec<(String, usize)>,
     /// For an entry of an object, its key.
@@ -85,19 +85,19 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn block(&mut self, block: &'a Block, around: Around) {
+    fn block(&mut self, block: &'a Block<'a>, around: Around) {
         let (is_top, mut seen) = (self.path.is_empty(), foldhash::HashMap::<_, usize>::default());
         let text = self.text;
         let is_destroy_time =
             |block: &Block| block.body.value("when").is_some_and(|when| when.keyword(text) == "destroy");
-        for item in &block.body.items {
+        for item in block.body.items {
             let outer = self.bound.len();
             self.bound.extend(block.iterator_in(item, self.text));
-            let is_static = match item.as_block().filter(|_| is_top).map(|nested| (nested, nested.kind.as_str())) {
+            let is_static = match item.as_block().filter(|_| is_top).map(|nested| (nested, nested.kind)) {
                 Some((provisioner, "provisioner")) => is_destroy_time(provisioner),
                 Some((_, "connection")) => block.body.blocks_of("provisioner").any(is_destroy_time),
                 Some((_, kind)) => matches!(kind, "lifecycle" | "precondition"),
-                None => item.as_attribute().is_some() && is_keyword(&block.kind, item.name(), is_top),
+                None => item.as_attribute().is_some() && is_keyword(block.kind, item.name(), is_top),
             };
             let around = Around {
                 takes_references: around.takes_references && !is_static,
@@ -119,16 +119,16 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn argument(&mut self, argument: &'a Attribute, around: Around) {
+    fn argument(&mut self, argument: &'a Attribute<'a>, around: Around) {
         self.value(argument.name.to_string(), &argument.value, false, around);
     }
 
-    fn value(&mut self, name: String, value: &'a Expr, is_entry: bool, around: Around) {
+    fn value(&mut self, name: String, value: &'a Expr<'a>, is_entry: bool, around: Around) {
         let (key, Around { takes_references, is_repeated, is_late }) = (is_entry.then(|| name.clone()), around);
         self.path.push((name, 0));
         let (path, bound) = (self.path.clone(), self.bound.clone());
         self.found.push(Place { value, path, key, bound, takes_references, is_repeated, is_late });
-        if let (ExprKind::Object(entries), true) = (&value.kind, self.with_entries) {
+        if let (ExprKind::Object(entries), true) = (value.kind, self.with_entries) {
             for (key, inner) in entries {
                 key.as_key(self.text).into_iter().for_each(|key| self.value(key, inner, true, around));
             }

@@ -8,10 +8,10 @@ use crate::syntax::{Block, Expr, ExprKind, File};
 use crate::text::{Edit, Edits, Span};
 
 /// The list in a validation of the form `contains([...], var.name)`, which may let null pass first.
-pub(crate) fn validated_values<'a>(variable: &Declaration, validation: &'a Block) -> Option<&'a [Expr]> {
+pub(crate) fn validated_values<'a>(variable: &Declaration, validation: &'a Block<'a>) -> Option<&'a [Expr<'a>]> {
     let text = variable.file.text();
     let mut condition = validation.body.value("condition")?.unwrapped(text);
-    if let ExprKind::Operation { operator: "?" | "||", operands } = &condition.kind
+    if let ExprKind::Operation { operator: "?" | "||", operands } = condition.kind
         && text[operands[0].span] == format!("{} == null", variable.address)
     {
         condition = operands.last()?;
@@ -41,7 +41,7 @@ impl Additions {
         let lines = |code: &str| style.end_lines(&format!("\n{}", style.indented(&aligned(code), 1)));
         let constraint = self.constraint.map(|constraint| lines(&format!("type = {constraint}"))).unwrap_or_default();
         let validation = self.validation.map(|rule| style.end_lines("\n") + &lines(&rule)).unwrap_or_default();
-        let items = &block.body.items;
+        let items = block.body.items;
         if is_tall(file, block) {
             let follows_description =
                 items.first().is_some_and(|item| item.name() == "description") && !types_first(file);
@@ -64,8 +64,10 @@ impl Additions {
 /// Whether the file's other variables have their type above their description.
 fn types_first(file: &File) -> bool {
     let start = |block: &Block, name| Some(block.body.attribute(name)?.span.start);
-    let mut orders =
-        file.body.blocks_of("variable").filter_map(|block| Some(start(block, "type")? < start(block, "description")?));
+    let mut orders = file
+        .body()
+        .blocks_of("variable")
+        .filter_map(|block| Some(start(block, "type")? < start(block, "description")?));
     orders.next().unwrap_or(false)
 }
 

@@ -11,7 +11,7 @@ use crate::syntax::{Expr, File, FileKind};
 #[derive(Clone, Copy)]
 pub(crate) struct Given<'a> {
     pub file: &'a File,
-    pub expr: &'a Expr,
+    pub expr: &'a Expr<'a>,
     pub source: Source<'a>,
     /// `false` if it may be meant for another module.
     pub is_certain: bool,

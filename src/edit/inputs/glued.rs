@@ -47,16 +47,16 @@ pub(crate) fn aliased_variable<'a>(module: &'a Module, local: &str) -> Option<&'
 }
 
 /// Those of one string or heredoc.
-pub(crate) fn glued_in<'a>(template: &'a Expr, file: &'a File, module: &'a Module) -> Vec<Glued<'a>> {
+pub(crate) fn glued_in<'a>(template: &'a Expr<'a>, file: &'a File, module: &'a Module) -> Vec<Glued<'a>> {
     let mut found = Vec::new();
-    if let ExprKind::Template(parts) = &template.kind {
+    if let ExprKind::Template(parts) = template.kind {
         let quote = if template.is_heredoc(file.text()) { "\"" } else { "\\\"" };
         collect(parts, file.text(), module, quote, &mut found);
     }
     found
 }
 
-fn collect<'a>(parts: &'a [Part], text: &'a str, module: &'a Module, quote: &str, found: &mut Vec<Glued<'a>>) {
+fn collect<'a>(parts: &'a [Part<'a>], text: &'a str, module: &'a Module, quote: &str, found: &mut Vec<Glued<'a>>) {
     for (at, part) in parts.iter().enumerate() {
         match (part, parts.get(at + 1)) {
             (Part::Directive(directive), _) => {

@@ -55,7 +55,7 @@ impl<'a, 'c> Interface<'a, 'c> {
             let files = model.workspace.variable_files(model.folder());
             files.iter().filter(|path| model.may_take_from(path, variable)).find_map(|path| {
                 let file = model.file(path).ok()?;
-                Some(format!("{}:{}", file.name, file.excerpt(file.body.attribute(variable)?.name_span()).line))
+                Some(format!("{}:{}", file.name, file.excerpt(file.body().attribute(variable)?.name_span()).line))
             })
         };
         self.settings(variable).first().map(Setting::place).or_else(loose)

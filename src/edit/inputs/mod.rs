@@ -17,7 +17,7 @@ pub(crate) use values::{KeyOrder, outline, parse_input};
 use crate::syntax::{Expr, Step};
 
 /// The name in an expression that is exactly `root.name`, such as `var.image`.
-pub(crate) fn name_in<'a>(root: &str, expr: &'a Expr, text: &'a str) -> Option<&'a str> {
+pub(crate) fn name_in<'a>(root: &str, expr: &'a Expr<'a>, text: &'a str) -> Option<&'a str> {
     match expr.unwrapped(text).as_path(text)? {
         (first, [Step::Attribute(name)]) if first == root => Some(&text[*name]),
         _ => None,

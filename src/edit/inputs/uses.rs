@@ -31,7 +31,7 @@ pub(crate) struct Use<'a> {
 pub(crate) struct Uses<'a> {
     by_variable: HashMap<&'a str, Vec<Use<'a>>>,
     /// A local is taken out while it is followed, so that a loop of them ends.
-    locals: HashMap<&'a str, (&'a File, &'a Expr)>,
+    locals: HashMap<&'a str, (&'a File, &'a Expr<'a>)>,
     followed: HashSet<(&'a str, Demand)>,
     /// The names that a loop binds.
     bound: HashSet<(&'a FileName, Span)>,
@@ -79,11 +79,11 @@ impl<'a> Uses<'a> {
         });
         let bound = module
             .files()
-            .flat_map(|file| binders(file.text(), &file.body.items).into_keys().map(|name| (&file.name, name)));
+            .flat_map(|file| binders(file.text(), file.body().items).into_keys().map(|name| (&file.name, name)));
         let (by_variable, followed) = Default::default();
         let mut uses = Uses { by_variable, locals: locals.collect(), followed, bound: bound.collect() };
         for (file, block) in module.blocks() {
-            let is_provided = matches!(block.kind.as_str(), "resource" | "data" | "provider");
+            let is_provided = matches!(block.kind, "resource" | "data" | "provider");
             uses.block(file, block, block.label(0).filter(|_| is_provided).unwrap_or_default());
         }
         uses
@@ -112,25 +112,25 @@ impl<'a> Uses<'a> {
         self.of(name).iter().find(|other| other.demand.is_collection())
     }
 
-    fn block(&mut self, file: &'a File, block: &'a Block, type_name: &str) {
-        for item in &block.body.items {
+    fn block(&mut self, file: &'a File, block: &'a Block<'a>, type_name: &str) {
+        for item in block.body.items {
             match item {
-                Item::Attribute(it) => self.expr(file, &it.value, &of_argument(type_name, &block.kind, &it.name)),
+                Item::Attribute(it) => self.expr(file, &it.value, &of_argument(type_name, block.kind, &it.name)),
                 Item::Block(nested) => self.block(file, nested, type_name),
             }
         }
     }
 
-    fn expr(&mut self, file: &'a File, expr: &'a Expr, demand: &Demand) {
+    fn expr(&mut self, file: &'a File, expr: &'a Expr<'a>, demand: &Demand) {
         let text = file.text();
         let expr = expr.unwrapped(text);
         // A part of a compared value is compared too.
         let inner = if *demand == Demand::Compared { demand } else { &NOTHING };
-        match &expr.kind {
+        match expr.kind {
             ExprKind::Traversal(base, steps) => {
                 steps.iter().filter_map(Step::as_index).for_each(|key| self.expr(file, key, &NOTHING));
                 let through = |steps: &[Step]| steps.iter().rfold(demand.clone(), |it, step| before(step, it, text));
-                match (&text[base.span], steps.as_slice()) {
+                match (&text[base.span], steps) {
                     (root @ ("var" | "local"), [Step::Attribute(name), rest @ ..])
                         if !self.bound.contains(&(&file.name, base.span)) =>
                     {
@@ -152,7 +152,7 @@ impl<'a> Uses<'a> {
             ExprKind::Operation { operator, operands } => {
                 let has_null = operands.iter().any(|expr| &text[expr.span] == "null");
                 for (position, operand) in operands.iter().enumerate() {
-                    let demand = match (*operator, position) {
+                    let demand = match (operator, position) {
                         ("?", 0) | ("&&" | "||" | "!", _) => &Demand::Type(Type::Bool),
                         ("?", _) => demand,
                         ("==" | "!=", _) if has_null => &NOTHING,
@@ -170,7 +170,7 @@ impl<'a> Uses<'a> {
         }
     }
 
-    fn parts(&mut self, file: &'a File, parts: &'a [Part], demand: &Demand) {
+    fn parts(&mut self, file: &'a File, parts: &'a [Part<'a>], demand: &Demand) {
         for part in parts {
             match part {
                 Part::Text(_) => {}
@@ -259,7 +259,7 @@ fn of_parameter(function: &str, position: usize, arguments: &[Expr], result: &De
         "yamldecode",
     ];
     let is_string = |expr: &Expr| matches!(expr.unwrapped(text).kind, ExprKind::Template(_));
-    let literal_elements = arguments.iter().flat_map(|argument| match &argument.kind {
+    let literal_elements = arguments.iter().flat_map(|argument| match argument.kind {
         ExprKind::Object(entries) => entries.iter().map(|(_, value)| value).collect(),
         ExprKind::Tuple(items) => items.iter().collect(),
         _ => Vec::new(),

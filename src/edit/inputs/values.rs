@@ -30,7 +30,7 @@ pub(crate) struct KeyOrder(HashMap<String, usize>);
 
 impl KeyOrder {
     pub fn add(&mut self, file: &File, expr: &Expr) {
-        if let ExprKind::Object(entries) = &expr.kind {
+        if let ExprKind::Object(entries) = expr.kind {
             for key in entries.iter().filter_map(|(key, _)| key.as_key(file.text())) {
                 let next = self.0.len();
                 self.0.entry(key).or_insert(next);
@@ -51,7 +51,7 @@ impl KeyOrder {
 }
 
 fn constant(text: &str) -> Result<File, &'static str> {
-    let file = File::of_expression(text).filter(|file| file.body.items.len() == 1);
+    let file = File::of_expression(text).filter(|file| file.body().items.len() == 1);
     let Some((file, expr)) = file.as_ref().and_then(|file| Some((file, file.expression()?))) else {
         return Err(syntax_mistake(text.trim()));
     };

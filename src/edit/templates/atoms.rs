@@ -9,19 +9,19 @@ pub(crate) struct Atoms<'a>(pub(super) Vec<(Atom<'a>, Span)>);
 #[derive(Clone, Copy)]
 pub(super) enum Atom<'a> {
     Character(char),
-    Hole(Option<&'a Expr>),
+    Hole(Option<&'a Expr<'a>>),
 }
 
 pub(crate) enum Piece<'a> {
     Text(String),
     /// `None` for a directive, and for a hole that only a later rendering fills.
-    Hole(Option<&'a Expr>),
+    Hole(Option<&'a Expr<'a>>),
 }
 
 impl<'a> Atoms<'a> {
     /// A quoted string, a heredoc or the whole of a template file. A `<<-` keeps its indentation.
-    pub fn of_string(text: &str, string: &'a Expr) -> Option<Self> {
-        let ExprKind::Template(parts) = &string.kind else { return None };
+    pub fn of_string(text: &str, string: &'a Expr<'a>) -> Option<Self> {
+        let ExprKind::Template(parts) = string.kind else { return None };
         let mut atoms = Atoms(Vec::new());
         for part in parts {
             match part {

@@ -8,14 +8,14 @@ use crate::syntax::{Expr, File, FileKind, FileName};
 #[derive(Clone, Copy)]
 pub(crate) struct FileCall<'a> {
     pub owner: Declaration<'a>,
-    pub expr: &'a Expr,
-    pub path: &'a Expr,
+    pub expr: &'a Expr<'a>,
+    pub path: &'a Expr<'a>,
     /// `None` for `file()`.
-    pub vars: Option<&'a Expr>,
+    pub vars: Option<&'a Expr<'a>>,
 }
 
 impl<'a> FileCall<'a> {
-    pub fn new(owner: Declaration<'a>, expr: &'a Expr) -> Option<Self> {
+    pub fn new(owner: Declaration<'a>, expr: &'a Expr<'a>) -> Option<Self> {
         match (expr.as_call("file"), expr.as_call("templatefile")) {
             (Some([path]), _) => Some(FileCall { owner, expr, path, vars: None }),
             (_, Some([path, vars])) => Some(FileCall { owner, expr, path, vars: Some(vars) }),

@@ -6,14 +6,14 @@ use crate::text::Edit;
 
 impl<'a> Unroller<'a> {
     /// The elements of a `dynamic` block, where the instance spells them out.
-    pub fn elements(&mut self, block: &'a Block) -> Option<Vec<Bound<'a>>> {
+    pub fn elements(&mut self, block: &'a Block<'a>) -> Option<Vec<Bound<'a>>> {
         let text = self.file.text();
         let content = block.body.blocks_of("content").next().filter(|_| block.kind == "dynamic")?;
         let comments = |span| self.file.comments_in(span).len();
         let is_plain = block.body.value("labels").is_none() && comments(block.span) == comments(content.inside);
         let collection = block.body.value("for_each").filter(|_| is_plain)?;
         let bound = self.bound.clone();
-        let elements = match &collection.kind {
+        let elements = match collection.kind {
             ExprKind::Operation { operands, .. } => {
                 let [flag, yes, no] = &operands[..] else { return None };
                 let Resolved { value: Bound::Code(file, flag), rest: [], .. } = self.resolve(flag, &bound)? else {
@@ -29,7 +29,7 @@ impl<'a> Unroller<'a> {
                 let Resolved { value: Bound::Code(file, value), rest, .. } = self.resolve(collection, &bound)? else {
                     return None;
                 };
-                match (&value.kind, rest) {
+                match (value.kind, rest) {
                     (ExprKind::Tuple(items), []) => items.iter().map(|item| Bound::Code(file, item)).collect(),
                     (ExprKind::Object(_), [splat]) if &text[splat.span()] == "[*]" => vec![Bound::Code(file, value)],
                     (_, [splat]) if &text[splat.span()] == "[*]" && &file.text()[value.span] == "null" => Vec::new(),
@@ -41,7 +41,7 @@ impl<'a> Unroller<'a> {
     }
 
     /// Says whether there are none, so that the `dynamic` block should go.
-    pub fn static_blocks(&mut self, block: &'a Block, elements: Vec<Bound<'a>>) -> bool {
+    pub fn static_blocks(&mut self, block: &'a Block<'a>, elements: Vec<Bound<'a>>) -> bool {
         let text = self.file.text();
         let (Some(content), Some(iterator), Some(kind)) =
             (block.body.blocks().next(), block.iterator(text), block.label(0))

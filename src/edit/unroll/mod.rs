@@ -126,16 +126,16 @@ type Binding<'a> = (&'a str, &'static str, Bound<'a>);
 #[derive(Clone)]
 enum Bound<'a> {
     Written(String),
-    Code(&'a File, &'a Expr),
+    Code(&'a File, &'a Expr<'a>),
 }
 
 /// What an expression that reads a binding comes to.
 struct Resolved<'a> {
     value: Bound<'a>,
     /// The steps that could not be followed.
-    rest: &'a [Step],
+    rest: &'a [Step<'a>],
     /// The object that the value is a field of, and the field's place in it.
-    field: Option<(&'a Expr, usize)>,
+    field: Option<(&'a Expr<'a>, usize)>,
 }
 
 struct Unroller<'a> {
@@ -149,7 +149,7 @@ struct Unroller<'a> {
 }
 
 impl<'a> Unroller<'a> {
-    fn body(&mut self, block: &'a Block, may_omit: bool) {
+    fn body(&mut self, block: &'a Block<'a>, may_omit: bool) {
         let items = block.body.items.iter().enumerate();
         let gone: Vec<_> =
             items.filter(|(_, item)| self.item(block, item, may_omit)).map(|(position, _)| position).collect();
@@ -157,7 +157,7 @@ impl<'a> Unroller<'a> {
     }
 
     /// Says whether the item comes to nothing in this instance.
-    fn item(&mut self, parent: &'a Block, item: &'a Item, may_omit: bool) -> bool {
+    fn item(&mut self, parent: &'a Block<'a>, item: &'a Item<'a>, may_omit: bool) -> bool {
         let outer = self.bound.len();
         self.bound.extend(parent.iterator_in(item, self.file.text()));
         let is_gone = match item {

@@ -7,7 +7,7 @@ use crate::text::{Edit, Span, line_end, line_start};
 
 impl<'a> Unroller<'a> {
     /// Says whether the argument is now `null`, and should go.
-    pub fn attribute(&mut self, attribute: &'a Attribute, may_omit: bool) -> bool {
+    pub fn attribute(&mut self, attribute: &'a Attribute<'a>, may_omit: bool) -> bool {
         let (text, mut bound) = (self.file.text(), self.bound.clone());
         if let Some(Resolved { value: Bound::Code(file, value), rest: [], field }) =
             self.resolve(&attribute.value, &bound)
@@ -50,7 +50,7 @@ impl<'a> Unroller<'a> {
                 &file.text()[value.span]
             }
         };
-        let head = match &place.expr.kind {
+        let head = match place.expr.kind {
             ExprKind::Traversal(_, steps) => {
                 Span::new(place.expr.span.start, steps[steps.len() - rest.len() - 1].span().end)
             }
@@ -64,7 +64,7 @@ impl<'a> Unroller<'a> {
         rest.is_empty()
     }
 
-    pub fn resolve(&mut self, expr: &'a Expr, bound: &[&'a str]) -> Option<Resolved<'a>> {
+    pub fn resolve(&mut self, expr: &'a Expr<'a>, bound: &[&'a str]) -> Option<Resolved<'a>> {
         let text = self.file.text();
         if let Some(chosen) = self.resolve_default(expr, bound) {
             return Some(chosen);
@@ -85,7 +85,7 @@ impl<'a> Unroller<'a> {
 
     /// `try(each.value.x, default)` and `lookup(each.value, "x", default)`, where the entry shows
     /// which of the two values it will be.
-    fn resolve_default(&mut self, expr: &'a Expr, bound: &[&'a str]) -> Option<Resolved<'a>> {
+    fn resolve_default(&mut self, expr: &'a Expr<'a>, bound: &[&'a str]) -> Option<Resolved<'a>> {
         let text = self.file.text();
         let (object, name, default) = match (expr.as_call("try"), expr.as_call("lookup")) {
             (Some([tried, default]), _) => (tried, None, default),
@@ -133,8 +133,8 @@ impl<'a> Unroller<'a> {
 }
 
 /// `None` unless all of an object's keys are spelled out; then the field, if there is one.
-fn field<'a>(file: &File, object: &'a Expr, name: &str) -> Option<Option<(usize, &'a Expr)>> {
-    let ExprKind::Object(entries) = &object.kind else { return None };
+fn field<'a>(file: &File, object: &'a Expr<'a>, name: &str) -> Option<Option<(usize, &'a Expr<'a>)>> {
+    let ExprKind::Object(entries) = object.kind else { return None };
     let keys: Vec<_> = entries.iter().map(|(key, _)| key.as_key(file.text())).collect::<Option<_>>()?;
     Some(keys.iter().rposition(|key| key == name).map(|position| (position, &entries[position].1)))
 }

@@ -24,7 +24,7 @@ pub(super) fn of(before: Option<&File>, after: &File) -> Vec<(Mistake, String)> 
     planter.miss_references(old);
     if after.is_native() {
         let touched: Vec<_> =
-            after.body.items.iter().filter(|item| !old.contains(&after.text()[item.span()])).collect();
+            after.body().items.iter().filter(|item| !old.contains(&after.text()[item.span()])).collect();
         planter.swap_keys(&touched);
         for item in touched {
             match item.name() {
@@ -86,7 +86,7 @@ impl Planter<'_> {
         let (text, mut keys) = (self.file.text(), Vec::new());
         for item in items {
             item.visit(text, &mut |place| {
-                if let ExprKind::Traversal(_, steps) = &place.expr.kind {
+                if let ExprKind::Traversal(_, steps) = place.expr.kind {
                     keys.extend(
                         steps.iter().filter_map(Step::as_index).filter(|key| key.is_constant()).map(|key| key.span),
                     );
@@ -123,7 +123,7 @@ impl Planter<'_> {
 
     /// Where the order of a list means nothing, a swap is no mistake.
     fn mutate_value(&mut self, value: &Expr, dropped: Mistake, has_order: bool) {
-        match &value.kind {
+        match value.kind {
             ExprKind::Object(entries) => self.swap(Mistake::SwappedValues, entries.iter().map(|(_, value)| value.span)),
             ExprKind::Tuple(items) if has_order => {
                 self.swap(Mistake::SwappedValues, items.iter().map(|item| item.span))
@@ -139,8 +139,8 @@ impl Planter<'_> {
                 self.drop(dropped, Span::new(entry.start, entry.end + comma));
             }
         }
-        let has_order = match &value.kind {
-            ExprKind::Call { name, .. } => !matches!(name.as_str(), "contains" | "length" | "toset"),
+        let has_order = match value.kind {
+            ExprKind::Call { name, .. } => !matches!(name, "contains" | "length" | "toset"),
             ExprKind::For(each) => each.key.is_none() || each.variables.len() > 1,
             ExprKind::Operation { .. } => has_order,
             _ => true,
