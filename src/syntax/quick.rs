@@ -22,6 +22,8 @@ pub(super) fn parse<'t>(text: &'t str, tokens: &[Token], arena: &'t Bump) -> Opt
         text,
         tokens,
         arena,
+        is_all_ascii: text.is_ascii(),
+        has_escapes: memchr::memchr(b'\\', text.as_bytes()).is_some(),
         skips_newlines: false,
         depth: 0,
         items: Vec::with_capacity(64),
@@ -39,6 +41,9 @@ struct Parser<'t, 'k> {
     /// Those not yet read.
     tokens: &'k [Token],
     arena: &'t Bump,
+    // One look at the whole text mostly spares one at each token.
+    is_all_ascii: bool,
+    has_escapes: bool,
     skips_newlines: bool,
     depth: usize,
     // Each list grows at the end of one of these, and moves to the arena once it is whole.
@@ -77,9 +82,14 @@ impl<'t> Parser<'t, '_> {
         self.take_exactly(Kind::Symbol, written)
     }
 
+    #[inline(always)]
     fn word(&mut self) -> Option<Span> {
-        self.peek().filter(|token| token.kind == Kind::Word && self.text[token.span].is_ascii())?;
+        self.peek().filter(|token| token.kind == Kind::Word && self.is_ascii(token.span))?;
         self.take(Kind::Word)
+    }
+
+    fn is_ascii(&self, span: Span) -> bool {
+        self.is_all_ascii || self.text[span].is_ascii()
     }
 
     fn skip_newlines(&mut self) {
@@ -87,11 +97,16 @@ impl<'t> Parser<'t, '_> {
     }
 
     /// Reads what follows an opening bracket, and the closing one.
+    #[inline(always)]
     fn bracketed<T>(&mut self, skips_newlines: bool, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<(T, Span)> {
         let outer = std::mem::replace(&mut self.skips_newlines, skips_newlines);
         let inside = (read(self)?, self.take(Kind::Close)?);
         self.skips_newlines = outer;
         Some(inside)
+    }
+
+    fn has_plain_escapes(&self, span: Span) -> bool {
+        !self.has_escapes || has_plain_escapes(&self.text[span])
     }
 
     fn is_closing(&mut self) -> bool {
@@ -111,6 +126,7 @@ impl<'t> Parser<'t, '_> {
             .filter(|body| !repeats_a_name(body))
     }
 
+    #[inline(always)]
     fn item(&mut self) -> Option<Item<'t>> {
         let start = self.word()?;
         let name = &self.text[start];
@@ -153,7 +169,11 @@ impl<'t> Parser<'t, '_> {
             return Some(string);
         }
         self.deeper(|parser| {
-            let condition = parser.binary(0)?;
+            let first = parser.term();
+            if first.is_none() || parser.peek().is_none_or(|next| next.kind != Kind::Symbol) {
+                return first;
+            }
+            let condition = parser.binary(first?, 0)?;
             if parser.symbol("?").is_none() {
                 return Some(condition);
             }
@@ -167,7 +187,7 @@ impl<'t> Parser<'t, '_> {
         let [open, text, close, next, ..] = self.tokens else { return None };
         let is_it =
             [open.kind, text.kind, close.kind, next.kind] == [Kind::Quote, Kind::Text, Kind::Quote, Kind::Newline];
-        (is_it && !self.skips_newlines && has_plain_escapes(&self.text[text.span])).then_some(())?;
+        (is_it && !self.skips_newlines && self.has_plain_escapes(text.span)).then_some(())?;
         self.tokens = &self.tokens[3..];
         Some(Expr {
             span: Span::new(open.span.start, close.span.end),
@@ -175,13 +195,13 @@ impl<'t> Parser<'t, '_> {
         })
     }
 
-    fn binary(&mut self, lowest: usize) -> Option<Expr<'t>> {
-        let mut left = self.term()?;
+    /// Goes on from `left` while the operators bind at least this tightly.
+    fn binary(&mut self, mut left: Expr<'t>, lowest: usize) -> Option<Expr<'t>> {
         while let Some((precedence, operator)) = self.operator().filter(|(precedence, _)| *precedence >= lowest) {
             // The scanner gives `&&` and `||` as two symbols.
             self.tokens = &self.tokens[if precedence < 2 { 2 } else { 1 }..];
             self.depth += 1;
-            let right = self.deeper(|parser| parser.binary(precedence + 1))?;
+            let right = self.deeper(|parser| parser.term().and_then(|right| parser.binary(right, precedence + 1)))?;
             left = self.operation(operator, left.span.start, [left, right]);
         }
         Some(left)
@@ -221,7 +241,7 @@ impl<'t> Parser<'t, '_> {
                 return self.deeper(Self::term).map(|operand| self.operation("!", span.start, [operand]));
             }
             (Kind::Word, "true" | "false" | "null") => return Some(Expr { span, kind: ExprKind::Literal }),
-            (Kind::Word, _) if written.is_ascii() => match self.take_exactly(Kind::Open, "(") {
+            (Kind::Word, _) if self.is_ascii(span) => match self.take_exactly(Kind::Open, "(") {
                 Some(_) => self.bracketed(true, |parser| parser.call(written))?,
                 None => (ExprKind::Variable, span),
             },
@@ -326,8 +346,9 @@ impl<'t> Parser<'t, '_> {
             if let Some(close) = self.take(closer) {
                 return Some((ExprKind::Template(self.arena.alloc_slice_fill_iter(self.parts.drain(first..))), close));
             }
-            match (self.take(Kind::Text), self.parts[first..].last_mut()) {
-                (Some(text), _) if closer == Kind::Quote && !has_plain_escapes(&self.text[text]) => return None,
+            let text = self.take(Kind::Text);
+            text.is_none_or(|text| closer != Kind::Quote || self.has_plain_escapes(text)).then_some(())?;
+            match (text, self.parts[first..].last_mut()) {
                 (Some(text), Some(Part::Text(earlier))) => earlier.end = text.end,
                 (Some(text), _) => self.parts.push(Part::Text(text)),
                 (None, _) => {

@@ -120,10 +120,6 @@ impl<'a> Scanner<'a> {
                     self.take(TokenKind::Newline, 1);
                     self.at += rest.iter().take_while(|&&byte| byte == b' ').count();
                 }
-                [b'=', b' ', ..] => {
-                    self.take(TokenKind::Symbol, 1);
-                    self.at += 1;
-                }
                 [b'\r', b'\n', ..] => self.take(TokenKind::Newline, 2),
                 [b'\r', ..] => return self.fail("a carriage return with no line feed; save the file with LF or CRLF"),
                 [b'#', ..] | [b'/', b'/', ..] => self.line_comment()?,
@@ -137,7 +133,7 @@ impl<'a> Scanner<'a> {
                 [closer @ (b'}' | b']' | b')'), ..] => return self.close(opener, *closer),
                 [b'0'..=b'9', ..] => self.take(TokenKind::Number, number_length(self.rest())),
                 [b'a'..=b'z' | b'A'..=b'Z' | b'_' | 0x80.., ..] => {
-                    self.take(TokenKind::Word, word_length(self.rest()));
+                    self.words();
                 }
                 [b'.', b'.', b'.', ..] => self.take(TokenKind::Symbol, 3),
                 [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'=', b'>', ..] | [b':', b':', ..] => {
@@ -146,6 +142,20 @@ impl<'a> Scanner<'a> {
                 [byte, ..] if IS_SYMBOL[usize::from(*byte)] => self.take(TokenKind::Symbol, 1),
                 [byte, ..] => return self.fail(format!("unexpected {:?}", char::from(*byte))),
             }
+        }
+    }
+
+    /// A word, with those that dots join to it and an `=` after them, as most lines have.
+    fn words(&mut self) {
+        self.take(TokenKind::Word, word_length(self.rest()));
+        while let [b'.', b'a'..=b'z', ..] = self.rest() {
+            self.take(TokenKind::Symbol, 1);
+            self.take(TokenKind::Word, word_length(self.rest()));
+        }
+        self.at += self.rest().iter().take_while(|&&byte| byte == b' ').count();
+        if let [b'=', b' ', ..] = self.rest() {
+            self.take(TokenKind::Symbol, 1);
+            self.at += 1;
         }
     }
 
@@ -162,12 +172,12 @@ impl<'a> Scanner<'a> {
     }
 
     fn close(&mut self, opener: Option<Span>, closer: u8) -> Scanned {
-        let opener = opener.map(|span| &self.text[span]);
-        match (opener, char::from(closer)) {
-            (Some("{" | "${" | "%{"), '}') | (Some("["), ']') | (Some("("), ')') => {
-                self.take(TokenKind::Close, 1);
-                Ok(())
-            }
+        let bracket = opener.map(|span| self.text.as_bytes()[span.end - 1]);
+        if matches!((bracket, closer), (Some(b'{'), b'}') | (Some(b'['), b']') | (Some(b'('), b')')) {
+            self.take(TokenKind::Close, 1);
+            return Ok(());
+        }
+        match (opener.map(|span| &self.text[span]), char::from(closer)) {
             (Some(opener), closer) => self.fail(format!("`{closer}` cannot close the open `{opener}`")),
             (None, closer) => self.fail(format!("this `{closer}` closes nothing")),
         }
