@@ -78,12 +78,13 @@ fn rewrite(line: &[&str], workspace: &Workspace) -> Workspace {
         refused,
         namings: Default::default(),
         wants_plain: false,
+        wants_hint: false,
         allows_unsafe: true,
         excludes: never,
         shares: never,
     };
-    let world = World { workspace: workspace.clone(), neighbours: Arc::new(Neighbours::new(workspace)), module };
-    let outcome = rounds::run(&*codemod, world, &shell, environment, None);
+    let world = World::new(workspace, &Arc::new(Neighbours::new(workspace)), module);
+    let outcome = world.and_then(|world| rounds::run(&*codemod, world, &shell, environment, None));
     for change in outcome.unwrap_or_else(|failure| panic!("{line:?}: {}", failure.message)).changes {
         rewritten.put(Path::new(FOLDER).join(change.name.as_str()), change.after);
     }

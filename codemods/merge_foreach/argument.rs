@@ -4,7 +4,7 @@ use super::collection::{Cell, Column, Piece};
 use super::comments::Remarks;
 use super::member::Row;
 use super::slots::{Spot, Zone, ZoneKind};
-use super::table::{Builder, comments, remarks};
+use super::table::{Builder, remarks};
 use super::values::{Comparison, Fill, Freedom, Hole};
 use crate::edit::{Code, Finding, markers};
 use crate::syntax::{Attribute, Expr};
@@ -95,7 +95,7 @@ impl Builder<'_> {
         };
         added.extend(inner.other_suppressions());
 
-        let above = remarks(spots, rows.len(), |spot| comments(&spot.above(zone)));
+        let above = remarks(spots, rows.len(), |spot| spot.comments_above(zone));
         let trailing = remarks(spots, rows.len(), Spot::trailing);
         let mut after = trailing.staying();
         added.extend(trailing.other_suppressions());

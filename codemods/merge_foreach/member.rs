@@ -32,6 +32,8 @@ pub(super) struct Row<'r> {
     pub file: &'r File,
     pub block: &'r Block<'r>,
     pub origin: &'r Declaration<'r>,
+    /// Whether any stands in the instance's block. Most have none, and need no look at their gaps.
+    pub has_comments: bool,
 }
 
 impl<'r> Row<'r> {
@@ -71,7 +73,7 @@ impl<'a> Member<'a> {
     pub fn row<'r>(&'r self, instance: &'r Instance, key: &'r str) -> Row<'r> {
         let written = instance.code.as_ref().and_then(|file| Some((file, file.body().blocks().next()?)));
         let (file, block) = written.unwrap_or((self.declaration.file, self.declaration.block));
-        Row { key, file, block, origin: &self.declaration }
+        Row { key, file, block, origin: &self.declaration, has_comments: !file.comments_in(block.span).is_empty() }
     }
 
     /// `keys` are the new ones of its instances.
@@ -135,4 +137,11 @@ pub(super) struct Setting {
     pub value: String,
     /// In the member's own file.
     pub span: Option<Span>,
+}
+
+impl Setting {
+    pub fn agrees_with(&self, other: &Setting) -> bool {
+        // Most are empty, and on those `memcmp` is many times slower.
+        (self.value.is_empty() && other.value.is_empty()) || self.value == other.value
+    }
 }

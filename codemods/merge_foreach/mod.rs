@@ -130,7 +130,7 @@ impl Codemod for MergeForeach {
             _ if self.with_followers => planner.with_all_followers(planner.named(findings), findings),
             Selection::Members(_) | Selection::Only(_) => planner.batches(planner.named(findings)),
         };
-        if self.is_command {
+        if self.is_command && context.environment.wants_hint {
             planner.add_hint(&mut batches);
         }
         let (mut names, notes) = (HashSet::default(), notes::Notes::new(context));

@@ -3,7 +3,7 @@
 use super::collection::{self, Cell, Column, Piece};
 use super::member::Row;
 use super::slots::{Spot, Zone, ZoneKind, block};
-use super::table::{Builder, Table, comments, remarks};
+use super::table::{Builder, Table, remarks};
 use super::values::Freedom;
 use crate::edit::{Code, Finding};
 use crate::syntax::{Block, ExprKind, Item};
@@ -12,7 +12,7 @@ impl Builder<'_> {
     pub fn static_block(&mut self, spots: &[Spot], rows: &[Row], zone: Zone) -> Result<(), Finding> {
         let (first, inner): (_, Vec<_>) = (&spots[0], spots.iter().map(|spot| spot.row.inside(block(spot))).collect());
         let (text, header) = (first.row.text(), inner[0].block);
-        let above = remarks(spots, rows.len(), |spot| comments(&spot.above(zone)));
+        let above = remarks(spots, rows.len(), |spot| spot.comments_above(zone));
         // A comment before the brace counts as one after it.
         let opening = remarks(spots, rows.len(), |spot| opening_comments(spot));
         let trailing = remarks(spots, rows.len(), Spot::trailing);
@@ -82,7 +82,7 @@ impl Builder<'_> {
         content.body(&inner, Zone { kind: ZoneKind::Other, ..zone })?;
         let fields = collection::field_names(&content.table.columns);
 
-        let above = remarks(spots, rows.len(), |spot| comments(&spot.above(zone)));
+        let above = remarks(spots, rows.len(), |spot| spot.comments_above(zone));
         let beside = remarks(spots, rows.len(), |spot| [opening_comments(spot), spot.trailing()].concat());
         let is_optional = spots.windows(2).all(|pair| pair[0].index != pair[1].index);
         let is_flag = is_optional && fields.is_empty();

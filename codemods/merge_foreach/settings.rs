@@ -6,7 +6,7 @@ use super::depends_on;
 use super::member::{Instance, Member, Row, Setting};
 use crate::edit::{Code, Context, Finding, markers};
 use crate::model::{Address, Inherits, Kind, Repetition};
-use crate::syntax::{Block, Expr, Item};
+use crate::syntax::{Block, Expr, Item, Readers};
 use crate::text::{Span, line_breaks};
 
 /// The `lifecycle` arguments, which are settled here and never compared again.
@@ -38,7 +38,9 @@ pub(super) fn read<'a>(context: &Context<'a>, member: &Member<'a>, instance: &In
         Code::TOFU_TWIN,
         "the engines that read their files",
         None,
-        format!("{:?}", context.index.module.readers(&declaration.file.name)),
+        Some(context.index.module.readers(&declaration.file.name))
+            .filter(|readers| *readers != Readers::Both)
+            .map_or_else(String::new, |readers| format!("{readers:?}")),
     );
     add(
         Code::COUNT_DIFFERS,
@@ -128,7 +130,7 @@ pub(super) fn compare(first: &Member, other: &Member, is_named: bool) -> Result<
         .settings
         .iter()
         .zip(&other.settings)
-        .find(|(ours, theirs)| ours.value != theirs.value && !may_differ(ours))
+        .find(|(ours, theirs)| !ours.agrees_with(theirs) && !may_differ(ours))
     else {
         return Ok(());
     };
@@ -137,7 +139,7 @@ pub(super) fn compare(first: &Member, other: &Member, is_named: bool) -> Result<
 }
 
 pub(super) fn compare_instances(member: &Member, other: &[Setting]) -> Result<(), Finding> {
-    match member.settings.iter().zip(other).find(|(ours, theirs)| ours.value != theirs.value) {
+    match member.settings.iter().zip(other).find(|(ours, theirs)| !ours.agrees_with(theirs)) {
         Some((setting, _)) => {
             Err(finding(member, setting, &format!("the instances of {}", member.declaration.address)))
         }

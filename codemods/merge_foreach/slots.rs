@@ -45,7 +45,14 @@ impl<'r> Spot<'r> {
         lines
     }
 
+    pub fn comments_above(&self, zone: Zone) -> Vec<Comment<'r>> {
+        if self.row.has_comments { comments(&self.above(zone)) } else { Vec::new() }
+    }
+
     pub fn trailing(&self) -> Vec<Comment<'r>> {
+        if !self.row.has_comments {
+            return Vec::new();
+        }
         self.row.file.gap_inside(self.row.block, self.position + 1).trailing
     }
 }
@@ -129,4 +136,8 @@ pub(super) fn in_order(mut slots: Vec<Slot>) -> Vec<Slot> {
 
 pub(super) fn block<'r>(spot: &Spot<'r>) -> &'r Block<'r> {
     spot.item().as_block().expect("the slot holds blocks")
+}
+
+pub(super) fn comments<'r>(lines: &[Line<'r>]) -> Vec<Comment<'r>> {
+    lines.iter().filter_map(|line| if let Line::Comment(comment) = line { Some(*comment) } else { None }).collect()
 }

@@ -127,7 +127,7 @@ impl Builder<'_> {
             .enumerate()
             .map(|(index, &row)| Spot { index, row, position: row.block.body.items.len() })
             .collect();
-        let above = remarks(&ends, rows.len(), |spot| comments(&spot.above(zone)));
+        let above = remarks(&ends, rows.len(), |spot| spot.comments_above(zone));
         self.lead(&ends[0], zone, &above, above.attributed());
         Ok(())
     }
@@ -191,8 +191,4 @@ pub(super) fn remarks<'r>(
     read: impl Fn(&Spot<'r>) -> Vec<Comment<'r>>,
 ) -> Remarks<'r> {
     Remarks::new(spots.iter().map(|spot| (spot.row.key, read(spot))), total)
-}
-
-pub(super) fn comments<'r>(lines: &[Line<'r>]) -> Vec<Comment<'r>> {
-    lines.iter().filter_map(|line| if let Line::Comment(comment) = line { Some(*comment) } else { None }).collect()
 }

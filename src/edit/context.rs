@@ -70,7 +70,7 @@ impl<'a> Context<'a> {
     pub fn inheritance(&self) -> &Inheritance<'a> {
         self.inheritance.get_or_init(|| {
             let outputs = self.model.surroundings().outputs_created_first.iter().map(String::as_str);
-            Inheritance::new(self.index, self.graph(), outputs, &|call| self.model.callee(call))
+            Inheritance::new(self.index, self.graph(), outputs, &|call| self.model.callee_that_creates_first(call))
         })
     }
 

@@ -22,6 +22,8 @@ pub(crate) struct Environment<'a> {
     pub rewritten: BTreeSet<String>,
     /// Whether the prover could not follow a rewrite that has a plainer form, which is now to be planned.
     pub wants_plain: bool,
+    /// A run shows only its first hint, so most modules need not look for one.
+    pub wants_hint: bool,
     pub allows_unsafe: bool,
     /// Whether the user gave this very folder as a path, rather than one above it.
     pub is_named: &'a dyn Fn(&Path) -> bool,

@@ -41,11 +41,22 @@ pub(super) struct Task<'a> {
     /// Whether files that other modules share may be edited, on the understanding that the caller
     /// checks that they all agree.
     pub may_edit_shared: bool,
+    pub wants_hint: bool,
 }
 
 impl Attempt {
     pub fn report(&self) -> Option<&Report> {
         if let Attempt::Done { report, .. } = self { Some(report) } else { None }
+    }
+
+    pub fn has_hint(&self) -> bool {
+        self.report().is_some_and(|report| report.rewrites.iter().any(|(_, summary)| summary.hint.is_some()))
+    }
+
+    pub fn drop_hints(&mut self) {
+        if let Attempt::Done { report, .. } = self {
+            report.rewrites.iter_mut().for_each(|(_, summary)| summary.hint = None);
+        }
     }
 
     pub fn changes(&self) -> &[Change] {
@@ -80,6 +91,7 @@ impl Task<'_> {
             refused: BTreeSet::new(),
             namings: Default::default(),
             wants_plain: false,
+            wants_hint: self.wants_hint,
             rewritten: BTreeSet::new(),
             is_named: &|folder| self.targets.iter().any(|named| named.folder == folder && *named.root == *folder),
             allows_unsafe: step.allows_unsafe,
@@ -92,7 +104,7 @@ impl Task<'_> {
                 review(&Proposal { folder, origin: workspace.resolve(&location.path), summary, findings, changes })
             }
         });
-        let world = World { workspace: (*workspace).clone(), neighbours, module };
+        let world = World::new(workspace, &neighbours, module)?;
         rounds::run(&*step.codemod, world, &step.shell, environment, review.as_ref().map(|review| review as _))
             .map(|outcome| self.done(outcome))
     }

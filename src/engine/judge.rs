@@ -5,17 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::edit::{self, Applied, Code, Finding, Misfit, Rewrite};
-use crate::model::{Exception, Exceptions, Model, Neighbours};
+use crate::model::{Exception, Exceptions, Indexed, Model, Neighbours, Shell};
 use crate::prove::{self, Cause, Difference, Fault, Question, State};
-use crate::syntax::{FileKind, Module};
+use crate::syntax::{FileKind, FileName, Module};
 use crate::workspace::{Failure, Workspace, paths};
 
 /// A module, and the workspace as the rounds so far leave it.
-#[derive(Clone)]
 pub(crate) struct World {
     pub workspace: Workspace,
     pub neighbours: Arc<Neighbours>,
-    pub module: Module,
+    home: Indexed,
 }
 
 pub(super) struct Judge<'a> {
@@ -35,15 +34,27 @@ pub(super) enum Objection {
 pub(super) type Judgement<'r> = Result<(Applied<'r>, World), Vec<(&'r Rewrite, Objection)>>;
 
 impl World {
-    /// The module in `folder`, with the tests and imports that refer to it.
-    pub(super) fn at(workspace: &Workspace, neighbours: &Arc<Neighbours>, folder: &Path) -> Result<World, Failure> {
-        let mut module = workspace.module(folder, "")?;
+    /// Adds the tests and imports that refer to the module.
+    pub fn new(workspace: &Workspace, neighbours: &Arc<Neighbours>, mut module: Module) -> Result<World, Failure> {
         neighbours.add_referrers(&mut module)?;
-        Ok(World { workspace: workspace.clone(), neighbours: neighbours.clone(), module })
+        Ok(World { workspace: workspace.fork(), neighbours: neighbours.clone(), home: Indexed::of(module) })
+    }
+
+    pub(super) fn at(workspace: &Workspace, neighbours: &Arc<Neighbours>, folder: &Path) -> Result<World, Failure> {
+        World::new(workspace, neighbours, workspace.module(folder, "")?)
+    }
+
+    pub fn module(&self) -> &Module {
+        self.home.module()
+    }
+
+    pub(super) fn model<'a>(&'a self, shell: &'a Shell) -> Model<'a> {
+        Model::new(&self.workspace, &self.neighbours, shell, self.module()).with_home(Some(self.home.index()))
     }
 
     fn state(&self) -> State<'_> {
-        State { workspace: &self.workspace, neighbours: &self.neighbours, module: &self.module, index: None }
+        let World { workspace, neighbours, home } = self;
+        State { workspace, neighbours, module: home.module(), index: Some(home.index()) }
     }
 }
 
@@ -97,26 +108,29 @@ impl Judge<'_> {
 
     /// Also gives the paths of the files that differ.
     fn result(&self, applied: &Applied) -> (World, Vec<PathBuf>) {
-        let (mut after, mut changed) = (self.world.clone(), BTreeSet::new());
+        let (mut workspace, mut module) = (self.world.workspace.clone(), self.world.module().clone());
+        let mut changed = BTreeSet::new();
         for (name, [_, file]) in &applied.files {
             let path = self.model.locate(name.as_str().as_ref());
-            let real = if after.workspace.is_link(&path) { after.workspace.resolve(&path) } else { path.clone() };
+            let real = if workspace.is_link(&path) { workspace.resolve(&path) } else { path.clone() };
             match file {
                 Some(file) => {
-                    after.workspace.put_parsed(real.clone(), file);
-                    after.module.update(file);
+                    workspace.put_parsed(real.clone(), file);
+                    module.update(file);
                 }
                 None => {
-                    after.workspace.put(real.clone(), (real != path).then(Arc::default));
-                    after.module.remove(name);
+                    workspace.put(real.clone(), (real != path).then(Arc::default));
+                    module.remove(name);
                 }
             }
             changed.extend([path, real]);
         }
-        if applied.files.iter().any(|(name, _)| name.kind() == FileKind::Configuration && !name.folder().is_empty()) {
-            after.neighbours = Arc::new(Neighbours::new(&after.workspace));
-        }
-        (after, changed.into_iter().collect())
+        let is_neighbours = |name: &FileName| name.kind() == FileKind::Configuration && !name.folder().is_empty();
+        let neighbours = match applied.files.iter().any(|(name, _)| is_neighbours(name)) {
+            true => Arc::new(Neighbours::new(&workspace)),
+            false => self.world.neighbours.clone(),
+        };
+        (World { workspace, neighbours, home: Indexed::of(module) }, changed.into_iter().collect())
     }
 
     /// The other modules that may mean something else now: the callers that were edited, and all
@@ -162,7 +176,7 @@ impl Judge<'_> {
 
     fn prove(&self, [before, after]: [&World; 2], changed: &[PathBuf], all: &[Exception]) -> Result<(), Objection> {
         let (verdict, reads) = prove::prove(&Question {
-            before: State { index: std::ptr::eq(before, self.world).then(|| self.model.home()), ..before.state() },
+            before: before.state(),
             after: after.state(),
             changed,
             shell: self.model.shell,
@@ -171,7 +185,8 @@ impl Judge<'_> {
             is_strict: true,
         });
         self.model.rely_on_all(reads);
-        let elsewhere = Some(paths::relative(&before.module.folder, self.model.folder())).filter(|way| !way.is_empty());
+        let elsewhere =
+            Some(paths::relative(&before.module().folder, self.model.folder())).filter(|way| !way.is_empty());
         let tell = |difference: &Difference| {
             let told =
                 elsewhere.as_ref().map_or_else(|| difference.to_string(), |way| format!("in {way}, {difference}"));

@@ -46,11 +46,13 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
         sought.iter().any(|(.., moved)| is_of_kind(moved, Kind::Variable) || is_of_kind(moved, Kind::Output));
     let configuration = survey.state_readers.iter().filter(|_| reads_state).map(|path| (path, true));
     let folders: Vec<_> = reports.iter().map(|report| report.folder.clone()).collect();
+    let names: BTreeSet<_> = folders.iter().filter_map(|folder| folder.file_name()).map(plain).collect();
     let files = survey.scripts.iter().chain(&survey.orchestration).map(|path| (path, false)).chain(configuration);
     let telling = Vec::from_iter(files).into_par_iter().with_max_len(8).filter_map(|(path, is_configuration)| {
-        let text = workspace.read(path).ok()?;
+        let text = workspace.read_surveyed(survey, path).ok()?;
         let names_objects = commands.is_match(&*text);
-        ((names_objects || has_names || survey.is_inventory(path)) && search.is_match(&*text)).then_some((
+        let lists_ours = || survey.is_inventory(path) && path.iter().any(|part| names.contains(&plain(part)));
+        ((names_objects || has_names || lists_ours()) && search.is_match(&*text)).then_some((
             path,
             text,
             is_configuration,
@@ -101,8 +103,11 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
 
 /// As `tests/modules/net_vpc/simple.yaml` is for `modules/net-vpc`.
 fn is_named_for(test: &Path, module: &Path) -> bool {
-    let plain = |name: &std::ffi::OsStr| name.to_string_lossy().replace('-', "_");
     module.file_name().is_some_and(|module| test.iter().any(|part| plain(part) == plain(module)))
+}
+
+fn plain(name: &std::ffi::OsStr) -> String {
+    name.to_string_lossy().replace('-', "_")
 }
 
 fn is_of_kind(moved: &Move, kind: Kind) -> bool {

@@ -11,7 +11,7 @@ pub(crate) use super::judge::World;
 use crate::edit::upkeep::{self, Readdressing};
 use crate::edit::{self, Codemod, Context, Environment, Finding, Naming, Plan, Rewrite, Role, Summary};
 use crate::eval::{Evaluator, Settings};
-use crate::model::{Address, Exception, Index, Kind, Model, Reads, Shell};
+use crate::model::{Address, Exception, Index, Kind, Reads, Shell};
 use crate::syntax::{File, FileName};
 use crate::text::Span;
 use crate::workspace::Failure;
@@ -69,16 +69,14 @@ pub(crate) fn run(
     mut environment: Environment,
     review: Review,
 ) -> Result<Outcome, Failure> {
-    world.neighbours.add_referrers(&mut world.module)?;
-    world.workspace = world.workspace.fork();
     let (history, rewrites, refused) = Default::default();
     let mut rounds = Rounds { codemod, review, history, rewrites, refused, is_stopped: false };
     let mut reads = Reads::default();
-    let size: usize = world.module.blocks().map(|(_, block)| 1 + block.body.items.len()).sum();
+    let size: usize = world.module().blocks().map(|(_, block)| 1 + block.body.items.len()).sum();
     for round in 0..SPARE_ROUNDS + size {
         let earlier = rounds.rewrites.len();
         let next = {
-            let model = Model::new(&world.workspace, &world.neighbours, shell, &world.module);
+            let model = world.model(shell);
             let evaluator = Evaluator::new(&model, Settings::default());
             let context = Context::new(&evaluator, &environment);
             let plan = codemod.plan(&context);
@@ -109,7 +107,7 @@ pub(crate) fn run(
             }
         }
     }
-    Err(Failure::new(&world.module.folder, "the rewrites of this module never come to an end").help(OUR_BUG))
+    Err(Failure::new(&world.module().folder, "the rewrites of this module never come to an end").help(OUR_BUG))
 }
 
 enum Next {

@@ -125,17 +125,25 @@ impl<'a> Scheduler<'a> {
             let (_, waiting) = by_repository.entry(root).or_insert_with(|| (self.neighbours(), AtomicUsize::new(0)));
             *waiting.get_mut() += 1;
         }
-        let attempts = targets.par_iter().with_max_len(2).map(|target| {
+        let first_hint = AtomicUsize::new(targets.len());
+        let attempts = targets.par_iter().enumerate().with_max_len(2).map(|(at, target)| {
             let (neighbours, waiting) =
                 Some(&by_repository[&*target.repository]).filter(|_| self.audience.review.is_none())?;
-            let attempt = self.task(target, step, true).attempt(neighbours.clone());
+            let wants_hint = at < first_hint.load(Ordering::Relaxed);
+            let attempt = Task { wants_hint, ..self.task(target, step, true) }.attempt(neighbours.clone());
+            if attempt.has_hint() && self.stands_alone(target, &attempt) {
+                first_hint.fetch_min(at, Ordering::Relaxed);
+            }
             if waiting.fetch_sub(1, Ordering::Relaxed) == 1 {
                 neighbours.forget();
             }
             self.advance(1);
             Some(attempt)
         });
-        attempts.collect()
+        let mut attempts: Vec<_> = attempts.collect();
+        // Which of the later modules have looked for one is a matter of timing.
+        attempts.iter_mut().skip(first_hint.into_inner() + 1).flatten().for_each(Attempt::drop_hints);
+        attempts
     }
 
     /// Whether the attempt holds whatever the step does to other modules.
@@ -195,6 +203,7 @@ impl<'a> Scheduler<'a> {
             earlier: changes,
             audience: *audience,
             may_edit_shared,
+            wants_hint: true,
         }
     }
 

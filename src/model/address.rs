@@ -28,6 +28,21 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
+    /// The first name of its addresses, which a resource's lack.
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Kind::Resource => "",
+            Kind::Data => "data",
+            Kind::Ephemeral => "ephemeral",
+            Kind::Action => "action",
+            Kind::Module => "module",
+            Kind::Variable => "var",
+            Kind::Local => "local",
+            Kind::Output => "output",
+            Kind::Provider => "provider",
+        }
+    }
+
     /// Whether blocks of this kind take `count` and `for_each`.
     pub fn is_repeatable(self) -> bool {
         matches!(self, Kind::Resource | Kind::Data | Kind::Module)
@@ -66,7 +81,8 @@ impl<'a> Address<'a> {
 
     /// The provider configuration that a resource uses when it names none.
     pub fn default_provider(self) -> Self {
-        Address::provider(self.type_name.split('_').next().unwrap_or_default())
+        let length = self.type_name.bytes().position(|byte| byte == b'_').unwrap_or(self.type_name.len());
+        Address { kind: Kind::Provider, type_name: &self.type_name[..length], name: "" }
     }
 
     /// Whether it is a variable with a name that a module call keeps for itself.
@@ -133,20 +149,9 @@ impl Hash for Address<'_> {
 
 impl fmt::Display for Address<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let prefix = match self.kind {
-            Kind::Resource => "",
-            Kind::Data => "data",
-            Kind::Ephemeral => "ephemeral",
-            Kind::Action => "action",
-            Kind::Module => "module",
-            Kind::Variable => "var",
-            Kind::Local => "local",
-            Kind::Output => "output",
-            Kind::Provider => "provider",
-        };
-        let mut parts = [prefix, self.type_name, self.name].into_iter().filter(|part| !part.is_empty());
+        let mut parts = [self.kind.prefix(), self.type_name, self.name].into_iter().filter(|part| !part.is_empty());
         out.write_str(parts.next().unwrap_or_default())?;
-        parts.try_for_each(|part| write!(out, ".{part}"))
+        parts.try_for_each(|part| out.write_str(".").and_then(|()| out.write_str(part)))
     }
 }
 

@@ -1,6 +1,11 @@
 //! What one module declares, and what refers to what.
 
+use std::sync::LazyLock;
+
 use foldhash::{HashMap, HashMapExt};
+use memchr::memmem::Finder;
+use self_cell::self_cell;
+use smallvec::{SmallVec, smallvec};
 
 use super::grouped::Grouped;
 use super::{Address, Graph, Kind, Reference, Target, references};
@@ -19,6 +24,29 @@ pub(crate) struct Index<'a> {
     by_target: Grouped<'a, Reference<'a>>,
     by_owner: Grouped<'a, Reference<'a>>,
     by_statement_address: HashMap<Address<'a>, Vec<usize>>,
+}
+
+self_cell!(
+    /// A module that keeps its index, for whoever works on it next.
+    pub(crate) struct Indexed {
+        owner: Module,
+        #[covariant]
+        dependent: Index,
+    }
+);
+
+impl Indexed {
+    pub fn of(module: Module) -> Self {
+        Indexed::new(module, |module| Index::new(module))
+    }
+
+    pub fn module(&self) -> &Module {
+        self.borrow_owner()
+    }
+
+    pub fn index(&self) -> &Index<'_> {
+        self.borrow_dependent()
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -118,7 +146,7 @@ impl<'a> Index<'a> {
     }
 
     /// The provider configurations that a block uses, each as it knows it and as this module does.
-    pub fn providers_of(&self, declaration: &Declaration<'a>) -> Vec<(Address<'a>, Address<'a>)> {
+    pub fn providers_of(&self, declaration: &Declaration<'a>) -> SmallVec<[(Address<'a>, Address<'a>); 1]> {
         let named = |expr: &Expr| Address::provider(expr.keyword(declaration.file.text()));
         let (body, kind) = (&declaration.block.body, declaration.address.kind);
         let passed = (kind == Kind::Module).then(|| body.value("providers")).flatten();
@@ -129,9 +157,9 @@ impl<'a> Index<'a> {
             (Kind::Module, _) => self.default_providers.iter().map(|&address| (address, address)).collect(),
             (Kind::Resource | Kind::Data | Kind::Ephemeral | Kind::Action, _) => {
                 let provider = body.value("provider").map_or(declaration.address.default_provider(), named);
-                vec![(provider, provider)]
+                smallvec![(provider, provider)]
             }
-            _ => Vec::new(),
+            _ => SmallVec::new(),
         }
     }
 
@@ -258,6 +286,12 @@ pub(crate) const WHOLE_CALL: [&str; 5] = ["count", "for_each", "depends_on", "pr
 /// The functions that give another value at each call.
 pub(crate) const IMPURE_FUNCTIONS: [&str; 3] = ["bcrypt", "timestamp", "uuid"];
 
+/// `false` if the code surely calls none of the [`IMPURE_FUNCTIONS`].
+pub(crate) fn may_be_impure(code: &str) -> bool {
+    static NAMES: LazyLock<[Finder; 3]> = LazyLock::new(|| IMPURE_FUNCTIONS.map(Finder::new));
+    NAMES.iter().any(|name| name.find(code.as_bytes()).is_some())
+}
+
 impl<'a> Declaration<'a> {
     pub fn has_valid_name(&self) -> bool {
         let (Address { kind, type_name, name }, labels) = (self.address, &self.block.labels);
@@ -333,7 +367,7 @@ impl<'a> Declaration<'a> {
     pub fn changes_every_plan(&self) -> bool {
         let written = &self.file.text()[self.extent()];
         let mut is_impure = false;
-        if IMPURE_FUNCTIONS.iter().any(|function| written.contains(function)) && !written.contains("ignore_changes") {
+        if may_be_impure(written) && !written.contains("ignore_changes") {
             self.visit(&mut |place| {
                 is_impure |= IMPURE_FUNCTIONS.iter().any(|function| place.expr.as_call(function).is_some());
                 !is_impure

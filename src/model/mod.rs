@@ -40,7 +40,7 @@ pub(crate) use callee::{Callee, Callees};
 pub(crate) use depth::deeply;
 pub(crate) use exception::{Exception, Exceptions, Leeway};
 pub(crate) use graph::Graph;
-pub(crate) use index::{Declaration, IMPURE_FUNCTIONS, Index, Statement, WHOLE_CALL};
+pub(crate) use index::{Declaration, IMPURE_FUNCTIONS, Index, Indexed, Statement, WHOLE_CALL, may_be_impure};
 pub(crate) use inheritance::{Inheritance, Inherits};
 pub(crate) use moves::Moves;
 pub(crate) use neighbours::Neighbours;
@@ -198,6 +198,11 @@ impl<'a> Model<'a> {
     /// rewrite of it.
     pub fn callee(&self, call: &Declaration) -> Option<Arc<Callee>> {
         self.neighbours.callee(self.folder(), call)
+    }
+
+    /// As [`Model::callee`], and perhaps `None` unless the module has `create_before_destroy`.
+    pub fn callee_that_creates_first(&self, call: &Declaration) -> Option<Arc<Callee>> {
+        self.neighbours.callee_that_creates_first(self.folder(), call)
     }
 
     /// As [`Model::callee`], for the sake of its wiring.

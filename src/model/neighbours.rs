@@ -3,16 +3,18 @@
 //! Facts cross module borders and trees do not: a neighbour is parsed, summed up and dropped.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use foldhash::HashMap;
 
 use super::depth::deeply;
+use super::source::Lead;
 use super::surroundings::Caller;
 use super::{Callee, Declaration, Graph, Index, Inheritance, Kind, Surroundings, source};
 use crate::syntax::{FileKind, FileName, Importer, Module};
-use crate::workspace::{Failure, Workspace, paths};
+use crate::workspace::{Failure, Workspace, may_have_block, paths};
 
 /// Works the facts out on demand and remembers them.
 pub(crate) struct Neighbours {
@@ -22,9 +24,13 @@ pub(crate) struct Neighbours {
     calls: Memo<HashMap<PathBuf, Surroundings>>,
     callees: Memo<Option<Arc<Callee>>>,
     imported_into: Memo<bool>,
+    creating_first: Memo<bool>,
+    /// For each Terragrunt unit, where its module is. No rewrite changes that.
+    units: Memo<Option<Lead>>,
 }
 
-type Memo<T> = Mutex<HashMap<PathBuf, Arc<T>>>;
+/// By path. A string hashes faster than a path.
+type Memo<T> = Mutex<HashMap<OsString, Arc<T>>>;
 
 fn locked<T>(memo: &Mutex<T>) -> MutexGuard<'_, T> {
     memo.lock().expect("nothing panics while it holds the lock")
@@ -40,18 +46,18 @@ fn remembered<T: Default>(
     if visiting.iter().any(|visited| visited.as_os_str() == folder.as_os_str()) {
         return Arc::default();
     }
-    let known = locked(memo).get(folder).cloned();
+    let known = locked(memo).get(folder.as_os_str()).cloned();
     known.unwrap_or_else(|| {
         let facts = Arc::new(deeply(|| work(&[visiting, &[folder]].concat())));
-        locked(memo).insert(folder.to_owned(), facts.clone());
+        locked(memo).insert(folder.into(), facts.clone());
         facts
     })
 }
 
 impl Neighbours {
     pub fn new(workspace: &Workspace) -> Self {
-        let (surroundings, calls, callees, imported_into) = Default::default();
-        Neighbours { workspace: workspace.clone(), surroundings, calls, callees, imported_into }
+        let (surroundings, calls, callees, imported_into, creating_first, units) = Default::default();
+        Neighbours { workspace: workspace.clone(), surroundings, calls, callees, imported_into, creating_first, units }
     }
 
     fn load(&self, folder: &Path) -> Option<Module> {
@@ -126,10 +132,31 @@ impl Neighbours {
         std::mem::take(&mut *locked(&self.calls));
         std::mem::take(&mut *locked(&self.callees));
         std::mem::take(&mut *locked(&self.imported_into));
+        std::mem::take(&mut *locked(&self.creating_first));
+        std::mem::take(&mut *locked(&self.units));
     }
 
     pub fn callee(&self, folder: &Path, call: &Declaration) -> Option<Arc<Callee>> {
         self.callee_below(folder, call, &[])
+    }
+
+    /// As [`Neighbours::callee`], and `None` where a look at the text shows that no resource in the
+    /// module has `create_before_destroy`, which spares parsing it.
+    pub fn callee_that_creates_first(&self, caller: &Path, call: &Declaration) -> Option<Arc<Callee>> {
+        let folder = source::called_folder(&self.workspace, caller, call)?;
+        let may_lead_to_one = |name: &FileName| {
+            let says_so = |text: Arc<str>| text.contains("create_before_destroy") || may_have_block(&text, "module");
+            name.is_json() || self.workspace.preview(&folder.join(name.as_str())).is_ok_and(says_so)
+        };
+        let names = || self.workspace.list(&folder, FileKind::Configuration).unwrap_or_default();
+        let may_have_one = remembered(&self.creating_first, &folder, &[], |_| names().iter().any(may_lead_to_one));
+        may_have_one.then(|| self.of_folder(&folder))?
+    }
+
+    /// Whether the Terragrunt unit with this file may run the module in `folder`. `lead` finds out
+    /// where its module is, if it can.
+    pub(super) fn may_run(&self, unit: &Path, folder: &Path, lead: impl FnOnce() -> Option<Lead>) -> bool {
+        (*remembered(&self.units, unit, &[], |_| lead())).as_ref().is_none_or(|lead| lead.may_reach(folder))
     }
 
     pub fn surroundings(&self, folder: &Path) -> Arc<Surroundings> {
@@ -164,7 +191,8 @@ impl Neighbours {
             let (above, module) = (self.surroundings_above(folder, visiting), self.load(folder).unwrap_or_default());
             let index = Index::new(&module);
             let (graph, outputs) = (above.graph(&index), above.outputs_created_first.iter().map(String::as_str));
-            let inheritance = Inheritance::new(&index, &graph, outputs, &|call| self.callee(folder, call));
+            let inheritance =
+                Inheritance::new(&index, &graph, outputs, &|call| self.callee_that_creates_first(folder, call));
             self.sum_up(&Caller::new(&index, &graph, &inheritance, &above))
         })
     }

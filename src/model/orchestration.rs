@@ -8,25 +8,34 @@ use super::unit::Unit;
 use super::{Assignments, Index, Model, Setter, User, Users, Way};
 use crate::syntax::{Expr, File, FileKind, Item};
 use crate::text::Span;
-use crate::workspace::is_local_source;
-use crate::workspace::paths;
+use crate::workspace::{Workspace, is_local_source, paths};
+
+const UNIT: &str = "terragrunt.hcl";
 
 impl<'a> Users<'a> {
     /// The `added_code` of the home module, without the search for its other users.
     pub fn code_added_to_home(model: &'a Model<'a>) -> Vec<(&'a File, Span)> {
         let mut users = Users::default();
-        users.add_orchestration(model, model.home(), &[]);
+        let (folder, all) = (model.folder(), orchestration_files(model.workspace, model.folder()));
+        for path in all.iter().filter(|path| path.file_name().is_some_and(|name| name == UNIT)) {
+            let unit = |module| Some(Unit::new(model, module, path.parent()?, model.file(path).ok()?, &all));
+            if model.neighbours.may_run(path, folder, || Some(unit(Path::new(""))?.lead))
+                && let Some(unit) = unit(folder).filter(|unit| unit.may_run(folder))
+            {
+                users.add_unit(model, folder, &unit, &[]);
+            }
+        }
+        users.sort_added_code();
         users.added_code
     }
 
     /// `automatic` are the module's own variables files, which outrank what Terragrunt passes.
     pub(super) fn add_orchestration(&mut self, model: &'a Model<'a>, index: &Index, automatic: &[Setter<'a>]) {
         let folder = &index.module.folder;
-        let mut all: Vec<_> = model.workspace.surveys(folder).flat_map(|survey| &survey.orchestration).collect();
-        all.sort_by_key(|path| path.as_os_str());
+        let all = orchestration_files(model.workspace, folder);
         for path in &all {
             let (name, base) = (paths::name(path), path.parent().unwrap_or(path));
-            let is_unit = matches!(name.as_str(), "terragrunt.hcl" | "terragrunt.hcl.json");
+            let is_unit = name.as_str().trim_end_matches(".json") == UNIT;
             let is_stack = [".tfcomponent.hcl", ".tfstack.hcl"].iter().any(|end| name.as_str().ends_with(end));
             match (is_unit || is_stack).then(|| model.file(path)) {
                 Some(Ok(file)) if is_stack => self.add_components(model, folder, base, file),
@@ -46,6 +55,10 @@ impl<'a> Users<'a> {
                 None => {}
             }
         }
+        self.sort_added_code();
+    }
+
+    fn sort_added_code(&mut self) {
         self.added_code.sort_by_key(|(file, span)| (&file.name, *span));
         self.added_code.dedup_by_key(|(file, span)| (file.name.clone(), *span));
     }
@@ -93,6 +106,13 @@ impl<'a> Users<'a> {
             ..User::new(Way::Terragrunt, own.name.to_string())
         });
     }
+}
+
+/// In order.
+fn orchestration_files<'w>(workspace: &'w Workspace, folder: &'w Path) -> Vec<&'w PathBuf> {
+    let mut all: Vec<_> = workspace.surveys(folder).flat_map(|survey| &survey.orchestration).collect();
+    all.sort_by_key(|path| path.as_os_str());
+    all
 }
 
 fn setter<'a>(model: &'a Model<'a>, file: &'a File, inputs: &'a Expr<'a>) -> Setter<'a> {
@@ -145,7 +165,7 @@ fn is_remote(source: &Expr, text: &str) -> bool {
 /// `all` are in order.
 fn included_path<'p>(model: &Model, base: &Path, path: &Expr, text: &str, all: &[&'p PathBuf]) -> Option<&'p PathBuf> {
     if let Some(arguments) = path.unwrapped(text).as_call("find_in_parent_folders") {
-        let name = arguments.first().map_or(Some("terragrunt.hcl".to_owned()), |name| name.as_string(text))?;
+        let name = arguments.first().map_or(Some(UNIT.to_owned()), |name| name.as_string(text))?;
         let find = |path: PathBuf| all.binary_search_by_key(&path.as_os_str(), |known| known.as_os_str()).ok();
         return base.ancestors().skip(1).find_map(|above| Some(all[find(paths::cleaned(&above.join(&name)))?]));
     }

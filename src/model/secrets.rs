@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
-use memchr::memmem::{self, Finder};
+use memchr::memmem::Finder;
 
 use super::depth::deeply;
 use super::{Address, Index, Kind, source};
 use crate::syntax::{Body, Expr, ExprKind, File, FileKind, FileName, Item, Module, Part, json};
 use crate::text::Span;
-use crate::workspace::{Workspace, local_paths, paths};
+use crate::workspace::{Workspace, local_paths, may_have_block, paths};
 
 /// The arguments of these say where a value is kept, and are not the value.
 const FETCHING_FUNCTIONS: [&str; 5] = ["file", "filebase64", "sops_decrypt_file", "read_terragrunt_config", "run_cmd"];
@@ -47,7 +47,7 @@ impl Secrets {
     /// The spans of the stored text of a configuration file.
     pub fn in_configuration(&self, path: &Path) -> Vec<Span> {
         let may_hold_one = |text: Arc<str>| {
-            paths::name(path).is_json() || has_mark(&text) || has_block(&text, "module") || has_values(&text)
+            paths::name(path).is_json() || has_mark(&text) || may_have_block(&text, "module") || has_values(&text)
         };
         if !self.workspace.preview(path).is_ok_and(may_hold_one) {
             return Vec::new();
@@ -77,8 +77,12 @@ impl Secrets {
             |source| !self.beneath(&self.workspace.local_folder(folder, source), callers).variables.is_empty();
         let do_calls_count = unparsed.iter().any(|(_, name)| name.is_json())
             || source::manifest(&self.workspace, folder).is_some()
-            || unparsed.iter().flat_map(|(text, _)| local_paths(text)).any(takes_secrets);
-        let may_lead_to_secret = |text: &str| has_mark(text) || (do_calls_count && has_block(text, "module"));
+            || unparsed
+                .iter()
+                .filter(|(text, _)| may_have_block(text, "module"))
+                .flat_map(|(text, _)| local_paths(text))
+                .any(takes_secrets);
+        let may_lead_to_secret = |text: &str| has_mark(text) || (do_calls_count && may_have_block(text, "module"));
         let mut next: Vec<_> =
             unparsed.extract_if(.., |(text, name)| name.is_json() || may_lead_to_secret(text)).collect();
         loop {
@@ -149,12 +153,7 @@ fn declares(text: &str, name: &str) -> bool {
 }
 
 fn has_values(text: &str) -> bool {
-    has_block(text, "variable") || has_block(text, "locals")
-}
-
-fn has_block(text: &str, keyword: &str) -> bool {
-    let mut places = memmem::find_iter(text.as_bytes(), keyword);
-    places.any(|at| text[at + keyword.len()..].starts_with([' ', '\t', '"', '/', '{']))
+    may_have_block(text, "variable") || may_have_block(text, "locals")
 }
 
 /// `assigns` says whether the body's own arguments are named for variables.

@@ -1,13 +1,10 @@
 //! Which declarations a change can have reached. A block that is written as it was, and reads only
 //! such blocks, comes to the same terms on both sides, so a first pass need not work them out.
 
-use aho_corasick::AhoCorasick;
-use aho_corasick::AhoCorasickKind::ContiguousNFA;
-use aho_corasick::MatchKind::LeftmostFirst;
 use foldhash::HashSet;
 
 use super::question::Prover;
-use crate::model::{Address, Declaration, IMPURE_FUNCTIONS, Index, Kind};
+use crate::model::{Address, Declaration, Index, Kind, may_be_impure};
 use crate::syntax::FileKind;
 use crate::workspace::paths::name;
 
@@ -32,11 +29,13 @@ impl<'a> Prover<'a> {
         let mut pending = Vec::from_iter(rewritten(old, new).chain(rewritten(new, old)));
         pending.extend([old, new].into_iter().flat_map(named_by_statements));
         // A mention counts even where the index sees no reference, as the codemod has relied on that too.
-        let telling = pending.iter().map(Address::to_string).chain(IMPURE_FUNCTIONS.map(str::to_owned));
-        let telling = AhoCorasick::builder().match_kind(LeftmostFirst).kind(Some(ContiguousNFA)).build(telling).ok()?;
-        let stands_out =
-            |declared: &&Declaration| declared.address.kind == Kind::Ephemeral || telling.is_match(written(declared));
-        pending.extend(new.declarations.iter().filter(stands_out).map(|declared| declared.address));
+        let mentions = Mentions::of(&pending);
+        let stands_out = |declared: &&Declaration| {
+            let text = written(declared);
+            declared.address.kind == Kind::Ephemeral || mentions.are_in(text) || may_be_impure(text)
+        };
+        let more = Vec::from_iter(new.declarations.iter().filter(stands_out).map(|declared| declared.address));
+        pending.extend(more);
 
         let mut focus = Focus::default();
         while let Some(address) = pending.pop() {
@@ -46,6 +45,38 @@ impl<'a> Prover<'a> {
         }
         // Blocks use a provider without naming it.
         focus.iter().all(|address| address.kind != Kind::Provider).then_some(focus)
+    }
+}
+
+/// The last two names of some addresses, which every reference to one spells out.
+struct Mentions<'a> {
+    names: HashSet<(&'a [u8], &'a [u8])>,
+    /// Whether one of the last names starts with each byte, which rules most dots out.
+    initials: [bool; 256],
+}
+
+impl<'a> Mentions<'a> {
+    fn of(addresses: &[Address<'a>]) -> Self {
+        let mut mentions = Mentions { names: HashSet::default(), initials: [false; 256] };
+        for address in addresses {
+            let before = if address.type_name.is_empty() { address.kind.prefix() } else { address.type_name };
+            mentions.names.insert((before.as_bytes(), address.name.as_bytes()));
+            address.name.bytes().take(1).for_each(|initial| mentions.initials[usize::from(initial)] = true);
+        }
+        mentions
+    }
+
+    fn are_in(&self, text: &str) -> bool {
+        let text = text.as_bytes();
+        let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | 0x80..);
+        let may_start_name = |&dot: &usize| text.get(dot + 1).is_some_and(|&next| self.initials[usize::from(next)]);
+        memchr::memchr_iter(b'.', text).filter(may_start_name).any(|dot| {
+            let (before, after) = (&text[..dot], &text[dot + 1..]);
+            let before = &before[dot - before.iter().rev().take_while(is_in_name).count()..];
+            // In `1-var.x`, the name starts after the sign.
+            let number = before.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'-').count();
+            self.names.contains(&(&before[number..], &after[..after.iter().take_while(is_in_name).count()]))
+        })
     }
 }
 
@@ -73,4 +104,15 @@ fn rewritten<'a>(ours: &'a Index<'a>, theirs: &'a Index<'a>) -> impl Iterator<It
 fn named_by_statements<'a>(index: &'a Index<'a>) -> impl Iterator<Item = Address<'a>> {
     let ends = index.statements.iter().flat_map(|statement| statement.from.iter().chain(&statement.to));
     ends.map(|end| end.calls.first().map_or(end.address, |call| Address::untyped(Kind::Module, call.name)))
+}
+
+#[test]
+fn a_mention_is_both_names_in_full() {
+    let mentions = Mentions::of(&[Address::resource("aws_eip", "nat"), Address::untyped(Kind::Local, "size")]);
+    for text in ["aws_eip.nat", "\"${aws_eip.nat[0].id}\"", "# as data.aws_eip.nat", "1-local.size", "-local.size*2"] {
+        assert!(mentions.are_in(text), "{text}");
+    }
+    for text in ["aws_eip.nat_b", "my_aws_eip.nat", "var.size", "aws_eip.", ".nat", ""] {
+        assert!(!mentions.are_in(text), "{text}");
+    }
 }

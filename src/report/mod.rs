@@ -73,5 +73,12 @@ pub(crate) fn capitalized(phrase: &str) -> String {
 pub(crate) fn inert(text: &str) -> String {
     let is_active =
         |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    text.chars().fold(String::with_capacity(text.len()), |mut shown, c| {
+        if is_active(c) {
+            shown.extend(c.escape_default())
+        } else {
+            shown.push(c)
+        }
+        shown
+    })
 }

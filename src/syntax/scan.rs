@@ -292,7 +292,7 @@ static IS_IN_WORD: [bool; 256] = byte_table!(b'a'..=b'z' | b'A'..=b'Z' | b'0'..=
 static IS_SYMBOL: [bool; 256] = byte_table!(b'!' | b'%' | b'&' | b'*'..=b'/' | b':' | b'<'..=b'?' | b'|' | b'~');
 static IS_SPECIAL_IN_TEXT: [bool; 256] = byte_table!(b'\n' | b'\r' | b'"' | b'\\' | b'$' | b'%');
 
-fn word_length(bytes: &[u8]) -> usize {
+pub(super) fn word_length(bytes: &[u8]) -> usize {
     bytes.iter().take_while(|&&byte| IS_IN_WORD[usize::from(byte)]).count()
 }
 

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 pub(crate) fn is_identifier(name: &str) -> bool {
     match name.as_bytes() {
-        [b'a'..=b'z' | b'A'..=b'Z' | b'_', rest @ ..] if name.is_ascii() => {
-            rest.iter().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+        [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] if name.is_ascii() => {
+            super::scan::word_length(name.as_bytes()) == name.len()
         }
         _ => hcl_edit::Ident::try_new(name).is_ok(),
     }

@@ -14,7 +14,7 @@ mod survey;
 pub(crate) use disk::{Disk, Walked, read, read_argument};
 pub(crate) use earlier::{Earlier, Untracked};
 pub(crate) use failure::Failure;
-pub(crate) use notes::{REMOTE_STATE, is_local_source, local_paths};
+pub(crate) use notes::{REMOTE_STATE, is_local_source, local_paths, may_have_block};
 pub(crate) use scripts::Channel;
 pub(crate) use store::{Ignored, Store};
 pub(crate) use survey::Survey;
@@ -25,7 +25,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 
@@ -77,6 +77,8 @@ struct Base {
 struct Layer {
     /// `None` for a file that is deleted.
     texts: BTreeMap<PathBuf, Option<Arc<str>>>,
+    /// The last parts of those paths, since whole ones are slow to compare.
+    names: HashSet<OsString>,
     /// For each folder, those in which an edited file has a path to it.
     named_by: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
     /// The folders in which an edited file may have an `import` block.
@@ -120,6 +122,7 @@ impl Workspace {
             }
             layer.importing.extend(notes::may_import(text).then(|| folder.to_owned()));
         }
+        layer.names.extend(path.file_name().map(OsString::from));
         layer.texts.insert(path, text);
     }
 
@@ -191,12 +194,26 @@ impl Workspace {
 
     /// As [`Workspace::read`], for a look at the text that tells whether the file needs parsing.
     pub fn preview(&self, path: &Path) -> Result<Arc<str>, Failure> {
+        let parsed = || self.base.parsed.peek(&(path.into(), 0)).map(|file| Ok(file.source.clone()));
         let stored = || self.base.unparsed.get_or_insert_with(path.as_os_str(), || self.base.store.read(path));
-        self.edited(path).unwrap_or_else(stored)
+        self.edited(path).or_else(parsed).unwrap_or_else(stored)
+    }
+
+    /// As [`Workspace::read`], for a file that the survey lists, which knows whether it is a link.
+    pub fn read_surveyed(&self, survey: &Survey, path: &Path) -> Result<Arc<str>, Failure> {
+        match survey.is_link(path) || self.layered(path).is_some() {
+            true => self.read(path),
+            false => self.base.store.read(path),
+        }
+    }
+
+    fn layered(&self, path: &Path) -> Option<&Option<Arc<str>>> {
+        let name = path.file_name()?;
+        self.layers.iter().rev().filter(|layer| layer.names.contains(name)).find_map(|layer| layer.texts.get(path))
     }
 
     fn edited(&self, path: &Path) -> Option<Result<Arc<str>, Failure>> {
-        let find = |path: &Path| self.layers.iter().rev().find_map(|layer| layer.texts.get(path));
+        let find = |path: &Path| self.layered(path);
         let has_edits = self.layers.iter().any(|layer| !layer.texts.is_empty());
         let text = find(path).or_else(|| (has_edits && self.is_link(path)).then(|| find(&self.resolve(path)))?)?;
         Some(text.clone().ok_or_else(|| Failure::new(path, "this file is deleted")))

@@ -80,6 +80,15 @@ pub(super) fn hash(file_name: &str, text: &str) -> u64 {
     }
 }
 
+/// `false` if native syntax surely has no top-level block with this keyword.
+pub(crate) fn may_have_block(text: &str, keyword: &str) -> bool {
+    memchr::memmem::find_iter(text.as_bytes(), keyword).any(|at| {
+        let before = text[..at].trim_end_matches([' ', '\t', '\u{feff}']);
+        (before.is_empty() || before.ends_with('\n') || before.ends_with("*/"))
+            && text[at + keyword.len()..].starts_with([' ', '\t', '"', '/', '{'])
+    })
+}
+
 /// Whether the keyword stands before a brace or a comment, or is a name in JSON.
 pub(super) fn may_import(text: &str) -> bool {
     static KEYWORD: LazyLock<Finder> = LazyLock::new(|| Finder::new("import"));
@@ -96,4 +105,14 @@ fn has_computed_source(text: &str) -> bool {
             && text[line_start(text, at)..at].trim().is_empty()
             && text[..at].lines().rev().find(is_header).is_some_and(|header| header.starts_with("module"))
     })
+}
+
+#[test]
+fn a_block_is_found_however_its_line_starts() {
+    for text in ["module \"a\" {}", "\u{feff}module\"a\"{}", "a {}\r\n\tmodule a {}", "/* x */ module/* y */\"a\" {}"] {
+        assert!(may_have_block(text, "module"), "{text}");
+    }
+    for text in ["# this module makes", "a = module.b.c", "  module.b.c,", "modules = 1"] {
+        assert!(!may_have_block(text, "module"), "{text}");
+    }
 }

@@ -51,14 +51,14 @@ pub(crate) fn walk(root: &Path) -> WalkBuilder {
 
 /// The path without its `.` and `..`, as if it held no link.
 pub(crate) fn cleaned(path: &Path) -> PathBuf {
-    let mut parts = Vec::new();
+    let mut clean = PathBuf::with_capacity(path.as_os_str().len());
     for part in path.components().filter(|part| *part != Component::CurDir) {
-        match (part, parts.last()) {
-            (Component::ParentDir, Some(Component::Normal(_))) => drop(parts.pop()),
-            _ => parts.push(part),
+        match part {
+            Component::ParentDir if clean.file_name().is_some() => _ = clean.pop(),
+            _ => clean.push(part),
         }
     }
-    parts.iter().collect()
+    clean
 }
 
 /// Each path in the text that leads out of a folder, as far as it is spelled out.

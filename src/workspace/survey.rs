@@ -2,11 +2,12 @@
 //! it overstates.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::notes::{Mark, Notes, hash, local_paths, marks};
 use super::paths;
@@ -40,20 +41,40 @@ pub(crate) struct Survey {
     computing: BTreeSet<PathBuf>,
     /// The folders that may have an `import` block.
     pub(super) importing: HashSet<PathBuf>,
-    digests: HashMap<PathBuf, Digest>,
+    link_paths: HashSet<OsString>,
     inventoried: OnceLock<HashSet<String>>,
-    template_marks: OnceLock<HashSet<Mark>>,
+    template_marks: HashSet<Mark>,
     variable_files: OnceLock<Vec<PathBuf>>,
     script_settings: OnceLock<HashMap<String, Vec<ScriptSetting>>>,
 }
 
-/// What is kept of one folder's configuration.
+/// What counts of one folder's configuration.
 #[derive(Default)]
 struct Digest {
     files: usize,
     /// Of all its files together.
     hash: u64,
     marks: Vec<Mark>,
+}
+
+impl Digest {
+    fn add(&mut self, notes: &Notes) {
+        self.files += 1;
+        self.hash = self.hash.wrapping_add(notes.hash);
+        self.marks.extend(notes.marks.iter().copied().chain([Mark::File(notes.hash)]));
+    }
+}
+
+fn template_marks<'d>(digests: impl Iterator<Item = &'d Digest>) -> HashSet<Mark> {
+    let modules = digests.filter(|digest| digest.files > 1);
+    let different: HashMap<_, _> = modules.map(|digest| (digest.hash, &digest.marks)).collect();
+    let mut counts = HashMap::<_, usize>::with_capacity(different.values().map(|marks| marks.len()).sum());
+    different.into_values().flatten().for_each(|&mark| *counts.entry(mark).or_default() += 1);
+    let is_common = |(mark, count): &(Mark, usize)| match mark {
+        Mark::File(_) | Mark::Text(_) => *count >= TEMPLATE_COPIES,
+        Mark::Header(_) => *count >= TEMPLATE_NAMESAKES,
+    };
+    counts.into_iter().filter(is_common).map(|(mark, _)| mark).collect()
 }
 
 /// Not on rayon's: while one of those waits, it may take up a module that waits for this survey.
@@ -81,11 +102,10 @@ impl Survey {
         for (path, is_link) in files {
             if is_link {
                 survey.links.entry(store.resolve(&path)).or_default().insert(path.clone());
+                survey.link_paths.insert(path.clone().into());
             }
             match paths::name(&path).kind() {
                 FileKind::Configuration => {
-                    let folder = path.parent().filter(|folder| !survey.modules.contains(*folder));
-                    survey.modules.extend(folder.map(Path::to_owned));
                     configuration.push((path, is_link));
                 }
                 FileKind::Test | FileKind::Mock | FileKind::Query => tests.push(path),
@@ -94,6 +114,9 @@ impl Survey {
                 FileKind::Template | FileKind::Variables => {}
             }
         }
+        let folders: HashSet<_> =
+            configuration.iter().filter_map(|(path, _)| Some(path.parent()?.as_os_str())).collect();
+        survey.modules = folders.into_iter().map(PathBuf::from).collect();
         let resolve = |path: &Path| store.resolve(path);
         let look = |(file, _): &(PathBuf, bool)| {
             let (text, folder) = (store.read(file).ok()?, file.parent()?);
@@ -102,9 +125,15 @@ impl Survey {
             Some(Notes::new(paths::name(file).as_str(), &text, named))
         };
         let all = on_all_threads(&configuration, look);
-        for ((file, is_link), notes) in configuration.into_iter().zip(all) {
-            notes.into_iter().for_each(|notes| survey.add(&file, is_link, notes));
+        let mut digests = HashMap::<_, Digest>::default();
+        for ((file, is_link), notes) in configuration.iter().zip(all) {
+            let (Some(notes), Some(folder)) = (notes, file.parent()) else { continue };
+            if !is_link {
+                digests.entry(folder.as_os_str()).or_default().add(&notes);
+            }
+            survey.add(file, folder, notes);
         }
+        survey.template_marks = template_marks(digests.values());
         for test in tests {
             let text = store.read(&test).unwrap_or_default();
             for home in test.ancestors().filter(|folder| survey.modules.contains(*folder)).take(2) {
@@ -121,14 +150,8 @@ impl Survey {
         survey
     }
 
-    fn add(&mut self, file: &Path, is_link: bool, notes: Notes) {
-        let folder = || file.parent().unwrap_or(file).to_owned();
-        if !is_link {
-            let digest = self.digests.entry(folder()).or_default();
-            digest.files += 1;
-            digest.hash = digest.hash.wrapping_add(notes.hash);
-            digest.marks.extend(notes.marks.into_iter().chain([Mark::File(notes.hash)]));
-        }
+    fn add(&mut self, file: &Path, folder: &Path, notes: Notes) {
+        let folder = || folder.to_owned();
         notes.named.into_iter().for_each(|named| _ = self.named_by.entry(named).or_default().insert(folder()));
         self.computing.extend(notes.has_computed_source.then(folder));
         self.importing.extend(notes.may_import.then(folder));
@@ -144,27 +167,17 @@ impl Survey {
     /// are the same throughout count as one, since a rewrite keeps them alike. A module of one
     /// file does not count: a template is a file that stands beside the module's own.
     pub fn is_from_template(&self, file_name: &str, block: &str) -> bool {
-        let copied = self.template_marks();
+        let copied = &self.template_marks;
         !copied.is_empty() && marks(file_name, block).iter().any(|mark| copied.contains(mark))
     }
 
     /// As [`Survey::is_from_template`], for all of a file.
     pub fn is_copied(&self, file_name: &str, text: &str) -> bool {
-        self.template_marks().contains(&Mark::File(hash(file_name, text)))
+        self.template_marks.contains(&Mark::File(hash(file_name, text)))
     }
 
-    fn template_marks(&self) -> &HashSet<Mark> {
-        self.template_marks.get_or_init(|| {
-            let modules = self.digests.values().filter(|digest| digest.files > 1);
-            let different: HashMap<_, _> = modules.map(|digest| (digest.hash, &digest.marks)).collect();
-            let mut counts = HashMap::<_, usize>::default();
-            different.into_values().flatten().for_each(|&mark| *counts.entry(mark).or_default() += 1);
-            let is_common = |(mark, count): &(Mark, usize)| match mark {
-                Mark::File(_) | Mark::Text(_) => *count >= TEMPLATE_COPIES,
-                Mark::Header(_) => *count >= TEMPLATE_NAMESAKES,
-            };
-            counts.into_iter().filter(is_common).map(|(mark, _)| mark).collect()
-        })
+    pub(super) fn is_link(&self, path: &Path) -> bool {
+        self.link_paths.contains(path.as_os_str())
     }
 
     /// Whether it is a YAML file in a `tests` folder, which may list the addresses that a plan should have.

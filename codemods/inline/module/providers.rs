@@ -21,7 +21,7 @@ impl<'a> Inlining<'_, 'a> {
                 self.outer_name(inner).filter(|_| passed.iter().all(|(named, _)| *named != Address::provider(inner)));
             passed.extend(outer.map(|outer| (Address::provider(inner), Address::provider(outer))));
         }
-        passed
+        passed.into_vec()
     }
 
     fn outer_name(&self, inner: &'a str) -> Option<&'a str> {

@@ -28,7 +28,8 @@ pub(super) fn edits(text: &str, index: &Index, change: &Readdressing) -> Vec<Edi
     let ending = line_ending(text);
     let calls = change.new_calls.iter().filter_map(|call| call_row(call, ending));
     for line in text.split_inclusive('\n') {
-        let says = |markers: [&str; 2]| markers.iter().any(|marker| line.contains(marker));
+        let has_comment = line.contains("<!--");
+        let says = |markers: [&str; 2]| has_comment && markers.iter().any(|marker| line.contains(marker));
         is_inside = says(OPENERS) || (is_inside && !says(CLOSERS));
         if line.starts_with('#') {
             table = TABLES.into_iter().find(|(heading, _)| line.trim_matches(['#', ' ', '\r', '\n']) == *heading);

@@ -72,6 +72,7 @@ impl Comparison<'_> {
             refused: BTreeSet::new(),
             namings: Default::default(),
             wants_plain: false,
+            wants_hint: false,
             allows_unsafe: false,
             excludes: &|name| self.request.excludes.cover(&path(name), [self.request.current, folder, self.repository]),
             shares: &|name| workspace.is_link(&path(name)) || workspace.sharers(&path(name)).len() > 1,

@@ -15,7 +15,7 @@ use super::{Step, discover};
 use crate::edit::{Applied, Context, Environment, Rewrite, Summary};
 use crate::eval::{Evaluator, Settings};
 use crate::harness::{self, Fixture};
-use crate::model::{Model, Neighbours, Shell};
+use crate::model::{Neighbours, Shell};
 use crate::syntax::FileName;
 use crate::text::{Edit, Span};
 use crate::workspace::{Disk, Workspace, paths};
@@ -70,7 +70,7 @@ impl Campaign {
 
     /// Gives the right answer, if the round has one.
     fn mutate_round(&mut self, step: &Step, root: &Path, world: &World, before: &Texts) -> Option<(World, Texts)> {
-        let model = Model::new(&world.workspace, &world.neighbours, &step.shell, &world.module);
+        let model = world.model(&step.shell);
         let (evaluator, never) = (Evaluator::new(&model, Settings::default()), &|_: &FileName| false);
         let environment = Environment {
             rewritten: Default::default(),
@@ -81,11 +81,12 @@ impl Campaign {
             refused: BTreeSet::new(),
             namings: Default::default(),
             wants_plain: false,
+            wants_hint: false,
             allows_unsafe: step.allows_unsafe,
             excludes: never,
             shares: never,
         };
-        super::request::lacking(step, &world.module).is_none().then_some(())?;
+        super::request::lacking(step, world.module()).is_none().then_some(())?;
         let plan = step.codemod.plan(&Context::new(&evaluator, &environment));
         let judge = Judge { world, model: &model, may_assume_values: step.codemod.may_assume_values() };
         let (applied, after) = judge.sift(&[plan.rewrites.first()?]).ok()?;
