@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
+use foldhash::HashMapExt;
 use similar::{Algorithm, ChangeTag};
 
 use super::Masking;
@@ -51,19 +52,11 @@ fn texts(change: &Change) -> [&str; 2] {
 
 /// Compares the `real` texts, and prints the lines of the `shown` ones.
 fn hunks(real: [&str; 2], shown: [&str; 2]) -> Printable {
-    let [[old, new], [shown_old, shown_new]] =
-        [real, shown].map(|texts| texts.map(|text| text.split_inclusive('\n').collect::<Vec<_>>()));
+    let [old, new] = real.map(lines);
+    let [shown_old, shown_new] = [0, 1].map(|side| (shown[side] != real[side]).then(|| lines(shown[side])));
     let mut is_masked = false;
     let mut out = String::new();
-    // The search hashes and compares each line many times, which is quicker by number.
-    let mut numbers = foldhash::HashMap::default();
-    let [old_numbers, new_numbers] = [&old, &new].map(|lines| {
-        let number = |&line| {
-            let next = numbers.len() as u32;
-            *numbers.entry(line).or_insert(next)
-        };
-        Vec::from_iter(lines.iter().map(number))
-    });
+    let [old_numbers, new_numbers] = numbered([&old, &new]);
     let operations = similar::capture_diff_slices(Algorithm::Patience, &old_numbers, &new_numbers);
     for hunk in similar::group_diff_ops(operations, CONTEXT) {
         let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
@@ -79,8 +72,8 @@ fn hunks(real: [&str; 2], shown: [&str; 2]) -> Printable {
                 ChangeTag::Delete => '-',
                 ChangeTag::Insert => '+',
             });
-            let sides = [line.old_index().map(|at| shown_old[at]), line.new_index().map(|at| shown_new[at])];
-            let masked = sides.into_iter().flatten().find(|shown| *shown != line.value());
+            let sides = [shown_old.as_ref().zip(line.old_index()), shown_new.as_ref().zip(line.new_index())];
+            let masked = sides.into_iter().flatten().map(|(lines, at)| lines[at]).find(|shown| *shown != line.value());
             is_masked |= masked.is_some();
             out += masked.unwrap_or(line.value());
             if !line.value().ends_with('\n') {
@@ -89,6 +82,31 @@ fn hunks(real: [&str; 2], shown: [&str; 2]) -> Printable {
         }
     }
     Printable { text: out, is_masked }
+}
+
+/// With their endings.
+fn lines(text: &str) -> Vec<&str> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]);
+    ends.map(|end| &text[std::mem::replace(&mut start, end)..end]).filter(|line| !line.is_empty()).collect()
+}
+
+/// A number for each line, by which the search compares quicker. The lines that the other side
+/// lacks all share one, so that it does not try them as anchors.
+fn numbered<'t>(sides: [&[&'t str]; 2]) -> [Vec<usize>; 2] {
+    let mut known = foldhash::HashMap::with_capacity(sides[0].len() + sides[1].len());
+    // Whether each side has the line with each number. The first two stand for those that one lacks.
+    let mut owners = vec![[false; 2]; 2];
+    let numbers = [0, 1].map(|side| {
+        let number = |&line: &&'t str| {
+            let number = *known.entry(line).or_insert(owners.len());
+            owners.resize(owners.len().max(number + 1), [false; 2]);
+            owners[number][side] = true;
+            number
+        };
+        Vec::from_iter(sides[side].iter().map(number))
+    });
+    [0, 1].map(|side| numbers[side].iter().map(|&number| if owners[number][1 - side] { number } else { side }).collect())
 }
 
 /// A path as git writes it: quoted if it could end the line, and closed by a tab if it has a space.
