@@ -49,8 +49,9 @@ impl<'p, 'a> Positions<'p, 'a> {
     /// Then it shifts along with the list.
     fn is_made_from_list(&self, block: &Declaration<'a>, pick: &Pick) -> bool {
         let context = self.context;
-        let upstream = context.index.graph.upstream(context.read_within(block.address, pick.list), |_| false);
-        self.list.count.subject.reads(context).iter().any(|source| upstream.contains(source))
+        let mut upstream = context.index.graph.upstream(context.read_within(block.address, pick.list), |_| false);
+        let sources = self.list.count.subject.reads(context);
+        upstream.any(|address| sources.contains(&address))
     }
 
     /// Whether it indexes a variable or local that has an item for each of the list's.

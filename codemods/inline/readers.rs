@@ -42,8 +42,7 @@ pub(super) fn of<'a>(context: &Context<'a>, declared: &Declaration<'a>) -> Resul
     references.iter().try_for_each(|reference| check(context, declared, reference))?;
     // A called module's variable may bring a wait along from its caller.
     let waits = |read: &Address| read.kind != Kind::Local && (read.kind != Kind::Variable || !context.is_root());
-    let is_inert =
-        !context.index.graph.upstream([address], |_| false).iter().any(|read| *read != address && waits(read));
+    let is_inert = !context.index.graph.upstream([address], |_| false).any(|read| read != address && waits(&read));
     let (mut readers, mut rest) = (Vec::new(), &references[..]);
     while let Some(&Reference { file, span, owner, .. }) = rest.first() {
         let mut bound = Vec::new();

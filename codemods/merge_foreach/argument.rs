@@ -55,7 +55,7 @@ impl Builder<'_> {
             for (at, (spot, &value)) in spots.iter().zip(&values).enumerate() {
                 check_no_suppression(spot.row, value)?;
                 let cell = &mut cells[spot.index];
-                cell.text = format!("{quote}{}{quote}", &spot.row.text()[value]);
+                cell.text = [quote, &spot.row.text()[value], quote].concat();
                 moved[at].push(value);
                 if let Some([above, trailing]) = &entry_comments {
                     (cell.above, cell.trailing) = (above.own_texts(at), trailing.own_texts(at));

@@ -36,10 +36,11 @@ impl Cell {
         }
     }
 
-    fn lines(&self, before: &str, after: &str) -> String {
-        let above: String = self.above.iter().map(|comment| format!("{comment}\n")).collect();
-        let trailing: String = self.trailing.iter().map(|comment| format!(" {comment}")).collect();
-        [&above, before, &self.text, after, &trailing, "\n"].concat()
+    fn write(&self, out: &mut String, before: &[&str], after: &str) {
+        out.extend(self.above.iter().flat_map(|comment| [comment, "\n"]));
+        out.extend(before.iter().copied().chain([&self.text, after]).filter(|part| !part.is_empty()));
+        out.extend(self.trailing.iter().flat_map(|comment| [" ", comment]));
+        out.push('\n');
     }
 
     /// Whether it can share its line with others.
@@ -114,16 +115,16 @@ fn values(entries: &[Entry], columns: &[Column]) -> Vec<Cell> {
 
 fn map(entries: &[&Entry], values: &[Cell]) -> String {
     let cells = entries.iter().map(|entry| {
-        let mut cell = values[entry.row].clone();
-        cell.add_comments(entry.comments.clone(), Vec::new());
-        Cell { text: format!("{} = {}", object_key(entry.key), cell.text), ..cell }
+        let Cell { text, above, trailing } = &values[entry.row];
+        let text = [&object_key(entry.key), " = ", text].concat();
+        Cell { text, above: [&entry.comments[..], above].concat(), trailing: trailing.clone() }
     });
     let cells: Vec<_> = cells.collect();
     let map = match &cells[..] {
         [one, other] if one.is_plain() && other.is_plain() && one.text.len() + other.text.len() <= LINE / 2 => {
             format!("{{ {}, {} }}", one.text, other.text)
         }
-        _ => format!("{{\n{}}}", cells.iter().map(|cell| cell.lines("", "")).collect::<String>()),
+        _ => bracketed(['{', '}'], |out| cells.iter().for_each(|cell| cell.write(out, &[], ""))),
     };
     let Some(guard) = entries[0].guard else { return map };
     // A conditional would convert the entries to one type, and a plain filter would evaluate them
@@ -148,7 +149,15 @@ fn key_list(entries: &[&Entry], has_comments: bool, room: usize) -> String {
 }
 
 pub(super) fn list<'c>(cells: impl Iterator<Item = &'c Cell>) -> String {
-    format!("[\n{}]", cells.map(|cell| cell.lines("", ",")).collect::<String>())
+    bracketed(['[', ']'], |out| cells.for_each(|cell| cell.write(out, &[], ",")))
+}
+
+fn bracketed([open, close]: [char; 2], write_lines: impl FnOnce(&mut String)) -> String {
+    let mut out = String::with_capacity(512);
+    out.extend([open, '\n']);
+    write_lines(&mut out);
+    out.push(close);
+    out
 }
 
 /// One row's fields, one a line unless `may_be_one_line` and there is a single short one.
@@ -159,16 +168,18 @@ pub(super) fn object(columns: &[Column], fields: &[String], row: usize, may_be_o
         [only] if may_be_one_line && only.is_plain() => {
             format!("{{ {} = {} }}", fields[0], only.text)
         }
-        _ => format!(
-            "{{\n{}}}",
-            cells.iter().zip(fields).map(|(cell, field)| cell.lines(&format!("{field} = "), "")).collect::<String>()
-        ),
+        _ => bracketed(['{', '}'], |out| {
+            cells.iter().zip(fields).for_each(|(cell, field)| cell.write(out, &[field, " = "], ""))
+        }),
     }
 }
 
 /// The argument's name. On a clash the name of what holds it goes in front, then its position.
 pub(super) fn field_names(columns: &[Column]) -> Vec<String> {
     let spell = |column: &Column, level: usize| {
+        if level == 0 {
+            return snake_case(&column.name);
+        }
         let path: Vec<_> = column.path.iter().filter(|(name, _)| !name.is_empty()).collect();
         let is_repeated = |name: &str| {
             columns.iter().flat_map(|column| &column.path).any(|(other, position)| other == name && *position > 0)
@@ -215,7 +226,7 @@ fn misleads_alone(column: &Column) -> bool {
 }
 
 fn snake_case(name: &str) -> String {
-    let mut snake = String::new();
+    let mut snake = String::with_capacity(name.len());
     let mut previous = '_';
     for character in name.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' }) {
         if character.is_ascii_uppercase() && previous.is_ascii_lowercase() {
@@ -235,7 +246,7 @@ pub(super) fn fill(pieces: &[Piece], column: impl Fn(usize) -> String, parent: i
         Piece::Column(position) => column(*position).into(),
         Piece::Parent(address) => parent(address).into(),
     });
-    text.collect()
+    Vec::from_iter(text).concat()
 }
 
 #[derive(Clone)]

@@ -72,7 +72,8 @@ pub(super) fn parents_first<'a>(
     let places: HashMap<Address, usize> = places.collect();
     let parents_of = |at: usize| {
         let read = groups[at].iter().flat_map(|block| index.references_from(block.address));
-        let parents: BTreeSet<_> = read.filter_map(|reference| places.get(&reference.target).copied()).collect();
+        let blocks = read.filter(|reference| reference.target.kind.is_repeatable());
+        let parents: BTreeSet<_> = blocks.filter_map(|reference| places.get(&reference.target).copied()).collect();
         let is_parent = |&other: &usize| other != at && groups[other].len() == groups[at].len() && follows(at, other);
         parents.into_iter().filter(is_parent).collect::<Vec<_>>()
     };

@@ -60,13 +60,13 @@ pub(super) fn check_inputs<'a>(
     // Everything in the module depends on its `for_each`, so the setting spreads to what that reads.
     let read = members.iter().flat_map(|member| context.index.references_from(member.declaration.address));
     let has_callers = !context.model.surroundings().callers.is_empty();
-    let is_managed = |address: &Address| address.kind.has_state() || (has_callers && address.kind == Kind::Variable);
+    let is_managed = |address: Address| address.kind.has_state() || (has_callers && address.kind == Kind::Variable);
     let mut lifted = read.filter(|reference| {
         varying.iter().any(|input| input == reference.argument)
             && !callee.inputs_created_first.contains(reference.argument)
     });
     let Some(reference) =
-        lifted.find(|reference| context.index.graph.upstream([reference.target], |_| false).iter().any(is_managed))
+        lifted.find(|reference| context.index.graph.upstream([reference.target], |_| false).any(is_managed))
     else {
         return Ok(());
     };

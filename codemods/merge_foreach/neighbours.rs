@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::siblings::{Family, family, family_of};
 use super::{surround, words};
-use crate::model::{Declaration, Index};
+use crate::model::{Address, Declaration, Index};
 use crate::syntax::{FileName, Item, Module};
 
 /// How far apart the members of an interleaved family may stand, in blocks.
@@ -53,6 +53,7 @@ pub(super) fn interleaved<'a>(index: &Index<'a>, blocks: &[Declaration<'a>]) -> 
         if !std::ptr::eq(first.file, last.file)
             || first.position + period != last.position
             || family(first) != family(last)
+            || [first, last].iter().all(|block| index.references_to(block.address).is_empty())
             || [first, last].iter().any(|block| block.value("for_each").is_some())
         {
             return false;
@@ -71,8 +72,11 @@ pub(super) fn interleaved<'a>(index: &Index<'a>, blocks: &[Declaration<'a>]) -> 
     let (mut families, mut at) = (Vec::new(), 0);
     while at < blocks.len() {
         let recurs = |period: usize| {
-            let third = blocks.get(at + 2 * period);
-            third.is_some_and(|third| third.address.type_name == blocks[at].address.type_name)
+            let is_sibling =
+                |other: &Declaration| Address { name: blocks[at].address.name, ..other.address } == blocks[at].address;
+            blocks
+                .get(at + 2 * period)
+                .is_some_and(|third| std::ptr::eq(third.file, blocks[at].file) && is_sibling(third))
         };
         let period =
             PERIODS.into_iter().find(|&period| recurs(period) && leads_to(at, period) && leads_to(at + period, period));

@@ -1,7 +1,6 @@
 //! What to know about a merge that is safe today.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
@@ -25,25 +24,21 @@ impl<'n, 'a> Notes<'n, 'a> {
         let (index, subject) = (self.context.index, &merge.rewrite.summary.subject);
         let (first, members) = (&merge.members[0], merge.addresses());
         let note = |code, message: String, help: &str| Finding::at(code, first.file, first.span, message).help(help);
-        let upstream: Vec<_> = members
-            .iter()
-            .map(|&address| index.graph.upstream(index.graph.dependencies(address).to_vec(), |_| false))
-            .collect();
-        let of_kind = |at: usize, keep: fn(Kind) -> bool| {
-            upstream[at]
-                .iter()
-                .filter(|address| keep(address.kind))
-                .map(|address| leaders.get(address).unwrap_or(address))
-                .collect::<BTreeSet<_>>()
-        };
+        let upstream =
+            members.iter().map(|&address| index.graph.upstream(index.graph.dependencies(address), |_| false));
+        let (stored, inputs): (Vec<HashSet<_>>, Vec<HashSet<_>>) = upstream
+            .map(|all| {
+                let stored = all.clone().filter(|address| address.kind.has_state());
+                let stored = stored.map(|address| *leaders.get(&address).unwrap_or(&address));
+                (stored.collect(), all.filter(|address| address.kind == Kind::Variable).collect())
+            })
+            .unzip();
         let mut notes = Vec::new();
 
         if merge.shape.joins_depends_on {
             let message = format!("every instance of {subject} now waits for the `depends_on` of all members");
             notes.push(note(Code::DEPENDS_ON_JOINED, message, "check that none had to be created earlier"));
-        } else if (1..upstream.len()).any(|at| of_kind(at, Kind::has_state) != of_kind(0, Kind::has_state))
-            && first.address.kind.has_state()
-        {
+        } else if stored[1..].iter().any(|other| *other != stored[0]) && first.address.kind.has_state() {
             let message =
                 format!("a `-target` that reaches one instance of {subject} now takes in what all of them depend on");
             notes.push(note(Code::WIDER_TARGETS, message, "read targeted plans with care, above all with `-destroy`"));
@@ -63,16 +58,11 @@ impl<'n, 'a> Notes<'n, 'a> {
                 );
             }
         }
-        let is_variable = |kind| kind == Kind::Variable;
-        let variables: BTreeSet<_> = (0..upstream.len()).flat_map(|at| of_kind(at, is_variable)).collect();
-        let is_open =
-            |at: &usize| of_kind(*at, is_variable).len() < variables.len() && self.exposed().contains(&members[*at]);
-        if let Some(at) = (0..upstream.len()).find(is_open) {
-            let unread = variables
-                .iter()
-                .find(|address| !upstream[at].contains(address))
-                .map(ToString::to_string)
-                .unwrap_or_default();
+        let variables: HashSet<_> = inputs.iter().flatten().collect();
+        let is_open = |at: &usize| inputs[*at].len() < variables.len() && self.exposed().contains(&members[*at]);
+        if let Some(at) = (0..members.len()).find(is_open) {
+            let unread = variables.iter().filter(|address| !inputs[at].contains(address)).min();
+            let unread = unread.map(ToString::to_string).unwrap_or_default();
             let message =
                 format!("a caller that feeds an output of {} back into {unread} would now get a cycle", members[at]);
             notes.push(note(
@@ -104,6 +94,7 @@ impl<'n, 'a> Notes<'n, 'a> {
                 .upstream(index.declared(Kind::Output).filter(|_| !is_known).map(|declared| declared.address), |_| {
                     false
                 })
+                .collect()
         })
     }
 }

@@ -79,7 +79,6 @@ pub(super) fn render<'a>(
         naming: planner.options.is_command.then(|| Naming { name: group.name.clone(), keys: group.keys.to_vec() }),
         ..Summary::default()
     };
-    let old_names: Vec<_> = group.rows.iter().map(|row| row.origin.address.name).collect();
     let rewrite = Rewrite { edits, findings: group.caveats.clone(), ..Rewrite::at(first, summary) };
     Ok(Merge {
         members: members.iter().map(|member| member.declaration).collect(),
@@ -88,7 +87,7 @@ pub(super) fn render<'a>(
         rewrite: rewrite.with_moves(context, first, planner.options.moved_file.as_ref())?,
         written,
         shape: group.table.shape,
-        values: Values::of(&group.table, &old_names, group.keys),
+        values: Values::of(&group),
     })
 }
 

@@ -212,13 +212,12 @@ fn listed<'a>(addresses: impl IntoIterator<Item = Address<'a>>) -> String {
 /// A data block waits for the resources that it names itself; with conditions, for all upstream.
 fn deferring<'a>(context: &Context<'a>, member: &Member<'a>, has_conditions: bool) -> String {
     let address = member.declaration.address;
-    let named: Vec<_> = context.index.graph.dependencies(address).to_vec();
+    let named: Vec<_> = context.index.graph.dependencies(address).collect();
     let upstream = || {
         context
             .index
             .graph
             .upstream(named.clone(), |_| false)
-            .into_iter()
             .filter(|address| !matches!(address.kind, Kind::Local | Kind::Provider))
     };
     let named_resources = listed(named.iter().copied().filter(|address| address.kind == Kind::Resource));
@@ -252,6 +251,9 @@ fn inherited<'a>(context: &Context<'a>, address: Address<'a>) -> String {
 /// Each suppression's rules, with the line that they cover.
 fn suppressions(member: &Member, row: Row) -> String {
     let (file, position) = (member.declaration.file, member.declaration.position);
+    if !(row.has_comments || file.has_comments_before(position) || file.has_comments_before(position + 1)) {
+        return String::new();
+    }
     let above = file.gap_before(position).paragraphs().pop().unwrap_or_default();
     let outside =
         above.into_iter().chain(file.gap_before(position + 1).trailing).map(|comment| (comment, String::new()));

@@ -97,11 +97,12 @@ impl<'a> Surround<'a> {
 
 /// Whether comments stand above the item that are set off from it, by a blank line or a rule.
 fn has_heading(file: &File, position: usize) -> bool {
-    file.gap_before(position).paragraphs().len() > 1 || has_banner(file, position)
+    file.has_comments_before(position)
+        && (file.gap_before(position).paragraphs().len() > 1 || has_banner(file, position))
 }
 
 pub(super) fn has_banner(file: &File, position: usize) -> bool {
-    file.gap_before(position).comments().any(markers::is_banner)
+    file.has_comments_before(position) && file.gap_before(position).comments().any(markers::is_banner)
 }
 
 /// A comment that means something only where it stands.

@@ -181,7 +181,7 @@ impl Builder<'_> {
         let gap =
             Some(&rest[..rest.len() - rest.trim_start().len()]).filter(|gap| !gap.is_empty() && gap.len() < rest.len());
         let gap = if comments.is_empty() { "" } else { gap.unwrap_or(" ") };
-        self.text(format!("{gap}{}\n", comments.join(" ")));
+        self.text([gap, &comments.join(" "), "\n"].concat());
     }
 }
 

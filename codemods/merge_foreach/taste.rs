@@ -1,6 +1,6 @@
 //! Whether a reviewer would welcome a merge that nobody asked for.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::merge::Merge;
 use super::{neighbours, tidy, words};
@@ -27,7 +27,7 @@ pub(super) enum Prospect {
 
 /// The best that a draft could show, from a look at which arguments the blocks have.
 pub(super) fn at_a_glance(group: &[Declaration]) -> Prospect {
-    let mut counts = HashMap::<_, usize>::default();
+    let mut counts = HashMap::<_, usize>::with_capacity(group[0].block.body.items.len() + 4);
     group.iter().flat_map(neighbours::item_names).for_each(|name| *counts.entry(name).or_default() += 1);
     counts.retain(|name, _| !["provider", "lifecycle", "depends_on"].contains(name));
     let optional = counts.values().filter(|&&count| count < group.len()).count();

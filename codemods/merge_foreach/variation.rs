@@ -1,6 +1,7 @@
 //! What a table shows of the values that vary.
 
 use super::collection::Piece;
+use super::draft::Group;
 use super::table::Table;
 use super::{collection, words};
 
@@ -15,6 +16,7 @@ pub(super) struct Values {
     pub echo_names: bool,
     /// Whether some say `ingress` and others `egress`.
     pub has_both_directions: bool,
+    // Only `--tidy` asks the last two.
     /// Whether the body has a comment that holds for only some instances.
     pub has_keyed_comments: bool,
     /// Whether the pattern of a `format()` interpolates something that varies.
@@ -22,7 +24,8 @@ pub(super) struct Values {
 }
 
 impl Values {
-    pub fn of(table: &Table, names: &[&str], keys: &[String]) -> Self {
+    pub fn of(group: &Group) -> Self {
+        let (table, names) = (&group.table, Vec::from_iter(group.rows.iter().map(|row| row.origin.address.name)));
         let cells = || table.columns.iter().flat_map(|column| &column.cells);
         let is_short_list = |text: &str| {
             text.starts_with('[')
@@ -33,19 +36,9 @@ impl Values {
             cells().any(|cell| directions.iter().any(|direction| cell.text.eq_ignore_ascii_case(direction)))
         };
         let is_named = |one, other| names.iter().any(|name| name.contains(one) && !name.contains(other));
-        let is_keyed_comment = |line: &str| {
-            let words = line.split_once('#').or_else(|| line.split_once("// ")).map(|(_, words)| words.trim_start());
-            words.and_then(|words| words.split_once(": ")).is_some_and(|(key, _)| keys.iter().any(|own| own == key))
-        };
-        let body = collection::fill(&table.body, |_| "each.value".to_owned(), str::to_owned);
-        let mut patterns =
-            body.split("format(").skip(1).filter_map(|call| call.trim_start().strip_prefix('"')?.split('"').next());
         Values {
-            has_keyed_pattern: patterns.any(|pattern| pattern.contains("${each.")),
-            has_keyed_comments: table
-                .body
-                .iter()
-                .any(|piece| matches!(piece, Piece::Text(text) if text.lines().any(is_keyed_comment))),
+            has_keyed_pattern: group.is_tidy && has_keyed_pattern(table),
+            has_keyed_comments: group.is_tidy && has_keyed_comments(table, group.keys),
             columns: table.columns.len(),
             has_lists: cells().any(|cell| cell.text.contains('\n')),
             has_documents: cells().any(|cell| cell.text.contains('\n') && !is_short_list(&cell.text)),
@@ -53,11 +46,26 @@ impl Values {
                 column
                     .cells
                     .iter()
-                    .zip(names)
+                    .zip(&names)
                     .all(|(cell, name)| cell.text.starts_with('"') && words::resembles(&cell.text, name))
             }),
             has_both_directions: (says(["\"ingress\"", "\"inbound\""]) && says(["\"egress\"", "\"outbound\""]))
                 || (is_named("ingress", "egress") && is_named("egress", "ingress")),
         }
     }
+}
+
+fn has_keyed_pattern(table: &Table) -> bool {
+    let body = collection::fill(&table.body, |_| "each.value".to_owned(), str::to_owned);
+    let mut patterns =
+        body.split("format(").skip(1).filter_map(|call| call.trim_start().strip_prefix('"')?.split('"').next());
+    patterns.any(|pattern| pattern.contains("${each."))
+}
+
+fn has_keyed_comments(table: &Table, keys: &[String]) -> bool {
+    let is_keyed = |line: &str| {
+        let words = line.split_once('#').or_else(|| line.split_once("// ")).map(|(_, words)| words.trim_start());
+        words.and_then(|words| words.split_once(": ")).is_some_and(|(key, _)| keys.iter().any(|own| own == key))
+    };
+    table.body.iter().any(|piece| matches!(piece, Piece::Text(text) if text.lines().any(is_keyed)))
 }

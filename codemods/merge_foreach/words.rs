@@ -1,11 +1,13 @@
 //! Takes names apart into words.
 
+use smallvec::SmallVec;
+
 pub(super) const SEPARATORS: [char; 2] = ['_', '-'];
 /// A name neither starts nor ends with one of these.
 pub(super) const DANGLING: [&str; 11] = ["to", "from", "for", "and", "of", "on", "in", "at", "by", "with", "via"];
 
 /// The words of a name, as byte ranges. A trailing number is a word of its own.
-pub(super) fn ranges(name: &str) -> Vec<(usize, usize)> {
+pub(super) fn ranges(name: &str) -> SmallVec<[(usize, usize); 8]> {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
     // In `ipv4`, `v2` and `s3` the number is part of the word.
     let is_one_word = stem.rsplit(SEPARATORS).next().is_some_and(|word| word.len() == 1 || word == "ipv");
@@ -33,7 +35,7 @@ pub(super) fn common<'n>(names: &[&'n str], from_end: bool) -> &'n str {
         words.into_iter().map(move |(start, end)| if from_end { &name[start..] } else { &name[..end] })
     };
     let Some((first, others)) = names.split_first() else { return "" };
-    let mut shared: Vec<_> = ordered(first).collect();
+    let mut shared: SmallVec<[_; 8]> = ordered(first).collect();
     for name in others {
         shared.truncate(ordered(name).zip(&shared).take_while(|(own, first)| own == *first).count());
     }
@@ -42,16 +44,18 @@ pub(super) fn common<'n>(names: &[&'n str], from_end: bool) -> &'n str {
 
 /// Only the letters and digits, in lower case, so that `web_app` and `"WebApp"` compare equal.
 pub(super) fn squashed(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    let mut squashed = text.to_lowercase();
+    squashed.retain(char::is_alphanumeric);
+    squashed
 }
 
 /// Whether a value spells a word of the name, or the name one of the value.
 pub(super) fn resembles(value: &str, name: &str) -> bool {
     let spells = |whole: &str, parts: &str| {
-        let whole = squashed(whole);
         parts.split(|c: char| !c.is_alphanumeric()).any(|word| word.len() >= 3 && whole.contains(&squashed(word)))
     };
-    squashed(value) == squashed(name) || spells(value, name) || spells(name, value)
+    let (whole_value, whole_name) = (squashed(value), squashed(name));
+    whole_value == whole_name || spells(&whole_value, name) || spells(&whole_name, value)
 }
 
 /// The number at the end of `rule_2` or `rule2`.

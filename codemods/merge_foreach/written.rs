@@ -121,21 +121,15 @@ impl<'a> Written<'a> {
     }
 
     pub fn lines(&self) -> usize {
-        line_breaks(&self.assemble(|code| code, |block| block)) + 1
+        let [top, bottom] = &self.halves;
+        let parts = [&self.heading, &self.suppressions, top, &self.collection, bottom];
+        // The last line and that of `for_each`, and those that a local adds around the collection.
+        parts.into_iter().map(|part| line_breaks(part)).sum::<usize>() + 2 + if self.local.is_some() { 4 } else { 0 }
     }
 
     pub fn text(&self) -> String {
         let style = &self.style;
-        style.end_lines(
-            &self.assemble(
-                |code| aligned(&style.indented(&code, 1)),
-                |block| style.as_tidy_as(self.first_member, &block),
-            ),
-        )
-    }
-
-    fn assemble(&self, lay_argument: impl Fn(String) -> String, lay_block: impl Fn(String) -> String) -> String {
-        let argument = |name: &str, value: &str| lay_argument(format!("{name} = {value}\n"));
+        let argument = |name: &str, value: &str| aligned(&style.indented(&format!("{name} = {value}\n"), 1));
         let (locals, for_each) = match &self.local {
             Some(name) => (
                 format!("locals {{\n{}}}\n\n", argument(name, &self.collection)),
@@ -144,7 +138,8 @@ impl<'a> Written<'a> {
             None => (String::new(), argument("for_each", &self.collection)),
         };
         let [top, bottom] = &self.halves;
-        format!("{}{locals}{}{}", self.heading, self.suppressions, lay_block(format!("{top}{for_each}{bottom}")))
+        let block = style.as_tidy_as(self.first_member, &[top, &for_each, bottom].map(String::as_str).concat());
+        style.end_lines(&format!("{}{locals}{}{block}", self.heading, self.suppressions))
     }
 }
 

@@ -17,7 +17,9 @@ pub(super) fn deletions<'a>(context: &Context<'a>, kept: &Exemptions<'a, '_>) ->
     let is_read_outside = |local: &Declaration<'a>| {
         index.references_to(local.address).iter().any(|read| read.owner.is_none_or(|owner| owner.kind != Kind::Local))
     };
-    let upstream = |starts: Vec<Address<'a>>| index.graph.upstream(starts, |address| address.kind != Kind::Local);
+    let upstream = |starts: Vec<Address<'a>>| -> HashSet<_> {
+        index.graph.upstream(starts, |address| address.kind != Kind::Local).collect()
+    };
     let live = upstream(locals().filter(|local| is_read_outside(local)).map(|local| local.address).collect());
     let (mut results, mut staying, mut unread) = (Vec::new(), Vec::new(), Vec::new());
     for local in locals().filter(|local| !live.contains(&local.address)) {
@@ -36,7 +38,7 @@ pub(super) fn deletions<'a>(context: &Context<'a>, kept: &Exemptions<'a, '_>) ->
         staying.push(local.address);
         results.extend(obstacle.filter(|_| is_unread(context, local)));
     }
-    let needed: HashSet<_> = upstream(staying);
+    let needed = upstream(staying);
     unread.retain(|local| !needed.contains(&local.address));
     results.extend(groups(context, &unread).map(|group| Ok((delete(&group, Removal::default()), None))));
     results
@@ -49,8 +51,7 @@ fn groups<'a, 'd>(
     let position: HashMap<_, _> = locals.iter().enumerate().map(|(at, local)| (local.address, at)).collect();
     let mut linked = UnionFind::new(locals.len());
     for (at, local) in locals.iter().enumerate() {
-        let read =
-            context.index.graph.dependencies(local.address).iter().filter_map(|read| position.get(read).copied());
+        let read = context.index.graph.dependencies(local.address).filter_map(|read| position.get(&read).copied());
         let above = at.checked_sub(1).filter(|&above| std::ptr::eq(locals[above].block, local.block));
         for other in read.chain(above) {
             linked.union(at, other);

@@ -95,7 +95,8 @@ pub(super) fn rewrite<'a>(
 
 /// A use comes to depend on every member, whichever is chosen.
 fn check_cycles<'a>(context: &Context<'a>, choices: &Choices<'a>, uses: &[&Reference<'a>]) -> Result<(), Finding> {
-    let upstream = context.graph().upstream(choices.all.iter().map(|choice| choice.block.address), |_| false);
+    let members = choices.all.iter().map(|choice| choice.block.address);
+    let upstream: foldhash::HashSet<_> = context.graph().upstream(members, |_| false).collect();
     match uses.iter().find_map(|reference| Some((reference, reference.owner.filter(|owner| upstream.contains(owner))?)))
     {
         Some((it, owner)) => {

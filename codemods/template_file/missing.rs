@@ -89,7 +89,7 @@ impl<'a> Lack<'a> {
     fn source(&self, context: &Context<'a>, name: &str) -> Result<String, Finding> {
         let index = context.index;
         let is_usable =
-            |address: &Address<'a>| !index.graph.upstream([*address], |_| false).contains(&self.owner.address);
+            |address: &Address<'a>| !index.graph.upstream([*address], |_| false).any(|read| read == self.owner.address);
         let named = index.declarations.iter().map(|declared| declared.address).filter(|address| address.name == name);
         let mut found: Vec<_> =
             named.filter(|address| matches!(address.kind, Kind::Variable | Kind::Local)).filter(is_usable).collect();

@@ -36,6 +36,7 @@ struct FileFacts<'a> {
     style: Style<'a>,
     is_generated: bool,
     is_ignored: bool,
+    may_ignore: bool,
     is_shared: Option<bool>,
 }
 
@@ -106,10 +107,12 @@ impl<'a> Context<'a> {
     fn facts(&self, name: &FileName) -> FileFacts<'a> {
         *self.files.borrow_mut().entry(name.clone()).or_insert_with(|| {
             let file = self.model.file(name.as_str()).expect("a codemod sees only files that the model has read");
+            let may_ignore = markers::may_ignore(file);
             FileFacts {
                 style: Style::of_file(file),
                 is_generated: markers::is_generated(file),
-                is_ignored: markers::is_ignored_file(file),
+                is_ignored: may_ignore && markers::is_ignored_file(file),
+                may_ignore,
                 is_shared: None,
             }
         })
@@ -125,7 +128,8 @@ impl<'a> Context<'a> {
 
     /// Whether a comment asks that the block never be chosen.
     pub fn is_ignored(&self, block: &Declaration) -> bool {
-        self.facts(&block.file.name).is_ignored || markers::is_ignored(block.file, block.position)
+        let facts = self.facts(&block.file.name);
+        facts.is_ignored || (facts.may_ignore && markers::is_ignored(block.file, block.position))
     }
 
     /// Whether a codemod may choose the block without being told to.

@@ -9,6 +9,11 @@ pub(super) fn is_ignored(file: &File, position: usize) -> bool {
     gap.comments().chain(on_header.into_iter().flatten()).any(|comment| says(comment, "tf-mod:ignore"))
 }
 
+/// `false` if no comment of the file speaks to tf-mod.
+pub(super) fn may_ignore(file: &File) -> bool {
+    memchr::memmem::find(file.text().as_bytes(), b"tf-mod:").is_some()
+}
+
 pub(super) fn is_ignored_file(file: &File) -> bool {
     file.all_comments().iter().any(|&span| says(file.comment(span), "tf-mod:ignore-file"))
 }

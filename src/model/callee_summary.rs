@@ -9,12 +9,8 @@ use crate::syntax::Readers;
 impl Callee {
     pub(super) fn new(index: &Index, callees: Callees) -> Self {
         let folder = &index.module.folder;
-        let variables = |addresses: HashSet<Address>| -> HashSet<String> {
-            addresses
-                .into_iter()
-                .filter(|address| address.kind == Kind::Variable)
-                .map(|address| address.name.to_owned())
-                .collect()
+        let variables = |addresses: std::vec::IntoIter<Address>| -> HashSet<String> {
+            addresses.filter(|address| address.kind == Kind::Variable).map(|address| address.name.to_owned()).collect()
         };
         let affected = Inheritance::new(index, &index.graph, std::iter::empty(), callees).affected();
         let mut callee = Callee { folder: folder.clone(), ..Callee::default() };
@@ -29,7 +25,7 @@ impl Callee {
             listed.map(|read| read.target.kind)
         };
         let mut readers = Vec::new();
-        callee.inputs_created_first = variables(affected);
+        callee.inputs_created_first = variables(affected.into_iter());
 
         for declaration in &index.declarations {
             let (address, body, text) = (declaration.address, &declaration.block.body, declaration.file.text());

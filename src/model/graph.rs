@@ -8,45 +8,73 @@ use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
+use fixedbitset::FixedBitSet;
+use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashMapExt, HashSet};
+use indexmap::IndexSet;
 
 use super::Address;
 
+/// The place of an address among those of one graph. A walk by number hashes no names.
+pub(super) type Node = usize;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Graph<'a> {
-    /// The dependencies of one address stand together, at its place.
-    edges: Vec<Address<'a>>,
-    places: HashMap<Address<'a>, Range<usize>>,
+    addresses: IndexSet<Address<'a>, RandomState>,
+    /// The dependencies of one node stand together, at its place.
+    edges: Vec<Node>,
+    places: Vec<Range<usize>>,
 }
 
 impl<'a> Graph<'a> {
+    pub(super) fn with_capacity(nodes: usize, edges: usize) -> Self {
+        let addresses = IndexSet::with_capacity_and_hasher(nodes, RandomState::default());
+        Graph { addresses, edges: Vec::with_capacity(edges), places: Vec::with_capacity(nodes) }
+    }
+
+    /// Makes one if the address is new.
+    pub(super) fn node(&mut self, address: Address<'a>) -> Node {
+        let (node, is_new) = self.addresses.insert_full(address);
+        self.places.extend(is_new.then_some(0..0));
+        node
+    }
+
+    pub(super) fn find(&self, address: Address<'a>) -> Option<Node> {
+        self.addresses.get_index_of(&address)
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.addresses.len()
+    }
+
     pub fn add(&mut self, dependent: Address<'a>, dependency: Address<'a>) {
-        self.extend(dependent, [dependency]);
+        let [dependent, dependency] = [dependent, dependency].map(|address| self.node(address));
+        self.link(dependent, dependency);
     }
 
-    pub(super) fn with_capacity(dependents: usize, edges: usize) -> Self {
-        Graph { edges: Vec::with_capacity(edges), places: HashMap::with_capacity(dependents) }
-    }
-
-    pub(super) fn extend(&mut self, dependent: Address<'a>, dependencies: impl IntoIterator<Item = Address<'a>>) {
-        let end = self.edges.len();
-        let place = self.places.entry(dependent).or_insert(end..end);
+    pub(super) fn link(&mut self, dependent: Node, dependency: Node) {
+        let (end, place) = (self.edges.len(), &mut self.places[dependent]);
         if place.end != end {
             self.edges.extend_from_within(place.clone());
             place.start = end;
         }
-        self.edges.extend(dependencies);
+        self.edges.push(dependency);
         place.end = self.edges.len();
     }
 
     /// Moves one edge from `old` to `new`.
     pub(super) fn redirect(&mut self, dependent: Address<'a>, old: Address<'a>, new: Address<'a>) {
-        let edges = &mut self.edges[self.places.get(&dependent).cloned().unwrap_or_default()];
-        edges.iter_mut().filter(|address| **address == old).take(1).for_each(|edge| *edge = new);
+        let [dependent, old, new] = [dependent, old, new].map(|address| self.node(address));
+        let edges = &mut self.edges[self.places[dependent].clone()];
+        edges.iter_mut().filter(|edge| **edge == old).take(1).for_each(|edge| *edge = new);
     }
 
-    pub fn dependencies(&self, address: Address<'a>) -> &[Address<'a>] {
-        &self.edges[self.places.get(&address).cloned().unwrap_or_default()]
+    fn edges_of(&self, node: Node) -> &[Node] {
+        &self.edges[self.places[node].clone()]
+    }
+
+    pub fn dependencies(&self, address: Address<'a>) -> impl Iterator<Item = Address<'a>> + Clone {
+        self.find(address).map_or(&[][..], |node| self.edges_of(node)).iter().map(|&node| self.addresses[node])
     }
 
     /// Makes the addresses as good as one node: whatever reaches one now reaches all.
@@ -62,32 +90,38 @@ impl<'a> Graph<'a> {
         &self,
         starts: impl IntoIterator<Item = Address<'a>>,
         is_barrier: impl Fn(Address) -> bool,
-    ) -> HashSet<Address<'a>> {
-        let mut pending: Vec<_> = starts.into_iter().collect();
-        let mut reached = HashSet::new();
-        while let Some(address) = pending.pop() {
-            if reached.insert(address) && !is_barrier(address) {
-                pending.extend(self.dependencies(address));
+    ) -> std::vec::IntoIter<Address<'a>> {
+        let (mut pending, mut reached, mut seen) = (Vec::new(), Vec::new(), FixedBitSet::with_capacity(self.size()));
+        for start in starts {
+            match self.find(start) {
+                Some(node) => pending.push(node),
+                None => reached.push(start),
             }
         }
-        reached
+        while let Some(node) = pending.pop() {
+            if !seen.put(node) {
+                reached.push(self.addresses[node]);
+                pending.extend(if is_barrier(self.addresses[node]) { &[] } else { self.edges_of(node) });
+            }
+        }
+        reached.into_iter()
     }
 
     /// The shortest chain of dependencies that leads from one of the addresses to one of them.
     pub fn route_within(&self, addresses: &[Address<'a>]) -> Option<Vec<Address<'a>>> {
-        let ends: HashSet<_> = addresses.iter().copied().collect();
-        let mut came_from = HashMap::new();
-        let mut pending: VecDeque<_> = addresses.iter().copied().collect();
-        while let Some(address) = pending.pop_front() {
-            for &next in self.dependencies(address) {
+        let mut pending: VecDeque<_> = addresses.iter().filter_map(|&address| self.find(address)).collect();
+        let ends: HashSet<_> = pending.iter().copied().collect();
+        let mut came_from = HashMap::with_capacity(64);
+        while let Some(node) = pending.pop_front() {
+            for &next in self.edges_of(node) {
                 if ends.contains(&next) {
-                    let back = std::iter::successors(Some(address), |step| came_from.get(step).copied());
-                    let mut route: Vec<_> = std::iter::once(next).chain(back).collect();
+                    let back = std::iter::successors(Some(node), |step| came_from.get(step).copied());
+                    let mut route: Vec<_> = [next].into_iter().chain(back).map(|step| self.addresses[step]).collect();
                     route.reverse();
                     return Some(route);
                 }
                 if let Entry::Vacant(entry) = came_from.entry(next) {
-                    entry.insert(address);
+                    entry.insert(node);
                     pending.push_back(next);
                 }
             }

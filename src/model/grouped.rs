@@ -1,58 +1,37 @@
-//! Items by address, in one allocation.
+//! Items by the node of a graph that each belongs to, in one allocation.
 
 use std::borrow::Cow;
 
-use foldhash::{HashMap, HashMapExt};
+use super::graph::Node;
 
-use super::Address;
-
-pub(super) struct Grouped<'a, Item> {
-    /// Those of one address stand together, in the order they were given.
+pub(super) struct Grouped<Item> {
+    /// Those of one node stand together, in the order they were given.
     items: Vec<Item>,
-    groups: HashMap<Address<'a>, u32>,
-    /// Where each group starts, and the last one ends.
-    starts: Vec<u32>,
+    /// Where each node's items start, and the last one's end.
+    starts: Vec<usize>,
 }
 
-impl<'a, Item: Copy> Grouped<'a, Item> {
-    /// An item with no address is left out. `groups` is about how many addresses there are.
-    pub fn new(given: Cow<[Item]>, groups: usize, address: impl Fn(&Item) -> Option<Address<'a>>) -> Self {
-        let (mut groups, mut last) = (HashMap::with_capacity(groups), None);
-        let mut order = Vec::with_capacity(given.len());
-        for (position, address) in
-            given.iter().enumerate().filter_map(|(position, item)| Some((position, address(item)?)))
-        {
-            let next = groups.len() as u32;
-            let group = match last {
-                Some((same, group)) if same == address => group,
-                _ => *groups.entry(address).or_insert(next),
-            };
-            last = Some((address, group));
-            order.push((group, position as u32));
-        }
+impl<Item: Copy> Grouped<Item> {
+    /// `nodes` has one for each item, below `size`. An item with none is left out.
+    pub fn new(given: Cow<[Item]>, nodes: &[Option<Node>], size: usize) -> Self {
         // A counting sort, which fills each group from its end.
-        let mut starts = vec![0; groups.len() + 1];
-        order.iter().for_each(|&(group, _)| starts[group as usize] += 1);
-        (1..starts.len()).for_each(|group| starts[group] += starts[group - 1]);
-        let mut positions = vec![0; order.len()];
-        for &(group, position) in order.iter().rev() {
-            starts[group as usize] -= 1;
-            positions[starts[group as usize] as usize] = position;
+        let mut starts = vec![0; size + 1];
+        nodes.iter().flatten().for_each(|&node| starts[node] += 1);
+        (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
+        let mut positions = vec![0; starts[size]];
+        for (position, node) in nodes.iter().enumerate().rev().filter_map(|(at, node)| Some((at, (*node)?))) {
+            starts[node] -= 1;
+            positions[starts[node]] = position;
         }
         let items = match positions.len() == given.len() && positions.is_sorted() {
             true => given.into_owned(),
-            false => positions.into_iter().map(|position| given[position as usize]).collect(),
+            false => positions.into_iter().map(|position| given[position]).collect(),
         };
-        Grouped { items, groups, starts }
+        Grouped { items, starts }
     }
 
-    pub fn of(&self, address: Address<'a>) -> &[Item] {
-        let range = |group: usize| self.starts[group] as usize..self.starts[group + 1] as usize;
-        self.groups.get(&address).map_or(&[], |&group| &self.items[range(group as usize)])
-    }
-
-    pub fn groups(&self) -> impl ExactSizeIterator<Item = &[Item]> {
-        self.starts.windows(2).map(|ends| &self.items[ends[0] as usize..ends[1] as usize])
+    pub fn of(&self, node: Option<Node>) -> &[Item] {
+        node.and_then(|node| self.starts.get(node..=node + 1)).map_or(&[], |ends| &self.items[ends[0]..ends[1]])
     }
 
     pub fn all(&self) -> &[Item] {
@@ -60,8 +39,8 @@ impl<'a, Item: Copy> Grouped<'a, Item> {
     }
 }
 
-impl<Item> Default for Grouped<'_, Item> {
+impl<Item> Default for Grouped<Item> {
     fn default() -> Self {
-        Grouped { items: Vec::new(), groups: HashMap::new(), starts: Vec::new() }
+        Grouped { items: Vec::new(), starts: Vec::new() }
     }
 }

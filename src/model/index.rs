@@ -20,9 +20,10 @@ pub(crate) struct Index<'a> {
     pub statements: Vec<Statement<'a>>,
     pub graph: Graph<'a>,
     default_providers: Vec<Address<'a>>,
-    declared: Grouped<'a, Declaration<'a>>,
-    by_target: Grouped<'a, Reference<'a>>,
-    by_owner: Grouped<'a, Reference<'a>>,
+    has_layers: bool,
+    declared: Grouped<Declaration<'a>>,
+    by_target: Grouped<Reference<'a>>,
+    by_owner: Grouped<Reference<'a>>,
     by_statement_address: HashMap<Address<'a>, Vec<usize>>,
 }
 
@@ -76,6 +77,7 @@ impl<'a> Index<'a> {
             statements: Vec::new(),
             graph: Graph::default(),
             default_providers: Vec::new(),
+            has_layers: false,
             declared: Grouped::default(),
             by_target: Grouped::default(),
             by_owner: Grouped::default(),
@@ -93,17 +95,40 @@ impl<'a> Index<'a> {
         }
         module.companions().for_each(|test| references::collect_test(test, &mut found));
         module.importers.iter().for_each(|importer| references::collect_imports(importer, &mut found));
-        let size = index.declarations.len();
-        index.declared = Grouped::new(index.declarations[..].into(), size, |declaration| Some(declaration.address));
-        index.by_target = Grouped::new(found[..].into(), size, |reference| Some(reference.target));
-        index.by_owner = Grouped::new(found.into(), size, |reference| reference.owner);
-        index.default_providers = index
-            .declared(Kind::Provider)
-            .map(|provider| provider.address)
-            .filter(|provider| provider.name.is_empty())
-            .collect();
-        index.graph = index.dependencies();
+        index.connect(found);
         index
+    }
+
+    /// Numbers each address once, for the graph and for every look-up by address.
+    fn connect(&mut self, found: Vec<Reference<'a>>) {
+        let size = self.declarations.len();
+        let mut graph = Graph::with_capacity(size + size / 8, found.len() + size);
+        let declared: Vec<_> = self.declarations.iter().map(|declared| Some(graph.node(declared.address))).collect();
+        self.has_layers = graph.size() < size;
+        let (mut owners, mut targets) = (Vec::with_capacity(found.len()), Vec::with_capacity(found.len()));
+        let mut edges = Vec::with_capacity(found.len() + size);
+        for reads in found.chunk_by(|one, other| one.owner == other.owner) {
+            let owner = reads[0].owner.map(|owner| graph.node(owner));
+            for read in reads {
+                let target = graph.node(read.target);
+                // A variable's validation reads the variable without waiting for it.
+                let waits = owner != Some(target) || !(read.is_own_name() || read.target.kind == Kind::Variable);
+                edges.extend(owner.filter(|_| waits).map(|owner| (owner, target)));
+                owners.push(owner);
+                targets.push(Some(target));
+            }
+        }
+        let providers = self.declared(Kind::Provider).map(|provider| provider.address);
+        self.default_providers = providers.filter(|provider| provider.name.is_empty()).collect();
+        for (declaration, &user) in self.declarations.iter().zip(declared.iter().flatten()) {
+            edges.extend(self.providers_of(declaration).into_iter().map(|(_, provider)| (user, graph.node(provider))));
+        }
+        edges.sort_by_key(|&(dependent, _)| dependent);
+        edges.into_iter().for_each(|(dependent, dependency)| graph.link(dependent, dependency));
+        self.declared = Grouped::new(self.declarations[..].into(), &declared, graph.size());
+        self.by_target = Grouped::new(found[..].into(), &targets, graph.size());
+        self.by_owner = Grouped::new(found.into(), &owners, graph.size());
+        self.graph = graph;
     }
 
     fn declare(&mut self, file: &'a File, block: &'a Block<'a>, position: usize) {
@@ -126,25 +151,6 @@ impl<'a> Index<'a> {
         }
     }
 
-    fn dependencies(&self) -> Graph<'a> {
-        let size = self.declarations.len();
-        let mut graph = Graph::with_capacity(size, self.by_owner.all().len() * 2 + size);
-        for references in self.by_owner.groups() {
-            let Some(owner) = references[0].owner else { continue };
-            // A variable's validation reads the variable without waiting for it.
-            let waits =
-                |read: &&Reference| !read.is_own_name() && (owner.kind != Kind::Variable || owner != read.target);
-            graph.extend(owner, references.iter().filter(waits).map(|read| read.target));
-        }
-        for declaration in &self.declarations {
-            let providers = self.providers_of(declaration);
-            if !providers.is_empty() {
-                graph.extend(declaration.address, providers.into_iter().map(|(_, provider)| provider));
-            }
-        }
-        graph
-    }
-
     /// The provider configurations that a block uses, each as it knows it and as this module does.
     pub fn providers_of(&self, declaration: &Declaration<'a>) -> SmallVec<[(Address<'a>, Address<'a>); 1]> {
         let named = |expr: &Expr| Address::provider(expr.keyword(declaration.file.text()));
@@ -164,7 +170,7 @@ impl<'a> Index<'a> {
     }
 
     pub fn declarations_of(&self, address: Address<'a>) -> &[Declaration<'a>] {
-        self.declared.of(address)
+        self.declared.of(self.graph.find(address))
     }
 
     /// The declarations that make up an address, each overriding those before it. With an `engine`,
@@ -233,7 +239,7 @@ impl<'a> Index<'a> {
     }
 
     pub fn references_to(&self, address: Address<'a>) -> &[Reference<'a>] {
-        self.by_target.of(address)
+        self.by_target.of(self.graph.find(address))
     }
 
     /// Every reference, in no order.
@@ -242,7 +248,7 @@ impl<'a> Index<'a> {
     }
 
     pub fn references_from(&self, address: Address<'a>) -> &[Reference<'a>] {
-        self.by_owner.of(address)
+        self.by_owner.of(self.graph.find(address))
     }
 
     /// The `moved`, `removed` and `import` blocks that name an address of this module.
@@ -259,7 +265,7 @@ impl<'a> Index<'a> {
 
     /// Whether some address is declared more than once.
     pub fn has_layers(&self) -> bool {
-        self.declared.groups().len() < self.declarations.len()
+        self.has_layers
     }
 
     /// Two declarations of one address that an engine would read together and refuse.

@@ -27,16 +27,19 @@ impl<'a> Inheritance<'a> {
     /// `outputs` are those that a create-before-destroy resource of a caller may depend on.
     pub fn new(index: &Index<'a>, graph: &Graph<'a>, outputs: impl Iterator<Item = &'a str>, callees: Callees) -> Self {
         let is_call = |address: Address| address.kind == Kind::Module;
-        let certain = index.graph.upstream(
-            index
-                .declarations
-                .iter()
-                .filter(|declared| declared.address.kind == Kind::Resource)
-                .filter(|declared| declared.block.body.blocks_of("lifecycle").next().is_some())
-                .map(|declared| declared.address)
-                .filter(|&address| index.creates_before_destroying(address)),
-            is_call,
-        );
+        let certain: HashSet<_> = index
+            .graph
+            .upstream(
+                index
+                    .declarations
+                    .iter()
+                    .filter(|declared| declared.address.kind == Kind::Resource)
+                    .filter(|declared| declared.block.body.blocks_of("lifecycle").next().is_some())
+                    .map(|declared| declared.address)
+                    .filter(|&address| index.creates_before_destroying(address)),
+                is_call,
+            )
+            .collect();
 
         let mut ports: Vec<_> = outputs
             .map(|name| Address::untyped(Kind::Output, name))
@@ -83,7 +86,7 @@ impl<'a> Inheritance<'a> {
         self.certain.contains(&address) || self.possible.contains_key(&address)
     }
 
-    pub(super) fn affected(&self) -> HashSet<Address<'a>> {
+    pub(super) fn affected(&self) -> Vec<Address<'a>> {
         self.certain.iter().chain(self.possible.keys()).copied().collect()
     }
 }

@@ -35,7 +35,7 @@ impl<'a> Index<'a> {
                 _ => true,
             }
         };
-        upstream.into_iter().filter(is_source).min().or_else(|| {
+        upstream.filter(is_source).min().or_else(|| {
             self.declarations_of(owner)
                 .iter()
                 .any(|declared| declared.block.span.contains(value.span) && marks(declared.file.text(), value))

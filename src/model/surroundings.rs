@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
+
 use super::site::Site;
 use super::{Address, Declaration, Graph, Index, Inheritance, Kind, Requirement, Version};
 use crate::syntax::{Attribute, File};
@@ -212,7 +214,7 @@ impl<'c, 'a> Caller<'c, 'a> {
         let providers = self.index.providers_of(call).into_iter().map(|(inner, outer)| (inner, outer, None));
         let mut edges = BTreeSet::new();
         for (input, source, reference) in variables.chain(providers) {
-            let upstream = self.graph.upstream([source], |address| address == call.address);
+            let upstream = HashSet::from_iter(self.graph.upstream([source], |address| address == call.address));
             let readers = self.index.references_to(call.address).iter();
             let indirect = readers.filter(|reference| {
                 reference.owner.is_some_and(|owner| owner != call.address && upstream.contains(&owner))

@@ -165,9 +165,7 @@ impl<'p, 'a> Pass<'p, 'a> {
             .as_ref()
             .filter(|_| around.feedback.is_empty() && around.outputs_created_first.is_empty())?;
         let upstream = |side: &Side<'a>| side.root().index.graph.upstream(focus.iter().copied(), |_| false);
-        let mut reach = upstream(&self.old);
-        reach.extend(upstream(&self.new));
-        Some(reach)
+        Some(upstream(&self.old).chain(upstream(&self.new)).collect())
     }
 
     /// So many that no reader would go on, and finding each one's line takes time.

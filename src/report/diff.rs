@@ -106,7 +106,8 @@ fn numbered<'t>(sides: [&[&'t str]; 2]) -> [Vec<usize>; 2] {
         };
         Vec::from_iter(sides[side].iter().map(number))
     });
-    [0, 1].map(|side| numbers[side].iter().map(|&number| if owners[number][1 - side] { number } else { side }).collect())
+    [0, 1]
+        .map(|side| numbers[side].iter().map(|&number| if owners[number][1 - side] { number } else { side }).collect())
 }
 
 /// A path as git writes it: quoted if it could end the line, and closed by a tab if it has a space.

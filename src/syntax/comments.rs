@@ -95,8 +95,16 @@ impl File {
 
     /// The gap before the top-level item at `position`; one past the last gives the file's end.
     pub fn gap_before(&self, position: usize) -> Gap<'_> {
-        let whole = Span::new(content_start(self.text()), self.text().len());
-        self.gap(between(self.body().items, position, whole), position == 0)
+        self.gap(self.before(position), position == 0)
+    }
+
+    /// Quicker than a look at [`File::gap_before`].
+    pub fn has_comments_before(&self, position: usize) -> bool {
+        !self.comments_in(self.before(position)).is_empty()
+    }
+
+    fn before(&self, position: usize) -> Span {
+        between(self.body().items, position, Span::new(content_start(self.text()), self.text().len()))
     }
 
     /// The gap before the block's item at `position`; one past the last gives the body's end.

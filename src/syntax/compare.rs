@@ -7,7 +7,7 @@ use super::{Block, Expr, ExprKind, Item, Part, Step};
 impl<'t> Expr<'t> {
     /// Equal for two expressions exactly when they are the same code.
     pub fn fingerprint(&self, text: &str) -> String {
-        let mut fingerprint = String::new();
+        let mut fingerprint = String::with_capacity(self.span.len() * 2);
         self.write_fingerprint(text, &mut fingerprint);
         fingerprint
     }

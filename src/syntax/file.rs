@@ -141,8 +141,10 @@ impl File {
 
     pub fn comments_in(&self, span: Span) -> &[Span] {
         let first = self.comments.partition_point(|comment| comment.start < span.start);
-        let count = self.comments[first..].partition_point(|comment| comment.end <= span.end);
-        &self.comments[first..first + count]
+        match &self.comments[first..] {
+            [next, ..] if next.end > span.end => &[],
+            rest => &rest[..rest.partition_point(|comment| comment.end <= span.end)],
+        }
     }
 
     /// The same edit of the stored text. In JSON, only the inside of a string can be edited.

@@ -106,7 +106,12 @@ pub(super) fn is_walked(name: &str, ignored: Ignored) -> bool {
 
 pub(crate) fn read(path: &Path) -> Result<Arc<str>, Failure> {
     let fail = |error| Failure::io(path, "read this file", &error);
-    let metadata = fs::metadata(path).map_err(fail)?;
+    let mut options = fs::File::options();
+    // Opening a pipe would wait for its writer.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK | libc::O_NOCTTY);
+    let file = options.read(true).open(path).map_err(fail)?;
+    let metadata = file.metadata().map_err(fail)?;
     // Reading a pipe or a device would never end.
     if !metadata.is_file() {
         return Err(Failure::new(path, "this is not a regular file"));
@@ -115,7 +120,7 @@ pub(crate) fn read(path: &Path) -> Result<Arc<str>, Failure> {
         return Err(Failure::new(path, format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20)));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    fs::File::open(path).and_then(|file| file.take(metadata.len()).read_to_end(&mut bytes)).map_err(fail)?;
+    file.take(metadata.len()).read_to_end(&mut bytes).map_err(fail)?;
     decode(path, bytes)
 }
 

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use foldhash::quality::FixedState;
 use memchr::memmem::Finder;
 
-use crate::text::line_start;
+use crate::text::{line_end, line_start};
 
 pub(crate) const REMOTE_STATE: &str = "outputs.";
 
@@ -26,7 +26,9 @@ impl Notes {
     pub fn new(name: &str, text: &str, named: Vec<PathBuf>) -> Self {
         Notes {
             hash: hash(name, text),
-            marks: block_texts(text).flat_map(|block| marks(name, block)).collect(),
+            marks: block_texts(text)
+                .flat_map(|block| [Mark::of_block(name, block), Mark::of_header(name, block)])
+                .collect(),
             named,
             has_computed_source: has_computed_source(text),
             may_import: may_import(text),
@@ -55,8 +57,14 @@ pub(super) enum Mark {
     Header(u64),
 }
 
-pub(super) fn marks(file_name: &str, block: &str) -> [Mark; 2] {
-    [Mark::Text(hash(file_name, block)), Mark::Header(hash(file_name, block.lines().next().unwrap_or_default()))]
+impl Mark {
+    pub fn of_block(file_name: &str, block: &str) -> Mark {
+        Mark::Text(hash(file_name, block))
+    }
+
+    pub fn of_header(file_name: &str, block: &str) -> Mark {
+        Mark::Header(hash(file_name, &block[..line_end(block, 0)]))
+    }
 }
 
 /// The top-level blocks that start and end at the left margin, as they do in formatted code.

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 
-use super::notes::{Mark, Notes, hash, local_paths, marks};
+use super::notes::{Mark, Notes, hash, local_paths};
 use super::paths;
 use super::scripts::{self, ScriptSetting};
 use super::store::{Ignored, Store};
@@ -43,7 +43,8 @@ pub(crate) struct Survey {
     pub(super) importing: HashSet<PathBuf>,
     link_paths: HashSet<OsString>,
     inventoried: OnceLock<HashSet<String>>,
-    template_marks: HashSet<Mark>,
+    /// Those that enough modules have to be a template's, and how many do.
+    template_marks: HashMap<Mark, usize>,
     variable_files: OnceLock<Vec<PathBuf>>,
     script_settings: OnceLock<HashMap<String, Vec<ScriptSetting>>>,
 }
@@ -65,16 +66,12 @@ impl Digest {
     }
 }
 
-fn template_marks<'d>(digests: impl Iterator<Item = &'d Digest>) -> HashSet<Mark> {
+fn template_marks<'d>(digests: impl Iterator<Item = &'d Digest>) -> HashMap<Mark, usize> {
     let modules = digests.filter(|digest| digest.files > 1);
     let different: HashMap<_, _> = modules.map(|digest| (digest.hash, &digest.marks)).collect();
     let mut counts = HashMap::<_, usize>::with_capacity(different.values().map(|marks| marks.len()).sum());
     different.into_values().flatten().for_each(|&mark| *counts.entry(mark).or_default() += 1);
-    let is_common = |(mark, count): &(Mark, usize)| match mark {
-        Mark::File(_) | Mark::Text(_) => *count >= TEMPLATE_COPIES,
-        Mark::Header(_) => *count >= TEMPLATE_NAMESAKES,
-    };
-    counts.into_iter().filter(is_common).map(|(mark, _)| mark).collect()
+    counts.into_iter().filter(|&(_, count)| count >= TEMPLATE_COPIES).collect()
 }
 
 /// Not on rayon's: while one of those waits, it may take up a module that waits for this survey.
@@ -167,13 +164,15 @@ impl Survey {
     /// are the same throughout count as one, since a rewrite keeps them alike. A module of one
     /// file does not count: a template is a file that stands beside the module's own.
     pub fn is_from_template(&self, file_name: &str, block: &str) -> bool {
-        let copied = &self.template_marks;
-        !copied.is_empty() && marks(file_name, block).iter().any(|mark| copied.contains(mark))
+        // Copies of a block share its header, which is quicker to look up.
+        self.template_marks.get(&Mark::of_header(file_name, block)).is_some_and(|&namesakes| {
+            namesakes >= TEMPLATE_NAMESAKES || self.template_marks.contains_key(&Mark::of_block(file_name, block))
+        })
     }
 
     /// As [`Survey::is_from_template`], for all of a file.
     pub fn is_copied(&self, file_name: &str, text: &str) -> bool {
-        self.template_marks.contains(&Mark::File(hash(file_name, text)))
+        self.template_marks.contains_key(&Mark::File(hash(file_name, text)))
     }
 
     pub(super) fn is_link(&self, path: &Path) -> bool {

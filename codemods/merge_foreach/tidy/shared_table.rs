@@ -73,5 +73,5 @@ fn reads_objects<'a>(index: &Index<'a>, batch: &Batch<'a>, merge: &Merge<'a>, ta
     let read: foldhash::HashSet<_> = read.collect();
     let listed = read.into_iter().filter(|target| values.contains(&target.to_string()));
     batch.merges.iter().any(|parent| values.contains(&parent.result.address))
-        || index.graph.upstream(listed, |_| false).iter().any(|address| address.kind.is_repeatable())
+        || index.graph.upstream(listed, |_| false).any(|address| address.kind.is_repeatable())
 }

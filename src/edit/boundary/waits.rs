@@ -122,9 +122,10 @@ fn for_whole_module<'a>(
     delicate: &HashSet<Address<'a>>,
     outward: &[Reference<'a>],
 ) -> HashSet<Address<'a>> {
-    let awaited = context.index.graph.upstream(members.all.iter().map(|block| block.address), |_| false);
+    let awaited =
+        HashSet::<_>::from_iter(context.index.graph.upstream(members.all.iter().map(|block| block.address), |_| false));
     let waits_for_all = |waiter: Address<'a>| {
-        let upstream = context.index.graph.upstream([waiter], |_| false);
+        let upstream = HashSet::<_>::from_iter(context.index.graph.upstream([waiter], |_| false));
         members.all.iter().all(|block| !block.address.kind.has_state() || upstream.contains(&block.address))
     };
     let mut waiters: HashSet<_> = bare(outward).filter_map(|read| read.owner).collect();

@@ -77,7 +77,10 @@ impl<'a> Flat<'a> {
         }
         for module in 0..flat.modules.len() {
             let declarations = flat.modules[module].frame.declarations().filter(|declared| counts(declared.address));
-            declarations.for_each(|declared| flat.add(side, module, &declared));
+            let declarations = Vec::from_iter(declarations);
+            flat.ids.reserve(declarations.len() * 2);
+            flat.nodes.reserve(declarations.len() * 2);
+            declarations.iter().for_each(|declared| flat.add(side, module, declared));
         }
         flat.wire_closed_calls();
         for (input, output) in side.evaluator.model.surroundings().feedback.iter().map(|feedback| feedback.edge()) {
