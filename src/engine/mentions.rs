@@ -48,18 +48,13 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
     let folders: Vec<_> = reports.iter().map(|report| report.folder.clone()).collect();
     let names: BTreeSet<_> = folders.iter().filter_map(|folder| folder.file_name()).map(plain).collect();
     let files = survey.scripts.iter().chain(&survey.orchestration).map(|path| (path, false)).chain(configuration);
-    let telling = Vec::from_iter(files).into_par_iter().with_max_len(8).filter_map(|(path, is_configuration)| {
-        let text = workspace.read_surveyed(survey, path).ok()?;
+    let found = Vec::from_iter(files).into_par_iter().with_max_len(8).flat_map_iter(|(path, is_configuration)| {
+        let (text, mut findings) = (workspace.read_surveyed(survey, path).unwrap_or_default(), Vec::new());
         let names_objects = commands.is_match(&*text);
         let lists_ours = || survey.is_inventory(path) && path.iter().any(|part| names.contains(&plain(part)));
-        ((names_objects || has_names || lists_ours()) && search.is_match(&*text)).then_some((
-            path,
-            text,
-            is_configuration,
-            names_objects,
-        ))
-    });
-    for (path, text, is_configuration, names_objects) in telling.collect::<Vec<_>>() {
+        if !(names_objects || has_names || lists_ours()) {
+            return findings;
+        }
         let mut seen = BTreeSet::new();
         // The same address in another module's folder is that module's own, unless the script goes elsewhere.
         let home = survey.home(path).filter(|_| !is_configuration);
@@ -95,10 +90,12 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
                 let (location, message) =
                     (Location { path: path.clone(), excerpt }, format!("{} is now {}", moved.from, moved.to));
                 let help = "update this line if it means that one; nothing else will".to_owned();
-                reports[*at].findings.push(Located { code: Code::OLD_ADDRESS, location, message, help, weight: 0 });
+                findings.push((*at, Located { code: Code::OLD_ADDRESS, location, message, help, weight: 0 }));
             }
         }
-    }
+        findings
+    });
+    found.collect::<Vec<_>>().into_iter().for_each(|(at, finding)| reports[at].findings.push(finding));
 }
 
 /// As `tests/modules/net_vpc/simple.yaml` is for `modules/net-vpc`.

@@ -9,6 +9,7 @@ use similar::{Algorithm, ChangeTag};
 
 use super::Masking;
 use crate::engine::Change;
+use crate::text::line_breaks;
 
 const CONTEXT: usize = 3;
 
@@ -52,7 +53,8 @@ fn texts(change: &Change) -> [&str; 2] {
 
 /// Compares the `real` texts, and prints the lines of the `shown` ones.
 fn hunks(real: [&str; 2], shown: [&str; 2]) -> Printable {
-    let [old, new] = real.map(lines);
+    let start = shared_start(real);
+    let (skipped, [old, new]) = (line_breaks(&real[0][..start]), real.map(|text| lines(&text[start..])));
     let [shown_old, shown_new] = [0, 1].map(|side| (shown[side] != real[side]).then(|| lines(shown[side])));
     let mut is_masked = false;
     let mut out = String::new();
@@ -60,7 +62,8 @@ fn hunks(real: [&str; 2], shown: [&str; 2]) -> Printable {
     let operations = similar::capture_diff_slices(Algorithm::Patience, &old_numbers, &new_numbers);
     for hunk in similar::group_diff_ops(operations, CONTEXT) {
         let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
-        let range = |start: usize, end: usize| format!("{},{}", start + usize::from(end > start), end - start);
+        let range =
+            |start: usize, end: usize| format!("{},{}", skipped + start + usize::from(end > start), end - start);
         let (from, to) = (
             range(first.old_range().start, last.old_range().end),
             range(first.new_range().start, last.new_range().end),
@@ -73,7 +76,8 @@ fn hunks(real: [&str; 2], shown: [&str; 2]) -> Printable {
                 ChangeTag::Insert => '+',
             });
             let sides = [shown_old.as_ref().zip(line.old_index()), shown_new.as_ref().zip(line.new_index())];
-            let masked = sides.into_iter().flatten().map(|(lines, at)| lines[at]).find(|shown| *shown != line.value());
+            let masked =
+                sides.into_iter().flatten().map(|(lines, at)| lines[skipped + at]).find(|shown| *shown != line.value());
             is_masked |= masked.is_some();
             out += masked.unwrap_or(line.value());
             if !line.value().ends_with('\n') {
@@ -82,6 +86,15 @@ fn hunks(real: [&str; 2], shown: [&str; 2]) -> Printable {
         }
     }
     Printable { text: out, is_masked }
+}
+
+/// How many bytes of whole lines lie so far above the first change that the search can do without them.
+fn shared_start([old, new]: [&str; 2]) -> usize {
+    /// A hunk may slide upwards, past lines that it repeats.
+    const MARGIN: usize = 40;
+    let equal = old.as_bytes().chunks(64).zip(new.as_bytes().chunks(64)).take_while(|(old, new)| old == new);
+    let length = equal.map(|(chunk, _)| chunk.len()).sum();
+    memchr::memrchr_iter(b'\n', &old.as_bytes()[..length]).nth(MARGIN).map_or(0, |at| at + 1)
 }
 
 /// With their endings.
