@@ -89,6 +89,7 @@ impl Arguments {
         if self.format == Format::Text {
             rewrite::print_diff(
                 &reviews.changes,
+                &Masking::of_changes(&[], &reviews.changes),
                 &current,
                 options::color(self.color),
                 options::verbosity(self.quiet, self.verbose),

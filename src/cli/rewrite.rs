@@ -81,11 +81,14 @@ fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
     };
     AutoStream::new(io::stderr(), options.color()).write_all(terminal.report(&run).as_bytes())?;
     let is_declined = report::findings(&run).any(|(report, finding)| report::is_error(report, finding));
-    Ok(match () {
+    let exit = match () {
         () if !run.failures.is_empty() => Exit::Failed,
         () if is_declined || (options.check && !run.changes.is_empty()) => Exit::Found,
         () => Exit::Finished,
-    })
+    };
+    // The process ends here, and need not free each text first.
+    std::mem::forget(run);
+    Ok(exit)
 }
 
 impl<'a> Destination<'a> {
@@ -137,7 +140,9 @@ fn print(run: &Run, view: View, options: &Options) -> io::Result<()> {
         Format::Diff if view.withholds_contents => return Ok(()),
         // Whoever was asked about each rewrite has just seen it.
         Format::Diff if options.interactive && io::stdout().is_terminal() => return Ok(()),
-        Format::Diff => return print_diff(&run.changes, view.current, options.color(), options.verbosity()),
+        Format::Diff => {
+            return print_diff(&run.changes, &Masking::of(run), view.current, options.color(), options.verbosity());
+        }
         Format::Json => json::report(run, view),
         Format::Markdown => markdown::report(run, view),
         Format::Sarif => sarif::report(run, view),
@@ -147,6 +152,7 @@ fn print(run: &Run, view: View, options: &Options) -> io::Result<()> {
 
 pub(super) fn print_diff(
     changes: &[Change],
+    masking: &Masking,
     current: &Path,
     color: anstream::ColorChoice,
     verbosity: Verbosity,
@@ -155,9 +161,8 @@ pub(super) fn print_diff(
     if base != current {
         writeln!(io::stderr(), "The diff's paths start at {}.", report::inert(&base.to_string_lossy()))?;
     }
-    let masking = Masking::of_changes(&[], changes);
     let mut diffs: Vec<_> =
-        changes.par_iter().with_max_len(8).map(|change| diff::printable(change, base, &masking)).collect();
+        changes.par_iter().with_max_len(8).map(|change| diff::printable(change, base, masking)).collect();
     // `patch` must meet a masked diff before it has changed any file.
     diffs.sort_by_key(|diff| !diff.is_masked);
     if diffs.first().is_some_and(|diff| diff.is_masked) && verbosity > Verbosity::Quiet {

@@ -1,7 +1,6 @@
 //! Finds the modules under the paths on the command line.
 
-use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -33,17 +32,22 @@ pub(super) struct Found {
 }
 
 pub(super) fn modules(paths: &[PathBuf], current: &Path) -> Found {
-    let (mut all, mut targets) = (Found::default(), BTreeMap::<PathBuf, Target>::new());
+    let mut all = Found::default();
     for found in paths.par_iter().map(|path| under(&current.join(path), current)).collect::<Vec<_>>() {
         let found = found.unwrap_or_else(|failure| Found { failures: vec![failure], ..Found::default() });
         all.failures.extend(found.failures);
         all.files.extend(found.files);
-        for target in found.targets {
-            let known = targets.entry(target.folder.clone()).or_insert_with(|| target.clone());
-            known.chosen = known.chosen.take().zip(target.chosen).map(|(ours, theirs)| [ours, theirs].concat());
-        }
+        all.targets.extend(found.targets);
     }
-    Found { targets: targets.into_values().collect(), ..all }
+    all.targets.par_sort_by(|one, other| one.folder.cmp(&other.folder));
+    all.targets.dedup_by(|again, first| {
+        let is_again = again.folder.as_os_str() == first.folder.as_os_str();
+        if is_again {
+            first.chosen = first.chosen.take().zip(again.chosen.take()).map(|(ours, theirs)| [ours, theirs].concat());
+        }
+        is_again
+    });
+    all
 }
 
 fn under(path: &Path, current: &Path) -> Result<Found, Failure> {
@@ -74,20 +78,21 @@ fn search(top: &Target) -> Found {
         git_roots.iter().map(|root| (root.as_os_str(), root.as_path().into())).collect();
     let failures = errors.into_iter().map(|error| Failure::new(root, format!("cannot search: {error}"))).collect();
     let mut found = Found { failures, ..Found::default() };
-    let mut by_folder = HashMap::<OsString, Vec<_>>::default();
-    files.into_iter().for_each(|file| by_folder.entry(file.0.parent().unwrap_or(root).into()).or_default().push(file));
-    for (folder, files) in by_folder {
+    let folders = Vec::from_iter(files).into_par_iter().map(|(folder, files)| {
         let folder = PathBuf::from(folder);
         let repository = folder.ancestors().find_map(|above| git_roots.get(above.as_os_str()));
         let repository = repository.unwrap_or(&top.repository);
         let is_hidden = |part: &OsStr| part.as_encoded_bytes().starts_with(b".");
-        if files.iter().any(|(path, _)| name(path).kind() == FileKind::Configuration)
-            && !folder.strip_prefix(root).is_ok_and(|way| way.iter().any(is_hidden))
-        {
-            found.targets.push(Target { folder, repository: repository.clone(), ..top.clone() });
-        }
-        found.files.entry(repository.clone()).or_default().extend(files);
+        let is_module = files.iter().any(|(path, _)| name(path).kind() == FileKind::Configuration)
+            && !folder.strip_prefix(root).is_ok_and(|way| way.iter().any(is_hidden));
+        (is_module.then(|| Target { folder, repository: repository.clone(), ..top.clone() }), repository, files)
+    });
+    let mut by_repository = HashMap::<_, (_, Vec<_>)>::default();
+    for (target, repository, files) in folders.collect::<Vec<_>>() {
+        found.targets.extend(target);
+        by_repository.entry(repository.as_os_str()).or_insert_with(|| (repository.clone(), Vec::new())).1.extend(files);
     }
+    found.files.extend(by_repository.into_values());
     // A `.gitignore` above a repository has hidden files from this walk that git would not hide.
     found.files.retain(|repository, _| {
         let mut above = repository.ancestors().skip(1).take_while(|folder| folder.starts_with(root));

@@ -31,6 +31,7 @@ pub(crate) fn plan(steps: &[Step], paths: &[PathBuf], current: &Path, audience: 
     let mut run = Run { modules: targets.len(), failures, ..Run::default() };
     targets.iter().for_each(|target| *run.repositories.entry(target.repository.clone()).or_default() += 1);
     let workspace = Workspace::new(Disk, run.repositories.keys().map(|root| root.to_path_buf())).with_files(files);
+    run.workspace = Some(workspace.clone());
     let mut scheduler = schedule::Scheduler::new(workspace, current, &targets, steps.len(), audience);
     steps.iter().for_each(|step| scheduler.run(step, &mut run));
     scheduler.finish(&mut run);

@@ -9,7 +9,7 @@ use super::history::{Located, Location};
 use super::rounds::Answer;
 use crate::edit::{Codemod, Finding, Pattern, Role, Summary};
 use crate::model::Shell;
-use crate::workspace::Failure;
+use crate::workspace::{Failure, Workspace};
 
 /// One codemod, and what it may choose.
 pub(crate) struct Step {
@@ -56,6 +56,8 @@ pub(crate) struct Run {
     pub repositories: BTreeMap<Arc<Path>, usize>,
     /// Where each repository's changes went, unless that was just its files.
     pub deliveries: BTreeMap<Arc<Path>, Delivery>,
+    /// The files as they were, for whoever needs another look at them.
+    pub workspace: Option<Workspace>,
 }
 
 pub(crate) enum Delivery {

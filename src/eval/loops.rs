@@ -1,5 +1,7 @@
 //! `for` expressions and splats, over collections that are known or not.
 
+use compact_str::CompactString;
+
 use super::collections::Entry;
 use super::value::Gathering;
 use super::{Op, Type, Value};
@@ -25,7 +27,7 @@ impl Value {
         if has_spelled_keys {
             entries.sort_by(|left, right| left.key.as_text().cmp(&right.key.as_text()));
         }
-        let name = |entry: &Entry| entry.key.as_text().unwrap_or_default().to_owned();
+        let name = |entry: &Entry| CompactString::new(entry.key.as_text().unwrap_or_default());
         let repeats = |pair: &[Entry]| pair[0].key == pair[1].key;
         let triples =
             |entries: Vec<Entry>| entries.into_iter().flat_map(|entry| [entry.when, entry.key, entry.value]).collect();

@@ -23,16 +23,21 @@ pub(crate) struct Masking {
 
 impl Masking {
     pub fn of(run: &Run) -> Self {
-        Masking::new(run.repositories.keys().map(|root| &**root), &[], &run.changes)
+        Masking::new(run.workspace.clone(), run.repositories.keys().map(|root| &**root), &[], &run.changes)
     }
 
     /// `changes` build on `earlier` ones. It makes no difference which have reached the disk.
     pub fn of_changes(earlier: &[Change], changes: &[Change]) -> Self {
-        Masking::new(changes.iter().map(|change| &*change.repository), earlier, changes)
+        Masking::new(None, changes.iter().map(|change| &*change.repository), earlier, changes)
     }
 
-    fn new<'p>(repositories: impl Iterator<Item = &'p Path>, earlier: &[Change], changes: &[Change]) -> Self {
-        let mut before = Workspace::new(Disk, []);
+    fn new<'p>(
+        read: Option<Workspace>,
+        repositories: impl Iterator<Item = &'p Path>,
+        earlier: &[Change],
+        changes: &[Change],
+    ) -> Self {
+        let mut before = read.unwrap_or_else(|| Workspace::new(Disk, []));
         earlier.iter().for_each(|change| before.put(change.path.clone(), change.after.clone()));
         let mut after = before.fork();
         for change in changes {

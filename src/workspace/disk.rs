@@ -1,11 +1,13 @@
 //! The files as the disk holds them.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use foldhash::HashMap;
 use ignore::WalkState;
 
 use super::store::{Ignored, Store};
@@ -51,15 +53,15 @@ impl Store for Disk {
     }
 
     fn walk(&self, repository: &Path, ignored: Ignored) -> Vec<(PathBuf, bool)> {
-        Walked::new(repository, ignored, false).files
+        Walked::new(repository, ignored, false).files.into_values().flatten().collect()
     }
 }
 
 /// What one walk from a folder finds, also in the repositories below it.
 #[derive(Default)]
 pub(crate) struct Walked {
-    /// Each with whether it is a link.
-    pub files: Vec<(PathBuf, bool)>,
+    /// By folder, each with whether it is a link.
+    pub files: HashMap<OsString, Vec<(PathBuf, bool)>>,
     pub git_roots: Vec<PathBuf>,
     pub errors: BTreeSet<String>,
 }
@@ -72,8 +74,8 @@ impl Walked {
 
     /// Walks on all threads, and so in no order.
     fn new(root: &Path, ignored: Ignored, enters_repositories: bool) -> Self {
-        let (found, mut walk) = (Mutex::new(Walked::default()), paths::walk(root));
-        let note = |add: &dyn Fn(&mut Walked)| add(&mut found.lock().unwrap_or_else(PoisonError::into_inner));
+        let (all, mut walk) = (Mutex::new(Walked::default()), paths::walk(root));
+        let found = || all.lock().unwrap_or_else(PoisonError::into_inner);
         if ignored == Ignored::Include {
             walk.standard_filters(false);
         }
@@ -82,17 +84,18 @@ impl Walked {
             Box::new(|entry| {
                 match entry {
                     Ok(entry) if !entry.file_type().is_some_and(|kind| kind.is_dir()) => {
-                        note(&|found| found.files.push((entry.path().to_owned(), entry.path_is_symlink())));
+                        let (folder, is_link) = (entry.path().parent().unwrap_or(root).into(), entry.path_is_symlink());
+                        found().files.entry(folder).or_default().push((entry.into_path(), is_link));
                     }
                     Ok(entry) if !paths::is_git_root(entry.path()) => {}
                     Ok(entry) if entry.depth() > 0 && !enters_repositories => return WalkState::Skip,
-                    Ok(entry) => note(&|found| found.git_roots.push(entry.path().to_owned())),
-                    Err(error) => note(&|found| _ = found.errors.insert(error.to_string())),
+                    Ok(entry) => found().git_roots.push(entry.into_path()),
+                    Err(error) => _ = found().errors.insert(error.to_string()),
                 }
                 WalkState::Continue
             })
         });
-        found.into_inner().unwrap_or_else(PoisonError::into_inner)
+        all.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -26,8 +26,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
-use quick_cache::Weighter;
 use quick_cache::sync::Cache;
+use quick_cache::{OptionsBuilder, Weighter};
 
 use crate::syntax::{File, FileKind, FileName, Module};
 use crate::text::{Excerpt, Span};
@@ -38,8 +38,8 @@ pub(crate) const JOURNAL: &str = "tf-mod-interrupted.tf";
 /// How much source stays parsed. A module is read for its own sake, as a caller and as a callee,
 /// and the three mostly fall close together. With more, trees are built in cold memory, which is slower.
 const PARSED_BYTES: u64 = 768 << 10;
-/// How much text waits between a repository's survey and its parsing, to be read only once.
-const SURVEYED_BYTES: u64 = 16 << 20;
+/// How much configuration stays in memory, to be read only once for its survey, its parsing and its diff.
+const READ_BYTES: u64 = 28 << 20;
 /// For how many paths the store's answer is remembered.
 const RECENT_PATHS: usize = 2048;
 
@@ -67,8 +67,8 @@ struct Base {
     walked: Mutex<RepositoryFiles>,
     /// By path, and by the address of the text if that is an edit's.
     parsed: Cache<(OsString, usize), File, BySize>,
-    /// Configuration that has been read, and may soon be parsed.
-    unparsed: Cache<OsString, Arc<str>, BySize>,
+    /// The latest configuration that has been read.
+    texts: Cache<OsString, Arc<str>, BySize>,
     listings: Cache<OsString, Result<Arc<Listing>, Failure>>,
     resolved: Cache<OsString, PathBuf>,
 }
@@ -93,7 +93,7 @@ impl Workspace {
             surveys: repositories.into_iter().map(|root| (root.into(), OnceLock::new())).collect(),
             walked: Mutex::default(),
             parsed: Cache::with_weighter(2048, PARSED_BYTES, BySize),
-            unparsed: Cache::with_weighter(8192, SURVEYED_BYTES, BySize),
+            texts: mostly_latest(READ_BYTES),
             listings: Cache::new(RECENT_PATHS),
             resolved: Cache::new(RECENT_PATHS),
         };
@@ -178,8 +178,8 @@ impl Workspace {
         let edited = self.edited(path).transpose()?;
         let key = (path.into(), edited.as_ref().map_or(0, |text| text.as_ptr().addr()));
         let file = self.base.parsed.get_or_insert_with(&key, || {
-            let unparsed = || self.base.unparsed.remove(path.as_os_str()).map(|(_, text)| text);
-            let text = edited.or_else(unparsed).map_or_else(|| self.base.store.read(path), Ok)?;
+            let known = || self.base.texts.peek(path.as_os_str());
+            let text = edited.or_else(known).map_or_else(|| self.base.store.read(path), Ok)?;
             File::parse(name.clone(), text.clone()).map_err(|error| Failure {
                 excerpt: Some(Excerpt::new(&text, Span::empty(error.offset))),
                 ..Failure::new(path, error.message).help("`terraform validate` may say more")
@@ -194,9 +194,8 @@ impl Workspace {
 
     /// As [`Workspace::read`], for a look at the text that tells whether the file needs parsing.
     pub fn preview(&self, path: &Path) -> Result<Arc<str>, Failure> {
-        let parsed = || self.base.parsed.peek(&(path.into(), 0)).map(|file| Ok(file.source.clone()));
-        let stored = || self.base.unparsed.get_or_insert_with(path.as_os_str(), || self.base.store.read(path));
-        self.edited(path).or_else(parsed).unwrap_or_else(stored)
+        let stored = || self.base.texts.get_or_insert_with(path.as_os_str(), || self.base.store.read(path));
+        self.edited(path).unwrap_or_else(stored)
     }
 
     /// As [`Workspace::read`], for a file that the survey lists, which knows whether it is a link.
@@ -246,7 +245,7 @@ impl Workspace {
     /// The surveys of the repositories that hold the path, innermost first.
     pub fn surveys<'w>(&'w self, path: &'w Path) -> impl Iterator<Item = &'w Survey> {
         path.ancestors().filter_map(|root| {
-            let keep = |path: &Path, text: &Arc<str>| self.base.unparsed.insert(path.into(), text.clone());
+            let keep = |path: &Path, text: &Arc<str>| self.base.texts.insert(path.into(), text.clone());
             let files = || {
                 let walked = self.base.walked.lock().unwrap_or_else(PoisonError::into_inner).remove(root);
                 walked.unwrap_or_else(|| self.base.store.walk(root, Ignored::Skip))
@@ -288,6 +287,13 @@ impl Workspace {
         let places = links.chain([file]).filter(|path| paths::name(path).kind() != FileKind::Template);
         places.filter_map(Path::parent).map(Path::to_owned).collect()
     }
+}
+
+/// By default the first repositories would fill it for good, and the later ones be turned away.
+fn mostly_latest(bytes: u64) -> Cache<OsString, Arc<str>, BySize> {
+    let options =
+        OptionsBuilder::new().estimated_items_capacity(8192).weight_capacity(bytes).hot_allocation(0.25).build();
+    Cache::with_options(options.expect("both capacities are set"), BySize, Default::default(), Default::default())
 }
 
 fn remembered<T: Clone>(cache: &Cache<OsString, T>, path: &Path, ask: impl FnOnce() -> T) -> T {

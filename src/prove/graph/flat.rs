@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use crate::eval::{Frame, Instance};
 use crate::model::{Address, Callee, Declaration, EVERY_OUTPUT, Index, Kind, Reference, Target, WHOLE_CALL, deeply};
@@ -307,7 +308,7 @@ impl<'a> Flat<'a> {
 
 /// Along a chain of locals the one set is shared, not copied.
 pub(super) fn union(sets: impl Iterator<Item = Blocks>) -> Blocks {
-    let mut sets: Vec<_> = sets.filter(|set| !set.is_empty()).collect();
+    let mut sets: SmallVec<[_; 8]> = sets.filter(|set| !set.is_empty()).collect();
     sets.dedup_by(|later, earlier| Rc::ptr_eq(later, earlier));
     if sets.len() < 2 {
         return sets.pop().unwrap_or_default();
