@@ -98,7 +98,7 @@ impl<'a> Count<'a> {
             };
         }
         let parsed = match expr.kind {
-            ExprKind::Operation { operator, operands } => match (operator, &operands[..]) {
+            ExprKind::Operation { operator, operands } => match (operator, operands) {
                 ("?", [condition, yes, no]) if is_zero(no) => Some(inner(yes).only_if(switch(condition, false))),
                 ("?", [condition, yes, no]) if is_zero(yes) => Some(inner(no).only_if(switch(condition, true))),
                 ("*", [left, right]) => {

@@ -139,7 +139,7 @@ impl<'a> Examiner<'_, 'a> {
 /// The values in a condition of the form `var.name == "a" || var.name == "b"`.
 fn alternatives<'e>(condition: &'e Expr<'e>, name: &str, text: &str) -> Option<Vec<&'e Expr<'e>>> {
     let ExprKind::Operation { operator, operands } = condition.unwrapped(text).kind else { return None };
-    match (operator, &operands[..]) {
+    match (operator, operands) {
         ("||", [left, right]) => Some([alternatives(left, name, text)?, alternatives(right, name, text)?].concat()),
         ("==", [subject, value]) if name_in("var", subject, text) == Some(name) => Some(vec![value]),
         ("==", [value, subject]) if name_in("var", subject, text) == Some(name) => Some(vec![value]),

@@ -151,7 +151,7 @@ impl<'a> Walk<'a, '_> {
             (ExprKind::For(each), _) if each.key.is_none() => {
                 spot.item().into_iter().for_each(|spot| self.value(&spot, &each.value));
             }
-            (ExprKind::Call { name, arguments, expands_last: false }, shape) => match (name, shape, &arguments[..]) {
+            (ExprKind::Call { name, arguments, expands_last: false }, shape) => match (name, shape, arguments) {
                 ("concat", Shape::List(_), lists) => lists.iter().for_each(|list| self.value(spot, list)),
                 ("merge", Shape::Object(..) | Shape::Map, [.., last]) => self.value(spot, last),
                 ("jsondecode", _, [text]) => self.text(spot, text),

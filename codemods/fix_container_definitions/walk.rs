@@ -91,7 +91,7 @@ impl<'a, 'c> Walk<'a, 'c> {
                 operands[1..].iter().for_each(|expr| self.text(spot, expr))
             }
             ExprKind::For(each) => self.text(spot, &each.value),
-            ExprKind::Call { name, arguments, .. } => match (name, &arguments[..]) {
+            ExprKind::Call { name, arguments, .. } => match (name, arguments) {
                 ("jsonencode", [value]) => self.value(spot, value),
                 ("chomp" | "nonsensitive" | "one" | "sensitive" | "tostring" | "trimspace", [inner])
                 | ("element", [inner, _]) => self.text(spot, inner),

@@ -46,7 +46,7 @@ pub(super) fn of<'a>(context: &Context<'a>, declared: &Declaration<'a>) -> Resul
     let (mut readers, mut rest) = (Vec::new(), &references[..]);
     while let Some(&Reference { file, span, owner, .. }) = rest.first() {
         let mut bound = Vec::new();
-        let argument = argument_at(file, &file.body(), span, &mut bound).expect("a reference stands in an argument");
+        let argument = argument_at(file, file.body(), span, &mut bound).expect("a reference stands in an argument");
         let inside = rest.iter().take_while(|next| next.file.name == file.name && argument.span.contains(next.span));
         let (own, mut uses) = (&rest[..inside.count()], Vec::new());
         argument.visit(file.text(), &mut bound, &mut |Visit { expr, slot, bound, ends_at_line_break }| {

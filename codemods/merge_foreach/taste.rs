@@ -57,7 +57,7 @@ pub(super) fn is_short_pair(group: &[Declaration]) -> bool {
 fn is_small_table(group: &[Declaration]) -> bool {
     let [one, other] = group else { return false };
     let is_unexplained = |argument: &Attribute| {
-        let (ours, theirs) = (&argument.value, other.value(&argument.name));
+        let (ours, theirs) = (&argument.value, other.value(argument.name));
         !["count", "depends_on", "provider"].contains(&argument.name)
             && !one.file.text()[ours.span].contains(one.address.name)
             && theirs.is_some_and(|theirs| ours.fingerprint(one.file.text()) != theirs.fingerprint(other.file.text()))

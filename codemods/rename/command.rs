@@ -94,7 +94,7 @@ fn renamable(cursor: &Cursor) -> Option<Renamable> {
     match cursor.symbol() {
         Some((address, name)) => declared_in(home, address, name),
         None if cursor.file.name.kind() == FileKind::Variables => {
-            named(home, Kind::Variable, assigned(&cursor.file.body())?)
+            named(home, Kind::Variable, assigned(cursor.file.body())?)
         }
         None => input().or_else(output),
     }

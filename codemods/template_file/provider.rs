@@ -13,7 +13,7 @@ pub(super) fn is_mentioned(module: &Module) -> bool {
 }
 
 fn is_configuration(block: &Block) -> bool {
-    block.kind == "provider" && matches!(&block.labels[..], [name] if name.text == PROVIDER)
+    block.kind == "provider" && matches!(block.labels, [name] if name.text == PROVIDER)
 }
 
 /// The place of the `required_providers` in a `terraform` block, and of the requirement in that.
@@ -87,7 +87,7 @@ fn is_used(context: &Context) -> bool {
 
 /// A `check` holds data sources too.
 fn has_user(block: &Block) -> bool {
-    matches!(&block.labels[..], [kind, _] if kind.text.starts_with("template_")) || block.body.blocks().any(has_user)
+    matches!(block.labels, [kind, _] if kind.text.starts_with("template_")) || block.body.blocks().any(has_user)
 }
 
 /// A block that is left with nothing in it goes too.

@@ -99,16 +99,13 @@ fn arguments<'t>(block: &Block<'t>) -> Vec<&'t Attribute<'t>> {
         ),
     };
     let nested = block.body.blocks().filter(|nested| block.kind != "check" || nested.kind != "data");
-    block.body.attributes().filter(|argument| !holds_names(&argument.name)).chain(nested.flat_map(arguments)).collect()
+    block.body.attributes().filter(|argument| !holds_names(argument.name)).chain(nested.flat_map(arguments)).collect()
 }
 
 /// A heredoc is a string whatever it holds.
 fn wrapped<'a>(expr: &'a Expr<'a>, text: &str) -> Option<&'a Expr<'a>> {
     match expr.kind {
-        ExprKind::Template(parts) if !expr.is_heredoc(text) => match parts {
-            [Part::Interpolation(inner, _)] => Some(inner),
-            _ => None,
-        },
+        ExprKind::Template([Part::Interpolation(inner, _)]) if !expr.is_heredoc(text) => Some(inner),
         _ => None,
     }
 }

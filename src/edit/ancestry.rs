@@ -14,7 +14,7 @@ pub(crate) struct Ancestry<'a> {
 impl<'a> Ancestry<'a> {
     pub fn of(reference: &Reference<'a>) -> Option<Self> {
         let span = reference.whole();
-        let attribute = attribute_at(&reference.file.body(), span)?;
+        let attribute = attribute_at(reference.file.body(), span)?;
         let inner = |expr: &&'a Expr<'a>| expr.children().into_iter().find(|child| child.span.contains(span));
         let mut outward: Vec<_> = std::iter::successors(Some(&attribute.value), inner).collect();
         outward.reverse();

@@ -193,7 +193,9 @@ fn title(file: &File) -> Option<Span> {
     let top = banners(0);
     let is_title = top.len() > 1 || (1..file.body().items.len()).all(|at| banners(at).is_empty());
     let first = top.first().filter(|first| is_title && !first.iter().copied().any(is_region_tag))?;
-    Some(Span::new(first.first()?.span.start, first.last()?.span.end))
+    // What stands under the rule that closes a banner is about the next block.
+    let closing = first.iter().skip(1).rfind(|comment| is_banner(**comment));
+    Some(Span::new(first.first()?.span.start, closing.or(first.last())?.span.end))
 }
 
 /// A comment that touches an item goes with it. A heading goes with all that it heads, and with the
@@ -237,7 +239,7 @@ fn shared_words(comments: &[Comment], item: &Item) -> usize {
     let stems =
         |text: &str| Vec::from_iter(text.to_snake_case().split('_').map(|word| word.trim_end_matches('s').to_owned()));
     let labels = item.as_block().into_iter().flat_map(|block| block.labels);
-    let named: BTreeSet<_> = labels.flat_map(|label| stems(&label.text)).collect();
+    let named: BTreeSet<_> = labels.flat_map(|label| stems(label.text)).collect();
     let said: BTreeSet<_> = comments.iter().flat_map(|comment| stems(comment.text)).collect();
     named.intersection(&said).filter(|word| word.len() > 1).count()
 }

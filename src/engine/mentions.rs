@@ -67,10 +67,8 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
         };
         for found in search.find_overlapping_iter(&*text) {
             let ((spelling, at, moved), span) = (&sought[found.pattern()], Span::new(found.start(), found.end()));
-            if spelling.starts_with(Target::split_at_key(&moved.from).0)
-                && !names_objects
-                && !(survey.is_inventory(path) && is_named_for(path, &folders[*at]))
-            {
+            let is_listed = survey.is_inventory(path) && is_named_for(path, &folders[*at]);
+            if spelling.starts_with(Target::split_at_key(&moved.from).0) && !names_objects && !is_listed {
                 continue;
             }
             let is_whole = span.is_whole_name_in(&text) && !text[..span.start].ends_with("data.");
@@ -79,7 +77,7 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
             let is_dependency = way.next().is_some_and(|way| way.starts_with("dependency."));
             if !is_whole
                 || is_dependency
-                || !is_about(&folders[*at], &text[..span.start])
+                || !(is_listed || is_about(&folders[*at], &text[..span.start]))
                 || (is_configuration && !spelling.starts_with(REMOTE_STATE))
             {
                 continue;

@@ -57,7 +57,7 @@ impl<'a> Scope<'a> {
             return Value::body(self.entries(&items, None, block.kind).into_iter().chain([("outputs".into(), fakes)]));
         }
         let labels = (block.kind != "content")
-            .then(|| block.labels.iter().map(|label| ("(label)".into(), Value::text(&label.text))));
+            .then(|| block.labels.iter().map(|label| ("(label)".into(), Value::text(label.text))));
         Value::body(self.entries(&items, None, block.kind).into_iter().chain(labels.into_iter().flatten()))
     }
 

@@ -115,7 +115,7 @@ impl<'a> Scope<'a> {
             ExprKind::Traversal(base, steps) => {
                 let (start, rest) = match base.kind {
                     ExprKind::Variable => self.named(&self.text()[base.span], steps),
-                    _ => (self.evaluate(base), &steps[..]),
+                    _ => (self.evaluate(base), steps),
                 };
                 let value = self.follow(start, rest, 0);
                 self.note_fallback(&value, expr.span);
@@ -251,7 +251,7 @@ impl<'a> Scope<'a> {
         {
             // The engines try the condition once, even where there is no element.
             let scope = self.only_if(&Value::bool(false)).with_variables(
-                &each.variables,
+                each.variables,
                 Value::symbol("key"),
                 Value::symbol("value"),
             );
@@ -261,7 +261,7 @@ impl<'a> Scope<'a> {
             }
         }
         self.each_element(gathering, &collection, &|scope, key, value| {
-            let scope = scope.with_variables(&each.variables, key, value);
+            let scope = scope.with_variables(each.variables, key, value);
             let when = each.condition.as_ref().map_or(Value::bool(true), |condition| scope.evaluate(condition));
             if when.is_false() {
                 return [when, Value::null(), Value::null()];

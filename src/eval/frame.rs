@@ -363,7 +363,7 @@ impl<'a> Frame<'a> {
     /// A provider configuration as a `provider` argument or a `providers` map names it.
     pub(super) fn named_provider(&'a self, scope: &Scope<'a>, written: &'a Expr<'a>) -> Value {
         let configuration = self.provider(Address::provider(written.keyword(scope.text())));
-        let steps = if let ExprKind::Traversal(_, steps) = written.kind { &steps[..] } else { &[] };
+        let steps = if let ExprKind::Traversal(_, steps) = written.kind { steps } else { &[] };
         match steps.last().and_then(|step| step.as_index()) {
             Some(key) => Value::tuple([configuration, scope.evaluate(key)]),
             None => configuration,

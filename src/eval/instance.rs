@@ -194,7 +194,7 @@ impl<'a> Instance<'a> {
         let mut items = self.frame.index.items(address, self.frame.engine());
         if address.kind == Kind::Module {
             let inputs = self.frame.index.layers(address, self.frame.engine()).flat_map(|layer| layer.inputs());
-            return Value::object(inputs.filter_map(|input| Some((input.name, self.argument(&input.name)?))));
+            return Value::object(inputs.filter_map(|input| Some((input.name, self.argument(input.name)?))));
         }
         items.retain(|(_, item)| {
             !matches!(
@@ -245,7 +245,7 @@ impl<'a> Instance<'a> {
     /// The `providers` of a module call: each name inside it, with the configuration that it gets.
     pub fn providers(&self) -> Vec<(Address<'a>, Value)> {
         let Some((file, map)) = self.frame.argument(self.address(), "providers") else { return Vec::new() };
-        let entries = if let ExprKind::Object(entries) = map.kind { &entries[..] } else { &[] };
+        let entries = if let ExprKind::Object(entries) = map.kind { entries } else { &[] };
         let scope = self.scope().in_file(file);
         entries
             .iter()

@@ -32,6 +32,7 @@ mod value;
 pub(crate) use body::BLOCKS;
 pub(crate) use files::{HOME, UNKNOWN};
 pub(crate) use frame::Frame;
+pub(crate) use functions::takes_only_strings;
 pub(crate) use instance::Instance;
 pub(crate) use json::decode;
 pub(crate) use questions::needs_scope;

@@ -16,11 +16,26 @@ impl<'a> Frame<'a> {
     /// The provider converts merged tags as a whole. To convert one of the maps first then changes
     /// nothing, except that it may fail on an entry that is overridden. One that is taken as tags cannot.
     pub fn without_tag_conversions(&'a self, resource_type: &str, arguments: &Value) -> Value {
-        let tags = arguments.get("tags").filter(|tags| tags.as_call("merge").is_some() && has_tags(resource_type));
-        let Some(tags) = tags else { return arguments.clone() };
+        self.with_plain_tags(resource_type, "", arguments)
+    }
+
+    /// `outer` is the path of the block, with a dot after it unless it is empty.
+    fn with_plain_tags(&'a self, resource_type: &str, outer: &str, body: &Value) -> Value {
         let plain = |map: &Value| unconverted(map).filter(|inner| self.takes_as_tags(inner)).unwrap_or(map).clone();
-        let tags = tags.with_parts(tags.parts().iter().map(plain).collect());
-        Value::body(arguments.fields().map(|(name, value)| (name, if name == "tags" { &tags } else { value }.clone())))
+        let are_tags = |name| providers::takes(resource_type, &format!("{outer}{name}")) == Some(Takes::Tags);
+        let parts = body.fields().map(|(name, value)| {
+            let parts = value.parts().iter();
+            let parts: Vec<_> = match name.strip_suffix(BLOCKS) {
+                Some(kind) if *value.op() == Op::Tuple => {
+                    parts.map(|block| self.with_plain_tags(resource_type, &format!("{outer}{kind}."), block)).collect()
+                }
+                None if value.as_call("merge").is_some() && are_tags(name) => parts.map(plain).collect(),
+                _ => return value.clone(),
+            };
+            if parts == value.parts() { value.clone() } else { value.with_parts(parts) }
+        });
+        let parts = Vec::from_iter(parts);
+        if !matches!(body.op(), Op::Body(_)) || parts == body.parts() { body.clone() } else { body.with_parts(parts) }
     }
 
     fn find_tag_maps(&'a self) -> HashSet<Value> {

@@ -62,11 +62,7 @@ impl<'a> Scope<'a> {
                     return self.still_fallible(Value::operate("?", operands.clone()), Op::Operator("?"), &operands, 1);
                 }
                 let rounds = self.each_element(Gathering::Tuple, &subject, &|scope, key, value| {
-                    [
-                        Value::bool(true),
-                        Value::null(),
-                        branch(scope.with_variables(&directive.variables, key, value), 0),
-                    ]
+                    [Value::bool(true), Value::null(), branch(scope.with_variables(directive.variables, key, value), 0)]
                 });
                 Value::call("join", vec![Value::text(""), rounds])
             }

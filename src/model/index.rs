@@ -137,7 +137,7 @@ impl<'a> Index<'a> {
             "locals" => block
                 .body
                 .attributes()
-                .for_each(|argument| add(Address::untyped(Kind::Local, &argument.name), argument.span)),
+                .for_each(|argument| add(Address::untyped(Kind::Local, argument.name), argument.span)),
             "check" => block.body.blocks_of("data").for_each(|data| self.declare(file, data, position)),
             "moved" | "removed" | "import" => {
                 let target = |name| Target::parse(block.body.value(name)?, file.text());
@@ -304,7 +304,7 @@ impl<'a> Declaration<'a> {
         let is_reserved =
             kind == Kind::Resource && Address::from_names(&[type_name, name, name]) != Some((self.address, 2));
         let has_labels = labels.len() == 1 + usize::from(!type_name.is_empty())
-            && labels.iter().all(|label| is_identifier(&label.text));
+            && labels.iter().all(|label| is_identifier(label.text));
         match kind {
             // The first local answers for its block.
             Kind::Local if self.block.body.attributes().next().is_some_and(|first| first.span != self.span) => true,

@@ -78,7 +78,8 @@ pub(crate) fn only_computes(data_type: &str) -> bool {
 }
 
 /// Whether an attribute is a string in every resource of the type's provider that has it. The
-/// exceptions are those in the schemas of AWS 6.46, AzureRM 4.74, Google 7.33, Helm 3.1 and Kubernetes 3.1.
+/// exceptions are those in the schemas of AWS 6.46, AzureRM 4.74, Google 7.33, Helm 3.1, Kubernetes 3.1,
+/// Azure AD 3.8, Datadog 2.12 and GitHub 5.45.
 pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool {
     const OTHERWISE: [&str; 16] = [
         "accept_role_session_name",
@@ -101,15 +102,15 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
     const AWS: &str = "\
         ami api_endpoint availability_zone bucket bucket_region cidr_block cluster_identifier email_identity family \
         identifier insecure_value ipv6_cidr_block json master_username partition password private_dns private_ip \
-        public_dns public_ip region scalable_dimension secret_string service_namespace username verification_token \
+        public_dns public_ip region http_method instance_type key status_code token scalable_dimension secret_string service_namespace username verification_token \
         website_endpoint";
     const AZURE: &str = "\
         instrumentation_key ip_address location password primary_access_key primary_blob_endpoint primary_blob_host \
-        primary_connection_string private_ip_address resource_guid username";
+        primary_connection_string private_ip_address resource_guid username administrator_login login_server public_ip_address";
     const GOOGLE: &str = "\
         account_id address bucket cluster_id connection_name dataset_id email email_address id instance_group \
         location member name password policy_data project project_id region secret_id self_link table_id uri \
-        writer_identity zone";
+        writer_identity zone data_scan_id display_name dns_name folder_id instance_id number repository_id";
     let is_in = |names: &str| names.split(' ').any(|name| name == attribute);
     let ends_in = |words: &[&str]| words.contains(&attribute.rsplit('_').next().unwrap_or_default());
     let is_usual =
@@ -128,13 +129,15 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
                     ("aws_db_instance", "address" | "endpoint")
                         | ("aws_eks_cluster", "endpoint" | "version")
                         | ("aws_rds_cluster", "endpoint")
+                        | ("aws_ses_domain_identity", "domain")
                         | ("aws_ssm_parameter", "value")
                 )
         }
         "azurerm" => is_usual || is_in(AZURE) || (resource_type, attribute) == ("azurerm_key_vault_secret", "value"),
         "google" if resource_type == "google_compute_storage_pool_types" => false,
         "google" => is_in(GOOGLE),
-        "helm" | "kubernetes" => matches!(attribute, "id" | "name"),
+        "azuread" => matches!(attribute, "application_id" | "display_name" | "id"),
+        "datadog" | "github" | "helm" | "kubernetes" => matches!(attribute, "id" | "name"),
         "random" => matches!(
             (resource_type, attribute),
             (_, "id" | "hex") | ("random_password" | "random_string" | "random_uuid", "result")
@@ -240,8 +243,8 @@ pub(crate) enum Takes {
 }
 
 /// For each provider, the last words of the names of arguments that take the same wherever they
-/// stand, in its resources and its data sources. The releases are those at [`is_string_attribute`].
-const ENDINGS: [(&str, Takes, &str); 15] = [
+/// stand, in its resources and its data sources. After `=`, only the whole name does. The releases are those at [`is_string_attribute`].
+const ENDINGS: [(&str, Takes, &str); 20] = [
     (
         "aws",
         Takes::Text,
@@ -249,21 +252,33 @@ const ENDINGS: [(&str, Takes, &str); 15] = [
          endpoint engine engine_version family filename format handler hash host hostname id image key location name \
          namespace password path policy prefix principal protocol region role runtime secret_string service storage_type \
          suffix token topic uri url user_data username zone acl action document function issuer method model profile \
-         schema stage statistic subject template tenancy timezone title unit wo",
+         schema stage statistic subject template tenancy timezone title unit wo cluster_identifier permissions_boundary \
+         s3_object_version schedule_expression backup_window snapshot_identifier project container_definitions \
+         task_definition ca_cert_identifier cpu_credits node_type source_account expected_bucket_owner throughput_mode \
+         volume_type =cluster =identifier =maintenance_window =status",
     ),
     (
         "aws",
         Takes::Number,
         "allocated_storage default_ttl desired_count from_port instance_count max_size max_ttl memory_size min_size min_ttl \
          retention_in_days seconds to_port backup_retention_period desired_capacity evaluation_periods idle_timeout \
-         priority weight",
+         priority weight container_port datapoints_to_alarm max_session_duration monitoring_interval noncurrent_days \
+         recovery_window_in_days rule_number =days =iops =timeout =volume_size",
     ),
     (
         "aws",
         Takes::Flag,
-        "apply_immediately force_destroy multi_az publicly_accessible skip_final_snapshot storage_encrypted",
+        "apply_immediately force_destroy multi_az publicly_accessible skip_final_snapshot storage_encrypted \
+         allow_major_version_upgrade disable_api_termination enable_deletion_protection performance_insights_enabled =enabled",
     ),
-    ("aws", Takes::Texts, "addresses aliases arns cidr_blocks cidrs identifiers ids subnets"),
+    (
+        "aws",
+        Takes::Texts,
+        "addresses aliases arns cidr_blocks cidrs identifiers ids subnets alarm_actions enabled_cloudwatch_logs_exports \
+         ok_actions private_ips subject_alternative_names validation_record_fqdns vpc_zone_identifier =records =resources \
+         =security_groups",
+    ),
+    ("aws", Takes::Tags, "connection_properties default_arguments variables =tags =volume_tags"),
     (
         "azurerm",
         Takes::Text,
@@ -272,16 +287,22 @@ const ENDINGS: [(&str, Takes, &str); 15] = [
          publisher script template",
     ),
     ("azurerm", Takes::Number, "capacity gb node_count retention_in_days seconds"),
+    ("azurerm", Takes::Tags, "app_settings"),
     ("azurerm", Takes::Texts, "cidrs ids names prefixes records"),
     (
         "google",
         Takes::Text,
         "account address bucket content database dataset_id description email folder image key machine_type member name network \
-         parent password project project_id region repository role secret service subnetwork tier topic uri url zone",
+         parent password project project_id region repository role secret service subnetwork tier topic uri url zone \
+         cluster_id database_version disk_type expression group instance_id ip_cidr_range org_id policy_data source title \
+         =instance =organization =router =type",
     ),
-    ("google", Takes::Texts, "members ranges scopes zones"),
+    ("google", Takes::Texts, "members ranges scopes zones =domains =health_checks"),
+    ("google", Takes::Tags, "annotations environment_variables resource_labels user_labels =labels"),
+    ("github", Takes::Text, "repository"),
     ("helm", Takes::Text, "chart description name namespace password repository username version"),
     ("kubernetes", Takes::Text, "host image name namespace path"),
+    ("kubernetes", Takes::Tags, "data labels =annotations"),
     ("local", Takes::Text, "content filename"),
     ("null", Takes::Tags, "triggers"),
     ("random", Takes::Text, "prefix"),
@@ -293,12 +314,16 @@ pub(crate) fn takes(resource_type: &str, path: &str) -> Option<Takes> {
     let (provider, name) = (resource_type.split('_').next()?, path.rsplit('.').next()?);
     let lists_tags =
         ["_autoscaling_group", "_named_value", "_indicator"].iter().any(|end| resource_type.ends_with(end));
-    let has_ending = |ending| name.strip_suffix(ending).is_some_and(|rest| rest.is_empty() || rest.ends_with('_'));
+    let has_ending = |ending: &str| match ending.strip_prefix('=') {
+        Some(whole) => name == whole,
+        None => name.strip_suffix(ending).is_some_and(|rest| rest.is_empty() || rest.ends_with('_')),
+    };
     match (provider, name) {
         (_, "linked_database_id" | "container_registry_login_server_url") => None,
-        ("aws" | "azurerm", "tags") => (path == name && !lists_tags).then_some(Takes::Tags),
-        ("aws", "security_groups") => Some(Takes::Texts),
-        ("aws", "actions" | "resources" | "values") if resource_type == "aws_iam_policy_document" => Some(Takes::Texts),
+        ("aws" | "azurerm", "tags") if path == name => (!lists_tags).then_some(Takes::Tags),
+        ("aws", "dimensions") if resource_type == "aws_cloudwatch_metric_alarm" => Some(Takes::Tags),
+        ("aws", "period" | "threshold") if resource_type == "aws_cloudwatch_metric_alarm" => Some(Takes::Number),
+        ("aws", "actions" | "values") if resource_type == "aws_iam_policy_document" => Some(Takes::Texts),
         ("aws", "instance_type") | ("google", "location") if path == name => Some(Takes::Text),
         (_, "value") if matches!(resource_type, "aws_ssm_parameter" | "azurerm_key_vault_secret") => Some(Takes::Text),
         ("aws", "port")
@@ -310,13 +335,9 @@ pub(crate) fn takes(resource_type: &str, path: &str) -> Option<Takes> {
         ("aws", "auto_minor_version_upgrade" | "deletion_protection") if resource_type == "aws_db_instance" => {
             Some(Takes::Flag)
         }
-        ("aws", "iops" | "throughput" | "volume_size")
-            if matches!(resource_type, "aws_db_instance" | "aws_ebs_volume" | "aws_instance") =>
-        {
+        ("aws", "throughput") if matches!(resource_type, "aws_db_instance" | "aws_ebs_volume" | "aws_instance") => {
             Some(Takes::Number)
         }
-        ("aws", "backup_window") => Some(Takes::Text),
-        ("aws", "records") if resource_type == "aws_route53_record" => Some(Takes::Texts),
         _ => {
             let mut rows = ENDINGS.iter().filter(|(owner, ..)| *owner == provider);
             rows.find(|(.., endings)| endings.split(' ').any(has_ending)).map(|(_, takes, _)| *takes)

@@ -68,7 +68,7 @@ pub(super) fn collect<'a>(file: &'a File, block: &'a Block<'a>, found: &mut Vec<
         "removed" => block.body.blocks().for_each(|nested| walk.block(nested)),
         "locals" => {
             for local in block.body.attributes() {
-                walk.owner = Some(Address::untyped(Kind::Local, &local.name));
+                walk.owner = Some(Address::untyped(Kind::Local, local.name));
                 walk.expr(&local.value);
             }
         }

@@ -59,7 +59,7 @@ impl<'a> Guard<'a> {
     pub fn of_count(file: &'a File, count: &'a Expr<'a>) -> Option<Guard<'a>> {
         let text = file.text();
         let ExprKind::Operation { operands, .. } = count.unwrapped(text).kind else { return None };
-        let [condition, yes, no] = &operands[..] else { return None };
+        let [condition, yes, no] = operands else { return None };
         match (&text[yes.span], &text[no.span]) {
             ("1", "0") => Some(Guard { file, condition, is_negated: false }),
             ("0", "1") => Some(Guard { file, condition, is_negated: true }),
@@ -146,7 +146,7 @@ fn unguarded<'a>(file: &'a File, expr: &'a Expr<'a>) -> Option<(&'a Expr<'a>, Op
     let text = file.text();
     let guarded = |literal, condition| Some((literal, Some(Guard { file, condition, is_negated: false })));
     match expr.kind {
-        ExprKind::Operation { operands, .. } => match &operands[..] {
+        ExprKind::Operation { operands, .. } => match operands {
             [condition, keys @ Expr { kind: ExprKind::Tuple(_), .. }, none] if &text[none.span] == "[]" => {
                 guarded(keys, condition)
             }

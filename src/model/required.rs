@@ -30,7 +30,7 @@ impl<'a> Index<'a> {
 
 impl<'a> RequiredProvider<'a> {
     pub fn name(&self) -> &'a str {
-        &self.entry.name
+        self.entry.name
     }
 
     pub fn source(&self) -> Option<String> {

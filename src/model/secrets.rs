@@ -130,7 +130,7 @@ impl Secrets {
         let index = Index::new(&module);
         let mut search = Search::new(&index);
         let mut given = Vec::new();
-        assignments(file, &file.body(), file.name.kind() == FileKind::Variables, &mut given);
+        assignments(file, file.body(), file.name.kind() == FileKind::Variables, &mut given);
         search.pending.extend(given.into_iter().filter(|(name, _)| is_secret(name)).map(|(_, value)| (file, value)));
         // People keep the last password in a comment.
         let retired = file.all_comments().iter().filter_map(|comment| {
@@ -225,8 +225,8 @@ impl<'a> Search<'a> {
                 ExprKind::Object(entries) => entries.iter().map(|(_, value)| value).collect(),
                 ExprKind::Operation { operands, .. } if operands.len() == 3 => operands[1..].iter().collect(),
                 ExprKind::Call { name, .. } if FETCHING_FUNCTIONS.contains(&name) => continue,
-                ExprKind::Call { name, arguments, .. } if name == "get_env" => arguments.iter().skip(1).collect(),
-                ExprKind::Call { name, arguments, .. } if name == "lookup" => arguments.iter().step_by(2).collect(),
+                ExprKind::Call { name: "get_env", arguments, .. } => arguments.iter().skip(1).collect(),
+                ExprKind::Call { name: "lookup", arguments, .. } => arguments.iter().step_by(2).collect(),
                 ExprKind::Traversal(base, steps) => {
                     let name = steps.first().and_then(|step| step.as_attribute()).map(|name| &text[name]);
                     match (&text[base.span], name) {
@@ -260,6 +260,6 @@ fn stored(file: &File, value: Span) -> Span {
             Item::Block(block) => name(&block.body, value),
         }
     }
-    let in_json = || json::value_of_member(&file.source, file.stored_span(name(&file.body(), value)?));
+    let in_json = || json::value_of_member(&file.source, file.stored_span(name(file.body(), value)?));
     if file.is_native() { value } else { in_json().unwrap_or(Span::new(0, file.source.len())) }
 }

@@ -25,7 +25,7 @@ impl Lead {
         let written = unescape(&text[*last]);
         let end = written.split('?').next().unwrap_or_default().trim_end_matches('\n');
         let starts_at =
-            |function| matches!(&parts[..], [Part::Interpolation(start, _), _] if start.as_call(function).is_some());
+            |function| matches!(parts, [Part::Interpolation(start, _), _] if start.as_call(function).is_some());
         match workspace.repository(base) {
             _ if parts.len() == 1 && is_local_source(end) => local(base, end),
             _ if parts.len() == 1 => end.replace("://", "").split_once("//").map_or(Lead::Away, |(_, sub)| ending(sub)),

@@ -120,7 +120,7 @@ impl<'a> Users<'a> {
                 let source = source.map_or(".", |source| source.keyword(file.text()));
                 if workspace.local_folder(home, source) == *folder {
                     self.all.push(User {
-                        setters: automatic.iter().copied().chain(lists(&file.body())).chain(lists(&run.body)).collect(),
+                        setters: automatic.iter().copied().chain(lists(file.body())).chain(lists(&run.body)).collect(),
                         file: Some(file),
 
                         ..User::new(Way::Test, format!("{} in {}", run.title(), file.name))

@@ -104,7 +104,7 @@ impl User<'_> {
 
 impl<'a> Setter<'a> {
     pub(super) fn of_file(file: &'a File) -> Self {
-        Setter { file, scope: None, assignments: Assignments::Arguments(&file.body()) }
+        Setter { file, scope: None, assignments: Assignments::Arguments(file.body()) }
     }
 
     fn start(&self) -> Option<usize> {

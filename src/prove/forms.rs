@@ -99,7 +99,7 @@ fn is_type(expr: &Expr, text: &str) -> bool {
     let is_field = |kind: &Expr| is_type(kind.as_call("optional").and_then(<[_]>::first).unwrap_or(kind), text);
     match expr.bare().kind {
         ExprKind::Variable => matches!(&text[expr.bare().span], "string" | "number" | "bool" | "any" | "list" | "map"),
-        ExprKind::Call { name, arguments, .. } => match (name, &arguments[..]) {
+        ExprKind::Call { name, arguments, .. } => match (name, arguments) {
             ("list" | "set" | "map", [element]) => is_type(element, text),
             ("tuple", [Expr { kind: ExprKind::Tuple(items), .. }]) => items.iter().all(|item| is_type(item, text)),
             ("object", [Expr { kind: ExprKind::Object(fields), .. }]) => fields.iter().all(|(_, kind)| is_field(kind)),

@@ -121,7 +121,8 @@ impl<'a> Prover<'a> {
             found = Pass::for_any_inputs(self, &depth);
         }
         // Only a called module's own code shows the types of its outputs.
-        let is_doubt = |difference: &Difference| matches!(difference.cause, Cause::Expression { .. });
+        let is_doubt =
+            |difference: &Difference| matches!(difference.cause, Cause::Expression { .. } | Cause::Instances);
         if found.differences.iter().any(is_doubt)
             && self.after.home().declared(crate::model::Kind::Module).next().is_some()
         {

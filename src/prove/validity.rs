@@ -263,7 +263,7 @@ fn unknown_names<'a>(
     engine: Readers,
 ) -> Vec<Flaw<'a>> {
     let lacks = |kind, name| callee.layers(Address::untyped(kind, name), Some(engine)).next().is_none();
-    let inputs = call.inputs().filter(|input| lacks(Kind::Variable, &input.name));
+    let inputs = call.inputs().filter(|input| lacks(Kind::Variable, input.name));
     let inputs = inputs
         .map(|input| (Fault::UnknownInput, format!("`{}` of {}", input.name, call.address), call.file, input.span));
     let is_repeated = call.value("count").or(call.value("for_each")).is_some();

@@ -86,10 +86,9 @@ impl<'t> Expr<'t> {
     /// As [`Expr::bare`], also without the `"${ }"` that older code puts around a value.
     pub fn unwrapped(&self, text: &str) -> &Expr<'t> {
         match self.bare().kind {
-            ExprKind::Template(parts) if !self.bare().is_heredoc(text) => match parts {
-                [Part::Interpolation(inner, _)] => inner.unwrapped(text),
-                _ => self.bare(),
-            },
+            ExprKind::Template([Part::Interpolation(inner, _)]) if !self.bare().is_heredoc(text) => {
+                inner.unwrapped(text)
+            }
             _ => self.bare(),
         }
     }
@@ -189,7 +188,7 @@ impl<'t> Expr<'t> {
             }
             ExprKind::Object(entries) => entries.iter().flat_map(|(key, value)| [key, value]).for_each(visit),
             ExprKind::Traversal(base, steps) => {
-                std::iter::once(&*base).chain(steps.iter().filter_map(Step::as_index)).for_each(visit)
+                std::iter::once(base).chain(steps.iter().filter_map(Step::as_index)).for_each(visit)
             }
             ExprKind::Parentheses(inner) => visit(inner),
             ExprKind::For(each) => std::iter::once(&each.collection).chain(each.scoped()).for_each(visit),

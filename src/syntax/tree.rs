@@ -79,7 +79,7 @@ impl<'t> Item<'t> {
     /// An argument's name, or the type of block that this is or makes.
     pub fn name(&self) -> &str {
         match self {
-            Item::Attribute(attribute) => &attribute.name,
+            Item::Attribute(attribute) => attribute.name,
             Item::Block(block) => block.label(0).filter(|_| block.kind == "dynamic").unwrap_or(block.kind),
         }
     }

@@ -92,9 +92,11 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
         Demand::Element => is_same && is_attributes,
         Demand::Lookup => is_same && is_attributes && has_text_defaults(context, found.owner, &value),
         Demand::Length => is_same,
+        Demand::Presence => true,
         Demand::Exact => false,
     };
-    constraint(wanted).filter(|_| port.uses.iter().all(is_blind) && !value.convert(wanted).fails())
+    constraint(wanted)
+        .filter(|_| port.uses.iter().all(is_blind) && !evaluate(context, &port.code).convert(wanted).fails())
 }
 
 /// Whether each of the reader's lookups in the map falls back on a string.
@@ -169,5 +171,5 @@ fn is_ephemeral<'a>(context: &Context<'a>, port: &Port<'a>) -> bool {
         }
         _ => false,
     };
-    context.index.graph.upstream(port.source, |address| address.kind != Kind::Local).into_iter().any(is_source)
+    context.index.graph.upstream(port.source, |address| address.kind != Kind::Local).any(is_source)
 }

@@ -5,7 +5,7 @@ use super::prose::{named, named_several};
 use super::purpose::{OPTIONAL, by_use};
 use super::stems::qualified;
 use super::values::evaluate;
-use super::words::{NOUNLESS, is_plumbing, phrase, plural, singular, steps, subject, words};
+use super::words::{NOUNLESS, is_among, is_plumbing, phrase, plural, singular, steps, subject, words};
 use crate::edit::Context;
 use crate::model::{Address, Kind};
 use crate::syntax::quote;
@@ -34,7 +34,14 @@ pub(super) fn output<'a>(context: &Context<'a>, port: &Port<'a>) -> String {
         return quote(&from_caller(context, port).unwrap_or_else(own));
     };
     let is_source = port.source.is_some_and(|source| source.to_string() == port.code);
-    let own = || if is_source { by_source(port) } else { format!("the {}", phrase(&words(holder.address.name))) };
+    let said = phrase(&words(holder.address.name));
+    let own = || match port.code.split_whitespace().take(2).collect::<String>() {
+        _ if is_source => by_source(port),
+        start if start.starts_with("{for") => {
+            format!("the {}, by key", plural(said.trim_end_matches(" map").to_owned()))
+        }
+        _ => format!("the {said}"),
+    };
     holder
         .value("description")
         .map_or_else(|| quote(&sentence(&own())), |text| holder.file.text()[text.span].to_owned())
@@ -42,7 +49,13 @@ pub(super) fn output<'a>(context: &Context<'a>, port: &Port<'a>) -> String {
 
 /// An output of the caller that has this very value has its author's words for it.
 fn from_caller<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
-    port.passed_on_by(context.index).find_map(|output| {
+    // An output called `id` that gives a name would pass its slip on.
+    let is_kind = |word: &String| is_among("arn id name", word);
+    let taken = steps(port).pop().filter(is_kind);
+    let fits = |output: &Address| {
+        taken.is_none() || words(output.name).pop().filter(is_kind).is_none_or(|said| Some(said) == taken)
+    };
+    port.passed_on_by(context.index).filter(fits).find_map(|output| {
         let (file, description) = context.index.argument(output, "description")?;
         let is_prose = |words: &String| words.split_once(' ').is_some_and(|(first, _)| !first.contains('_'));
         description.as_string(file.text()).filter(is_prose)
@@ -72,6 +85,9 @@ fn by_source(port: &Port) -> String {
     let (subject_phrase, mut steps) = match &port.steps[..] {
         [key, rest @ ..] if port.key().is_some() => {
             (format!("{} for `{key}`", named(source)), steps(&Port { steps: rest.to_vec(), ..port.clone() }))
+        }
+        [index, rest @ ..] if port.code.starts_with(&format!("{source}[{index}]")) => {
+            (format!("{} at index {index}", named(source)), steps(&Port { steps: rest.to_vec(), ..port.clone() }))
         }
         _ if port.is_plural() && !(port.is_wait && port.steps.is_empty()) => (named_several(source), steps(port)),
         _ => (named(source), steps(port)),

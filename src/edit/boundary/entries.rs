@@ -48,7 +48,7 @@ pub(super) fn decoded<'a>(read: &Reference<'a>, whole: Reading<'a>) -> Option<Re
     let (text, outward) = (read.file.text(), Ancestry::of(read)?.outward);
     let (call, path) = (outward.get(1)?, outward.get(2)?);
     let ExprKind::Traversal(base, steps) = path.kind else { return None };
-    let [step] = &steps[..] else { return None };
+    let [step] = steps else { return None };
     let key = step.as_attribute().map(|name| text[name].to_owned()).or_else(|| step.as_index()?.as_string(text))?;
     let is_plain = is_plain_line(read, path.span);
     let steps = [whole.port.steps, vec![key]].concat();

@@ -223,7 +223,11 @@ fn given<'a>(index: &Index<'a>, port: &Port<'a>) -> Option<Vec<String>> {
             let names_it = |found: &Use| {
                 found.is_whole && found.argument == "name" && subject(found.owner).1.last() == words(local.name).last()
             };
-            let name = snake(local.name) + if port.uses.iter().any(names_it) { "_name" } else { "" };
+            // A `launch_template` that is only the user data of one is none, either.
+            let is_user_data = |found: &Use| found.is_whole && found.argument.starts_with("user_data");
+            let hides_it = !port.uses.is_empty() && port.uses.iter().all(is_user_data) && !local.name.contains("data");
+            let ending = if hides_it { "_user_data" } else { "" };
+            let name = snake(local.name) + if port.uses.iter().any(names_it) { "_name" } else { ending };
             let namesake = Address::untyped(Kind::Variable, local.name);
             let refines = index.references_from(local).iter().any(|read| read.target == namesake);
             let renamed = format!("{}_{name}", if refines { "effective" } else { "local" });

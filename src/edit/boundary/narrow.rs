@@ -47,7 +47,9 @@ fn of_blocks<'a>(
     is_beside: &dyn Fn(&Reference, usize) -> bool,
 ) -> Vec<Reading<'a>> {
     let fixed = |read: &Reference<'a>| fixed_steps(context, read, &|start| is_beside(read, start));
-    let always = references.iter().filter(|read| guards.at(read) == Evaluated::Always && read.usage == Usage::Value);
+    let targets = HashSet::from_iter(references.iter().map(|read| read.target));
+    let everywhere = targets.into_iter().flat_map(|target| context.index.references_to(target));
+    let always = everywhere.filter(|read| guards.at(read) == Evaluated::Always && read.usage == Usage::Value);
     // What `try` gives cannot fail, and an output gives it no type.
     let is_harmless = |read: &Reference| kind == Kind::Output && guards.at(read) == Evaluated::Tried;
     let unconditional = references.iter().filter(|read| !guards.is_conditional(read) || is_harmless(read));
@@ -110,7 +112,16 @@ fn of_blocks<'a>(
         }
         reading
     };
-    references.iter().map(|read| respelled(reading(read))).collect()
+    let mut all: Vec<_> = references.iter().map(|read| respelled(reading(read))).collect();
+    // An instance needs no port beside one that holds the attribute of them all.
+    let tables = HashSet::from_iter(all.iter().filter(|it| it.port.is_plural()).map(|it| it.port.code.clone()));
+    for (read, reading) in references.iter().zip(&mut all).filter(|(_, it)| it.port.shape == Shape::Single) {
+        let entry = outright(read).and_then(|_| across_instances(context, read, guards.at(read)));
+        if let Some(entry) = entry.filter(|entry| tables.contains(&entry.port.code)) {
+            *reading = entry;
+        }
+    }
+    all
 }
 
 /// How many of the steps the side that has the target can take by itself. `is_beside` says whether

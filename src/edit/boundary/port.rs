@@ -146,6 +146,7 @@ impl<'a> Reading<'a> {
                 (Some(name), _) => Demand::Field(text[name].to_owned()),
                 (_, Some(Key::Text(name))) => Demand::Field(name),
                 (_, Some(_)) => Demand::Elements,
+                _ if step.as_index().is_some() => Demand::Element,
                 _ => Demand::Exact,
             },
             None => Demand::Exact,

@@ -10,7 +10,7 @@ use crate::eval::{Type, Value};
 use crate::model::{Address, Kind};
 
 /// Before `name` or `arn` these say which kind it is, and not whose.
-const QUALIFIERS: &str = "connection display dns domain effective full host invoke local qualified with";
+const QUALIFIERS: &str = "base connection display dns domain effective full host invoke local qualified with";
 pub(super) const OPTIONAL: &str = ", or null if there is none";
 /// A name that ends in one of these, or in its plural, reads as a phrase.
 const NOUNS: &str = "\
@@ -26,8 +26,9 @@ pub(super) fn by_use(name: &str, port: &Port, value: &Value) -> String {
     let switch = of_switch(&all, port).filter(|_| value.kind().is_open() || value.kind() == Type::Bool);
     let told = switch.or_else(|| of_usual(&all, port)).unwrap_or_else(|| of_any(&all, port, value));
     match port.shape {
-        Shape::Optional(_) if !told.contains('`') => told + OPTIONAL,
-        Shape::ByKey if !told.contains('`') && !told.contains("by key") => told + ", by key",
+        _ if told.contains(". ") => told,
+        Shape::Optional(_) => told + OPTIONAL,
+        Shape::ByKey if !told.contains("by key") => told + ", by key",
         _ => told,
     }
 }
@@ -37,6 +38,10 @@ fn of_switch(all: &[String], port: &Port) -> Option<String> {
     let argument = only_argument(port).filter(|_| port.uses.iter().all(|found| found.is_whole)).map(words);
     let decides =
         |found: &Use| found.demand == Demand::Converted(Type::Bool) && is_among("count for_each", found.argument);
+    let is_flag = |found: &Use| found.demand == Demand::Converted(Type::Bool);
+    let first = &port.uses[0];
+    let sets_one_argument =
+        |found: &Use| is_flag(found) && !decides(found) && found.item == first.item && found.argument == found.item;
     Some(match (&all.iter().map(String::as_str).collect::<Vec<_>>()[..], argument.as_deref()) {
         (["is", stage @ ("development" | "preproduction" | "production" | "staging" | "test")], _) => {
             format!("whether this is the {stage} environment")
@@ -47,6 +52,10 @@ fn of_switch(all: &[String], port: &Port) -> Option<String> {
         }
         (["enable", _, ..], _) => format!("whether to enable {}", phrase(&all[1..])),
         ([_, .., "enabled"], _) => format!("whether to enable {}", phrase(&all[..all.len() - 1])),
+        (_, Some([only])) if only == "enabled" => format!("whether to enable {}", readers(port)),
+        (_, Some(_)) if port.uses.iter().all(is_flag) => {
+            format!("whether to turn on `{}` for {}", first.argument, readers(port))
+        }
         ([verb, _, ..], _)
             if is_among(VERBS, verb) && port.uses.iter().all(|found| !found.is_whole || decides(found)) =>
         {
@@ -55,6 +64,9 @@ fn of_switch(all: &[String], port: &Port) -> Option<String> {
                 if is_among("attach create deploy", verb) { "the " } else { "" },
                 phrase(&all[1..])
             )
+        }
+        _ if port.uses.iter().all(sets_one_argument) && has_noun(first.owner) => {
+            format!("whether to set `{}` on {}", first.item, readers(port))
         }
         _ if port.uses.iter().all(decides) => format!("whether to create {}", readers(port)),
         _ => return None,
@@ -92,11 +104,17 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
             format!("random part of the name of {}", readers(port))
         }
         [.., thing, last @ ("arn" | "arns" | "id" | "ids" | "name" | "names" | "url")]
-            if !is_among(QUALIFIERS, thing) && port.fields().is_none() =>
+            if !is_among(QUALIFIERS, thing) && port.fields().is_none() && !is_table(port) =>
         {
             let rest = with_kind_last(all[..all.len() - 1].to_vec());
             let thing = if last.ends_with('s') { plural(phrase(&rest)) } else { phrase(&rest) };
-            format!("{} of the {thing}", phrase(&all[all.len() - 1..]))
+            // Only a noun can stand after "of the", and the name of a local may end in any word.
+            let is_of_block = port.source.is_some_and(|source| source.kind.is_repeatable());
+            if is_of_block || rest.last().is_some_and(|last| is_among(NOUNS, last)) {
+                format!("{} of the {thing}", phrase(&all[all.len() - 1..]))
+            } else {
+                format!("{head} for {}", readers(port))
+            }
         }
         _ => return None,
     })
@@ -115,8 +133,14 @@ fn of_any(all: &[String], port: &Port, value: &Value) -> String {
     let repeats = |found: &&Use| found.item == "for_each" && found.demand == Demand::Elements && has_noun(found.owner);
     let mut repeated = port.uses.iter().filter(repeats).filter(|found| found.owner.kind == Kind::Resource);
     let is_namesake = |found: &&Use| subject(found.owner).1.pop().map(plural).as_ref() == all.last();
+    let says_kind = |found: &Use| all.last().is_some_and(|last| subject(found.owner).1.contains(&singular(last)));
     let usage = match repeated.clone().find(is_namesake).or(repeated.next()) {
-        Some(found) if found.is_whole => format!("{} to create, one for each entry", plural(noun_phrase(found.owner))),
+        Some(found) if found.is_whole && says_kind(found) => {
+            format!("{} to create, one for each entry", plural(noun_phrase(found.owner)))
+        }
+        Some(found) if found.is_whole => {
+            format!("{}, with one {} for each entry", phrase(all), noun_phrase(found.owner))
+        }
         Some(found) => format!("entries from which the {} are created", plural(noun_phrase(found.owner))),
         None => usage(all, port),
     };
@@ -128,14 +152,23 @@ fn usage(all: &[String], port: &Port) -> String {
     if let Some(role) = role(all, port) {
         return format!("{role} {readers}");
     }
-    let says_where =
-        |found: &Use| found.owner.kind != Kind::Local && !is_among("for_each provisioner statement", found.item);
+    // The arguments must be those of the blocks that `readers` names.
+    let says_where = |found: &Use| {
+        found.owner.kind != Kind::Local
+            && port.served.keys().all(|other| other.kind == found.owner.kind)
+            && !is_among("for_each provisioner statement", found.item)
+    };
     let items = Vec::from_iter(BTreeSet::from_iter(port.uses.iter().map(|found| format!("`{}`", found.item))));
     let is_precise = items.len() <= 2 && port.uses.iter().all(says_where);
     let place = if is_precise { format!("the {} of {readers}", listed(&items)) } else { readers };
-    let is_table = port.uses.iter().all(|found| found.demand == Demand::Lookup);
-    match (is_phrase(all).then(|| phrase(&with_kind_last(all.to_vec()))), is_precise) {
-        (what, _) if is_table => format!("{} to look up by key, for {place}", what.as_deref().unwrap_or("values")),
+    let is_words = all.len() > 1 || is_phrase(all);
+    match (is_words.then(|| phrase(&with_kind_last(all.to_vec()))), is_precise) {
+        (what, _) if is_table(port) => {
+            format!("{} to look up by key, for {place}", what.as_deref().unwrap_or("values"))
+        }
+        (Some(what), true) if port.uses.iter().all(|found| all.ends_with(&words(found.item))) => {
+            format!("{what} for {}", self::readers(port))
+        }
         (Some(what), true) => format!("{what}, used in {place}"),
         (Some(what), false) => format!("{what} for {place}"),
         (None, _) if port.fields().is_some() => format!("settings for {place}"),
@@ -161,6 +194,11 @@ fn role(all: &[String], port: &Port) -> Option<String> {
         _ if !first.is_whole || item == "for_each" || is_readers_noun => return None,
         "count" => "number of instances of".to_owned(),
         "tags" if argument != item => format!("value of the `{argument}` tag of"),
+        // A key of a map, such as a template's variable, says no more than the name does.
+        _ if argument != item && !matches!(first.demand, Demand::Converted(_)) && all.len() > 1 => {
+            format!("{} for", phrase(&with_kind_last(all.to_vec())))
+        }
+        "user_data_base64" => "user data of".to_owned(),
         _ if is_phrase(all) && !said.iter().any(|word| all.contains(word)) => {
             format!("{}, used as the `{argument}` of", phrase(&with_kind_last(all.to_vec())))
         }
@@ -175,6 +213,10 @@ fn shared_attributes(table: &Value) -> Option<Vec<String>> {
     let rows = Some(table.parts()).filter(|_| table.is_listed())?;
     let names = rows.first()?.names()?.iter().filter(|name| rows.iter().all(|row| row.get(name).is_some()));
     Some(names.map(|name| format!("`{name}`")).collect())
+}
+
+fn is_table(port: &Port) -> bool {
+    port.uses.iter().all(|found| found.demand == Demand::Lookup)
 }
 
 fn is_phrase(name: &[String]) -> bool {
@@ -214,8 +256,10 @@ fn readers(port: &Port) -> String {
     };
     let kinds = owners.chunk_by(|left, right| left.type_name == right.type_name).map(name);
     match kinds.collect::<Option<BTreeSet<_>>>().filter(|kinds| matches!(kinds.len(), 1..=3)) {
-        Some(kinds) => listed(&Vec::from_iter(kinds)),
-        None => "the module's resources".to_owned(),
+        Some(kinds) if kinds.len() == 1 || kinds.iter().map(String::len).sum::<usize>() <= 80 => {
+            listed(&Vec::from_iter(kinds))
+        }
+        _ => "the module's resources".to_owned(),
     }
 }
 

@@ -39,11 +39,19 @@ impl<'a> Side<'a> {
         let mut side = Side { kind, ports, by_code, readings: served, waits };
         let (mut carriers, mut uses) = (HashMap::default(), HashMap::default());
         all.sort_by_key(|(read, _)| read.usage == Usage::Dependency);
+        let mut spellings = HashMap::default();
         for (read, reading) in all {
+            let value = match reading.port.holder.is_some() || (kind == Kind::Output && reading.port.is_plural()) {
+                // Two loops over a block may differ in their layout alone.
+                true => spellings
+                    .entry((read.target, evaluate(context, &reading.port.code)))
+                    .or_insert_with(|| reading.port.code.clone()),
+                false => value_of(context, &reading.port),
+            };
             // Any attribute of a resource brings the wait for it along. An output does not for its call.
             let carrier =
                 carriers.get(&read.target).filter(|_| reading.port.is_wait && read.target.kind != Kind::Module);
-            let port = carrier.copied().unwrap_or_else(|| side.add(value_of(context, &reading.port), &reading.port));
+            let port = carrier.copied().unwrap_or_else(|| side.add(value, &reading.port));
             let reads_no_more = |holder: Declaration<'a>| {
                 let mut reads = context.index.references_from(holder.address).iter();
                 reads.all(|other| other.target == read.target || other.target.kind == Kind::Variable)
@@ -164,7 +172,7 @@ fn passed_already<'a>(context: &Context<'a>, receiver: &Receiver<'a>, port: &Por
     let (text, callee) = (call.file.text(), context.evaluator.home().instances(call.address).first()?.callee()?);
     let mut same = call.inputs().filter(|input| text[input.value.unwrapped(text).span] == port.code);
     let arrives = |name: &'a str| callee.value(Address::untyped(Kind::Variable, name)) == evaluate(context, &port.code);
-    same.find(|input| arrives(&input.name)).map(|input| input.name)
+    same.find(|input| arrives(input.name)).map(|input| input.name)
 }
 
 impl<'a> Named<'a> {

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::values::is_repeated;
 use crate::edit::Context;
-use crate::eval::Type;
+use crate::eval::{Type, takes_only_strings};
 use crate::model::providers::{self, Takes};
 use crate::model::{Address, Declaration, Kind};
 use crate::syntax::{Block, Expr, ExprKind, Item, Part, Step, is_identifier};
@@ -41,6 +41,8 @@ pub(super) enum Demand {
     /// It is merged into tags, and what comes after it may override its entries.
     MergedTags,
     Length,
+    /// It is only compared with `null`.
+    Presence,
     /// Its exact type may show.
     Exact,
 }
@@ -49,7 +51,7 @@ pub(super) enum Demand {
 pub(super) fn uses_in<'a>(context: &Context<'a>, declaration: &Declaration<'a>) -> HashMap<usize, Use<'a>> {
     let mut walk = Walk { context, declaration, item: declaration.address.name, found: HashMap::default() };
     match declaration.definition() {
-        Some(local) => walk.expr(&local.value, &local.name, false, Demand::Exact),
+        Some(local) => walk.expr(&local.value, local.name, false, Demand::Exact),
         None => walk.block(declaration.block, Some("")),
     }
     walk.found
@@ -93,7 +95,7 @@ impl<'a> Walk<'a, '_> {
                     let made = block.label(0).filter(|_| block.kind == "dynamic");
                     let name = block.body.attribute("name").filter(|_| argument.name == "value" && path != Some(""));
                     let label = name.and_then(|name| label(self.declaration.file.text(), &name.value));
-                    self.expr(&argument.value, made.or(label).unwrap_or(&argument.name), made.is_none(), demand);
+                    self.expr(&argument.value, made.or(label).unwrap_or(argument.name), made.is_none(), demand);
                 }
                 Item::Block(nested) => {
                     let is_meta = matches!(nested.kind, "connection" | "lifecycle" | "provisioner");
@@ -164,6 +166,17 @@ impl<'a> Walk<'a, '_> {
             ExprKind::Operation { operator: "&&" | "||", operands } => {
                 operands.iter().for_each(|operand| part(operand, Demand::Converted(Type::Bool)));
             }
+            ExprKind::Operation { operator: "==" | "!=", operands: [value, other] } if &text[other.span] == "null" => {
+                part(value, Demand::Presence);
+            }
+            ExprKind::Call { name: "join", arguments: [separator, list], expands_last: false }
+                if matches!(list.kind, ExprKind::Tuple(_)) =>
+            {
+                [separator]
+                    .into_iter()
+                    .chain(list.elements())
+                    .for_each(|text| part(text, Demand::Converted(Type::String)));
+            }
             ExprKind::For(each) => {
                 part(&each.collection, Demand::Elements);
                 each.scoped().for_each(|inner| part(inner, Demand::Exact));
@@ -174,10 +187,11 @@ impl<'a> Walk<'a, '_> {
                 for (at, operand) in arguments.iter().enumerate() {
                     let demand = match name {
                         "merge" if is_tags && at + 1 == arguments.len() => demand.clone(),
-                        "merge" if is_tags && argument == "tags" && owner.kind == Kind::Resource => Demand::MergedTags,
+                        "merge" if is_tags && owner.kind == Kind::Resource => Demand::MergedTags,
                         "format" if arguments[0].as_string(text).is_some_and(only_inserts) => {
                             Demand::Converted(Type::String)
                         }
+                        _ if takes_only_strings(name) => Demand::Converted(Type::String),
                         "element" if at == 0 => Demand::Element,
                         "lookup" if at == 0 => Demand::Lookup,
                         "length" => Demand::Length,
@@ -185,7 +199,8 @@ impl<'a> Walk<'a, '_> {
                         "contains" if at == 0 => Demand::Elements,
                         _ => Demand::Exact,
                     };
-                    self.expr(operand, argument, is_whole && name == "toset" && argument == "for_each", demand);
+                    let only_wraps = name == "base64encode" || (name == "toset" && argument == "for_each");
+                    self.expr(operand, argument, is_whole && only_wraps, demand);
                 }
             }
             _ => expr.for_each_child(&mut |child| part(child, Demand::Exact)),

@@ -1,12 +1,12 @@
-//! A `depends_on` across the boundary goes onto the call where the wider wait can do no harm, and
-//! names the call where that is no wider. That saves an input or an output that has no other purpose.
+//! A `depends_on` across the boundary goes onto the call, or names the call, where that makes no
+//! resource wait for more. That saves an input or an output that has no other purpose.
 
 use std::collections::{BTreeMap, HashSet};
 
 use super::Members;
 use super::receiver::Receiver;
 use crate::edit::{Context, remove_item};
-use crate::model::{Address, Declaration, Kind, Reference, Usage};
+use crate::model::{Address, Declaration, Graph, Kind, Reference, Usage};
 use crate::syntax::{Expr, ExprKind, FileName};
 use crate::text::{Edit, Span};
 
@@ -83,7 +83,7 @@ fn delicate<'a>(context: &Context<'a>) -> HashSet<Address<'a>> {
         _ => true,
     };
     let all = index.declarations.iter().map(|declared| declared.address).filter(is_delicate);
-    index.graph.upstream(all, |_| false).into_iter().collect()
+    index.graph.upstream(all, |_| false).collect()
 }
 
 /// The waits that no input or output with a value brings along.
@@ -94,7 +94,7 @@ fn bare<'a, 'r>(reads: &'r [Reference<'a>]) -> impl Iterator<Item = &'r Referenc
         .filter(move |read| is_wait(read) && (read.target.kind == Kind::Module || !carried.contains(&read.target)))
 }
 
-/// What the whole call can wait for.
+/// What all of the module's resources wait for already.
 fn for_call<'a>(
     context: &Context<'a>,
     members: &Members<'a>,
@@ -105,12 +105,20 @@ fn for_call<'a>(
     bare(inward).for_each(|read| waiters.entry(read.target).or_default().extend(read.owner));
     // The call's `depends_on` would defer every data source inside.
     let has_data = members.all.iter().any(|block| !matches!(block.address.kind, Kind::Resource | Kind::Local));
-    let must_wait_already: Vec<_> = members.all.iter().filter(|block| delicate.contains(&block.address)).collect();
+    let mut dependents = Graph::default();
+    for member in members.all.iter().map(|block| block.address) {
+        context.index.graph.dependencies(member).for_each(|dependency| dependents.add(dependency, member));
+    }
     waiters.retain(|&awaited, waiters| {
+        let behind = HashSet::<_>::from_iter(dependents.upstream([awaited], |_| false));
+        let waits_already = |member: Address<'a>| match delicate.contains(&member) {
+            true => waiters.contains(&member),
+            false => behind.contains(&member) || !member.kind.has_state(),
+        };
         !has_data
             && waiters.iter().all(|&waiter| List::of(context, waiter).is_some())
-            && must_wait_already.iter().all(|block| waiters.contains(&block.address))
-            && !context.index.graph.upstream([awaited], |_| false).into_iter().any(|address| members.has(address))
+            && members.all.iter().all(|block| waits_already(block.address))
+            && !context.index.graph.upstream([awaited], |_| false).any(|address| members.has(address))
     });
     waiters.into_keys().collect()
 }

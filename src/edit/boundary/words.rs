@@ -46,7 +46,7 @@ const SPELLED: &str = "\
     REST Route53 SAML SES SFTP Slack SMTP Terraform WAF Windows";
 /// Prose takes any other word of two or three letters for an acronym, unless it is shaped like `log`.
 const SHORT_WORDS: &str = "\
-    add age all an and any app as at be by do end fee if in is no of off old on one ops or org out own pre six the to \
+    add age all an and any app as at be by do dry end fee if in is no of off old on one ops or org out own pre six the to \
     two up use via";
 /// The short forms that have a plural.
 const COUNTABLE: &str = "acl ami api arn az cidr eip fqdn id ip lb sa sg uri url vm vpc";

@@ -75,7 +75,7 @@ impl<'a> Uses<'a> {
     pub fn new(module: &'a Module) -> Self {
         let blocks = module.blocks().filter(|(_, block)| block.kind == "locals");
         let locals = blocks.flat_map(|(file, block)| {
-            block.body.attributes().map(move |argument| (&*argument.name, (file, &argument.value)))
+            block.body.attributes().map(move |argument| (argument.name, (file, &argument.value)))
         });
         let bound = module
             .files()
@@ -94,7 +94,7 @@ impl<'a> Uses<'a> {
         for call in model.home().declared(Kind::Module) {
             let Some(callee) = model.called(call) else { continue };
             for input in call.inputs() {
-                let declared = Type::declared(callee, Address::untyped(Kind::Variable, &input.name));
+                let declared = Type::declared(callee, Address::untyped(Kind::Variable, input.name));
                 // The attributes that an object needs say nothing of what else the caller reads.
                 if let Some(kind) = declared.filter(|kind| kind.is_collection() && !kind.has_object()) {
                     self.expr(call.file, &input.value, &Demand::Type(kind));
@@ -115,7 +115,7 @@ impl<'a> Uses<'a> {
     fn block(&mut self, file: &'a File, block: &'a Block<'a>, type_name: &str) {
         for item in block.body.items {
             match item {
-                Item::Attribute(it) => self.expr(file, &it.value, &of_argument(type_name, block.kind, &it.name)),
+                Item::Attribute(it) => self.expr(file, &it.value, &of_argument(type_name, block.kind, it.name)),
                 Item::Block(nested) => self.block(file, nested, type_name),
             }
         }

@@ -15,7 +15,7 @@ impl<'a> Unroller<'a> {
         let bound = self.bound.clone();
         let elements = match collection.kind {
             ExprKind::Operation { operands, .. } => {
-                let [flag, yes, no] = &operands[..] else { return None };
+                let [flag, yes, no] = operands else { return None };
                 let Resolved { value: Bound::Code(file, flag), rest: [], .. } = self.resolve(flag, &bound)? else {
                     return None;
                 };

@@ -9,6 +9,8 @@ mod parameters;
 mod patterns;
 mod strings;
 
+pub(crate) use parameters::takes_only_strings;
+
 use super::{Op, Type, Value, json};
 use parameters::{Folded, Stuck, common_type, integer, known, text};
 
@@ -37,7 +39,8 @@ impl Value {
             Ok(value) => value,
             Err(Stuck::Fails) => Value::failure(Op::Call(name.into()), arguments),
             Err(Stuck::Symbolic) => {
-                Value::node(Op::Call(name.into()), arguments.clone(), result_type(name, &arguments))
+                let kind = result_type(name, &arguments);
+                Value::node(Op::Call(name.into()), parameters::without_own_conversions(name, arguments), kind)
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Converts a function's arguments, and says why a call cannot be worked out.
 
 use super::super::types::Unified;
-use super::super::{Type, Value};
+use super::super::{Op, Type, Value};
 
 /// Why a call has no folded value.
 pub(super) enum Stuck {
@@ -28,6 +28,41 @@ pub(super) fn integer(argument: &Value) -> Result<i64, Stuck> {
 
 pub(super) fn text(argument: &Value) -> Result<String, Stuck> {
     known(parameter(argument, &Type::String)?.as_text().map(str::to_owned))
+}
+
+/// Whether the function converts each of its arguments to a string.
+pub(crate) fn takes_only_strings(function: &str) -> bool {
+    const NAMES: [&str; 15] = [
+        "base64encode",
+        "endswith",
+        "jsondecode",
+        "lower",
+        "md5",
+        "replace",
+        "sha1",
+        "sha256",
+        "split",
+        "startswith",
+        "title",
+        "trimprefix",
+        "trimspace",
+        "trimsuffix",
+        "upper",
+    ];
+    NAMES.contains(&function)
+}
+
+/// Leaves out each conversion that the function would make anyway.
+pub(super) fn without_own_conversions(function: &str, arguments: Vec<Value>) -> Vec<Value> {
+    let plain =
+        |value: &Value| if *value.op() == Op::Convert(Type::String) { value.parts()[0].clone() } else { value.clone() };
+    match (function, &arguments[..]) {
+        _ if takes_only_strings(function) => arguments.iter().map(plain).collect(),
+        ("join", [separator, list]) if *list.op() == Op::Tuple => {
+            vec![plain(separator), Value::tuple(list.parts().iter().map(plain))]
+        }
+        _ => arguments,
+    }
 }
 
 pub(super) fn common_type<'v>(values: impl IntoIterator<Item = &'v Value>) -> Result<Type, Stuck> {

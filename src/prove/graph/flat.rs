@@ -129,7 +129,7 @@ impl<'a> Flat<'a> {
         if is_call {
             self.edges[whole].push(start);
             for input in frame.index.layers(address, None).flat_map(|layer| layer.inputs()) {
-                let input = self.id(module, address, Port::Input(&input.name));
+                let input = self.id(module, address, Port::Input(input.name));
                 self.edges[input].push(start);
                 self.edges[whole].push(input);
             }
