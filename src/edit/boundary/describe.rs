@@ -99,7 +99,7 @@ fn by_source(port: &Port) -> String {
             steps = words("name")
         }
         _ if port.code.starts_with("jsondecode(") => steps = words(&port.steps[port.steps.len() - 1]),
-        _ if steps == ["secret", "string"] => steps = words("value"),
+        _ if is_among("insecure_value secret_string", &steps.join("_")) => steps = words("value"),
         _ if steps == ["key", "name"] && source.type_name == "aws_key_pair" => steps = words("name"),
         [only] if only == "policy" && Some(only) == noun.last() => steps = words("document"),
         [_, key, _] if key == "key" && source.type_name == "tls_private_key" => steps.rotate_right(1),

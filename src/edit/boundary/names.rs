@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use heck::ToSnakeCase;
 
 use super::port::Port;
 use super::stems::{self, Stems, VAGUE, without_service};
@@ -63,8 +64,10 @@ impl<'n, 'a> Naming<'n, 'a> {
         let firsts = given.iter().zip(&made).map(|(given, made)| given.first().unwrap_or(&made[0]));
         let endings = firsts.flat_map(|name| name.match_indices('_').map(|(at, _)| name[at + 1..].to_owned()));
         let endings: HashSet<_> = endings.filter(|_| !self.is_output).collect();
-        for all in made.iter_mut().filter(|all| all.len() > 3 && endings.contains(&all[0])) {
-            all.remove(0);
+        for (all, _) in made.iter_mut().zip(self.ports).filter(|(_, port)| !is_setting(port)) {
+            if all.len() > 3 && endings.contains(&all[0]) {
+                all.remove(0);
+            }
         }
         let mut wanted = HashMap::<_, usize>::default();
         made.iter().flat_map(BTreeSet::from_iter).for_each(|name| *wanted.entry(name).or_default() += 1);
@@ -73,8 +76,13 @@ impl<'n, 'a> Naming<'n, 'a> {
         order.sort_by_key(|&at| (given[at].is_empty(), is_local(at)));
         for at in order {
             // A name that fits two ports would say too little of either.
-            let (telling, last) = (made[at].iter().filter(|name| wanted[name] == 1), &made[at][made[at].len() - 1]);
-            let all = given[at].iter().chain(telling).chain(&made[at][made[at].len().saturating_sub(2)..]).cloned();
+            let (mut telling, last) = (made[at].clone(), &made[at][made[at].len() - 1]);
+            telling.retain(|name| wanted[name] == 1);
+            // The last is the whole address, which any name of the caller's beats.
+            let whole = telling.pop_if(|name| name == last);
+            let shown_as = self.ports[at].passed_on_by(self.index).map(|output| output.name.to_snake_case());
+            let longest = made[at][made[at].len().saturating_sub(2)..].iter().cloned();
+            let all = given[at].iter().cloned().chain(telling).chain(shown_as).chain(whole).chain(longest);
             let is_free = |name: &String| {
                 is_identifier(name) && !Address::untyped(Kind::Variable, name).is_reserved() && !taken.contains(name)
             };
@@ -97,7 +105,7 @@ impl<'n, 'a> Naming<'n, 'a> {
             (attribute.is_none() || (all.last() == attribute.as_ref() && (says_whose || self.counts.len() == 1)))
                 && all.first() != words(source.type_name).first()
         };
-        port.passed_on_by(self.index).find(says_what).map(|output| snake(output.name))
+        port.passed_on_by(self.index).find(says_what).map(|output| output.name.to_snake_case())
     }
 
     /// From the shortest to one that is sure to be an identifier.
@@ -197,9 +205,9 @@ impl<'n, 'a> Naming<'n, 'a> {
             [only] if noun == ["region"] && is_among("id name", only) => Some(noun),
             [_, _, ..] if source.type_name == "tls_private_key" => Some([own, steps].concat()),
             // The value of the parameter `api_token` is the API token.
-            _ if is_among("secret_string value", &steps.join("_"))
+            _ if is_among("insecure_value secret_string value", &steps.join("_"))
                 && own.len() > 1
-                && own.last().is_some_and(|last| is_among("key password token url username", last)) =>
+                && own.last().is_some_and(|last| is_among("arn id key password token url username", last)) =>
             {
                 Some(own)
             }
@@ -216,7 +224,7 @@ impl<'n, 'a> Naming<'n, 'a> {
 /// The names that the value has already.
 fn given<'a>(index: &Index<'a>, port: &Port<'a>) -> Option<Vec<String>> {
     match (port.holder, port.passed()) {
-        (Some(holder), _) => Some(vec![snake(holder.address.name)]),
+        (Some(holder), _) => Some(vec![holder.address.name.to_snake_case()]),
         (_, Some(Address { kind: Kind::Variable, name, .. })) => Some(vec![name.to_owned(), format!("parent_{name}")]),
         (_, Some(local)) if !port.is_wait => {
             // A `read_policy` that only names a policy is none.
@@ -227,20 +235,15 @@ fn given<'a>(index: &Index<'a>, port: &Port<'a>) -> Option<Vec<String>> {
             let is_user_data = |found: &Use| found.is_whole && found.argument.starts_with("user_data");
             let hides_it = !port.uses.is_empty() && port.uses.iter().all(is_user_data) && !local.name.contains("data");
             let ending = if hides_it { "_user_data" } else { "" };
-            let name = snake(local.name) + if port.uses.iter().any(names_it) { "_name" } else { ending };
+            let name = local.name.to_snake_case() + if port.uses.iter().any(names_it) { "_name" } else { ending };
             let namesake = Address::untyped(Kind::Variable, local.name);
             let refines = index.references_from(local).iter().any(|read| read.target == namesake);
             let renamed = format!("{}_{name}", if refines { "effective" } else { "local" });
-            let shown_as = port.passed_on_by(index).map(|output| snake(output.name));
+            let shown_as = port.passed_on_by(index).map(|output| output.name.to_snake_case());
             Some([name].into_iter().chain(shown_as).chain([renamed]).collect())
         }
         _ => None,
     }
-}
-
-/// An underscore in front marks a local as private, which a port is not.
-fn snake(name: &str) -> String {
-    name.trim_start_matches('_').replace('-', "_")
 }
 
 /// In `settings[var.env].engine`, what comes before the key only names the table.

@@ -88,6 +88,11 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
         [thing @ ("app" | "application"), "name", "short"] | [thing @ ("app" | "application"), "short", "name"] => {
             format!("short name of the {thing}")
         }
+        ["key", "name"] if is_used_as("key_name") => format!("name of the key pair for {}", readers(port)),
+        // `contains(var.deploy_to, var.environment)`
+        _ if is_looped && port.uses.iter().all(|found| found.argument == "count") && !is_phrase(all) => {
+            format!("values that decide whether to create {}", readers(port))
+        }
         ["env" | "environment"] => "name of the environment".to_owned(),
         [thing @ ("application" | "project" | "region")] | [.., "aws" | "account", thing @ "region"]
             if port.fields().is_none() =>
@@ -194,8 +199,8 @@ fn role(all: &[String], port: &Port) -> Option<String> {
         _ if !first.is_whole || item == "for_each" || is_readers_noun => return None,
         "count" => "number of instances of".to_owned(),
         "tags" if argument != item => format!("value of the `{argument}` tag of"),
-        // A key of a map, such as a template's variable, says no more than the name does.
-        _ if argument != item && !matches!(first.demand, Demand::Converted(_)) && all.len() > 1 => {
+        // A key of a map, or an argument deep in a block, says no more than such a name does.
+        _ if argument != item && all.len() > if matches!(first.demand, Demand::Converted(_)) { 3 } else { 1 } => {
             format!("{} for", phrase(&with_kind_last(all.to_vec())))
         }
         "user_data_base64" => "user data of".to_owned(),

@@ -184,7 +184,7 @@ pub(super) fn with_kind_last(mut words: Vec<String>) -> Vec<String> {
     const KINDS: [(&str, &str); 5] =
         [("iam", "role"), ("kms", "key"), ("s3", "bucket"), ("sns", "topic"), ("sqs", "queue")];
     match &words[..] {
-        [first, ..] if first == "sg" => words.rotate_left(1),
+        [first, ..] if first == "sg" || first == "policy" => words.rotate_left(1),
         [service, between @ .., kind] if KINDS.contains(&(service, kind)) => {
             let kind_at = between.len() + 1;
             words[..kind_at].rotate_left(1);
