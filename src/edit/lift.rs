@@ -87,8 +87,8 @@ impl<'a> Cargo<'a> {
         for leaving in &self.files {
             let (file, text) = (leaving.file, leaving.file.text());
             let (changes, mut cuts) = (by_file.remove(&file.name).unwrap_or_default(), Edits::default());
-            let stand_in = stand_in.filter(|(block, _)| block.file.name == file.name);
             let (pieces, header) = (leaving.pieces(stand_in.is_some()), header(file));
+            let stand_in = stand_in.filter(|(block, _)| block.file.name == file.name);
             let follows_code = || !blocks.is_empty() || self.files.iter().any(|other| !other.locals.is_empty());
             let banner = stand_in.filter(|_| follows_code()).and_then(|_| title(file));
             for run in runs(&pieces) {
@@ -139,13 +139,13 @@ impl<'a> Cargo<'a> {
 }
 
 impl Leaving<'_> {
-    fn pieces(&self, has_stand_in: bool) -> Vec<Piece> {
+    fn pieces(&self, leaves_module: bool) -> Vec<Piece> {
         let (file, items) = (self.file, self.file.body().items);
-        let file_stays = has_stand_in || self.items.len() < items.len();
+        let file_stays = leaves_module || self.items.len() < items.len();
         let mut pieces = attach(items, &|at| file.gap_before(at), &|at| self.items.contains(&at));
         // Documentation quotes what lies between two region tags, so they leave together or not at all.
         let (mut open, header) = (BTreeMap::new(), header(file));
-        // What introduces the file is true of it only where it is, so it stays if the file does.
+        // What introduces the file is true of it only where it is, so it goes only if all the file just moves.
         let opening = file.gap_before(0).paragraphs().into_iter().rev().skip(1);
         let is_introduction = |paragraph: &Vec<Comment>| {
             let mut texts = paragraph.iter().map(|comment| comment.text.to_lowercase());

@@ -5,7 +5,7 @@ use super::port::{Port, Shape};
 use super::uses::{Demand, Use};
 use super::values::evaluate;
 use crate::edit::Context;
-use crate::eval::{Gathering, Op, Type, Value};
+use crate::eval::{Field, Gathering, Op, Type, Value};
 use crate::model::providers::Takes;
 use crate::model::{Address, Kind};
 use crate::syntax::is_identifier;
@@ -19,7 +19,10 @@ pub(super) fn variable<'a>(context: &Context<'a>, indent: &str, name: &str, port
     let inferred = || {
         let kind = match context.environment.wants_plain {
             true => constraint(&evaluate(context, &port.code).kind()),
-            false => harmless_type(context, port).or_else(|| object_type(context, indent, port)),
+            false => harmless_type(context, port).or_else(|| object_type(context, indent, port)).or_else(|| {
+                let is_declared = port.source.is_some_and(|source| source.kind == Kind::Variable);
+                in_full(&evaluate(context, &port.code).kind(), indent, 1).filter(|_| is_declared)
+            }),
         };
         kind.or_else(|| passed.is_none().then(|| "any".to_owned()))
     };
@@ -139,6 +142,22 @@ pub(crate) fn block<const N: usize>(
     }
 }
 
+/// As [`constraint`], with objects too. `depth` is that of the line on which it starts.
+pub(super) fn in_full(kind: &Type, indent: &str, depth: usize) -> Option<String> {
+    let line = |field: &Field| {
+        let inner =
+            in_full(&field.kind, indent, depth + 1).filter(|_| is_identifier(&field.name) && &*field.name != "for")?;
+        Some(format!("{}{} = {inner}\n", indent.repeat(depth + 1), field.name))
+    };
+    match kind {
+        Type::Object(fields) if !fields.is_empty() => {
+            let lines: String = fields.iter().map(line).collect::<Option<_>>()?;
+            Some(format!("object({{\n{lines}{}}})", indent.repeat(depth)))
+        }
+        _ => constraint(kind),
+    }
+}
+
 /// `None` for a tuple or an object, whose exact type would fit no other value.
 pub(crate) fn constraint(kind: &Type) -> Option<String> {
     Some(match kind {
@@ -171,5 +190,9 @@ fn is_ephemeral<'a>(context: &Context<'a>, port: &Port<'a>) -> bool {
         }
         _ => false,
     };
-    context.index.graph.upstream(port.source, |address| address.kind != Kind::Local).any(is_source)
+    context
+        .index
+        .graph
+        .upstream(port.source.into_iter().chain(port.awaited.clone()), |address| address.kind != Kind::Local)
+        .any(is_source)
 }

@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::receiver::Receiver;
+use super::words::words;
 use super::{constraint, evaluate, module_paths};
 use crate::edit::{Code, Context, Finding, Move, Pattern, check_none_removed_inside, foreign_tests};
 use crate::eval::Frame;
@@ -135,11 +136,22 @@ impl<'a> Members<'a> {
             let is_combined = sources.len() > 1 && sources.iter().any(|source| source.kind != Kind::Variable);
             !reads.iter().any(|read| self.has(read.target))
                 && (is_alias
+                    || (is_plain && stands_apart && self.has_staying_sibling(local))
                     || own.iter().any(is_whole_block)
                     || (is_plain && is_combined)
                     || ((is_plain || stands_apart) && own.iter().any(is_untyped)))
         };
         self.all[self.named.len()..].iter().filter(is_better).map(|local| local.address).collect()
+    }
+
+    /// As `is_test` has in the line of `is_production` above it.
+    fn has_staying_sibling(&self, local: &Declaration<'a>) -> bool {
+        let items = local.block.body.items;
+        let at = items.partition_point(|item| item.span().start < local.span.start);
+        let is_sibling = |name: &'a str| {
+            words(name).first() == words(local.address.name).first() && !self.has(Address::untyped(Kind::Local, name))
+        };
+        items.iter().skip(at.saturating_sub(1)).take(2 + at.min(1)).any(|item| is_sibling(item.name()))
     }
 
     pub fn has(&self, address: Address<'a>) -> bool {

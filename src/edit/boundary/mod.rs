@@ -6,6 +6,7 @@ mod describe;
 mod entries;
 mod files;
 mod guards;
+mod loops;
 mod members;
 mod names;
 mod narrow;
@@ -83,9 +84,10 @@ impl Crossing {
             edits.push((import.file.name.clone(), Edit::new(import.span, inside)));
         }
 
-        let waits = Waits::take(context, members, receiver, [&mut inward, &mut outward]);
+        let mut waits = Waits::take(context, members, receiver, [&mut inward, &mut outward]);
         edits.extend(waits.edits);
-        let taken = narrow::readings(context, &inward, Kind::Variable);
+        let mut taken = narrow::readings(context, &inward, Kind::Variable);
+        taken.append(&mut waits.inputs);
         let whole = taken.iter().filter(|(_, reading)| reading.port.passed().is_some());
         let passed: HashSet<_> = whole.map(|(read, _)| read.target).collect();
         let mut inputs = Side::new(context, taken, Kind::Variable);
@@ -94,7 +96,8 @@ impl Crossing {
         let is_inside = |address: Address<'a>| {
             is_new && (members.has(address) || (address.kind == Kind::Variable && passed.contains(&address)))
         };
-        let given = results::take_along(context, narrow::readings(context, &outward, Kind::Output), &is_inside);
+        let mut given = results::take_along(context, narrow::readings(context, &outward, Kind::Output), &is_inside);
+        given.append(&mut waits.outputs);
         let outputs = Side::new(context, given, Kind::Output);
         let (inputs, outputs) = (inputs.named(context, members, receiver), outputs.named(context, members, receiver));
         let mut extensions = BTreeMap::<_, Extension>::new();

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 use heck::ToSnakeCase;
 
 use super::port::Port;
+use super::purpose::is_naming;
 use super::stems::{self, Stems, VAGUE, without_service};
 use super::uses::Use;
 use super::words::{distinct, is_among, is_plumbing, plural, singular, steps, subject, words};
@@ -113,6 +114,9 @@ impl<'n, 'a> Naming<'n, 'a> {
         let Some(source) = port.source else {
             return vec![port.steps.first().map_or("parent_path".to_owned(), |step| words(step).join("_"))];
         };
+        if !port.awaited.is_empty() {
+            return self.of_bundle(port);
+        }
         let written = words(&port.steps.join("_"));
         let mut all = match source.kind {
             Kind::Local | Kind::Variable => self.of_part(port, source),
@@ -131,6 +135,16 @@ impl<'n, 'a> Naming<'n, 'a> {
             () => name,
         };
         all.into_iter().filter(|words| !words.is_empty()).map(|words| ending(words.join("_"))).collect()
+    }
+
+    /// For what its blocks have in common, or else for the one that waits.
+    fn of_bundle(&self, port: &Port<'a>) -> Vec<String> {
+        let said = |block: &Address| [subject(*block).1, subject(*block).0].concat();
+        let mut shared = distinct(said(&port.awaited[0]));
+        shared.retain(|word| port.awaited.iter().all(|block| said(block).contains(word)));
+        let shared = &shared[shared.len().saturating_sub(3)..];
+        let stems = [shared, &[], &words(port.readers[0].name)];
+        stems.map(|stem| [stem, &words("dependencies")].concat().join("_")).to_vec()
     }
 
     fn of_part(&self, port: &Port, local: Address<'a>) -> Vec<Vec<String>> {
@@ -160,7 +174,8 @@ impl<'n, 'a> Naming<'n, 'a> {
             let mut thing = [key, if is_said { &[] } else { stem }].concat();
             // The `db_name` of the `web_db_instance` is the `web_db_name`.
             let again = thing.iter().position(|word| attribute.len() > 1 && *word == attribute[0]);
-            thing.truncate(again.filter(|&at| at > 0).unwrap_or(thing.len()));
+            let repeats = |&at: &usize| at > 0 && thing[at + 1..].iter().all(|word| noun.contains(word));
+            thing.truncate(again.filter(repeats).unwrap_or(thing.len()));
             // The `subnets` have `subnet_ids`.
             if let Some(last) =
                 thing.last_mut().filter(|last| attribute == ["ids"] && last.ends_with('s') && !last.ends_with("ss"))
@@ -214,7 +229,9 @@ impl<'n, 'a> Naming<'n, 'a> {
             [] if is_random && own.is_empty() => Some(words(source.type_name)),
             // What is random and only a part of a name is not that name.
             [] if is_random && !self.is_output && !is_secret && port.uses.iter().any(|found| !found.is_whole) => {
-                Some([words("random"), own].concat())
+                let says_place = own.last().is_some_and(|last| is_among("name postfix prefix suffix", last));
+                let is_in_names = port.uses.iter().all(|found| is_naming(found.argument));
+                Some([words("random"), if is_in_names && !says_place { words("name_part") } else { own }].concat())
             }
             _ => None,
         }
@@ -310,6 +327,11 @@ fn with_kind_of_use(port: &Port, source: Address, mut name: Vec<String>) -> Vec<
     let is_bare = (!matches!(source.kind, Kind::Resource | Kind::Data) || source.type_name == "terraform_remote_state")
         && name.last().is_some_and(|last| is_among("group key role sg subnet", last))
         && port.uses.iter().all(|found| found.is_whole || found.is_element || source.kind == Kind::Module);
+    // The setting `internal_alb` is no load balancer.
+    let is_name = |found: &Use| found.is_whole && found.item == "name" && found.owner.kind == Kind::Resource;
+    if is_setting(port) && !name.concat().contains("name") && !port.uses.is_empty() && port.uses.iter().all(is_name) {
+        name.push("name".to_owned());
+    }
     name.extend(kinds.iter().flatten().filter(|_| is_bare && kinds.len() == 1).map(|&kind| kind.to_owned()));
     name
 }

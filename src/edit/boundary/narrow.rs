@@ -4,14 +4,15 @@ use foldhash::HashSet;
 
 use super::entries::{decoded, entry, keyed_attribute, only_entries, read_by_many_keys};
 use super::guards::{Evaluated, Guards};
+use super::loops::{by_one_attribute, collected, counted};
 use super::optional::{always_exists, deep_in_optional, if_it_exists, optional, takes_only_instance, under_one_switch};
 use super::parts;
 use super::port::{Port, Reading, Shape};
 use super::values::{is_optional, is_repeated};
-use crate::edit::{Ancestry, Context};
+use crate::edit::Context;
 use crate::model::{Address, Key, Kind, Reference, Usage, providers};
-use crate::syntax::{Expr, ExprKind, Step, is_identifier};
-use crate::text::Span;
+use crate::syntax::{Expr, Step, is_identifier};
+use crate::text::{Edit, Span};
 
 /// The references that need a port. One in a key that another's port has looked up needs none.
 /// `kind` says whether the ports are variables or outputs.
@@ -87,7 +88,11 @@ fn of_blocks<'a>(
             _ if read.usage == Usage::Dependency => wait(context, read),
             Some(reading) => reading,
             None if is_repeated && read.tail.is_empty() => counted(read)
-                .or_else(|| collected(read).filter(|_| evaluated != Evaluated::Tried))
+                .or_else(|| {
+                    collected(read)
+                        .or_else(|| by_one_attribute(context, read))
+                        .filter(|_| evaluated != Evaluated::Tried)
+                })
                 .unwrap_or_else(whole),
             None if !read.file.comments_in(read.whole()).is_empty() => whole(),
             None if has_attribute && !is_repeated => nested(context, read, fixed(read))
@@ -116,7 +121,7 @@ fn of_blocks<'a>(
     // An instance needs no port beside one that holds the attribute of them all.
     let tables = HashSet::from_iter(all.iter().filter(|it| it.port.is_plural()).map(|it| it.port.code.clone()));
     for (read, reading) in references.iter().zip(&mut all).filter(|(_, it)| it.port.shape == Shape::Single) {
-        let entry = outright(read).and_then(|_| across_instances(context, read, guards.at(read)));
+        let entry = across_instances(context, read, guards.at(read)).filter(|_| is_plain_value(read));
         if let Some(entry) = entry.filter(|entry| tables.contains(&entry.port.code)) {
             *reading = entry;
         }
@@ -184,35 +189,6 @@ pub(super) fn is_plain_line(read: &Reference, code: Span) -> bool {
     read.file.is_native() && !read.file.text()[code].contains('\n') && read.file.comments_in(code).is_empty()
 }
 
-/// For `length(T.a)`, that number.
-fn counted<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
-    let text = read.file.text();
-    let call = Ancestry::of(read)?.outward.get(1).copied().filter(|outer| outer.as_call("length").is_some())?;
-    let (code, steps) = (text[call.span].to_owned(), vec!["count".to_owned()]);
-    let port = Port { code, steps, shape: Shape::Count, ..Port::whole(read.target, false) };
-    (port.code == format!("length({})", read.target)).then(|| Reading::of(port, call.span))
-}
-
-/// For `[for it in T.a : it.id]`, that list.
-fn collected<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
-    let (text, outward) = (read.file.text(), Ancestry::of(read)?.outward);
-    let (span, ExprKind::For(each)) = outward.get(1).map(|outer| (outer.span, outer.kind))? else { return None };
-    let (item, steps) = each.value.as_path(text)?;
-    let steps: Vec<_> = steps.iter().map(|step| Some(text[step.as_attribute()?].to_owned())).collect::<Option<_>>()?;
-    let keeps_keys = |key: &Expr| each.variables.len() == 2 && text[key.span] == text[each.variables[0]];
-    // All of a local or an output crosses under that one's name.
-    let is_named =
-        outward.len() == 2 && read.owner.is_some_and(|owner| matches!(owner.kind, Kind::Local | Kind::Output));
-    let is_plain = each.collection.span == read.span
-        && (item == &text[*each.variables.last()?] && !steps.is_empty())
-        && (each.key.as_ref().is_none_or(keeps_keys) && each.condition.is_none() && !each.groups)
-        && (read.file.is_native() && read.file.comments_in(span).is_empty());
-    let code = Vec::from_iter(text[span].split_whitespace()).join(" ").replace("[ ", "[").replace(" ]", "]");
-    let shape = if each.key.is_some() { Shape::ByKey } else { Shape::Several };
-    let port = Port { code, steps, shape, ..Port::whole(read.target, true) };
-    (is_plain && !is_named).then(|| Reading::of(port, span))
-}
-
 /// `depends_on` waits for a whole block, whichever instance it names, or for one output of a call.
 /// Any attribute of a resource brings that wait along.
 fn wait<'a>(context: &Context<'a>, read: &Reference<'a>) -> Reading<'a> {
@@ -235,7 +211,7 @@ fn wait<'a>(context: &Context<'a>, read: &Reference<'a>) -> Reading<'a> {
 }
 
 /// An attribute of every instance.
-fn of_each<'a>(context: &Context<'a>, source: Address<'a>, attribute: &str) -> Port<'a> {
+pub(super) fn of_each<'a>(context: &Context<'a>, source: Address<'a>, attribute: &str) -> Port<'a> {
     let noun = source.type_name.rsplit_once('_').map(|(_, noun)| noun);
     let item =
         noun.filter(|noun| is_identifier(noun) && !["data", "key", "resource"].contains(noun)).unwrap_or("instance");
@@ -279,6 +255,9 @@ fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: 
     let ends_splat = key.is_splat() && rest.first().is_none_or(|next| is_legacy && next.as_index().is_some());
     Some(match ends_splat {
         true => Reading::of(port, Span::new(read.span.start, name.end)),
-        false => Reading { dropped: Some(Span::new(key.span().end, name.end)), ..Reading::of(port, read.span) },
+        false => {
+            let further = vec![Edit::new(Span::new(key.span().end, name.end), "")];
+            Reading { further, ..Reading::of(port, read.span) }
+        }
     })
 }

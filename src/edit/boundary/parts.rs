@@ -2,11 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::declare::in_full;
+use super::evaluate;
 use super::guards::{Evaluated, Guards};
 use super::narrow::{fixed_steps, is_known_beside, is_plain_line, is_plain_value, taking};
 use super::port::{Port, Reading};
 use super::words::singular;
-use super::{constraint, evaluate};
 use crate::edit::{Ancestry, Context};
 use crate::eval::{Op, Type, Value};
 use crate::model::{Address, Kind, Reference, Usage};
@@ -155,7 +156,7 @@ impl<'a> Named<'_, 'a> {
             return parts.len() <= FEW || !is_map || !holds_names(self.source.name);
         }
         // A variable that is passed on has its author's type and description.
-        let is_typed = |part: &String| constraint(&evaluate(self.context, part).kind()).is_some();
+        let is_typed = |part: &String| in_full(&evaluate(self.context, part).kind(), "", 0).is_some();
         let is_all = matches!(&whole, Type::Object(fields) if parts.len() >= fields.len())
             || (matches!(whole, Type::Map(_)) && !whole.has_any());
         let is_vague = whole.is_open() || (whole.has_any() && !whole.has_object());

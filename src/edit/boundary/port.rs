@@ -19,6 +19,8 @@ pub(super) struct Port<'a> {
     pub shape: Shape,
     /// Whether only `depends_on` names it.
     pub is_wait: bool,
+    /// The blocks that it lists, if it stands for several items of a `depends_on`.
+    pub awaited: Vec<Address<'a>>,
     /// What the readers of an input do with it.
     pub uses: Vec<Use<'a>>,
     /// What reads it, once for each place. A test has no address of its own, and stands as the source.
@@ -51,8 +53,8 @@ pub(super) struct Reading<'a> {
     pub port: Port<'a>,
     /// What the port's name takes the place of.
     pub replaced: Span,
-    /// The attribute after a key, which the port has taken of each instance already.
-    pub dropped: Option<Span>,
+    /// These take out the attribute that the port has taken of each instance already.
+    pub further: Vec<Edit>,
     /// What must stand before and after the name, such as a `${ }` of its own.
     pub around: [&'static str; 2],
 }
@@ -65,6 +67,7 @@ impl<'a> Port<'a> {
             steps,
             shape: Shape::Single,
             is_wait: false,
+            awaited: Vec::new(),
             uses: Vec::new(),
             readers: Vec::new(),
             served: BTreeMap::new(),
@@ -127,7 +130,7 @@ impl<'a> Port<'a> {
 
 impl<'a> Reading<'a> {
     pub fn of(port: Port<'a>, replaced: Span) -> Self {
-        Reading { port, replaced, dropped: None, around: ["", ""] }
+        Reading { port, replaced, further: Vec::new(), around: ["", ""] }
     }
 
     /// With `null` where the lookup fails.
@@ -155,8 +158,6 @@ impl<'a> Reading<'a> {
     }
 
     pub fn edits(&self, name: &str) -> impl Iterator<Item = Edit> + use<> {
-        [Edit::new(self.replaced, self.around.join(name))]
-            .into_iter()
-            .chain(self.dropped.map(|span| Edit::new(span, "")))
+        [Edit::new(self.replaced, self.around.join(name))].into_iter().chain(self.further.clone())
     }
 }

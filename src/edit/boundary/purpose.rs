@@ -93,7 +93,7 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
         _ if is_looped && port.uses.iter().all(|found| found.argument == "count") && !is_phrase(all) => {
             format!("values that decide whether to create {}", readers(port))
         }
-        ["env" | "environment"] => "name of the environment".to_owned(),
+        ["env" | "environment"] if !is_looped && port.fields().is_none() => "name of the environment".to_owned(),
         [thing @ ("application" | "project" | "region")] | [.., "aws" | "account", thing @ "region"]
             if port.fields().is_none() =>
         {
@@ -228,7 +228,7 @@ fn is_phrase(name: &[String]) -> bool {
     name.len() <= 5 && name.last().is_some_and(|last| is_among(NOUNS, &singular(last)))
 }
 
-fn is_naming(argument: &str) -> bool {
+pub(super) fn is_naming(argument: &str) -> bool {
     words(argument).iter().any(|word| word == "name") || argument == "bucket"
 }
 
@@ -268,7 +268,7 @@ fn readers(port: &Port) -> String {
     }
 }
 
-fn listed(items: &[String]) -> String {
+pub(super) fn listed(items: &[String]) -> String {
     match items {
         [earlier @ .., last] if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
         _ => items.concat(),

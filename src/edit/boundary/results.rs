@@ -32,7 +32,10 @@ pub(super) fn take_along<'a>(
     for (read, reading) in &mut readings {
         let result = read.owner.and_then(|owner| *results.get(&owner)?);
         let is_alias = read.owner.is_some_and(|owner| owner.kind == Kind::Local);
-        let is_narrow = |value: &Expr| value.span == reading.replaced && (is_alias || !reading.port.steps.is_empty());
+        let is_narrow = |value: &Expr| {
+            (value.span == reading.replaced && (is_alias || !reading.port.steps.is_empty()))
+                || (value.span == read.whole() && read.key().is_some() && !reading.further.is_empty())
+        };
         if let Some((holder, value)) = result.filter(|(_, value)| value.span.contains(read.span) && !is_narrow(value)) {
             let code = holder.file.text()[value.span].to_owned();
             *reading = Reading::of(Port { code, holder: Some(holder), ..Port::whole(read.target, false) }, value.span);

@@ -56,7 +56,12 @@ pub(super) fn of_outputs<'a>(inside: &[Address<'a>], call: &str) -> Stems<'a> {
         let shared = if family.len() > 1 { shared.count() } else { 0 };
         let cut = |from: usize, implied: &[String]| -> Vec<Vec<String>> {
             let is_news = |word: &&String| !implied.contains(word) || noun.contains(word);
-            full.iter().map(|own| own[from..].iter().filter(is_news).cloned().collect()).collect()
+            // With no noun after it, a name must keep its end.
+            let news = |own: &[String]| match noun.is_empty() {
+                true => own.iter().skip_while(|word| !is_news(word)).cloned().collect(),
+                false => own.iter().filter(is_news).cloned().collect(),
+            };
+            full.iter().map(|own| news(&own[from..])).collect()
         };
         let is_telling = |all: &Vec<Vec<String>>| {
             let is_kind = |word: &String| noun.iter().any(|kind| kind == word || word.strip_suffix('s') == Some(kind));

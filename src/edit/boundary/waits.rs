@@ -1,9 +1,13 @@
 //! A `depends_on` across the boundary goes onto the call, or names the call, where that makes no
-//! resource wait for more. That saves an input or an output that has no other purpose.
+//! resource wait for more. That saves an input or an output that has no other purpose. Of the rest,
+//! the items that always stand together cross as one.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use indexmap::IndexSet;
 
 use super::Members;
+use super::port::{Port, Reading};
 use super::receiver::Receiver;
 use crate::edit::{Context, remove_item};
 use crate::model::{Address, Declaration, Graph, Kind, Reference, Usage};
@@ -11,10 +15,12 @@ use crate::syntax::{Expr, ExprKind, FileName};
 use crate::text::{Edit, Span};
 
 #[derive(Default)]
-pub(super) struct Waits {
+pub(super) struct Waits<'a> {
     /// The items of the call's `depends_on`.
     pub of_call: Vec<String>,
     pub edits: Vec<(FileName, Edit)>,
+    pub inputs: Vec<(Reference<'a>, Reading<'a>)>,
+    pub outputs: Vec<(Reference<'a>, Reading<'a>)>,
 }
 
 /// A `depends_on` with no comment in or around it, so that its items can be taken out.
@@ -24,9 +30,9 @@ struct List<'a> {
     items: &'a [Expr<'a>],
 }
 
-impl Waits {
+impl<'a> Waits<'a> {
     /// Takes the references that it sees to out of `inward` and `outward`.
-    pub fn take<'a>(
+    pub fn take(
         context: &Context<'a>,
         members: &Members<'a>,
         receiver: &Receiver<'a>,
@@ -45,18 +51,25 @@ impl Waits {
         let mut seen = HashSet::new();
         waits.of_call = taken.iter().map(|read| read.file.text()[read.whole()].to_owned()).collect();
         waits.of_call.retain(|item| seen.insert(item.clone()));
-        waits.replace(context, &taken, None);
+        let mut gone = taken;
+        if receiver.reused.is_none() {
+            waits.inputs = bundles(context, members, inward, &mut gone);
+        }
 
         let waiters = for_whole_module(context, members, &delicate, outward);
         let names_call =
             |read: &mut Reference<'a>| is_wait(read) && read.owner.is_some_and(|owner| waiters.contains(&owner));
         let taken: Vec<_> = outward.extract_if(.., names_call).collect();
         waits.replace(context, &taken, Some(&format!("module.{}", receiver.name)));
+        if receiver.reused.is_none() {
+            waits.outputs = bundles(context, members, outward, &mut gone);
+        }
+        waits.replace(context, &gone, None);
         waits
     }
 
     /// Takes the items out of their lists. In each list, `instead` takes the place of the first.
-    fn replace<'a>(&mut self, context: &Context<'a>, reads: &[Reference<'a>], instead: Option<&str>) {
+    fn replace(&mut self, context: &Context<'a>, reads: &[Reference<'a>], instead: Option<&str>) {
         let mut starts = BTreeMap::<_, HashSet<_>>::new();
         reads.iter().for_each(|read| _ = starts.entry(read.owner).or_default().insert(read.span.start));
         for (list, starts) in
@@ -110,7 +123,9 @@ fn for_call<'a>(
         context.index.graph.dependencies(member).for_each(|dependency| dependents.add(dependency, member));
     }
     waiters.retain(|&awaited, waiters| {
-        let behind = HashSet::<_>::from_iter(dependents.upstream([awaited], |_| false));
+        // To read one output is not to wait for all of a module.
+        let first = if awaited.kind == Kind::Module { waiters.clone() } else { vec![awaited] };
+        let behind = HashSet::<_>::from_iter(dependents.upstream(first, |_| false));
         let waits_already = |member: Address<'a>| match delicate.contains(&member) {
             true => waiters.contains(&member),
             false => behind.contains(&member) || !member.kind.has_state(),
@@ -138,12 +153,53 @@ fn for_whole_module<'a>(
     };
     let mut waiters: HashSet<_> = bare(outward).filter_map(|read| read.owner).collect();
     waiters.retain(|&waiter| {
-        !delicate.contains(&waiter)
+        waiter.kind == Kind::Resource
+            && !delicate.contains(&waiter)
             && !awaited.contains(&waiter)
             && List::of(context, waiter).is_some()
             && waits_for_all(waiter)
     });
     waiters
+}
+
+/// One port for the blocks that just the same lists name. In each list it takes the place of the
+/// first, and the others are `gone`. All of them leave `reads`.
+fn bundles<'a>(
+    context: &Context<'a>,
+    members: &Members<'a>,
+    reads: &mut Vec<Reference<'a>>,
+    gone: &mut Vec<Reference<'a>>,
+) -> Vec<(Reference<'a>, Reading<'a>)> {
+    let mut by_target = BTreeMap::<_, Vec<_>>::new();
+    bare(reads).for_each(|read| by_target.entry(read.target).or_default().push(*read));
+    let mut by_waiters = BTreeMap::<_, Vec<_>>::new();
+    for (target, all) in by_target {
+        let is_whole = |read: &Reference| read.output().is_none() && read.quoted.is_none();
+        if matches!(target.kind, Kind::Resource | Kind::Module) && all.iter().all(is_whole) {
+            let waiters: Option<BTreeSet<_>> = all.iter().map(|read| read.owner).collect();
+            by_waiters.entry(waiters.unwrap_or_default()).or_default().extend(all);
+        }
+    }
+    let (mut readings, mut taken) = (Vec::new(), HashSet::new());
+    for (waiters, mut all) in by_waiters {
+        all.sort_by_key(|read| (read.owner, read.span));
+        let awaited = Vec::from_iter(IndexSet::<_>::from_iter(all.iter().map(|read| read.target)));
+        if awaited.len() < 2 || waiters.is_empty() || waiters.iter().any(|&waiter| List::of(context, waiter).is_none())
+        {
+            continue;
+        }
+        let indent = context.style(members.first.file).indent;
+        let lines: String = awaited.iter().map(|block| format!("{indent}{indent}{block},\n")).collect();
+        let code = format!("[\n{lines}{indent}]");
+        let port = Port { code, is_wait: true, awaited, ..Port::whole(all[0].target, false) };
+        for list in all.chunk_by(|left, right| left.owner == right.owner) {
+            readings.push((list[0], Reading::of(port.clone(), list[0].whole())));
+            gone.extend(&list[1..]);
+        }
+        taken.extend(all.iter().map(|read| (read.owner, read.span)));
+    }
+    reads.retain(|read| !taken.contains(&(read.owner, read.span)));
+    readings
 }
 
 impl<'a> List<'a> {
@@ -159,11 +215,8 @@ impl<'a> List<'a> {
         let touches_provider =
             all.iter().skip(position.saturating_sub(1)).take(3).any(|item| item.name() == "provider");
         let is_plain = file.is_native() && items.iter().all(|item| matches!(item.kind, ExprKind::Traversal(..)));
-        (owner.kind == Kind::Resource && is_plain && !has_comments && !touches_provider).then_some(List {
-            block,
-            position,
-            items,
-        })
+        let is_exact = matches!(owner.kind, Kind::Resource | Kind::Module | Kind::Output);
+        (is_exact && is_plain && !has_comments && !touches_provider).then_some(List { block, position, items })
     }
 
     fn without(&self, starts: &HashSet<usize>, instead: Option<&str>) -> Vec<Edit> {

@@ -22,8 +22,9 @@ const GENERIC: [&str; 13] = [
     "my",
 ];
 /// Types that say nothing of what a block is for.
-pub(super) const NOUNLESS: [&str; 10] = [
+pub(super) const NOUNLESS: [&str; 11] = [
     "archive_file",
+    "azapi_resource",
     "null_resource",
     "random_id",
     "random_integer",
@@ -99,7 +100,8 @@ const ABBREVIATED: [(&str, &str); 15] = [
 pub(super) fn subject(source: Address) -> (Vec<String>, Vec<String>) {
     let mut noun: Vec<_> = words(source.type_name).into_iter().skip(1).collect();
     noun.pop_if(|last| last == "document" && source.type_name.ends_with("policy_document"));
-    noun.pop_if(|_| source.type_name.ends_with("secret_version"));
+    let stands_for_secret = source.kind == Kind::Data || source.type_name.starts_with("aws_");
+    noun.pop_if(|_| source.type_name.ends_with("secret_version") && stands_for_secret);
     noun.retain(|word| !matches!(word.as_str(), "v1" | "v2"));
     if matches!(&noun[..], [service, thing, ..] if service.strip_suffix('s') == Some(thing)) {
         noun.remove(0);

@@ -1,0 +1,64 @@
+//! What crosses a boundary for code that goes over all the instances of a block.
+
+use super::narrow::of_each;
+use super::port::{Port, Reading, Shape};
+use crate::edit::{Ancestry, Context};
+use crate::model::{Kind, Reference};
+use crate::syntax::{Expr, ExprKind, Step};
+use crate::text::{Edit, Span};
+
+/// For `length(T.a)`, that number.
+pub(super) fn counted<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
+    let text = read.file.text();
+    let call = Ancestry::of(read)?.outward.get(1).copied().filter(|outer| outer.as_call("length").is_some())?;
+    let (code, steps) = (text[call.span].to_owned(), vec!["count".to_owned()]);
+    let port = Port { code, steps, shape: Shape::Count, ..Port::whole(read.target, false) };
+    (port.code == format!("length({})", read.target)).then(|| Reading::of(port, call.span))
+}
+
+/// For `[for it in T.a : it.id]`, that list.
+pub(super) fn collected<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
+    let (text, outward) = (read.file.text(), Ancestry::of(read)?.outward);
+    let (span, ExprKind::For(each)) = outward.get(1).map(|outer| (outer.span, outer.kind))? else { return None };
+    let (item, steps) = each.value.as_path(text)?;
+    let steps: Vec<_> = steps.iter().map(|step| Some(text[step.as_attribute()?].to_owned())).collect::<Option<_>>()?;
+    let keeps_keys = |key: &Expr| each.variables.len() == 2 && text[key.span] == text[each.variables[0]];
+    // All of a local or an output crosses under that one's name.
+    let is_named =
+        outward.len() == 2 && read.owner.is_some_and(|owner| matches!(owner.kind, Kind::Local | Kind::Output));
+    let is_plain = each.collection.span == read.span
+        && (item == &text[*each.variables.last()?] && !steps.is_empty())
+        && (each.key.as_ref().is_none_or(keeps_keys) && each.condition.is_none() && !each.groups)
+        && (read.file.is_native() && read.file.comments_in(span).is_empty());
+    let code = Vec::from_iter(text[span].split_whitespace()).join(" ").replace("[ ", "[").replace(" ]", "]");
+    let shape = if each.key.is_some() { Shape::ByKey } else { Shape::Several };
+    let port = Port { code, steps, shape, ..Port::whole(read.target, true) };
+    (is_plain && !is_named).then(|| Reading::of(port, span))
+}
+
+/// For `[for zone in T.a : "zone/${zone.id}"]`, the IDs. The loop then goes over each `zone_id`.
+pub(super) fn by_one_attribute<'a>(context: &Context<'a>, read: &Reference<'a>) -> Option<Reading<'a>> {
+    let (text, outer) = (read.file.text(), *Ancestry::of(read)?.outward.get(1)?);
+    let ExprKind::For(each) = outer.kind else { return None };
+    let declared = *each.variables.last()?;
+    let (item, mut taken, mut is_whole) = (&text[declared], Vec::new(), false);
+    for part in each.scoped() {
+        part.visit(text, &mut Vec::new(), &mut |place| {
+            match place.expr.as_path(text).filter(|(name, _)| *name == item && !place.bound.contains(&item)) {
+                Some((_, [Step::Attribute(name), ..])) => taken.push((place.expr.span.start, *name)),
+                Some(_) => is_whole |= taken.last().is_none_or(|(start, _)| *start != place.expr.span.start),
+                None => {}
+            }
+            true
+        });
+    }
+    let attribute = &text[taken.first()?.1];
+    let renamed = format!("{item}_{attribute}");
+    let spans = Vec::from_iter(taken.iter().map(|(start, name)| Span::new(*start, name.end)));
+    let is_plain = each.collection.span == read.span
+        && (!is_whole && spans.iter().all(|span| text[*span] == format!("{item}.{attribute}")))
+        && (read.file.is_native() && !text[outer.span].contains(&renamed))
+        && !context.environment.wants_plain;
+    let further = spans.into_iter().chain([declared]).map(|span| Edit::new(span, &renamed)).collect();
+    is_plain.then(|| Reading { further, ..Reading::of(of_each(context, read.target, attribute), read.span) })
+}
