@@ -242,6 +242,7 @@ impl<'a> Scope<'a> {
             (_, false) => Gathering::Object,
         };
         let collection = self.evaluate(&each.collection);
+        let collection = collection.unconverted().unwrap_or(collection);
         if *collection.op() == Op::Pick && collection.parts().iter().any(Value::is_null) {
             let repeated = Value::node(Op::Call("for".into()), vec![collection.clone()], Type::Unknown);
             self.note_risk(repeated, each.collection.span);

@@ -1,10 +1,8 @@
 //! Descriptions for inputs and outputs, as quoted strings.
 
-use std::collections::BTreeSet;
-
 use super::port::{Port, Shape};
-use super::prose::{named, named_several, noun_phrase};
-use super::purpose::{OPTIONAL, by_use, listed};
+use super::prose::{named, named_several};
+use super::purpose::{OPTIONAL, by_use, readers};
 use super::stems::qualified;
 use super::values::evaluate;
 use super::words::{NOUNLESS, is_among, is_plumbing, phrase, plural, singular, steps, subject, words};
@@ -77,19 +75,8 @@ fn from_callee<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
 
 fn by_source(port: &Port) -> String {
     if !port.awaited.is_empty() {
-        let kinds = BTreeSet::from_iter(port.awaited.iter().map(|block| {
-            let has_peer = port.awaited.iter().any(|other| other != block && other.type_name == block.type_name);
-            match block.kind {
-                Kind::Resource if has_peer && !NOUNLESS.contains(&block.type_name) => {
-                    format!("the {}", plural(noun_phrase(*block)))
-                }
-                _ => named(*block),
-            }
-        }));
-        return match kinds.len() {
-            ..=3 => format!("used only in `depends_on`, to wait for {}", listed(&Vec::from_iter(kinds))),
-            _ => format!("used only in `depends_on`, to wait for {} blocks at once", port.awaited.len()),
-        };
+        let waiters = if port.served.is_empty() { "the caller".to_owned() } else { readers(port) };
+        return format!("resources that {waiters} must wait for. Used only in `depends_on`");
     }
     let Some(source) = port.source else {
         return match port.steps.first().and_then(|step| step.rsplit_once('_')) {

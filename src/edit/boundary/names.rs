@@ -139,10 +139,10 @@ impl<'n, 'a> Naming<'n, 'a> {
 
     /// For what its blocks have in common, or else for the one that waits.
     fn of_bundle(&self, port: &Port<'a>) -> Vec<String> {
-        let said = |block: &Address| [subject(*block).1, subject(*block).0].concat();
+        let said = |block: &Address| [subject(*block).0, subject(*block).1].concat();
         let mut shared = distinct(said(&port.awaited[0]));
         shared.retain(|word| port.awaited.iter().all(|block| said(block).contains(word)));
-        let shared = &shared[shared.len().saturating_sub(3)..];
+        let shared = &shared[shared.len().saturating_sub(4)..];
         let stems = [shared, &[], &words(port.readers[0].name)];
         stems.map(|stem| [stem, &words("dependencies")].concat().join("_")).to_vec()
     }

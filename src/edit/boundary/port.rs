@@ -143,6 +143,8 @@ impl<'a> Reading<'a> {
     pub fn narrowed(&self, read: &Reference, whole: &Use<'a>) -> Use<'a> {
         let text = read.file.text();
         let demand = match read.tail.iter().find(|step| step.span().start >= self.replaced.end) {
+            // A loop takes one element after another.
+            None if !self.further.is_empty() => Demand::Element,
             None if whole.span == self.replaced && self.around[0].is_empty() => return whole.clone(),
             Some(Step::Index(..)) if self.port.is_plural() => Demand::Element,
             Some(step) => match (step.as_attribute(), Key::of_step(step, text)) {

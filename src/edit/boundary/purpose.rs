@@ -117,6 +117,8 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
             let is_of_block = port.source.is_some_and(|source| source.kind.is_repeatable());
             if is_of_block || rest.last().is_some_and(|last| is_among(NOUNS, last)) {
                 format!("{} of the {thing}", phrase(&all[all.len() - 1..]))
+            } else if only_argument(port) == Some(last) && port.uses.iter().all(|found| found.is_whole) {
+                format!("{} of {}", phrase(&words(last)), readers(port))
             } else {
                 format!("{head} for {}", readers(port))
             }
@@ -243,7 +245,7 @@ fn only_argument<'a>(port: &Port<'a>) -> Option<&'a str> {
 }
 
 /// The blocks that read an input, by their kinds if those are few and can be named.
-fn readers(port: &Port) -> String {
+pub(super) fn readers(port: &Port) -> String {
     let of_kind = |kind| Vec::from_iter(port.served.keys().copied().filter(|owner| owner.kind == kind));
     let mut by_kind = [Kind::Resource, Kind::Module, Kind::Data, Kind::Local].into_iter().map(of_kind);
     let owners = by_kind.find(|owners| !owners.is_empty()).unwrap_or_default();
@@ -268,7 +270,7 @@ fn readers(port: &Port) -> String {
     }
 }
 
-pub(super) fn listed(items: &[String]) -> String {
+fn listed(items: &[String]) -> String {
     match items {
         [earlier @ .., last] if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
         _ => items.concat(),
