@@ -26,8 +26,8 @@ pub(crate) enum Assumption {
     PlainTextInJson,
     /// Every state has been through the `moved`, `import` and `removed` blocks that are deleted.
     AppliedHistory,
-    /// The reader waits for a block that has gained instances, and it does no harm that a change to
-    /// one of those defers the read.
+    /// The reader waits for a block that has gained instances, or for one further upstream, and it
+    /// does no harm that a change to that defers the read.
     WiderWait { reader: String, block: String },
 }
 

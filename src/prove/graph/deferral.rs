@@ -31,6 +31,7 @@ impl<'a> Graphs<'_, '_, 'a> {
             {
                 self.check_gain(reader, heir, block, &awaited);
             }
+            heirs.iter().for_each(|&heir| self.check_reach(&old, reader, &new, heir));
             if self.may_lose_waits() || providers::only_computes(self.old.nodes[reader].address.type_name) {
                 continue;
             }
@@ -65,20 +66,46 @@ impl<'a> Graphs<'_, '_, 'a> {
         if added.is_empty() {
             return;
         }
-        let changes_every_plan = |id: Id| match self.old.closed.get(&self.old.stored(id).unwrap_or(id)) {
-            Some(Some(callee)) if callee.changes_every_plan => true,
-            _ => self.old.declaration(id).is_some_and(|declared| declared.changes_every_plan()),
-        };
         // Nobody who reads a change outside the reader's module would see what is deferred.
         let module = self.old.nodes[reader].module;
         let is_hidden = self.old.closed.get(&reader).is_some_and(Option::is_some)
             || (module > 0 && added.iter().any(|&old| self.old.nodes[old].module != module));
-        match known.is_empty() || is_hidden || self.old.upstream(added.clone()).into_iter().any(changes_every_plan) {
+        match known.is_empty() || is_hidden || self.waits_forever(added.clone()) {
             true => self.report(heir, Cause::Deferral { on: self.old.name(added[0]), is_gained: true }),
             false => {
                 self.pass.assume(Assumption::WiderWait { reader: self.new.name(heir), block: self.new.name(block) })
             }
         }
+    }
+
+    /// A `depends_on` that now leads through a variable, an output or a call reaches further upstream.
+    fn check_reach(&self, old: &Waits, reader: Id, new: &Waits, heir: Id) {
+        let further = new.far_upstream(heir);
+        if further.is_empty() {
+            return;
+        }
+        let (awaited, near) = (union([old.direct(reader), old.far_upstream(reader)].into_iter()), new.direct(heir));
+        let gained = further.iter().filter(|block| near.binary_search(block).is_err()).filter_map(|block| {
+            Some((*block, *self.ancestors.get(block)?.iter().find(|old| awaited.binary_search(old).is_err())?))
+        });
+        let (now, before): (Vec<_>, Vec<_>) = gained.unzip();
+        match now.first() {
+            Some(_) if self.waits_forever(before.clone()) => {
+                self.report(heir, Cause::Deferral { on: self.old.name(before[0]), is_gained: true });
+            }
+            Some(&block) => {
+                self.pass.assume(Assumption::WiderWait { reader: self.new.name(heir), block: self.new.name(block) });
+            }
+            None => {}
+        }
+    }
+
+    /// Whether one of these old blocks, or one upstream, has a change pending in every plan.
+    fn waits_forever(&self, blocks: Vec<Id>) -> bool {
+        self.old.upstream(blocks).into_iter().any(|id| match self.old.closed.get(&self.old.stored(id).unwrap_or(id)) {
+            Some(Some(callee)) if callee.changes_every_plan => true,
+            _ => self.old.declaration(id).is_some_and(|declared| declared.changes_every_plan()),
+        })
     }
 }
 
@@ -91,26 +118,34 @@ impl Waits<'_, '_> {
     }
 
     /// What `depends_on` names, on the block and on the calls around it.
-    fn listed(&self, id: Id) -> Blocks {
+    fn named(&self, id: Id) -> impl Iterator<Item = Id> {
         let (graph, node) = (self.graph, self.graph.nodes[id]);
         let owners =
             std::iter::successors(Some((node.module, node.address)), |(module, _)| graph.modules[*module].caller);
-        union(owners.flat_map(|(module, address)| {
-            let references = graph.modules[module]
-                .frame
-                .index
-                .references_from(address)
-                .iter()
-                .filter(|reference| reference.usage == Usage::Dependency);
-            let targets = references.filter_map(move |reference| graph.target_of(module, reference));
-            targets.map(|target| {
-                if graph.nodes[target].address.kind == Kind::Data {
-                    self.carried(target)
-                } else {
-                    self.through_calls(graph.nearest(target))
-                }
-            })
+        owners.flat_map(move |(module, address)| {
+            let references = graph.modules[module].frame.index.references_from(address).iter();
+            let waits = references.filter(|reference| reference.usage == Usage::Dependency);
+            waits.filter_map(move |reference| graph.target_of(module, reference))
+        })
+    }
+
+    /// The nearest blocks behind what `depends_on` names.
+    fn listed(&self, id: Id) -> Blocks {
+        union(self.named(id).map(|target| match self.graph.nodes[target].address.kind {
+            Kind::Data => self.carried(target),
+            _ => self.through_calls(self.graph.nearest(target)),
         }))
+    }
+
+    /// Behind an item of `depends_on` that is no resource, the engines count every block upstream.
+    fn far_upstream(&self, id: Id) -> Blocks {
+        let is_resource = |target: &Id| matches!(self.graph.nodes[*target].address.kind, Kind::Resource | Kind::Data);
+        self.stored_upstream(self.named(id).filter(|target| !is_resource(target)))
+    }
+
+    fn stored_upstream(&self, starts: impl IntoIterator<Item = Id>) -> Blocks {
+        let stored = self.graph.upstream(starts).into_iter().filter_map(|id| self.graph.stored(id));
+        BTreeSet::from_iter(stored).into_iter().collect()
     }
 
     /// Adds what the inputs of closed local calls read, since no resource inside need stand between.
@@ -127,19 +162,16 @@ impl Waits<'_, '_> {
     /// The blocks whose pending changes defer the read. With a condition, that is all upstream.
     fn direct(&self, id: Id) -> Blocks {
         let (graph, node) = (self.graph, self.graph.nodes[id]);
-        let all_upstream = |start: Option<Id>| {
-            let mut blocks: Vec<_> = graph.upstream(start).into_iter().filter_map(|id| graph.stored(id)).collect();
-            blocks.sort_unstable();
-            Blocks::from(blocks)
-        };
         let named = graph.edges[id]
             .iter()
             .filter(|&&next| node.address.kind == Kind::Data && graph.nodes[next].address.kind == Kind::Resource);
         let more = match graph.closed.get(&id) {
             Some(Some(callee)) if callee.has_checked_data => {
-                all_upstream(graph.find(node.module, node.address, Port::Start))
+                self.stored_upstream(graph.find(node.module, node.address, Port::Start))
             }
-            None if graph.declaration(id).is_some_and(|declared| declared.has_conditions()) => all_upstream(Some(id)),
+            None if graph.declaration(id).is_some_and(|declared| declared.has_conditions()) => {
+                self.stored_upstream([id])
+            }
             _ => Blocks::default(),
         };
         union(named.map(|&resource| Blocks::from([resource])).chain([self.listed(id), more]))

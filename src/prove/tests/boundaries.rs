@@ -65,3 +65,19 @@ fn an_attribute_of_a_variable_that_may_be_null() {
         "try(var.o.a, null)" => "var.o.a", Eager,
     }
 }
+
+#[test]
+fn a_data_source_that_waits_through_an_output() {
+    let reader = |awaited: &str| format!("data t read {{\ninput = {awaited}\ndepends_on = [{awaited}]\n}}");
+    let of = |key: &str| {
+        let before = format!("resource t secret {{ input = t.key.id }}\n{}", reader("t.secret"));
+        let call =
+            "module m {\nsource = \"./m\"\nkey = t.key.id\n}\nmoved {\nfrom = t.secret\nto = module.m.t.secret\n}";
+        let callee = "variable key {}\nresource t secret { input = var.key }\noutput secret { value = t.secret }";
+        let key = format!("resource t key {{ input = {key} }}");
+        let after = format!("{key}\n{call}\n{}\n--- m/main.tf\n{callee}", reader("module.m.secret"));
+        Rewrite::new(format!("{key}\n{before}"), &after).causes(&after)
+    };
+    assert_eq!(of("1"), []);
+    assert!(matches!(&of("timestamp()")[..], [Deferral { is_gained: true, on }] if on == "t.key"));
+}
