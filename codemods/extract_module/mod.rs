@@ -80,7 +80,8 @@ impl ExtractModule {
         if self.reuses {
             return self.reuse(context, &members, receiver, &providers);
         }
-        let Crossing { arguments, waits, variables, outputs, edits } = Crossing::new(context, &members, &receiver)?;
+        let Crossing { arguments, waits, variables, outputs, edits, notes } =
+            Crossing::new(context, &members, &receiver)?;
 
         let (file, cargo) = (members.first.file, Cargo::of(&members.all));
         let style = context.style(file);
@@ -103,7 +104,7 @@ impl ExtractModule {
                 (context.model.name_of(&receiver.folder.join(name)), [&headers[..], &[&code]].concat().join("\n\n"));
             lifted.edits.push(edit::append(context, &name, file, &code));
         }
-        members.rewrite(context, "extract", &receiver, lifted.edits, self.moved_file.as_ref())
+        members.rewrite(context, "extract", &receiver, lifted.edits, notes, self.moved_file.as_ref())
     }
 
     fn call_block(

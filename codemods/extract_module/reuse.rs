@@ -32,7 +32,7 @@ impl ExtractModule {
             pair(&members.all, callee).map_err(|lack| decline(format!("the module in {} {lack}", self.source)))?;
         receiver.reused = Some(callee);
         receiver.counterparts = pairs.iter().map(|(member, block)| (member.address, block.address)).collect();
-        let Crossing { arguments, waits, outputs, edits, .. } = Crossing::new(context, members, &receiver)?;
+        let Crossing { arguments, waits, outputs, edits, notes, .. } = Crossing::new(context, members, &receiver)?;
 
         // The members as they would stand in a module of their own, under that module's names.
         let (cargo, renamed) = (Cargo::of(&members.all), renames(context, members, &receiver));
@@ -108,7 +108,7 @@ impl ExtractModule {
         Ok(Rewrite {
             doubt,
             exceptions,
-            ..members.rewrite(context, "extract", &receiver, edits, self.moved_file.as_ref())?
+            ..members.rewrite(context, "extract", &receiver, edits, notes, self.moved_file.as_ref())?
         })
     }
 }

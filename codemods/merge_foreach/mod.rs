@@ -76,7 +76,6 @@ crate::edit::codes! {
         SUPPRESSION_DIFFERS = "suppression-differs",
         SWITCHED_TRIGGER = "switched-trigger";
     Caveat:
-        DEFERRED_READ = "deferred-read",
         DEPENDS_ON_JOINED = "depends-on-joined",
         UNKNOWN_CALLERS = "unknown-callers",
         UNREAD_MODULE = "unread-module",

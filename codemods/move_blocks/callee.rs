@@ -30,7 +30,7 @@ pub(super) fn move_into<'a>(
     for block in &members.all {
         receiver.providers.extend(providers_inside(context, call, frame, block)?);
     }
-    let Crossing { arguments, variables, outputs, mut edits, .. } = Crossing::new(context, &members, &receiver)?;
+    let Crossing { arguments, variables, outputs, mut edits, notes, .. } = Crossing::new(context, &members, &receiver)?;
     for block in &members.all {
         edits.extend(
             read_directly(context, call, callee, block)?.into_iter().map(|edit| (block.file.name.clone(), edit)),
@@ -50,7 +50,7 @@ pub(super) fn move_into<'a>(
         (home_of(context, callee, Kind::Output, &["outputs.tf"]), outputs.join("\n\n")),
     ];
     lifted.edits.extend(boundary::add_to_files(context, members.first.file, additions)?);
-    let mut rewrite = members.rewrite(context, "move", &receiver, lifted.edits, moved_file)?;
+    let mut rewrite = members.rewrite(context, "move", &receiver, lifted.edits, notes, moved_file)?;
     if let Some(inner) = members.all.iter().find(|block| block.address.kind == Kind::Module) {
         let message = format!("{} is installed under another name now", inner.address);
         rewrite

@@ -121,5 +121,6 @@ codes! {
         ALLOWS_OLD_TERRAFORM = "allows-old-terraform",
         ASSUMED_VALUES = "assumed-values",
         ASSUMPTION = "assumption",
+        DEFERRED_READ = "deferred-read",
         OLD_ADDRESS = "old-address";
 }

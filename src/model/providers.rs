@@ -79,7 +79,7 @@ pub(crate) fn only_computes(data_type: &str) -> bool {
 
 /// Whether an attribute is a string in every resource of the type's provider that has it. The
 /// exceptions are those in the schemas of AWS 6.46, AzureRM 4.74, Google 7.33, Helm 3.1, Kubernetes 3.1,
-/// Azure AD 3.8, Datadog 2.12 and GitHub 5.45.
+/// Azure AD 3.8, Datadog 2.12 and GitHub 5.45. Fastly and PagerDuty are as their sources have them.
 pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool {
     const OTHERWISE: [&str; 16] = [
         "accept_role_session_name",
@@ -137,7 +137,8 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
         "google" if resource_type == "google_compute_storage_pool_types" => false,
         "google" => is_in(GOOGLE),
         "azuread" => matches!(attribute, "application_id" | "display_name" | "id"),
-        "datadog" | "github" | "helm" | "kubernetes" => matches!(attribute, "id" | "name"),
+        "datadog" | "fastly" | "github" | "helm" | "kubernetes" => matches!(attribute, "id" | "name"),
+        "pagerduty" => attribute == "id",
         "random" => matches!(
             (resource_type, attribute),
             (_, "id" | "hex") | ("random_password" | "random_string" | "random_uuid", "result")

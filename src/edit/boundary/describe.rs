@@ -1,5 +1,6 @@
 //! Descriptions for inputs and outputs, as quoted strings.
 
+use super::narrow::{fixed_steps, taking};
 use super::port::{Port, Shape};
 use super::prose::{named, named_several};
 use super::purpose::{OPTIONAL, by_use, readers};
@@ -13,19 +14,37 @@ use crate::syntax::quote;
 /// An attribute of a resource is described as that. Of any other value the module knows only
 /// what it does with it.
 pub(super) fn input<'a>(context: &Context<'a>, name: &str, port: &Port<'a>) -> String {
-    let is_attribute = port.source.is_some_and(|source| {
-        matches!(source.kind, Kind::Resource | Kind::Data)
-            && !NOUNLESS.contains(&source.type_name)
-            && !port.steps.iter().any(|step| is_plumbing(step))
-    });
+    let aliased = aliased(context, port);
+    let port = aliased.as_ref().filter(|aliased| is_attribute(aliased)).unwrap_or(port);
     let written = || {
-        if is_attribute || port.uses.is_empty() || port.shape == Shape::Count {
+        if is_attribute(port) || port.uses.is_empty() || port.shape == Shape::Count {
             by_source(port)
         } else {
             by_use(name, port, &evaluate(context, port.unguarded()))
         }
     };
     quote(&from_callee(context, port).unwrap_or_else(|| sentence(&written())))
+}
+
+fn is_attribute(port: &Port) -> bool {
+    port.source.is_some_and(|source| {
+        matches!(source.kind, Kind::Resource | Kind::Data)
+            && !NOUNLESS.contains(&source.type_name)
+            && !port.steps.iter().any(|step| is_plumbing(step))
+    })
+}
+
+/// What the local that the port passes only stands for.
+fn aliased<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<Port<'a>> {
+    let local = port.passed().filter(|source| source.kind == Kind::Local && !port.is_wait)?;
+    let ([read], (_, value)) = (context.index.references_from(local), context.index.argument(local, local.name)?)
+    else {
+        return None;
+    };
+    let is_all = read.whole() == value.span
+        && !read.tail.is_empty()
+        && fixed_steps(context, read, &|_| false) == read.tail.len();
+    is_all.then(|| taking(read, read.tail.len()).port)
 }
 
 pub(super) fn output<'a>(context: &Context<'a>, port: &Port<'a>) -> String {
@@ -147,6 +166,7 @@ fn by_source(port: &Port) -> String {
         ("aws_acm_certificate_validation", "certificate ARN") => format!("ARN of the validated certificate{ending}"),
         ("terraform_remote_state", _) => format!("{attribute} from {subject_phrase}"),
         _ if source.kind == Kind::Module => format!("{attribute} from {subject_phrase}{ending}"),
+        _ if steps == noun => format!("{subject_phrase}{ending}"),
         (_, "version") => format!("version of {}{ending}", subject_phrase.trim_end_matches(" version")),
         _ => format!("{attribute} of {subject_phrase}{ending}"),
     }

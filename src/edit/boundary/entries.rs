@@ -6,10 +6,12 @@ use super::guards::{Evaluated, Guards};
 use super::narrow::{is_plain_line, is_plain_value, taking};
 use super::port::{Port, Reading};
 use super::values::evaluate;
-use super::words::singular;
+use super::words::{is_plumbing, singular};
 use crate::edit::{Ancestry, Context};
 use crate::model::{Address, Key, Kind, Reference};
 use crate::syntax::{ExprKind, Step};
+
+const MANY: usize = 3;
 
 /// The outputs of an unknown type of which one entry is read, in every plan, and nothing else.
 pub(super) fn only_entries<'a>(
@@ -30,6 +32,19 @@ pub(super) fn only_entries<'a>(
     let is_open = |output: &String| !context.environment.wants_plain && evaluate(context, output).kind().is_open();
     keys.retain(|output, keys| keys.len() == 1 && !keys.contains(&None) && is_open(output));
     keys.into_keys().collect()
+}
+
+/// The maps of data sources of which so many entries are read that each would make a poor port.
+pub(super) fn with_many_entries<'a>(references: &[Reference<'a>]) -> HashSet<String> {
+    let mut entries = HashMap::<_, HashSet<_>>::default();
+    for read in references.iter().filter(|read| read.target.kind == Kind::Data) {
+        if let [Step::Attribute(map), Step::Attribute(key)] = read.tail
+            && !is_plumbing(&read.file.text()[*map])
+        {
+            entries.entry(taking(read, 1).port.code).or_default().insert(&read.file.text()[*key]);
+        }
+    }
+    entries.into_iter().filter(|(_, keys)| keys.len() > MANY).map(|(map, _)| map).collect()
 }
 
 /// For `module.a.queue_arns["jobs"]`, that value, which is the `jobs` `queue_arn`.
@@ -64,7 +79,6 @@ pub(super) fn keyed_attribute<'a>(read: &Reference<'a>) -> Option<(Address<'a>, 
 
 /// The attributes that are read of so many instances that one map serves better than a port for each.
 pub(super) fn read_by_many_keys<'a>(references: &[Reference<'a>]) -> HashSet<(Address<'a>, &'a str)> {
-    const MANY: usize = 3;
     let mut keys = HashMap::<_, HashSet<_>>::default();
     for (attribute, read) in references.iter().filter_map(|read| Some((keyed_attribute(read)?, read))) {
         keys.entry(attribute).or_default().insert(read.key());

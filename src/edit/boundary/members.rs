@@ -128,8 +128,10 @@ impl<'a> Members<'a> {
                     && constraint(&evaluate(context, &read.file.text()[read.whole()]).kind()).is_none()
             };
             let is_whole_block = |read: &&Reference<'a>| read.target.kind.is_repeatable() && read.tail.is_empty();
-            let is_alias = matches!(reads, [only] if only.whole() == definition.value.span && !only.tail.is_empty())
-                && (reads[0].target.kind != Kind::Variable || !own.is_empty());
+            let is_alias = reads.iter().any(|read| {
+                (read.whole() == definition.value.span && !read.tail.is_empty())
+                    && (read.target.kind != Kind::Variable || !own.is_empty())
+            });
             let sources: HashSet<_> = own.iter().map(|read| read.target).collect();
             let is_plain = home.value(local.address).kind().is_primitive();
             let stands_apart = !files.contains(&local.file.name);

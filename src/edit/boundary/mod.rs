@@ -60,6 +60,7 @@ pub(crate) struct Crossing {
     pub outputs: Vec<String>,
     /// Both within the members and outside them.
     pub edits: Vec<(FileName, Edit)>,
+    pub notes: Vec<Finding>,
 }
 
 impl Crossing {
@@ -126,18 +127,20 @@ impl Crossing {
             variables: inputs.fresh().map(|(name, port)| declare::variable(context, indent, name, port)).collect(),
             outputs: outputs.fresh().map(|(name, port)| declare::output(context, indent, name, port)).collect(),
             edits,
+            notes: waits::wider_deferrals(context, members, inputs.deferrals().chain(outputs.deferrals()))?,
         })
     }
 }
 
 impl<'a> Members<'a> {
-    /// The rewrite with these edits and the members' `moved` blocks. `verb` starts its summary.
+    /// The rewrite with these edits and notes, and the members' `moved` blocks. `verb` starts its summary.
     pub fn rewrite(
         &self,
         context: &Context<'a>,
         verb: &str,
         receiver: &Receiver<'a>,
         edits: Vec<(FileName, Edit)>,
+        mut findings: Vec<Finding>,
         moved_file: Option<&FileName>,
     ) -> Result<Rewrite, Finding> {
         let call = &receiver.name;
@@ -148,7 +151,7 @@ impl<'a> Members<'a> {
             moves: self.moves(context, receiver),
             ..Summary::default()
         };
-        let findings = Vec::from_iter(check_movable(context, self.first.address)?);
+        findings.extend(check_movable(context, self.first.address)?);
         if let Some(quoted) = context.quoted_type().filter(|_| !summary.moves.is_empty()) {
             return Err(quoted_type(Code::OLD_TERRAFORM, quoted));
         }

@@ -257,7 +257,9 @@ fn given<'a>(index: &Index<'a>, port: &Port<'a>) -> Option<Vec<String>> {
             let refines = index.references_from(local).iter().any(|read| read.target == namesake);
             let renamed = format!("{}_{name}", if refines { "effective" } else { "local" });
             let shown_as = port.passed_on_by(index).map(|output| output.name.to_snake_case());
-            Some([name].into_iter().chain(shown_as).chain([renamed]).collect())
+            // The output `router_name` says what the local `router` is.
+            let (fuller, others): (Vec<_>, Vec<_>) = shown_as.partition(|shown| shown.starts_with(&format!("{name}_")));
+            Some([fuller, vec![name], others, vec![renamed]].concat())
         }
         _ => None,
     }
@@ -331,6 +333,9 @@ fn with_kind_of_use(port: &Port, source: Address, mut name: Vec<String>) -> Vec<
     let is_name = |found: &Use| found.is_whole && found.item == "name" && found.owner.kind == Kind::Resource;
     if is_setting(port) && !name.concat().contains("name") && !port.uses.is_empty() && port.uses.iter().all(is_name) {
         name.push("name".to_owned());
+    }
+    if port.is_path() && !name.iter().any(|word| is_among("dir directory file filename folder path template", word)) {
+        name.push("path".to_owned());
     }
     name.extend(kinds.iter().flatten().filter(|_| is_bare && kinds.len() == 1).map(|&kind| kind.to_owned()));
     name

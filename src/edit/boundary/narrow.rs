@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::entries::{decoded, entry, keyed_attribute, only_entries, read_by_many_keys};
+use super::entries::{decoded, entry, keyed_attribute, only_entries, read_by_many_keys, with_many_entries};
 use super::guards::{Evaluated, Guards};
 use super::loops::{by_one_attribute, collected, counted};
 use super::optional::{always_exists, deep_in_optional, if_it_exists, optional, takes_only_instance, under_one_switch};
@@ -70,6 +70,7 @@ fn of_blocks<'a>(
             matches!(owner.kind, Kind::Resource | Kind::Data) && providers::has_fixed_types(owner.type_name)
         }) || (!context.environment.wants_plain && (kind == Kind::Output || guards.is_in_every_instance(read)))
     };
+    let maps = with_many_entries(references);
     let by_key = read_by_many_keys(references);
     let entries = only_entries(context, guards, references, &fixed);
     let reading = |read: &Reference<'a>| {
@@ -78,7 +79,9 @@ fn of_blocks<'a>(
         let has_attribute = read.tail.get(usize::from(is_repeated)).is_some_and(|step| step.as_attribute().is_some());
         let is_table = keyed_attribute(read).is_some_and(|attribute| by_key.contains(&attribute));
         let table = is_table.then(|| outright(read).and(across_instances(context, read, evaluated))).flatten();
+        let map = (read.tail.len() > 1).then(|| taking(read, 1)).filter(|map| maps.contains(&map.port.code));
         match table
+            .or(map)
             .or_else(|| decoded(read, (evaluated == Evaluated::Always).then(|| outright(read))??))
             .or_else(|| entries.contains(&taking(read, fixed(read)).port.code).then(|| entry(read, fixed(read))))
             .or_else(|| optional(context, read).filter(|reading| sure.contains(&reading.port.code)))

@@ -23,6 +23,8 @@ struct Named<'n, 'a> {
     source: Address<'a>,
     /// The code of each part that every plan evaluates, so that a port may too.
     sure: HashSet<String>,
+    /// The code of each part that stands in a `try` as it is.
+    tried: HashSet<String>,
 }
 
 /// One reading for each of the references, which have one target. `is_beside` says whether the name
@@ -37,7 +39,9 @@ pub(super) fn readings<'a>(
     let all = if context.environment.wants_plain { reads } else { context.index.references_to(source) };
     let always = all.iter().filter(|read| guards.at(read) == Evaluated::Always && read.usage == Usage::Value);
     let sure = always.flat_map(|read| (1..=read.tail.len()).map(|count| taking(read, count).port.code)).collect();
-    let named = Named { context, guards, source, sure };
+    let tried = reads.iter().filter(|read| guards.at(read) == Evaluated::Tried);
+    let tried = tried.map(|read| taking(read, read.tail.len()).port.code).collect();
+    let named = Named { context, guards, source, sure, tried };
 
     let fixed = Vec::from_iter(reads.iter().map(|read| fixed_steps(context, read, &|start| is_beside(read, start))));
     let few = named.with_few_entries(reads, &fixed, is_beside);
@@ -98,6 +102,8 @@ impl<'a> Named<'_, 'a> {
     fn is_safe(&self, read: &Reference<'a>, count: usize) -> bool {
         let (text, home, steps) = (read.file.text(), self.context.evaluator.home(), &read.tail[..count]);
         let names: Option<Vec<_>> = steps.iter().map(|step| Some(&text[step.as_attribute()?])).collect();
+        // The author of a `try` expects a key to go missing one day.
+        let names = names.filter(|_| !(1..=count).any(|steps| self.tried.contains(&taking(read, steps).port.code)));
         self.sure.contains(&taking(read, count).port.code)
             || names.is_some_and(|names| spells_out(&home.value(self.source), &names))
             || (matches!(steps, [Step::Attribute(_)]) && home.is_whole_object(&home.value(self.source)))

@@ -114,6 +114,10 @@ impl<'a> Port<'a> {
         if let Shape::Optional(code) | Shape::Tried(code) = &self.shape { code } else { &self.code }
     }
 
+    pub fn is_path(&self) -> bool {
+        self.uses.iter().any(|found| found.is_path)
+    }
+
     /// Whether it holds something for each instance.
     pub fn is_plural(&self) -> bool {
         matches!(self.shape, Shape::Several | Shape::ByKey)
@@ -156,7 +160,7 @@ impl<'a> Reading<'a> {
             },
             None => Demand::Exact,
         };
-        Use { demand, is_whole: false, is_element: false, ..whole.clone() }
+        Use { demand, is_whole: false, is_element: false, is_path: false, ..whole.clone() }
     }
 
     pub fn edits(&self, name: &str) -> impl Iterator<Item = Edit> + use<> {

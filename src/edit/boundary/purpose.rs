@@ -24,7 +24,9 @@ pub(super) fn by_use(name: &str, port: &Port, value: &Value) -> String {
     let variable = port.passed().filter(|source| source.kind == Kind::Variable);
     let all = words(variable.map_or(name, |source| source.name));
     let switch = of_switch(&all, port).filter(|_| value.kind().is_open() || value.kind() == Type::Bool);
-    let told = switch.or_else(|| of_usual(&all, port)).unwrap_or_else(|| of_any(&all, port, value));
+    let has_rows = shared_attributes(value).is_some() || !port.entry_fields.is_empty();
+    let told =
+        switch.or_else(|| of_usual(&all, port).filter(|_| !has_rows)).unwrap_or_else(|| of_any(&all, port, value));
     match port.shape {
         _ if told.contains(". ") => told,
         Shape::Optional(_) => told + OPTIONAL,
@@ -88,6 +90,7 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
         [thing @ ("app" | "application"), "name", "short"] | [thing @ ("app" | "application"), "short", "name"] => {
             format!("short name of the {thing}")
         }
+        _ if port.is_path() => format!("path of the file or folder that is read for {}", readers(port)),
         ["key", "name"] if is_used_as("key_name") => format!("name of the key pair for {}", readers(port)),
         // `contains(var.deploy_to, var.environment)`
         _ if is_looped && port.uses.iter().all(|found| found.argument == "count") && !is_phrase(all) => {

@@ -70,6 +70,7 @@ impl<'a> Side<'a> {
                     argument: read.argument,
                     is_whole: false,
                     is_element: false,
+                    is_path: false,
                     demand: Demand::Exact,
                     span: read.span,
                 };
@@ -184,6 +185,11 @@ impl<'a> Named<'a> {
         self.side.readings.iter().flat_map(|(file, reading, port)| {
             reading.edits(&self.reference(*port)).map(|edit| (file.name.clone(), edit))
         })
+    }
+
+    /// Each data source with a resource that it waits for through a port.
+    pub fn deferrals(&self) -> impl Iterator<Item = (Address<'a>, Address<'a>)> {
+        self.side.waits.keys().copied()
     }
 
     /// Each data source with an item that its `depends_on` needs.

@@ -3,12 +3,15 @@
 use foldhash::{HashMap, HashSet};
 
 use super::values::is_repeated;
+use super::words::is_among;
 use crate::edit::Context;
 use crate::eval::{Type, takes_only_strings};
 use crate::model::providers::{self, Takes};
 use crate::model::{Address, Declaration, Kind};
 use crate::syntax::{Block, Expr, ExprKind, Item, Part, Step, is_identifier};
 use crate::text::Span;
+
+const TAKE_A_PATH: &str = "file filebase64 fileexists fileset pathexpand templatefile";
 
 #[derive(Clone)]
 pub(super) struct Use<'a> {
@@ -21,6 +24,8 @@ pub(super) struct Use<'a> {
     pub is_whole: bool,
     /// Whether it is all of one element of a list there.
     pub is_element: bool,
+    /// Whether it is all of a path that a function reads.
+    pub is_path: bool,
     pub demand: Demand,
     /// With all its steps.
     pub span: Span,
@@ -49,7 +54,8 @@ pub(super) enum Demand {
 
 /// The uses in one declaration, by where each starts.
 pub(super) fn uses_in<'a>(context: &Context<'a>, declaration: &Declaration<'a>) -> HashMap<usize, Use<'a>> {
-    let mut walk = Walk { context, declaration, item: declaration.address.name, found: HashMap::default() };
+    let mut walk =
+        Walk { context, declaration, item: declaration.address.name, is_in_path: false, found: HashMap::default() };
     match declaration.definition() {
         Some(local) => walk.expr(&local.value, local.name, false, Demand::Exact),
         None => walk.block(declaration.block, Some("")),
@@ -73,6 +79,7 @@ struct Walk<'a, 'w> {
     context: &'w Context<'a>,
     declaration: &'w Declaration<'a>,
     item: &'a str,
+    is_in_path: bool,
     found: HashMap<usize, Use<'a>>,
 }
 
@@ -129,7 +136,10 @@ impl<'a> Walk<'a, '_> {
         let expr = expr.unwrapped(text);
         let is_taken = |takes| is_provided(owner) && is_whole && demand == Demand::Converted(Type::taken(takes));
         let (is_list, is_tags) = (is_taken(Takes::Texts), is_taken(Takes::Tags));
-        let found = |demand| Use { owner, item, argument, is_whole, is_element: false, demand, span: expr.span };
+        let is_path = self.is_in_path;
+        self.is_in_path &= matches!(expr.kind, ExprKind::Call { .. });
+        let found =
+            |demand| Use { owner, item, argument, is_whole, is_element: false, is_path, demand, span: expr.span };
         let mut part = |part, demand| self.expr(part, argument, false, demand);
         match expr.kind {
             ExprKind::Traversal(..) => {
@@ -152,7 +162,7 @@ impl<'a> Walk<'a, '_> {
                 let is_name = |key: &Expr| text[key.span].eq_ignore_ascii_case("name");
                 let label = entries.iter().find(|(key, _)| is_name(key)).and_then(|(_, name)| label(text, name));
                 for (key, value) in entries {
-                    let name = if matches!(key.kind, ExprKind::Key) { &text[key.span] } else { argument };
+                    let name = key.as_key(text).map_or(argument, |_| text[key.span].trim_matches('"'));
                     let name = label.filter(|_| name.eq_ignore_ascii_case("value")).unwrap_or(name);
                     let is_tag = is_tags && entries.iter().all(|(key, _)| key.as_key(text).is_some());
                     self.expr(key, argument, false, Demand::Exact);
@@ -200,11 +210,16 @@ impl<'a> Walk<'a, '_> {
                         _ => Demand::Exact,
                     };
                     let only_wraps = name == "base64encode" || (name == "toset" && argument == "for_each");
+                    let argument = if name == "base64encode" { argument.trim_end_matches("_base64") } else { argument };
+                    let is_path = self.is_in_path || (at == 0 && is_among(TAKE_A_PATH, name));
+                    let outer = std::mem::replace(&mut self.is_in_path, is_path);
                     self.expr(operand, argument, is_whole && only_wraps, demand);
+                    self.is_in_path = outer;
                 }
             }
             _ => expr.for_each_child(&mut |child| part(child, Demand::Exact)),
         }
+        self.is_in_path = is_path;
     }
 }
 

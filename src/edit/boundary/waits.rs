@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use super::Members;
 use super::port::{Port, Reading};
 use super::receiver::Receiver;
-use crate::edit::{Context, remove_item};
+use crate::edit::{Code, Context, Finding, remove_item};
 use crate::model::{Address, Declaration, Graph, Kind, Reference, Usage};
 use crate::syntax::{Expr, ExprKind, FileName};
 use crate::text::{Edit, Span};
@@ -79,6 +79,39 @@ impl<'a> Waits<'a> {
             self.edits.extend(edits.into_iter().map(|edit| (list.block.file.name.clone(), edit)));
         }
     }
+}
+
+/// Through a variable or an output, a data source waits for all that is upstream of a resource too.
+pub(super) fn wider_deferrals<'a>(
+    context: &Context<'a>,
+    members: &Members<'a>,
+    deferrals: impl Iterator<Item = (Address<'a>, Address<'a>)>,
+) -> Result<Vec<Finding>, Finding> {
+    let (index, mut awaited, mut notes) = (context.index, BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    deferrals.for_each(|(reader, resource)| awaited.entry(reader).or_default().push(resource));
+    for (reader, resources) in awaited {
+        let is_new =
+            |other: &Address| other.kind.has_state() && index.graph.dependencies(reader).all(|own| own != *other);
+        let further = BTreeSet::from_iter(index.graph.upstream(resources, |_| false).filter(is_new));
+        let (Some(first), [block, ..]) = (further.first(), index.declarations_of(reader)) else { continue };
+        let step = match members.has(reader) {
+            true => "leave the data source out of --members",
+            false => "add the data source to --members",
+        };
+        let is_restless =
+            |other: &&Address<'a>| index.declarations_of(**other).iter().any(|it| it.changes_every_plan());
+        if let Some(restless) = further.iter().find(is_restless) {
+            let message = format!(
+                "{reader} would wait for {restless}, which changes in every plan, and never be read before apply"
+            );
+            return Err(Finding::at(Code::DEFERRAL_DIFFERS, block.file, block.span, message).help(step));
+        }
+        let message = format!("a change to {first} will now defer the read of {reader} until apply");
+        notes.push(
+            Finding::at(Code::DEFERRED_READ, block.file, block.span, message).help(format!("if that matters, {step}")),
+        );
+    }
+    Ok(notes)
 }
 
 fn is_wait(read: &Reference) -> bool {
@@ -175,7 +208,7 @@ fn bundles<'a>(
     let mut by_waiters = BTreeMap::<_, Vec<_>>::new();
     for (target, all) in by_target {
         let is_whole = |read: &Reference| read.output().is_none() && read.quoted.is_none();
-        if matches!(target.kind, Kind::Resource | Kind::Module) && all.iter().all(is_whole) {
+        if matches!(target.kind, Kind::Resource | Kind::Data | Kind::Module) && all.iter().all(is_whole) {
             let waiters: Option<BTreeSet<_>> = all.iter().map(|read| read.owner).collect();
             by_waiters.entry(waiters.unwrap_or_default()).or_default().extend(all);
         }

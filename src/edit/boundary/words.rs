@@ -36,8 +36,7 @@ pub(super) const NOUNLESS: [&str; 11] = [
     "terraform_remote_state",
 ];
 /// Steps that only lead to a value, or say how it is encoded.
-const PLUMBING: &str =
-    "b64_std b64_url dec hex input keepers metadata output outputs rendered result triggers triggers_replace";
+const PLUMBING: &str = "b64_std b64_url dec hex input keepers metadata output outputs properties rendered result triggers triggers_replace";
 /// Words as prose spells them.
 const SPELLED: &str = "\
     Airflow Athena Aurora Azure BigQuery CIDR Citrix CloudFront CloudTrail CloudWatch CodeBuild Cognito CORS Datadog Dataplex \
@@ -100,8 +99,7 @@ const ABBREVIATED: [(&str, &str); 15] = [
 pub(super) fn subject(source: Address) -> (Vec<String>, Vec<String>) {
     let mut noun: Vec<_> = words(source.type_name).into_iter().skip(1).collect();
     noun.pop_if(|last| last == "document" && source.type_name.ends_with("policy_document"));
-    let stands_for_secret = source.kind == Kind::Data || source.type_name.starts_with("aws_");
-    noun.pop_if(|_| source.type_name.ends_with("secret_version") && stands_for_secret);
+    noun.pop_if(|_| source.type_name.ends_with("secret_version") && source.kind == Kind::Data);
     noun.retain(|word| !matches!(word.as_str(), "v1" | "v2"));
     if matches!(&noun[..], [service, thing, ..] if service.strip_suffix('s') == Some(thing)) {
         noun.remove(0);
