@@ -52,10 +52,9 @@ pub(super) fn output<'a>(context: &Context<'a>, port: &Port<'a>) -> String {
         let own = || from_callee(context, port).unwrap_or_else(|| sentence(&by_source(port)));
         return quote(&from_caller(context, port).unwrap_or_else(own));
     };
-    let is_source = port.source.is_some_and(|source| source.to_string() == port.code);
     let said = phrase(&words(holder.address.name));
     let own = || match port.code.split_whitespace().take(2).collect::<String>() {
-        _ if is_source => by_source(port),
+        _ if port.is_whole_block() => by_source(port),
         start if start.starts_with("{for") => {
             format!("the {}, by key", plural(said.trim_end_matches(" map").to_owned()))
         }

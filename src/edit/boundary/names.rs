@@ -19,6 +19,7 @@ const TELLING: &str = "application image labels location password project region
 const COMMON: &str = "\
     bucket cloudwatch_log_group function iam_role instance key kms_key lambda_function log_group policy queue role \
     s3_bucket secret security_group topic version";
+const KINDS: &str = "arn email id name";
 /// Words in the name of a local that only say that it holds settings.
 const FILLERS: &str = "config configuration data info settings";
 
@@ -105,6 +106,7 @@ impl<'n, 'a> Naming<'n, 'a> {
             // A bare `id` says enough where all outputs are about one block.
             (attribute.is_none() || (all.last() == attribute.as_ref() && (says_whose || self.counts.len() == 1)))
                 && all.first() != words(source.type_name).first()
+                && !is_misnamed(port, output.name)
         };
         port.passed_on_by(self.index).find(says_what).map(|output| output.name.to_snake_case())
     }
@@ -241,6 +243,7 @@ impl<'n, 'a> Naming<'n, 'a> {
 /// The names that the value has already.
 fn given<'a>(index: &Index<'a>, port: &Port<'a>) -> Option<Vec<String>> {
     match (port.holder, port.passed()) {
+        (Some(holder), _) if is_misnamed(port, holder.address.name) => None,
         (Some(holder), _) => Some(vec![holder.address.name.to_snake_case()]),
         (_, Some(Address { kind: Kind::Variable, name, .. })) => Some(vec![name.to_owned(), format!("parent_{name}")]),
         (_, Some(local)) if !port.is_wait => {
@@ -263,6 +266,13 @@ fn given<'a>(index: &Index<'a>, port: &Port<'a>) -> Option<Vec<String>> {
         }
         _ => None,
     }
+}
+
+/// A whole block that the caller gives as `group_name` is no name.
+fn is_misnamed(port: &Port, name: &str) -> bool {
+    let says_what =
+        |(source, last): (Address, String)| subject(source).1.contains(&last) || source.name.contains(&last);
+    port.is_whole_block() && !port.source.zip(words(name).last().map(|last| singular(last))).is_some_and(says_what)
 }
 
 /// In `settings[var.env].engine`, what comes before the key only names the table.
@@ -318,6 +328,16 @@ fn by_use(port: &Port, source: Address) -> Option<Vec<String>> {
     port.uses.iter().filter(|found| found.is_whole || is_rendered).map(|found| words(found.argument)).find(fits)
 }
 
+/// The argument that takes it as it is in every place, if that says what kind of value it is.
+fn taken_as(port: &Port) -> Option<Vec<String>> {
+    let first = port.uses.first()?.argument;
+    let takes = |found: &Use| {
+        found.is_whole && found.item == first && found.argument == first && found.owner.kind == Kind::Resource
+    };
+    let says_kind = first == "email_address" || words(first).last().is_some_and(|last| is_among(KINDS, last));
+    (says_kind && port.uses.iter().all(takes)).then(|| words(first))
+}
+
 /// An output that is called `security_group`, and is taken as an ID, makes a `security_group_id`.
 fn with_kind_of_use(port: &Port, source: Address, mut name: Vec<String>) -> Vec<String> {
     let kind_of = |argument: &str| match words(argument).pop()?.as_str() {
@@ -329,10 +349,11 @@ fn with_kind_of_use(port: &Port, source: Address, mut name: Vec<String>) -> Vec<
     let is_bare = (!matches!(source.kind, Kind::Resource | Kind::Data) || source.type_name == "terraform_remote_state")
         && name.last().is_some_and(|last| is_among("group key role sg subnet", last))
         && port.uses.iter().all(|found| found.is_whole || found.is_element || source.kind == Kind::Module);
-    // The setting `internal_alb` is no load balancer.
-    let is_name = |found: &Use| found.is_whole && found.item == "name" && found.owner.kind == Kind::Resource;
-    if is_setting(port) && !name.concat().contains("name") && !port.uses.is_empty() && port.uses.iter().all(is_name) {
-        name.push("name".to_owned());
+    // The setting `internal_alb` is no load balancer, and the output `developer` no person.
+    let says_kind =
+        name.iter().any(|word| KINDS.split(' ').any(|kind| word.ends_with(kind) || word == &plural(kind.to_owned())));
+    if (source.kind == Kind::Local || source.type_name == "terraform_remote_state") && !says_kind {
+        name = distinct([name, taken_as(port).unwrap_or_default()].concat());
     }
     if port.is_path() && !name.iter().any(|word| is_among("dir directory file filename folder path template", word)) {
         name.push("path".to_owned());

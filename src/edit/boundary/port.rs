@@ -114,6 +114,10 @@ impl<'a> Port<'a> {
         if let Shape::Optional(code) | Shape::Tried(code) = &self.shape { code } else { &self.code }
     }
 
+    pub fn is_whole_block(&self) -> bool {
+        self.source.is_some_and(|source| source.kind.is_repeatable() && source.to_string() == self.code)
+    }
+
     pub fn is_path(&self) -> bool {
         self.uses.iter().any(|found| found.is_path)
     }

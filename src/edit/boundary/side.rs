@@ -52,6 +52,11 @@ impl<'a> Side<'a> {
             let carrier =
                 carriers.get(&read.target).filter(|_| reading.port.is_wait && read.target.kind != Kind::Module);
             let port = carrier.copied().unwrap_or_else(|| side.add(value, &reading.port));
+            // A local that other ports have made needless would be left with no reader.
+            if reading.port.passed().is_some() && side.ports[port].passed().is_none() && !reading.port.is_wait {
+                let Port { uses, readers, .. } = side.ports[port].clone();
+                side.ports[port] = Port { uses, readers, ..reading.port.clone() };
+            }
             let reads_no_more = |holder: Declaration<'a>| {
                 let mut reads = context.index.references_from(holder.address).iter();
                 reads.all(|other| other.target == read.target || other.target.kind == Kind::Variable)
