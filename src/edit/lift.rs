@@ -161,8 +161,12 @@ impl Leaving<'_> {
                 let region = file.comment(span).words().rsplit(' ').next();
                 if let Some(start) = open.insert(region, at) {
                     let between = |offset: usize| items.partition_point(|item| item.span().start < offset);
-                    let mut quoted = between(pieces[start].0.start)..between(span.start);
-                    let goes = !quoted.is_empty() && quoted.all(|position| self.items.contains(&position));
+                    let quoted = between(pieces[start].0.start)..between(span.start);
+                    // A sample is about its resources, if it has any.
+                    let is_resource = |position: &usize| items[*position].name() == "resource";
+                    let has_resources = quoted.clone().any(|position| is_resource(&position));
+                    let mut subjects = quoted.clone().filter(|position| !has_resources || is_resource(position));
+                    let goes = !quoted.is_empty() && subjects.all(|position| self.items.contains(&position));
                     (pieces[start].1, pieces[at].1) = (goes, goes);
                 }
             }

@@ -7,13 +7,16 @@ use crate::model::{Kind, Reference};
 use crate::syntax::{Expr, ExprKind, Step};
 use crate::text::{Edit, Span};
 
-/// For `length(T.a)`, that number.
+/// For `length(T.a)`, that number, and for `keys(T.a)`, those keys.
 pub(super) fn counted<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
-    let text = read.file.text();
-    let call = Ancestry::of(read)?.outward.get(1).copied().filter(|outer| outer.as_call("length").is_some())?;
-    let (code, steps) = (text[call.span].to_owned(), vec!["count".to_owned()]);
-    let port = Port { code, steps, shape: Shape::Count, ..Port::whole(read.target, false) };
-    (port.code == format!("length({})", read.target)).then(|| Reading::of(port, call.span))
+    let call = *Ancestry::of(read)?.outward.get(1)?;
+    let code = read.file.text()[call.span].to_owned();
+    let (step, shape) = match code.strip_suffix(&format!("({})", read.target))? {
+        "length" => ("count", Shape::Count),
+        "keys" => ("keys", Shape::Several),
+        _ => return None,
+    };
+    Some(Reading::of(Port { code, steps: vec![step.to_owned()], shape, ..Port::whole(read.target, false) }, call.span))
 }
 
 /// For `[for it in T.a : it.id]`, that list.

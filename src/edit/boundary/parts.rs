@@ -77,11 +77,18 @@ fn as_row(mut reading: Reading, has_computed_key: bool) -> Reading {
 
 /// Whether the attributes lead to a value, whichever way its conditions go.
 fn spells_out(value: &Value, names: &[&str]) -> bool {
-    match (value.op(), value.parts(), names) {
-        (_, _, []) => true,
-        (Op::Pick, [_, yes, no], _) => spells_out(yes, names) && spells_out(no, names),
-        (_, _, [first, rest @ ..]) => value.get(first).is_some_and(|inner| spells_out(inner, rest)),
+    let (mut pending, mut seen) = (vec![(value, names)], HashSet::default());
+    while let Some((value, names)) = pending.pop() {
+        match (value.op(), value.parts(), names) {
+            _ if names.is_empty() || !seen.insert((value, names.len())) => {}
+            (Op::Pick, [_, yes, no], _) => pending.extend([(yes, names), (no, names)]),
+            _ => match value.get(names[0]) {
+                Some(inner) => pending.push((inner, &names[1..])),
+                None => return false,
+            },
+        }
     }
+    true
 }
 
 fn holds_names(map: &str) -> bool {
