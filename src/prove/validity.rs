@@ -45,7 +45,15 @@ impl<'a> Pass<'_, 'a> {
                 };
                 fault == Fault::NotRepeated && outside.iter().any(|old| old.0 == fault && old.1 == about) && has_left()
             };
-            let is_new = |(fault, about, ..): &Flaw| !was_there(*fault, about) && !came_in(*fault, about);
+            // Or from a call that is gone.
+            let came_out = |fault: Fault, about: &str| {
+                let mut gone = self.old.modules().into_iter().filter(|old| self.new.module_like(old).is_none());
+                let had_it = |old| self.flaws(&self.old, old).iter().any(|old| old.0 == fault && old.1 == about);
+                fault == Fault::NotRepeated && gone.any(had_it)
+            };
+            let is_new = |(fault, about, ..): &Flaw| {
+                !was_there(*fault, about) && !came_in(*fault, about) && !came_out(*fault, about)
+            };
             for (fault, about, file, span) in flaws.into_iter().filter(is_new) {
                 self.report(about, None, self.site(file, span), Cause::Broken(fault));
             }
