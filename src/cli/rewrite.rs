@@ -175,5 +175,5 @@ pub(super) fn print_diff(
         return styled.write_all(if diffs.is_empty() { b"" } else { b"\n" });
     }
     // A patch must keep every byte, which the stream that takes styles out would not.
-    io::stdout().write_all(diffs.concat().as_bytes())
+    diffs.iter().try_for_each(|text| io::stdout().write_all(text.as_bytes()))
 }
