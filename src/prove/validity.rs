@@ -47,7 +47,7 @@ impl<'a> Pass<'_, 'a> {
             };
             // Or from a call that is gone.
             let came_out = |fault: Fault, about: &str| {
-                let mut gone = self.old.modules().into_iter().filter(|old| self.new.module_like(old).is_none());
+                let mut gone = self.old.modules().filter(|old| self.new.module_like(old).is_none());
                 let had_it = |old| self.flaws(&self.old, old).iter().any(|old| old.0 == fault && old.1 == about);
                 fault == Fault::NotRepeated && gone.any(had_it)
             };
