@@ -15,7 +15,7 @@ use super::{Failure, paths};
 use crate::syntax::{FileKind, FileName};
 use crate::text::{Excerpt, Span};
 
-/// Real modules stay far below this, and a tree takes some twenty times its source.
+/// Real modules stay far below this, and a tree takes many times its source.
 const MAX_FILE_BYTES: u64 = 8 << 20;
 
 /// Workflows and their settings live under these names.
