@@ -225,6 +225,11 @@ impl Value {
             && self.parts().iter().all(|row| matches!(row.op(), Op::Object(_)))
     }
 
+    /// Whether it is one instance of a resource or a data source.
+    pub fn is_block(&self) -> bool {
+        matches!(self.op(), Op::Managed(..) | Op::Read(_))
+    }
+
     /// The type of the resource or data source that this is, if only as one of a block's instances.
     pub fn resource_type(&self) -> Option<&str> {
         let instances = match (self.op(), self.parts()) {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::number::Number;
 use super::value::Gathering;
-use super::{Frame, Naming, Op, Risk, Type, Value};
+use super::{Frame, Naming, Op, Risk, Type, Value, takes_only_strings};
 use crate::model::{Address, Key, Kind};
 use crate::syntax::{Expr, ExprKind, File, For, Step};
 use crate::text::Span;
@@ -40,6 +40,8 @@ pub(super) enum Role {
 struct Binding<'a> {
     name: &'a str,
     value: Value,
+    /// That of the block whose instances the loop goes over.
+    type_name: Option<&'a str>,
     loops: u16,
     outer: Option<Rc<Binding<'a>>>,
 }
@@ -72,7 +74,11 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn with(&self, name: &'a str, value: Value) -> Self {
-        let binding = Binding { name, value, loops: self.loops, outer: self.names.clone() };
+        self.with_instance(name, value, None)
+    }
+
+    fn with_instance(&self, name: &'a str, value: Value, type_name: Option<&'a str>) -> Self {
+        let binding = Binding { name, value, type_name, loops: self.loops, outer: self.names.clone() };
         Scope { names: Some(Rc::new(binding)), ..self.clone() }
     }
 
@@ -203,6 +209,11 @@ impl<'a> Scope<'a> {
                 None => return Value::call(&format!("{name}..."), [values, vec![last]].concat()),
             }
         }
+        match (name, &values[..]) {
+            ("join", [_, list]) if list.is_listed() => self.note_texts(list.parts(), span),
+            _ if name == "format" || takes_only_strings(name) => self.note_texts(&values, span),
+            _ => {}
+        }
         let value = self.file_function(name, &values).unwrap_or_else(|| match name {
             "coalesce" | "format" | "join" => {
                 self.still_fallible(Value::call(name, values.clone()), Op::Call(name.into()), &values, values.len())
@@ -235,6 +246,28 @@ impl<'a> Scope<'a> {
         value
     }
 
+    /// `is_late` if nothing checks the name before it is evaluated.
+    fn note_attribute(&self, type_name: &'a str, name: Span, is_late: bool) {
+        if self.frame.evaluator.settings.keeps_log {
+            let mut log = self.frame.evaluator.log.borrow_mut();
+            let all = if is_late { &mut log.late_attributes } else { &mut log.attributes };
+            let first = Naming { file: self.file, span: name, is_tried: true };
+            all.entry((type_name, &self.text()[name])).or_insert(first).is_tried &= self.is_tried;
+        }
+    }
+
+    /// Logs that values of an unknown type are taken as text. Where `try` catches that, it may be
+    /// what tells a string from a list.
+    pub(super) fn note_texts(&self, values: &[Value], span: Span) {
+        if self.frame.evaluator.settings.keeps_log && (self.is_tried || self.when.is_true()) {
+            for value in values.iter().map(Value::unmarked).filter(|value| value.kind().is_open() && value.loose() == 0)
+            {
+                let risk = Risk { when: self.when.clone(), is_caught: false, file: self.file, span };
+                self.frame.evaluator.log.borrow_mut().risks.entry(value.convert(&Type::String)).or_default().push(risk);
+            }
+        }
+    }
+
     fn for_expression(&self, each: &'a For<'a>) -> Value {
         let gathering = match (&each.key, each.groups) {
             (None, _) => Gathering::Tuple,
@@ -261,8 +294,12 @@ impl<'a> Scope<'a> {
                 return Value::failure(Op::Call("for".into()), vec![collection, tried]);
             }
         }
+        let block = self.frame.evaluator.settings.keeps_log.then(|| self.whole_block(&each.collection)).flatten();
         self.each_element(gathering, &collection, &|scope, key, value| {
-            let scope = scope.with_variables(each.variables, key, value);
+            let mut scope = scope.with_variables(each.variables, key, value.clone());
+            if let (Some(block), Some(&item)) = (block, each.variables.last()) {
+                scope = scope.with_instance(&self.text()[item], value, Some(block.type_name));
+            }
             let when = each.condition.as_ref().map_or(Value::bool(true), |condition| scope.evaluate(condition));
             if when.is_false() {
                 return [when, Value::null(), Value::null()];
@@ -270,6 +307,14 @@ impl<'a> Scope<'a> {
             let scope = scope.only_if(&when);
             [when, each.key.as_ref().map_or_else(Value::null, |key| scope.evaluate(key)), scope.evaluate(&each.value)]
         })
+    }
+
+    fn whole_block(&self, expr: &'a Expr<'a>) -> Option<Address<'a>> {
+        let (first, steps) = expr.as_path(self.text())?;
+        let rest = steps.iter().map(|step| Some(&self.text()[step.as_attribute()?]));
+        let names: Vec<_> = [Some(first)].into_iter().chain(rest).collect::<Option<_>>()?;
+        let (address, length) = Address::from_names(&names)?;
+        (address.kind.is_repeatable() && length == names.len()).then_some(address)
     }
 
     /// Binds the one or two variables of a loop.
@@ -329,6 +374,9 @@ impl<'a> Scope<'a> {
     fn named(&self, first: &'a str, steps: &'a [Step<'a>]) -> (Value, &'a [Step<'a>]) {
         let bindings = || std::iter::successors(self.names.as_deref(), |binding| binding.outer.as_deref());
         if let Some(binding) = bindings().find(|binding| binding.name == first) {
+            if let (Some(type_name), Some(name)) = (binding.type_name, steps.first().and_then(Step::as_attribute)) {
+                self.note_attribute(type_name, name, true);
+            }
             return (binding.value.shifted(self.loops - binding.loops), steps);
         } else if let (Role::Template(vars, kind), Some(start)) = (&self.role, bindings().last()) {
             return (vars.attribute(first).convert(kind).shifted(self.loops - start.loops), steps);
@@ -370,12 +418,10 @@ impl<'a> Scope<'a> {
                     return (value, &rest[1..]);
                 }
             }
-            (Kind::Resource | Kind::Data, key, Some(name)) if frame.evaluator.settings.keeps_log => {
-                let mut log = frame.evaluator.log.borrow_mut();
-                let all = if key.is_some() { &mut log.attributes } else { &mut log.late_attributes };
-                let first = Naming { file: self.file, span: name, is_tried: true };
-                all.entry((address.type_name, &text[name])).or_insert(first).is_tried &= self.is_tried;
+            (Kind::Resource | Kind::Data, key, Some(name)) => {
+                self.note_attribute(address.type_name, name, key.is_none())
             }
+            (Kind::Module, None, Some(name)) => self.note_attribute(address.type_name, name, true),
             _ => {}
         }
         (frame.value(address), steps)

@@ -68,6 +68,11 @@ impl<'a> Scope<'a> {
             }
         };
         let pieces: Vec<_> = parts.iter().map(value).collect();
+        for (part, piece) in parts.iter().zip(&pieces) {
+            if let Part::Interpolation(expr, _) = part {
+                self.note_texts(std::slice::from_ref(piece), expr.span);
+            }
+        }
         self.still_fallible(Value::join(pieces.clone()), Op::Join, &pieces, pieces.len())
     }
 

@@ -120,9 +120,10 @@ impl<'a> Prover<'a> {
             depth.reads_files = !is_deeper;
             found = Pass::for_any_inputs(self, &depth);
         }
-        // Only a called module's own code shows the types of its outputs.
-        let is_doubt =
-            |difference: &Difference| matches!(difference.cause, Cause::Expression { .. } | Cause::Instances);
+        // Only a called module's own code shows the types of its outputs, and what they hold.
+        let is_doubt = |difference: &Difference| {
+            matches!(difference.cause, Cause::Expression { .. } | Cause::Instances | Cause::Eager)
+        };
         if found.differences.iter().any(is_doubt)
             && self.after.home().declared(crate::model::Kind::Module).next().is_some()
         {

@@ -98,7 +98,13 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
         Demand::Presence => true,
         Demand::Exact => false,
     };
+    // A variable converts in every plan, also what a conditional or a `try` was there to keep out.
+    let fits = port.is_read_outright
+        || is_same
+        || (*wanted == Type::String && kind.is_primitive())
+        || (*wanted == tags && are_tags());
     constraint(wanted)
+        .filter(|_| fits)
         .filter(|_| port.uses.iter().all(is_blind) && !evaluate(context, &port.code).convert(wanted).fails())
 }
 

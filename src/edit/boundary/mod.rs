@@ -127,7 +127,7 @@ impl Crossing {
             variables: inputs.fresh().map(|(name, port)| declare::variable(context, indent, name, port)).collect(),
             outputs: outputs.fresh().map(|(name, port)| declare::output(context, indent, name, port)).collect(),
             edits,
-            notes: waits::wider_deferrals(context, members, inputs.deferrals().chain(outputs.deferrals()))?,
+            notes: waits::wider_deferrals(context, members, inputs.awaited().chain(outputs.awaited()))?,
         })
     }
 }

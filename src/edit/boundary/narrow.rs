@@ -8,7 +8,7 @@ use super::loops::{by_one_attribute, collected, counted};
 use super::optional::{always_exists, deep_in_optional, if_it_exists, optional, takes_only_instance, under_one_switch};
 use super::parts;
 use super::port::{Port, Reading, Shape};
-use super::values::{is_optional, is_repeated};
+use super::values::{evaluate, is_optional, is_repeated};
 use crate::edit::Context;
 use crate::model::{Address, Key, Kind, Reference, Usage, providers};
 use crate::syntax::{Expr, Step, is_identifier};
@@ -90,10 +90,10 @@ fn of_blocks<'a>(
         {
             _ if read.usage == Usage::Dependency => wait(context, read),
             Some(reading) => reading,
-            None if is_repeated && read.tail.is_empty() => counted(read)
+            None if is_repeated && read.tail.is_empty() => counted(context, read)
                 .or_else(|| {
                     collected(read)
-                        .or_else(|| by_one_attribute(context, read))
+                        .or_else(|| by_one_attribute(context, guards, read))
                         .filter(|_| evaluated != Evaluated::Tried)
                 })
                 .unwrap_or_else(whole),
@@ -179,7 +179,10 @@ pub(super) fn taking<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
 
 /// For `module.a.queue.arn`, that value. Its steps may fail wherever nothing reads it.
 fn nested<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
-    (count > 1 && !context.environment.wants_plain).then(|| taking(read, count).tried())
+    // A block that a local module gives whole has its attributes in every plan.
+    let is_of_block = || count == 2 && evaluate(context, &taking(read, 1).port.code).is_block();
+    let reading = (count > 1 && !context.environment.wants_plain).then(|| taking(read, count))?;
+    Some(if is_of_block() { reading } else { reading.tried() })
 }
 
 /// Whether a port can take its place, steps and all, and no comment is lost.

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
+use super::guards::{Evaluated, Guards};
+use super::loops::as_plain_loop;
 use super::names::Naming;
 use super::paths::CallersPath;
 use super::port::{Port, Reading};
@@ -21,7 +23,7 @@ pub(super) struct Side<'a> {
     by_code: HashMap<String, usize>,
     /// Each with the port that serves it.
     readings: Vec<(&'a File, Reading<'a>, usize)>,
-    /// A data source waits for a resource that it names, and through a port only if it says so.
+    /// Who waits for what, with the port that a data source must name to go on doing so.
     waits: BTreeMap<(Address<'a>, Address<'a>), Option<usize>>,
 }
 
@@ -39,14 +41,13 @@ impl<'a> Side<'a> {
         let mut side = Side { kind, ports, by_code, readings: served, waits };
         let (mut carriers, mut uses) = (HashMap::default(), HashMap::default());
         all.sort_by_key(|(read, _)| read.usage == Usage::Dependency);
+        let guards = Guards::new(context, &Vec::from_iter(all.iter().map(|(read, _)| *read)));
         let mut spellings = HashMap::default();
         for (read, reading) in all {
-            let value = match reading.port.holder.is_some() || (kind == Kind::Output && reading.port.is_plural()) {
-                // Two loops over a block may differ in their layout alone.
-                true => spellings
-                    .entry((read.target, evaluate(context, &reading.port.code)))
-                    .or_insert_with(|| reading.port.code.clone()),
-                false => value_of(context, &reading.port),
+            // Two such loops may differ in their layout and their variables alone.
+            let value = match as_plain_loop(&reading.port.code) {
+                Some(taken) => spellings.entry(taken).or_insert_with(|| reading.port.code.clone()),
+                None => value_of(context, &reading.port),
             };
             // Any attribute of a resource brings the wait for it along. An output does not for its call.
             let carrier =
@@ -54,8 +55,8 @@ impl<'a> Side<'a> {
             let port = carrier.copied().unwrap_or_else(|| side.add(value, &reading.port));
             // A local that other ports have made needless would be left with no reader.
             if reading.port.passed().is_some() && side.ports[port].passed().is_none() && !reading.port.is_wait {
-                let Port { uses, readers, .. } = side.ports[port].clone();
-                side.ports[port] = Port { uses, readers, ..reading.port.clone() };
+                let Port { uses, readers, is_read_outright, .. } = side.ports[port].clone();
+                side.ports[port] = Port { uses, readers, is_read_outright, ..reading.port.clone() };
             }
             let reads_no_more = |holder: Declaration<'a>| {
                 let mut reads = context.index.references_from(holder.address).iter();
@@ -79,11 +80,16 @@ impl<'a> Side<'a> {
                     demand: Demand::Exact,
                     span: read.span,
                 };
+                side.ports[port].is_read_outright |= guards.at(&read) == Evaluated::Always;
                 let whole = all.get(&reading.replaced.start).or_else(|| all.get(&read.span.start));
                 side.ports[port].uses.push(whole.map_or_else(unseen, |whole| reading.narrowed(&read, whole)));
             }
             side.ports[port].readers.push(read.owner.unwrap_or(read.target));
+            let awaited = reading.port.awaited.clone();
             side.readings.push((read.file, reading, port));
+            if let Some(waiter) = read.owner.filter(|_| read.usage == Usage::Dependency) {
+                awaited.into_iter().chain([read.target]).for_each(|block| side.waits.extend([((waiter, block), None)]));
+            }
             let looks_at_world =
                 |owner: &Address| owner.kind == Kind::Data && !providers::only_computes(owner.type_name);
             if let Some(reader) = read.owner.filter(|owner| looks_at_world(owner) && read.target.kind == Kind::Resource)
@@ -192,8 +198,8 @@ impl<'a> Named<'a> {
         })
     }
 
-    /// Each data source with a resource that it waits for through a port.
-    pub fn deferrals(&self) -> impl Iterator<Item = (Address<'a>, Address<'a>)> {
+    /// Each block with one that its `depends_on` will reach through a port.
+    pub fn awaited(&self) -> impl Iterator<Item = (Address<'a>, Address<'a>)> {
         self.side.waits.keys().copied()
     }
 

@@ -85,18 +85,26 @@ impl<'a> Waits<'a> {
 pub(super) fn wider_deferrals<'a>(
     context: &Context<'a>,
     members: &Members<'a>,
-    deferrals: impl Iterator<Item = (Address<'a>, Address<'a>)>,
+    waits: impl Iterator<Item = (Address<'a>, Address<'a>)>,
 ) -> Result<Vec<Finding>, Finding> {
     let (index, mut awaited, mut notes) = (context.index, BTreeMap::<_, Vec<_>>::new(), Vec::new());
-    deferrals.for_each(|(reader, resource)| awaited.entry(reader).or_default().push(resource));
+    let reads_data = |reader: Address<'a>| {
+        let has_data = |call| context.model.callee(call).is_none_or(|callee| callee.has_data);
+        reader.kind == Kind::Data || (reader.kind == Kind::Module && index.declarations_of(reader).iter().any(has_data))
+    };
+    // A wait for a call has reached that far already.
+    for (reader, block) in waits.filter(|&(reader, block)| block.kind != Kind::Module && reads_data(reader)) {
+        awaited.entry(reader).or_default().push(block);
+    }
     for (reader, resources) in awaited {
-        let is_new =
-            |other: &Address| other.kind.has_state() && index.graph.dependencies(reader).all(|own| own != *other);
+        let near = index.graph.upstream(resources.clone(), |block| block.kind != Kind::Data);
+        let near: HashSet<_> = near.chain(index.graph.dependencies(reader)).collect();
+        let is_new = |other: &Address| other.kind.has_state() && !near.contains(other);
         let further = BTreeSet::from_iter(index.graph.upstream(resources, |_| false).filter(is_new));
         let (Some(first), [block, ..]) = (further.first(), index.declarations_of(reader)) else { continue };
         let step = match members.has(reader) {
-            true => "leave the data source out of --members",
-            false => "add the data source to --members",
+            true => format!("leave {reader} out of --members"),
+            false => format!("add {reader} to --members"),
         };
         let is_restless =
             |other: &&Address<'a>| index.declarations_of(**other).iter().any(|it| it.changes_every_plan());

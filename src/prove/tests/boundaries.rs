@@ -1,6 +1,7 @@
 //! Values that cross into a called module.
 
 use super::{Cause::*, Rewrite};
+use crate::prove::Fault::UncheckedAttribute;
 
 /// `code` after its one resource, `t.a`, has gone into a module with the variable `x`.
 fn extracted(argument: &str, settings: &str, body: &str) -> String {
@@ -80,4 +81,27 @@ fn a_data_source_that_waits_through_an_output() {
     };
     assert_eq!(of("1"), []);
     assert!(matches!(&of("timestamp()")[..], [Deferral { is_gained: true, on }] if on == "t.key"));
+}
+
+#[test]
+fn a_type_refuses_what_try_would_catch() {
+    for reader in ["try(jsondecode(X), [])", "can(lower(X))", "try(\"a-${X}\", \"\")", "try(join(\"-\", [X, 1]), \"\")"]
+    {
+        let after = extracted("t.b.output", "type = any", &format!("input = {}", reader.replace('X', "var.x")));
+        rejects! { rewrite("resource t b {}", &format!("input = {}", reader.replace('X', "t.b.output")), &after);
+            "type = any" => "type = string", Eager | Expression { .. },
+        }
+    }
+}
+
+#[test]
+fn an_attribute_that_a_loop_only_tries() {
+    let after = extracted("t.b", "", "input = [for it in var.x : try(it.arn, 0)]");
+    let narrowed = |code: &str| after.replace("it.arn", "it").replace("x = t.b", &format!("x = {code}"));
+    let rewrite = rewrite("resource t b { count = 2 }", "input = [for it in t.b : try(it.arn, 0)]", &after);
+    rewrite.check(&[]);
+    for code in ["t.b[*].arn", "[for it in t.b : it.arn]"] {
+        let causes = rewrite.causes(&rewrite.after.replace(&after, &narrowed(code)));
+        assert!(causes.contains(&Broken(UncheckedAttribute)), "{code}: {causes:?}");
+    }
 }
