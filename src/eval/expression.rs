@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::number::Number;
 use super::value::Gathering;
-use super::{Frame, Naming, Op, Risk, Type, Value, takes_only_strings};
+use super::{Frame, Op, Type, Value, takes_only_strings};
 use crate::model::{Address, Key, Kind};
 use crate::syntax::{Expr, ExprKind, File, For, Step};
 use crate::text::Span;
@@ -19,10 +19,10 @@ pub(crate) struct Scope<'a> {
     /// How many loops over unknown collections lie around the place.
     loops: u16,
     /// The condition under which the place is evaluated at all.
-    when: Value,
-    is_tried: bool,
+    pub(super) when: Value,
+    pub(super) is_tried: bool,
     /// Whether no plan can fail here, as [`Scope::handed_on`] finds.
-    is_caught: bool,
+    pub(super) is_caught: bool,
 }
 
 #[derive(Clone)]
@@ -147,15 +147,6 @@ impl<'a> Scope<'a> {
         if is_caught { Scope { is_caught: true, ..self.clone() }.evaluate(expr) } else { self.evaluate(expr) }
     }
 
-    /// The fallback of a `try` may be refused by what reads it, so each reading takes the lookup's risk.
-    fn note_fallback(&self, value: &Value, span: Span) {
-        let bare = value.unmarked();
-        let unconverted = if let Op::Convert(_) = bare.op() { &bare.parts()[0] } else { bare };
-        if let Some([lookup, ..]) = unconverted.as_call("try") {
-            self.only_if(&Value::symbol("tried")).note_risk(lookup.clone(), span);
-        }
-    }
-
     /// The engines take a dotted name for a key only in parentheses.
     fn key(&self, key: &'a Expr<'a>) -> Value {
         let is_dotted =
@@ -224,47 +215,6 @@ impl<'a> Scope<'a> {
         match self.role {
             Role::Late => self.only_if(&Value::symbol("at apply")).note_risk(value, span),
             _ => self.note_risk(value, span),
-        }
-    }
-
-    /// Logs a lookup or a call that may fail for some input.
-    pub(super) fn note_risk(&self, value: Value, span: Span) -> Value {
-        let (evaluator, bare) = (self.frame.evaluator, value.unmarked());
-        let may_fail = match (bare.op(), bare.parts()) {
-            (Op::Index, [base, key]) if key.is_known() && self.frame.is_whole_object(base) => false,
-            (Op::Index, [base, _]) => !matches!(base.op(), Op::Managed(..) | Op::Read(_) | Op::Element(_)),
-            (Op::Pick, parts) => parts.iter().any(Value::fails),
-            (Op::Call(name), _) => {
-                !matches!(name.as_str(), "try" | "can" | super::files::MODULE_PATH) && !bare.is_impure()
-            }
-            _ => bare.fails(),
-        };
-        if evaluator.settings.keeps_log && may_fail && value.loose() == 0 {
-            let risk = Risk { when: self.when.clone(), is_caught: self.is_caught, file: self.file, span };
-            evaluator.log.borrow_mut().risks.entry(bare.clone()).or_default().push(risk);
-        }
-        value
-    }
-
-    /// `is_late` if nothing checks the name before it is evaluated.
-    fn note_attribute(&self, type_name: &'a str, name: Span, is_late: bool) {
-        if self.frame.evaluator.settings.keeps_log {
-            let mut log = self.frame.evaluator.log.borrow_mut();
-            let all = if is_late { &mut log.late_attributes } else { &mut log.attributes };
-            let first = Naming { file: self.file, span: name, is_tried: true };
-            all.entry((type_name, &self.text()[name])).or_insert(first).is_tried &= self.is_tried;
-        }
-    }
-
-    /// Logs that values of an unknown type are taken as text. Where `try` catches that, it may be
-    /// what tells a string from a list.
-    pub(super) fn note_texts(&self, values: &[Value], span: Span) {
-        if self.frame.evaluator.settings.keeps_log && (self.is_tried || self.when.is_true()) {
-            for value in values.iter().map(Value::unmarked).filter(|value| value.kind().is_open() && value.loose() == 0)
-            {
-                let risk = Risk { when: self.when.clone(), is_caught: false, file: self.file, span };
-                self.frame.evaluator.log.borrow_mut().risks.entry(value.convert(&Type::String)).or_default().push(risk);
-            }
         }
     }
 

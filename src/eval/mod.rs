@@ -15,6 +15,7 @@ mod frame;
 mod functions;
 mod instance;
 mod json;
+mod log;
 mod loops;
 mod number;
 mod operators;
@@ -35,6 +36,7 @@ pub(crate) use frame::Frame;
 pub(crate) use functions::takes_only_strings;
 pub(crate) use instance::Instance;
 pub(crate) use json::decode;
+pub(crate) use log::Log;
 pub(crate) use questions::needs_scope;
 pub(crate) use scenario::{Scenario, Scenarios};
 pub(crate) use types::{Field, Type};
@@ -48,8 +50,7 @@ use foldhash::HashMap;
 use typed_arena::Arena;
 
 use crate::model::{Exceptions, Index, Model, Moves};
-use crate::syntax::{File, Readers};
-use crate::text::Span;
+use crate::syntax::Readers;
 
 /// How many expressions one evaluator works out. The largest real modules take a hundredth.
 const BUDGET: usize = 10_000_000;
@@ -83,34 +84,6 @@ pub(crate) struct Settings<'a> {
     pub moves: Option<Moves<'a>>,
     pub exceptions: Exceptions<'a>,
     pub keeps_log: bool,
-}
-
-/// What was evaluated on the way to the values, and may fail though it leaves no trace in them.
-#[derive(Default)]
-pub(crate) struct Log<'a> {
-    /// Each term that may fail, with the conditions under which it is evaluated.
-    pub risks: HashMap<Value, Vec<Risk<'a>>>,
-    /// Each attribute that a reference takes of a type of resource, which the engines check
-    /// against the schema before they evaluate anything.
-    pub attributes: HashMap<(&'a str, &'a str), Naming<'a>>,
-    /// Those that follow a splat or a computed key, which nothing checks beforehand.
-    pub late_attributes: HashMap<(&'a str, &'a str), Naming<'a>>,
-}
-
-/// Where references take one attribute.
-pub(crate) struct Naming<'a> {
-    pub file: &'a File,
-    pub span: Span,
-    /// Whether every reference stands inside `try`.
-    pub is_tried: bool,
-}
-
-pub(crate) struct Risk<'a> {
-    pub when: Value,
-    /// Whether no plan can fail with it here, since a fallback is only handed on in its place.
-    pub is_caught: bool,
-    pub file: &'a File,
-    pub span: Span,
 }
 
 impl Default for Settings<'_> {

@@ -1,0 +1,88 @@
+//! The ways in which an evaluation may fail, which the prover compares.
+
+use foldhash::HashMap;
+
+use super::expression::Scope;
+use super::{Op, Type, Value};
+use crate::syntax::File;
+use crate::text::Span;
+
+/// What was evaluated on the way to the values, and may fail though it leaves no trace in them.
+#[derive(Default)]
+pub(crate) struct Log<'a> {
+    /// Each term that may fail, with the conditions under which it is evaluated.
+    pub risks: HashMap<Value, Vec<Risk<'a>>>,
+    /// Each attribute that a reference takes of a type of resource, which the engines check
+    /// against the schema before they evaluate anything.
+    pub attributes: HashMap<(&'a str, &'a str), Naming<'a>>,
+    /// Those that follow a splat or a computed key, which nothing checks beforehand.
+    pub late_attributes: HashMap<(&'a str, &'a str), Naming<'a>>,
+}
+
+/// Where references take one attribute.
+pub(crate) struct Naming<'a> {
+    pub file: &'a File,
+    pub span: Span,
+    /// Whether every reference stands inside `try`.
+    pub is_tried: bool,
+}
+
+pub(crate) struct Risk<'a> {
+    pub when: Value,
+    /// Whether no plan can fail with it here, since a fallback is only handed on in its place.
+    pub is_caught: bool,
+    pub file: &'a File,
+    pub span: Span,
+}
+
+impl<'a> Scope<'a> {
+    /// Logs a lookup or a call that may fail for some input.
+    pub(super) fn note_risk(&self, value: Value, span: Span) -> Value {
+        let (evaluator, bare) = (self.frame.evaluator, value.unmarked());
+        let may_fail = match (bare.op(), bare.parts()) {
+            (Op::Index, [base, key]) if key.is_known() && self.frame.is_whole_object(base) => false,
+            (Op::Index, [base, _]) => !matches!(base.op(), Op::Managed(..) | Op::Read(_) | Op::Element(_)),
+            (Op::Pick, parts) => parts.iter().any(Value::fails),
+            (Op::Call(name), _) => {
+                !matches!(name.as_str(), "try" | "can" | super::files::MODULE_PATH) && !bare.is_impure()
+            }
+            _ => bare.fails(),
+        };
+        if evaluator.settings.keeps_log && may_fail && value.loose() == 0 {
+            let risk = Risk { when: self.when.clone(), is_caught: self.is_caught, file: self.file, span };
+            evaluator.log.borrow_mut().risks.entry(bare.clone()).or_default().push(risk);
+        }
+        value
+    }
+
+    /// `is_late` if nothing checks the name before it is evaluated.
+    pub(super) fn note_attribute(&self, type_name: &'a str, name: Span, is_late: bool) {
+        if self.frame.evaluator.settings.keeps_log {
+            let mut log = self.frame.evaluator.log.borrow_mut();
+            let all = if is_late { &mut log.late_attributes } else { &mut log.attributes };
+            let first = Naming { file: self.file, span: name, is_tried: true };
+            all.entry((type_name, &self.text()[name])).or_insert(first).is_tried &= self.is_tried;
+        }
+    }
+
+    /// Logs that values of an unknown type are taken as text. Where `try` catches that, it may be
+    /// what tells a string from a list.
+    pub(super) fn note_texts(&self, values: &[Value], span: Span) {
+        if self.frame.evaluator.settings.keeps_log && (self.is_tried || self.when.is_true()) {
+            for value in values.iter().map(Value::unmarked).filter(|value| value.kind().is_open() && value.loose() == 0)
+            {
+                let risk = Risk { when: self.when.clone(), is_caught: false, file: self.file, span };
+                self.frame.evaluator.log.borrow_mut().risks.entry(value.convert(&Type::String)).or_default().push(risk);
+            }
+        }
+    }
+
+    /// The fallback of a `try` may be refused by what reads it, so each reading takes the lookup's risk.
+    pub(super) fn note_fallback(&self, value: &Value, span: Span) {
+        let bare = value.unmarked();
+        let unconverted = if let Op::Convert(_) = bare.op() { &bare.parts()[0] } else { bare };
+        if let Some([lookup, ..]) = unconverted.as_call("try") {
+            self.only_if(&Value::symbol("tried")).note_risk(lookup.clone(), span);
+        }
+    }
+}
