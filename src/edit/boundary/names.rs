@@ -56,7 +56,17 @@ impl<'n, 'a> Naming<'n, 'a> {
     /// One name for each port, none of them `taken`.
     pub fn choose(&self, mut taken: BTreeSet<String>) -> Vec<String> {
         // The names of the caller's outputs serve a block only if each of its ports has one.
-        let uneven = self.ports.iter().filter(|port| port.holder.is_none() && self.shown_as(port).is_none());
+        let is_unshown = |port: &&Port<'a>| port.holder.is_none() && self.shown_as(port).is_none();
+        let unshown: Vec<_> = self.ports.iter().filter(is_unshown).collect();
+        // Nor does `subnet_id` serve beside a subnet whose name must say which it is.
+        let kinds: HashSet<_> =
+            unshown.iter().filter_map(|port| Some((port.source?.type_name, port.steps.last()))).collect();
+        let uneven = self.ports.iter().filter(|port| {
+            is_unshown(port)
+                || port.source.is_some_and(|source| {
+                    source.kind == Kind::Resource && kinds.contains(&(source.type_name, port.steps.last()))
+                })
+        });
         let uneven: HashSet<_> = uneven.map(|port| port.source).collect();
         let shown_as = |port: &Port<'a>| Vec::from_iter(self.shown_as(port).filter(|_| !uneven.contains(&port.source)));
         let given: Vec<_> =
@@ -229,6 +239,7 @@ impl<'n, 'a> Naming<'n, 'a> {
                 Some(own)
             }
             [] if is_random && own.is_empty() => Some(words(source.type_name)),
+            [] if is_random && own == ["name"] && self.is_output => Some(words("random_name")),
             // What is random and only a part of a name is not that name.
             [] if is_random && !self.is_output && !is_secret && port.uses.iter().any(|found| !found.is_whole) => {
                 let says_place = own.last().is_some_and(|last| is_among("name postfix prefix suffix", last));
