@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::nulls::{Fate, fate};
 use crate::edit::{self, Ancestry, Code, Context, Finding};
-use crate::model::{Address, Guard, Kind, Reference, Repetition, Usage};
+use crate::model::{Address, Guard, IN_IMPORT, Kind, Reference, Repetition, Usage};
 use crate::syntax::{Expr, ExprKind, File, FileKind, FileName, Step};
 use crate::text::{Edit, Span, line_ending, line_start};
 
@@ -89,7 +89,7 @@ impl<'r, 'a> Readers<'r, 'a> {
                     reference.argument,
                     "lifecycle" | "provisioner" | "precondition" | "validation" | "assert"
                 ));
-        if way.as_ref().is_some_and(Vec::is_empty) && !is_local && (is_setting || reference.argument == "import") {
+        if way.as_ref().is_some_and(Vec::is_empty) && !is_local && (is_setting || reference.argument == IN_IMPORT) {
             return decline(&format!("`{}` cannot be null", attribute.name));
         }
         self.receivers

@@ -3,7 +3,7 @@
 use crate::edit::boundary::{self, Crossing, Members, Receiver, home_of};
 use crate::edit::{self, Cargo, Code, Context, Extension, Finding, Rewrite};
 use crate::eval::Frame;
-use crate::model::{Address, Declaration, Index, Kind, Usage};
+use crate::model::{Address, Declaration, IN_IMPORT, Index, Kind, Usage};
 use crate::syntax::{ExprKind, FileName, Slot, Visit};
 use crate::text::{Edit, Span};
 
@@ -111,7 +111,7 @@ fn read_directly<'a>(
         .index
         .references_from(block.address)
         .iter()
-        .filter(|read| read.target == call.address && read.argument != "import")
+        .filter(|read| read.target == call.address && read.argument != IN_IMPORT)
     {
         let output = read.output().map(|name| Address::untyped(Kind::Output, name));
         let value = output.and_then(|output| callee.argument(output, "value"));

@@ -125,7 +125,7 @@ impl<'a> Scope<'a> {
     /// `kind` is that of the block around it.
     fn argument(&self, kind: &str, Attribute { name, value, .. }: &'a Attribute<'a>) -> Value {
         let text = self.text();
-        let is_meta = matches!(self.role, Role::Late | Role::Test) || matches!(kind, "import" | "removed");
+        let is_meta = matches!(self.role, Role::Late | Role::Statement | Role::Test);
         match (kind, *name) {
             _ if !is_meta => self.evaluate(value),
             ("provisioner", "when" | "on_failure") | ("list" | "import", "provider") => {

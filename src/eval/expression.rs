@@ -32,6 +32,8 @@ pub(super) enum Role {
     Late,
     /// Only an address stands here, so a module call is not its outputs.
     Address,
+    /// An `import` or a `removed` block. A provider's own block may have such a name too.
+    Statement,
     Test,
     /// A template, whose names are the attributes of its vars, converted to this type.
     Template(Value, Type),

@@ -312,7 +312,11 @@ impl<'a> Frame<'a> {
 
     /// A block of a test, mock or query file, or one that declares nothing, as a value.
     pub fn block(&'a self, file: &'a File, block: &'a Block<'a>) -> Value {
-        let role = if file.name.kind() == crate::syntax::FileKind::Configuration { Role::Value } else { Role::Test };
+        let role = match block.kind {
+            _ if file.name.kind() != crate::syntax::FileKind::Configuration => Role::Test,
+            "import" | "removed" => Role::Statement,
+            _ => Role::Value,
+        };
         Scope::new(self, file).in_role(role).block(block)
     }
 

@@ -287,7 +287,7 @@ impl<'a> Index<'a> {
 }
 
 /// Everything inside a called module waits for what these arguments of the call read.
-pub(crate) const WHOLE_CALL: [&str; 5] = ["count", "for_each", "depends_on", "providers", "import"];
+pub(crate) const WHOLE_CALL: [&str; 5] = ["count", "for_each", "depends_on", "providers", super::IN_IMPORT];
 
 /// The functions that give another value at each call.
 pub(crate) const IMPURE_FUNCTIONS: [&str; 3] = ["bcrypt", "timestamp", "uuid"];

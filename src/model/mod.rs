@@ -45,7 +45,7 @@ pub(crate) use inheritance::{Inheritance, Inherits};
 pub(crate) use moves::Moves;
 pub(crate) use neighbours::Neighbours;
 pub(crate) use output_reads::OutputReads;
-pub(crate) use references::{Reference, Usage};
+pub(crate) use references::{IN_IMPORT, Reference, Usage};
 pub(crate) use repetition::{Collection, Guard, Repetition};
 pub(crate) use required::RequiredProvider;
 pub(crate) use secrets::Secrets;

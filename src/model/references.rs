@@ -4,6 +4,9 @@ use super::{Address, Key, Kind, Target};
 use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Importer, Item, Part, Step};
 use crate::text::Span;
 
+/// The argument of each reference in an `import` block. A provider or a module may have one called `import`.
+pub(crate) const IN_IMPORT: &str = "(import)";
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Reference<'a> {
     pub target: Address<'a>,
@@ -135,7 +138,7 @@ impl<'a, 'f> Walk<'a, 'f> {
         });
         let earlier = self.found.len();
         self.top_level(block);
-        self.found[earlier..].iter_mut().for_each(|reference| reference.argument = "import");
+        self.found[earlier..].iter_mut().for_each(|reference| reference.argument = IN_IMPORT);
     }
 
     fn top_level(&mut self, block: &'a Block<'a>) {

@@ -7,7 +7,7 @@ use super::words::words;
 use super::{constraint, evaluate, module_paths};
 use crate::edit::{Code, Context, Finding, Move, Pattern, check_none_removed_inside, foreign_tests};
 use crate::eval::Frame;
-use crate::model::{Address, Declaration, Index, Key, Kind, Reference, Target, providers};
+use crate::model::{Address, Declaration, IN_IMPORT, Index, Key, Kind, Reference, Target, providers};
 use crate::workspace::Survey;
 
 pub(crate) struct Members<'a> {
@@ -162,7 +162,7 @@ impl<'a> Members<'a> {
 
     /// Whether the reference leaves with its block. An `import` block stays where it is.
     pub fn holds(&self, reference: &Reference<'a>) -> bool {
-        reference.argument != "import" && reference.owner.is_some_and(|owner| self.has(owner))
+        reference.argument != IN_IMPORT && reference.owner.is_some_and(|owner| self.has(owner))
     }
 
     fn goes_along(&self, context: &Context<'a>, block: &Declaration<'a>, receiver: &Receiver<'a>) -> bool {

@@ -9,7 +9,9 @@ use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use crate::eval::{Frame, Instance};
-use crate::model::{Address, Callee, Declaration, EVERY_OUTPUT, Index, Kind, Reference, Target, WHOLE_CALL, deeply};
+use crate::model::{
+    Address, Callee, Declaration, EVERY_OUTPUT, IN_IMPORT, Index, Kind, Reference, Target, WHOLE_CALL, deeply,
+};
 use crate::prove::pass::Side;
 
 pub(super) type Id = usize;
@@ -157,7 +159,7 @@ impl<'a> Flat<'a> {
 
     /// Only its target waits for what an `import` block reads. `None` if that lies in a closed call.
     fn imported(&self, module: usize, reference: &Reference<'a>) -> Option<(usize, Address<'a>)> {
-        let is_inward = reference.argument == "import" && reference.owner?.kind == Kind::Module;
+        let is_inward = reference.argument == IN_IMPORT && reference.owner?.kind == Kind::Module;
         let statements = if is_inward { &self.modules[module].frame.index.statements[..] } else { &[] };
         let place = (&reference.file.name, reference.span.start);
         let before =
