@@ -1,4 +1,6 @@
-//! What a lookup in known tables can give, whichever keys it is made with.
+//! What a lookup can give, whichever keys it is made with.
+
+use foldhash::HashSet;
 
 use super::{Op, Type, Value};
 
@@ -14,12 +16,64 @@ impl Value {
         outcomes.iter().all(|outcome| outcome.kind() == kind).then_some(kind)
     }
 
-    /// Without the conversions of such lookups to the type that they have.
-    pub fn without_idle_conversions(&self) -> Value {
+    /// Whether all that it can give is sure to convert to the primitive type.
+    pub fn always_converts(&self, to: &Type) -> bool {
+        let converts = |outcome: &Value| match outcome.is_known() {
+            true => outcome.convert(to).is_known(),
+            false => outcome.kind() == *to || (*to == Type::String && outcome.kind().is_primitive()),
+        };
+        let outcomes = self.outcomes(&mut { MAX_STEPS }).filter(|all| to.is_primitive() && !all.is_empty());
+        outcomes.is_some_and(|all| all.iter().all(converts))
+    }
+
+    /// Whether it is a part of what a provider, a module that is not read or another state gives.
+    pub fn is_from_outside(&self) -> bool {
+        let (mut pending, mut seen) = (vec![self.clone()], HashSet::default());
+        while let Some(value) = pending.pop() {
+            match (value.op(), value.parts()) {
+                _ if !seen.insert(value.clone()) => {}
+                (Op::Pick, [_, sides @ ..]) => {
+                    pending.extend(sides.iter().filter(|side| !side.fails() && !side.is_null()).cloned());
+                }
+                (Op::Index | Op::Sensitive, [outer, ..]) => match outer.entries() {
+                    Some(all) => pending.extend(all.into_iter().map(|entry| entry.value)),
+                    None => pending.push(outer.clone()),
+                },
+                (Op::Call(name), [text]) if name == "jsondecode" || name == "nonsensitive" => {
+                    pending.push(text.clone())
+                }
+                // `terraform_data` only gives back what the code has given it.
+                (Op::Managed(_, kind) | Op::Read(kind), _) if kind != "terraform_data" => {}
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    /// Whether it is such a part, and is named as an ARN. That is never a number or a bool.
+    pub fn is_arn(&self) -> bool {
+        let (Op::Index, [_, name]) = (self.op(), self.parts()) else { return false };
+        name.as_text().is_some_and(|name| name.rsplit('_').next() == Some("arn")) && self.is_from_outside()
+    }
+
+    /// The ARNs in it that some part takes as text, which shows that they are strings.
+    pub fn arns_in_text(&self) -> HashSet<Value> {
+        let mut found = HashSet::default();
+        self.walk(&mut |part| {
+            let inner = part.parts().first().filter(|_| *part.op() == Op::Convert(Type::String));
+            found.extend(inner.filter(|inner| inner.is_arn()).cloned());
+            !part.is_known()
+        });
+        found
+    }
+
+    /// Without the conversions of such lookups to the type that they have, or of the `texts` to strings.
+    pub fn without_idle_conversions(&self, texts: &HashSet<Value>) -> Value {
         self.rewritten(&|part, _| match (part.op(), part.parts()) {
             (Op::Convert(kind), [inner]) if inner.kind_of_outcomes().as_ref() == Some(kind) => {
-                Some(inner.without_idle_conversions())
+                Some(inner.without_idle_conversions(texts))
             }
+            (Op::Convert(Type::String), [inner]) if texts.contains(inner) => Some(inner.clone()),
             _ => part.is_known().then(|| part.clone()),
         })
     }
@@ -31,6 +85,9 @@ impl Value {
             _ if self.fails() => {}
             _ if self.kind().is_primitive() => found.push(self.clone()),
             (Op::Pick, [_, yes, no]) => found = [yes.outcomes(steps)?, no.outcomes(steps)?].concat(),
+            (Op::Call(name), tried) if name == "try" => {
+                found = tried.iter().map(|one| one.outcomes(steps)).collect::<Option<Vec<_>>>()?.concat();
+            }
             (Op::Index, [tables, key]) => {
                 for table in tables.outcomes(steps)? {
                     let picked = table.is_listed().then(|| key.is_known().then(|| table.index(key)))?;

@@ -163,13 +163,16 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
 pub(crate) fn is_string_list_attribute(resource_type: &str, attribute: &str) -> bool {
     matches!(
         (resource_type, attribute),
-        ("aws_availability_zones", "names" | "zone_ids") | ("aws_subnets", "ids") | ("google_compute_zones", "names")
+        ("aws_availability_zones", "names" | "zone_ids")
+            | ("aws_instances", "ids" | "private_ips")
+            | ("aws_subnets", "ids")
+            | ("google_compute_zones", "names")
     )
 }
 
 /// Whether an attribute is a map of strings in every resource of the type.
 pub(crate) fn is_string_map_attribute(resource_type: &str, attribute: &str) -> bool {
-    (resource_type, attribute) == ("null_resource", "triggers")
+    matches!((resource_type, attribute), ("datadog_permissions", "permissions") | ("null_resource", "triggers"))
         || (resource_type.starts_with("random_") && attribute == "keepers")
 }
 
@@ -264,13 +267,15 @@ const ENDINGS: [(&str, Takes, &str); 20] = [
         "allocated_storage default_ttl desired_count from_port instance_count max_size max_ttl memory_size min_size min_ttl \
          retention_in_days seconds to_port backup_retention_period desired_capacity evaluation_periods idle_timeout \
          priority weight container_port datapoints_to_alarm max_session_duration monitoring_interval noncurrent_days \
-         recovery_window_in_days rule_number =days =iops =timeout =volume_size",
+         recovery_window_in_days rule_number performance_insights_retention_period reserved_concurrent_executions \
+         =days =iops =timeout =volume_size",
     ),
     (
         "aws",
         Takes::Flag,
         "apply_immediately force_destroy multi_az publicly_accessible skip_final_snapshot storage_encrypted \
-         allow_major_version_upgrade disable_api_termination enable_deletion_protection performance_insights_enabled =enabled",
+         allow_major_version_upgrade disable_api_termination enable_deletion_protection performance_insights_enabled \
+         delete_automated_backups iam_database_authentication_enabled =enabled",
     ),
     (
         "aws",

@@ -87,7 +87,8 @@ impl<'j> Comparison<'j> {
             |value: &Value| when.conjuncts().iter().fold(value.clone(), |value, fact| assuming(&value, fact, true));
         let (old, new) = (given(old), given(new));
         self.compare(&old, &new, place).or_else(|mismatch| {
-            let [ours, theirs] = [&old, &new].map(Value::without_idle_conversions);
+            let texts = old.arns_in_text();
+            let [ours, theirs] = [&old, &new].map(|value| value.without_idle_conversions(&texts));
             if ours == old && theirs == new {
                 Err(mismatch)
             } else {

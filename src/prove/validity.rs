@@ -188,7 +188,7 @@ impl<'a> Pass<'_, 'a> {
                     || when.conjuncts().iter().fold(term.clone(), |term, fact| assuming(&term, fact, true)).is_known();
                 when.is_false()
                     || earlier.contains(when)
-                    || earlier.iter().any(|other| given(other).is_true())
+                    || is_exhaustive(earlier.iter().map(given).collect())
                     || is_harmless()
             };
             let risks =
@@ -217,6 +217,11 @@ impl<'a> Pass<'_, 'a> {
             self.report(format!("`{code}`"), None, self.site(file, span), cause);
         }
     }
+}
+
+/// Whether one of the conditions holds, whatever the inputs.
+fn is_exhaustive(conditions: HashSet<Value>) -> bool {
+    conditions.iter().any(|condition| condition.is_true() || conditions.contains(&condition.not()))
 }
 
 /// What no engine takes at the top of a file, and the settings that a module may have only once.

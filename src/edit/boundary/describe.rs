@@ -8,7 +8,7 @@ use super::stems::qualified;
 use super::values::evaluate;
 use super::words::{NOUNLESS, is_among, is_plumbing, phrase, plural, singular, steps, subject, words};
 use crate::edit::Context;
-use crate::model::{Address, Kind};
+use crate::model::{Address, Kind, providers};
 use crate::syntax::quote;
 
 /// An attribute of a resource is described as that. Of any other value the module knows only
@@ -125,8 +125,8 @@ fn by_source(port: &Port) -> String {
         _ if steps == ["key", "name"] && source.type_name == "aws_key_pair" => steps = words("name"),
         [only] if only == "policy" && Some(only) == noun.last() => steps = words("document"),
         [_, key, _] if key == "key" && source.type_name == "tls_private_key" => steps.rotate_right(1),
-        [first, _, ..] if Some(first) == noun.last() => _ = steps.remove(0),
-        _ => {}
+        [only] if only == "address" && Some(only) == noun.last() => steps = words("ip_address"),
+        _ => _ = steps.drain(..(1..steps.len()).rfind(|&count| noun.ends_with(&steps[..count])).unwrap_or(0)),
     }
     let attribute = if port.is_plural() && steps.last().is_some_and(|last| singular(last) == *last) {
         plural(phrase(&steps))
@@ -148,6 +148,12 @@ fn by_source(port: &Port) -> String {
             format!("number of {}", named_several(source).trim_start_matches("the "))
         }
         _ if source.kind == Kind::Local => format!("the {}", phrase(&[words(source.name), steps].concat())),
+        _ if steps.len() > 1 && is_among("has is", &steps[0]) && !port.is_plural() => {
+            format!("whether {subject_phrase} {attribute}{ending}")
+        }
+        _ if port.steps.len() == 2 && providers::is_string_map_attribute(source.type_name, &port.steps[0]) => {
+            format!("the `{}` entry of {subject_phrase}{ending}", port.steps[1])
+        }
         _ if port.steps.is_empty() => format!("{subject_phrase}, with all attributes{ending}"),
         (random, "") if random.starts_with("random_") && port.is_plural() => {
             format!("the generated {}{ending}", plural(phrase(if own.is_empty() { &noun } else { &own })))

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::edit::Context;
 use crate::model::{Address, Reference};
-use crate::syntax::{Block, ExprKind, File, FileName, Item, Part};
+use crate::syntax::{Block, Expr, ExprKind, File, FileName, Item, Part};
 use crate::text::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,13 +38,13 @@ impl<'a> Guards<'a> {
 
     pub fn is_conditional(&self, read: &Reference) -> bool {
         let file = &self.0[&read.file.name];
-        covers(&file.counted, read.span) || covers(&file.conditional, read.span)
+        covers(&file.counted, read.span) || file.is_conditional(read.span)
     }
 
     /// Whether each instance of its block evaluates it, and fails with it.
     pub fn is_in_every_instance(&self, read: &Reference) -> bool {
         let file = &self.0[&read.file.name];
-        !covers(&file.conditional, read.span) && !covers(&file.tried, read.span)
+        !file.is_conditional(read.span) && !covers(&file.tried, read.span)
     }
 }
 
@@ -55,9 +55,15 @@ struct InFile {
     counted: Vec<Span>,
     conditional: Vec<Span>,
     tried: Vec<Span>,
+    /// Where each path starts that both branches of a conditional have, with that conditional.
+    in_both: HashMap<usize, Span>,
 }
 
 impl InFile {
+    fn is_conditional(&self, place: Span) -> bool {
+        covers(&self.conditional, self.in_both.get(&place.start).copied().unwrap_or(place))
+    }
+
     fn of<'a>(context: &Context<'a>, file: &'a File) -> Self {
         let mut guards = InFile::default();
         for block in file.body().blocks() {
@@ -71,17 +77,10 @@ impl InFile {
                 guards.add_items(block);
             }
             block.visit(file.text(), &mut Vec::new(), &mut |place| {
-                match place.expr.kind {
-                    ExprKind::Call { name, .. } if name == "try" || name == "can" => guards.tried.push(place.expr.span),
-                    ExprKind::Operation { operator: "?" | "&&" | "||", operands } => {
-                        guards.conditional.extend(operands[1..].iter().map(|operand| operand.span));
-                    }
-                    ExprKind::For(each) => guards.conditional.extend(each.scoped().map(|part| part.span)),
-                    ExprKind::Template(parts) if parts.iter().any(|part| matches!(part, Part::Directive(_))) => {
-                        guards.conditional.push(place.expr.span);
-                    }
-                    _ => {}
-                }
+                guards.tried.extend(is_try(place.expr).then_some(place.expr.span));
+                guards.conditional.extend(conditional_parts(place.expr));
+                let starts = in_both_branches(file.text(), place.expr).into_iter();
+                guards.in_both.extend(starts.map(|start| (start, place.expr.span)));
                 true
             });
         }
@@ -99,6 +98,37 @@ impl InFile {
         self.conditional.extend(repeated_items(block));
         block.body.blocks().for_each(|nested| self.add_items(nested));
     }
+}
+
+fn is_try(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Call { name: "try" | "can", .. })
+}
+
+fn conditional_parts(expr: &Expr) -> Vec<Span> {
+    match expr.kind {
+        ExprKind::Operation { operator: "?" | "&&" | "||", operands } => {
+            operands[1..].iter().map(|operand| operand.span).collect()
+        }
+        ExprKind::For(each) => each.scoped().map(|part| part.span).collect(),
+        ExprKind::Template(parts) if parts.iter().any(|part| matches!(part, Part::Directive(_))) => vec![expr.span],
+        _ => Vec::new(),
+    }
+}
+
+/// For a conditional, the starts of the paths that it evaluates whichever way it goes.
+fn in_both_branches<'t>(text: &'t str, expr: &'t Expr<'t>) -> Vec<usize> {
+    let ExprKind::Operation { operator: "?", operands: [_, yes, no] } = expr.kind else { return Vec::new() };
+    let [yes, no] = [yes, no].map(|branch| {
+        let mut paths = HashMap::<_, Vec<_>>::default();
+        branch.visit(text, &mut Vec::new(), &mut |place| {
+            if let ExprKind::Traversal(..) = place.expr.kind {
+                paths.entry(&text[place.expr.span]).or_default().push(place.expr.span.start);
+            }
+            !is_try(place.expr) && conditional_parts(place.expr).is_empty()
+        });
+        paths
+    });
+    yes.iter().filter_map(|(path, starts)| Some(starts.iter().chain(no.get(path)?))).flatten().copied().collect()
 }
 
 /// The items that a block's `count` or `for_each` governs.

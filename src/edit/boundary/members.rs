@@ -140,7 +140,7 @@ impl<'a> Members<'a> {
                 && (is_alias
                     || (is_plain && stands_apart && self.has_staying_sibling(local))
                     || own.iter().any(is_whole_block)
-                    || (is_plain && is_combined)
+                    || ((is_plain || stands_apart) && is_combined)
                     || ((is_plain || stands_apart) && own.iter().any(is_untyped)))
         };
         self.all[self.named.len()..].iter().filter(is_better).map(|local| local.address).collect()

@@ -21,17 +21,19 @@ mod receiver;
 mod results;
 mod side;
 mod stems;
+mod typing;
 mod uses;
 mod values;
 mod waits;
 mod words;
 
-pub(crate) use declare::{block, constraint};
+pub(crate) use declare::block;
 pub(crate) use files::{add_to_files, home_of};
 pub(crate) use members::{Members, check_liftable, has_or_gave, keys_to_move, select};
 pub(crate) use paths::module_paths;
 pub(crate) use providers::{check_unkeyed, provider_name, providers_argument, rename_providers};
 pub(crate) use receiver::Receiver;
+pub(crate) use typing::constraint;
 pub(crate) use values::evaluate;
 
 use std::collections::BTreeMap;

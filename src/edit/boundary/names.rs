@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 use heck::ToSnakeCase;
 
-use super::port::Port;
+use super::port::{Port, Shape};
 use super::purpose::is_naming;
 use super::stems::{self, Stems, VAGUE, without_service};
 use super::uses::Use;
-use super::words::{distinct, is_among, is_plumbing, plural, singular, steps, subject, words};
+use super::words::{distinct, ends_in_noun, is_among, is_plumbing, plural, singular, steps, subject, words};
 use crate::model::{Address, Index, Kind};
 use crate::syntax::is_identifier;
 
@@ -142,6 +142,10 @@ impl<'n, 'a> Naming<'n, 'a> {
         let ending = |name: String| match () {
             () if port.is_wait && (port.steps.is_empty() || source.kind == Kind::Module) => {
                 format!("{name}_dependency")
+            }
+            // The output `zone_private` has no plural.
+            () if port.shape == Shape::ByKey && source.kind == Kind::Module && !ends_in_noun(&words(&name)) => {
+                format!("{name}_by_key")
             }
             () if port.is_plural() => plural(name),
             () => name,
@@ -370,5 +374,5 @@ fn with_kind_of_use(port: &Port, source: Address, mut name: Vec<String>) -> Vec<
         name.push("path".to_owned());
     }
     name.extend(kinds.iter().flatten().filter(|_| is_bare && kinds.len() == 1).map(|&kind| kind.to_owned()));
-    name
+    distinct(name)
 }

@@ -2,11 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::declare::in_full;
 use super::evaluate;
 use super::guards::{Evaluated, Guards};
 use super::narrow::{fixed_steps, is_known_beside, is_plain_line, is_plain_value, taking};
 use super::port::{Port, Reading};
+use super::typing::in_full;
 use super::words::singular;
 use crate::edit::{Ancestry, Context};
 use crate::eval::{Op, Type, Value};

@@ -25,11 +25,13 @@ pub(super) struct Port<'a> {
     pub uses: Vec<Use<'a>>,
     /// Whether some reader of an input evaluates it in every plan, and fails with it.
     pub is_read_outright: bool,
+    /// Whether some reader of an input catches its failure.
+    pub is_tried: bool,
     /// What reads it, once for each place. A test has no address of its own, and stands as the source.
     pub readers: Vec<Address<'a>>,
     /// The blocks and locals of the module that an input reaches, and whether each has `for_each`.
     pub served: BTreeMap<Address<'a>, bool>,
-    /// What the blocks that have an input as their `for_each` read of `each.value`.
+    /// What the loops and the `for_each` blocks that go over an input read of each entry.
     pub entry_fields: BTreeSet<&'a str>,
     /// The caller's output or local whose whole value it is, and which names it.
     pub holder: Option<Declaration<'a>>,
@@ -72,6 +74,7 @@ impl<'a> Port<'a> {
             awaited: Vec::new(),
             uses: Vec::new(),
             is_read_outright: false,
+            is_tried: false,
             readers: Vec::new(),
             served: BTreeMap::new(),
             entry_fields: BTreeSet::new(),
@@ -167,7 +170,7 @@ impl<'a> Reading<'a> {
             },
             None => Demand::Exact,
         };
-        Use { demand, is_whole: false, is_element: false, is_path: false, ..whole.clone() }
+        Use { demand, ..Use::unseen(whole.owner, whole.item, whole.argument, whole.span) }
     }
 
     pub fn edits(&self, name: &str) -> impl Iterator<Item = Edit> + use<> {

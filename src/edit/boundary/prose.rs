@@ -13,7 +13,9 @@ pub(super) fn named(block: Address) -> String {
         noun.contains(word)
             || (word == "database" && noun.iter().any(|kind| kind == "db"))
             || noun_phrase(block).split(' ').any(|said| said.eq_ignore_ascii_case(word))
-            || (stem.len() > 3 && noun.concat().contains(stem))
+            || (stem.len() > 3
+                && noun.concat().contains(stem)
+                && noun_phrase(block).to_lowercase().replace(' ', "").contains(stem))
             || (word.len() > 1 && initials.ends_with(word))
     };
     match &own.iter().filter(|word| !is_said(word)).cloned().collect::<Vec<_>>()[..] {

@@ -5,20 +5,19 @@ use std::collections::BTreeSet;
 use super::port::{Port, Shape};
 use super::prose::{named, noun_phrase};
 use super::uses::{Demand, Use};
-use super::words::{NOUNLESS, is_among, phrase, plural, singular, subject, with_kind_last, words};
+use super::words::{
+    NOUNLESS, NOUNS, VERBS, ends_in_noun, is_among, phrase, plural, singular, subject, with_kind_last, words,
+};
 use crate::eval::{Type, Value};
 use crate::model::{Address, Kind};
 
 /// Before `name` or `arn` these say which kind it is, and not whose.
 const QUALIFIERS: &str = "base connection display dns domain effective full host invoke local qualified with";
 pub(super) const OPTIONAL: &str = ", or null if there is none";
-/// A name that ends in one of these, or in its plural, reads as a phrase.
-const NOUNS: &str = "\
-    account address ami application block bucket cidr class config core count dataset detail domain email endpoint \
-    environment file group hash host hostname identifier image instance ip key location module name namespace network number \
-    origin password path policy port prefix principal project range region role rule schedule secret setting shorthand size \
-    string subnet suffix token topic type unit user username value version window zone";
-const VERBS: &str = "allow attach create deploy enable force manage skip use";
+/// Words that say that a value is a number of things.
+const COUNTS: &str = "count instances num number";
+/// A name with one of these is no noun phrase.
+const LINKS: &str = "no of on";
 
 pub(super) fn by_use(name: &str, port: &Port, value: &Value) -> String {
     let variable = port.passed().filter(|source| source.kind == Kind::Variable);
@@ -58,6 +57,9 @@ fn of_switch(all: &[String], port: &Port) -> Option<String> {
         (_, Some(_)) if port.uses.iter().all(is_flag) => {
             format!("whether to turn on `{}` for {}", first.argument, readers(port))
         }
+        ([verb, _, ..], _) if is_among("create deploy", verb) && !is_phrase(all) && port.uses.iter().all(decides) => {
+            format!("decides whether to create {}", readers(port))
+        }
         ([verb, _, ..], _)
             if is_among(VERBS, verb) && port.uses.iter().all(|found| !found.is_whole || decides(found)) =>
         {
@@ -81,6 +83,7 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
     let is_looped = port.uses.iter().all(|found| found.demand == Demand::Elements);
     let is_used_as = |names: &str| port.uses.iter().any(|found| is_among(names, found.argument));
     Some(match &all.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["all", "tags"] => "tags to apply to the resources".to_owned(),
         [.., "labels" | "tags"] if !is_used_as("for_each") && !is_looped => format!("{head} to apply to the resources"),
         ["location" | "region" | "zone" | "zones"] | ["project"] | ["project", "id"]
             if is_used_as("location project project_id region zone zones") =>
@@ -91,10 +94,15 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
             format!("short name of the {thing}")
         }
         _ if port.is_path() => format!("path of the file or folder that is read for {}", readers(port)),
-        ["key", "name"] if is_used_as("key_name") => format!("name of the key pair for {}", readers(port)),
-        // `contains(var.deploy_to, var.environment)`
-        _ if is_looped && port.uses.iter().all(|found| found.argument == "count") && !is_phrase(all) => {
-            format!("values that decide whether to create {}", readers(port))
+        ["key", "name"] if is_used_as("key_name") && !is_named_by(port.uses[0].owner, "key_name") => {
+            format!("name of the key pair for {}", readers(port))
+        }
+        _ if port.uses.iter().all(|found| found.sought.is_some() && found.sought == port.uses[0].sought) => {
+            let sought = plural(phrase(&words(port.uses[0].sought?)));
+            match port.uses.iter().all(|found| is_among("count for_each", found.item)) {
+                true => format!("{sought} that decide whether to create {}", readers(port)),
+                false => format!("{sought} to check for in {}", readers(port)),
+            }
         }
         ["env" | "environment"] if !is_looped && port.fields().is_none() => "name of the environment".to_owned(),
         [thing @ ("application" | "project" | "region")] | [.., "aws" | "account", thing @ "region"]
@@ -145,7 +153,7 @@ fn of_any(all: &[String], port: &Port, value: &Value) -> String {
     let is_namesake = |found: &&Use| subject(found.owner).1.pop().map(plural).as_ref() == all.last();
     let says_kind = |found: &Use| all.last().is_some_and(|last| subject(found.owner).1.contains(&singular(last)));
     let usage = match repeated.clone().find(is_namesake).or(repeated.next()) {
-        Some(found) if found.is_whole && says_kind(found) => {
+        Some(found) if found.is_whole && (says_kind(found) || !is_phrase(all)) => {
             format!("{} to create, one for each entry", plural(noun_phrase(found.owner)))
         }
         Some(found) if found.is_whole => {
@@ -171,8 +179,7 @@ fn usage(all: &[String], port: &Port) -> String {
     let items = Vec::from_iter(BTreeSet::from_iter(port.uses.iter().map(|found| format!("`{}`", found.item))));
     let is_precise = items.len() <= 2 && port.uses.iter().all(says_where);
     let place = if is_precise { format!("the {} of {readers}", listed(&items)) } else { readers };
-    let is_words = all.len() > 1 || is_phrase(all);
-    match (is_words.then(|| phrase(&with_kind_last(all.to_vec()))), is_precise) {
+    match (is_phrase(all).then(|| phrase(&with_kind_last(all.to_vec()))), is_precise) {
         (what, _) if is_table(port) => {
             format!("{} to look up by key, for {place}", what.as_deref().unwrap_or("values"))
         }
@@ -183,6 +190,9 @@ fn usage(all: &[String], port: &Port) -> String {
         (Some(what), false) => format!("{what} for {place}"),
         (None, _) if port.fields().is_some() => format!("settings for {place}"),
         (None, true) => format!("used in {place}"),
+        (None, false) if port.uses.iter().all(|found| found.demand == Demand::Elements) => {
+            format!("entries that configure {place}")
+        }
         (None, false) => format!("used by {place}"),
     }
 }
@@ -197,15 +207,25 @@ fn role(all: &[String], port: &Port) -> Option<String> {
     let (argument, item, said) = (first.argument, first.item, words(first.argument));
     let is_readers_noun = subject(first.owner).1.iter().any(|word| singular(word) == singular(argument));
     let is_plain = said.join("_") == argument && has_noun(first.owner);
+    let is_converted = matches!(first.demand, Demand::Converted(_));
     Some(match item {
         _ if first.owner.kind == Kind::Local || !port.uses.iter().all(is_alike) => return None,
         _ if first.is_element && is_plain && said.len() > 1 => format!("{} for", phrase(&words(&singular(argument)))),
-        "cidr_ipv4" if first.is_whole => "IPv4 CIDR block for".to_owned(),
+        "cidr_ipv4" if first.is_whole => {
+            let whose = Vec::from_iter(all.iter().filter(|word| !is_among("block cidr ipv4 range", word)).cloned());
+            format!("{} CIDR block for", if whose.is_empty() { "IPv4".to_owned() } else { phrase(&whose) })
+        }
+        "bucket" | "key_name" if first.is_whole && is_named_by(first.owner, item) => "name of".to_owned(),
+        "count"
+            if !first.is_whole && first.demand == Demand::Exact && all.iter().any(|word| is_among(COUNTS, word)) =>
+        {
+            "number that sets the `count` of".to_owned()
+        }
         _ if !first.is_whole || item == "for_each" || is_readers_noun => return None,
         "count" => "number of instances of".to_owned(),
         "tags" if argument != item => format!("value of the `{argument}` tag of"),
         // A key of a map, or an argument deep in a block, says no more than such a name does.
-        _ if argument != item && all.len() > if matches!(first.demand, Demand::Converted(_)) { 3 } else { 1 } => {
+        _ if argument != item && is_phrase(all) && all.len() > if is_converted { 3 } else { 1 } => {
             format!("{} for", phrase(&with_kind_last(all.to_vec())))
         }
         "user_data_base64" => "user data of".to_owned(),
@@ -214,7 +234,7 @@ fn role(all: &[String], port: &Port) -> Option<String> {
         }
         _ if is_plain && (argument == item || (said.len() > 1 && is_phrase(&said))) => format!("{} of", phrase(&said)),
         _ if argument == item => format!("the `{item}` of"),
-        _ => format!("the `{argument}` in the `{item}` of"),
+        _ => format!("value of `{argument}` in the `{item}` of"),
     })
 }
 
@@ -230,7 +250,12 @@ fn is_table(port: &Port) -> bool {
 }
 
 fn is_phrase(name: &[String]) -> bool {
-    name.len() <= 5 && name.last().is_some_and(|last| is_among(NOUNS, &singular(last)))
+    name.len() <= 5 && ends_in_noun(name) && !name.iter().any(|word| is_among(LINKS, word))
+}
+
+fn is_named_by(block: Address, argument: &str) -> bool {
+    block.kind == Kind::Resource
+        && matches!((block.type_name, argument), ("aws_key_pair", "key_name") | ("aws_s3_bucket", "bucket"))
 }
 
 pub(super) fn is_naming(argument: &str) -> bool {

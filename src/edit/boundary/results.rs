@@ -3,7 +3,7 @@
 
 use foldhash::HashMap;
 
-use super::port::{Port, Reading};
+use super::port::{Port, Reading, Shape};
 use crate::edit::Context;
 use crate::model::{Address, Declaration, Kind, Reference};
 use crate::syntax::Expr;
@@ -22,7 +22,8 @@ pub(super) fn take_along<'a>(
     is_inside: &dyn Fn(Address<'a>) -> bool,
 ) -> Vec<Served<'a>> {
     let mut results = HashMap::default();
-    for (read, _) in readings.iter().filter(|(_, reading)| reading.port.is_plural() || reading.port.steps.is_empty()) {
+    let is_raw = |port: &Port| port.is_plural() || port.shape == Shape::Count || port.steps.is_empty();
+    for (read, _) in readings.iter().filter(|(_, reading)| is_raw(&reading.port)) {
         let Some(owner) = read.owner.filter(|owner| matches!(owner.kind, Kind::Local | Kind::Output)) else { continue };
         let is_dead = owner.kind == Kind::Local && context.index.references_to(owner).is_empty();
         if !is_dead {

@@ -10,7 +10,7 @@ use super::names::Naming;
 use super::paths::CallersPath;
 use super::port::{Port, Reading};
 use super::receiver::Receiver;
-use super::uses::{Demand, Use, entry_fields, uses_in};
+use super::uses::{Use, entry_fields, uses_in};
 use super::{Members, evaluate};
 use crate::edit::Context;
 use crate::model::{Address, Declaration, Index, Kind, Reference, Usage, providers};
@@ -55,8 +55,8 @@ impl<'a> Side<'a> {
             let port = carrier.copied().unwrap_or_else(|| side.add(value, &reading.port));
             // A local that other ports have made needless would be left with no reader.
             if reading.port.passed().is_some() && side.ports[port].passed().is_none() && !reading.port.is_wait {
-                let Port { uses, readers, is_read_outright, .. } = side.ports[port].clone();
-                side.ports[port] = Port { uses, readers, is_read_outright, ..reading.port.clone() };
+                let Port { uses, readers, is_read_outright, is_tried, .. } = side.ports[port].clone();
+                side.ports[port] = Port { uses, readers, is_read_outright, is_tried, ..reading.port.clone() };
             }
             let reads_no_more = |holder: Declaration<'a>| {
                 let mut reads = context.index.references_from(holder.address).iter();
@@ -70,17 +70,9 @@ impl<'a> Side<'a> {
             if let (Kind::Variable, Usage::Value, Some(owner)) = (kind, read.usage, read.owner) {
                 let all =
                     uses.entry(owner).or_insert_with(|| uses_in(context, &context.index.declarations_of(owner)[0]));
-                let unseen = || Use {
-                    owner,
-                    item: read.argument,
-                    argument: read.argument,
-                    is_whole: false,
-                    is_element: false,
-                    is_path: false,
-                    demand: Demand::Exact,
-                    span: read.span,
-                };
+                let unseen = || Use::unseen(owner, read.argument, read.argument, read.span);
                 side.ports[port].is_read_outright |= guards.at(&read) == Evaluated::Always;
+                side.ports[port].is_tried |= guards.at(&read) == Evaluated::Tried;
                 let whole = all.get(&reading.replaced.start).or_else(|| all.get(&read.span.start));
                 side.ports[port].uses.push(whole.map_or_else(unseen, |whole| reading.narrowed(&read, whole)));
             }
@@ -129,7 +121,8 @@ impl<'a> Side<'a> {
             let blocks = served(context.index, members, &port.readers).into_iter();
             let repeated = port.uses.iter().filter(|found| found.argument == "for_each" && found.is_whole);
             let blocks_over = repeated.flat_map(|found| context.index.declarations_of(found.owner));
-            port.entry_fields = blocks_over.flat_map(entry_fields).collect();
+            let in_loops = port.uses.iter().flat_map(|found| found.element_fields.iter().copied());
+            port.entry_fields = blocks_over.flat_map(entry_fields).chain(in_loops).collect();
             port.served = blocks.map(|block| (block, is_keyed(block))).collect();
         }
         let prefix = if kind == Kind::Output { format!("module.{}.", receiver.name) } else { "var.".to_owned() };

@@ -2,13 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::values::is_repeated;
 use super::words::is_among;
 use crate::edit::Context;
 use crate::eval::{Type, takes_only_strings};
 use crate::model::providers::{self, Takes};
 use crate::model::{Address, Declaration, Kind};
-use crate::syntax::{Block, Expr, ExprKind, Item, Part, Step, is_identifier};
+use crate::syntax::{Block, Expr, ExprKind, For, Item, Part, Step, is_identifier};
 use crate::text::Span;
 
 const TAKE_A_PATH: &str = "file filebase64 fileexists fileset pathexpand templatefile";
@@ -26,9 +25,32 @@ pub(super) struct Use<'a> {
     pub is_element: bool,
     /// Whether it is all of a path that a function reads.
     pub is_path: bool,
+    /// The name of what `contains` looks for in it.
+    pub sought: Option<&'a str>,
+    /// What a loop over it reads of each element.
+    pub element_fields: Vec<&'a str>,
     pub demand: Demand,
     /// With all its steps.
     pub span: Span,
+}
+
+impl<'a> Use<'a> {
+    /// One of which only the place is known.
+    pub fn unseen(owner: Address<'a>, item: &'a str, argument: &'a str, span: Span) -> Self {
+        let (is_whole, is_element, is_path, sought, element_fields) = Default::default();
+        Use {
+            owner,
+            item,
+            argument,
+            is_whole,
+            is_element,
+            is_path,
+            sought,
+            element_fields,
+            demand: Demand::Exact,
+            span,
+        }
+    }
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -116,10 +138,7 @@ impl<'a> Walk<'a, '_> {
         let owner = self.declaration.address;
         match owner.kind {
             _ if path == "count" => Some(Type::Number),
-            // A variable converts even where the block has no instance, and not every text is a number.
-            _ if is_provided(owner) => providers::takes(owner.type_name, path)
-                .filter(|takes| !matches!(takes, Takes::Number | Takes::Flag) || !is_repeated(self.context, owner))
-                .map(Type::taken),
+            _ if is_provided(owner) => providers::takes(owner.type_name, path).map(Type::taken),
             Kind::Module => {
                 let callee = self.context.model.called(self.declaration)?;
                 Type::declared(
@@ -138,8 +157,7 @@ impl<'a> Walk<'a, '_> {
         let (is_list, is_tags) = (is_taken(Takes::Texts), is_taken(Takes::Tags));
         let is_path = self.is_in_path;
         self.is_in_path &= matches!(expr.kind, ExprKind::Call { .. });
-        let found =
-            |demand| Use { owner, item, argument, is_whole, is_element: false, is_path, demand, span: expr.span };
+        let found = |demand| Use { is_whole, is_path, demand, ..Use::unseen(owner, item, argument, expr.span) };
         let mut part = |part, demand| self.expr(part, argument, false, demand);
         match expr.kind {
             ExprKind::Traversal(..) => {
@@ -154,9 +172,7 @@ impl<'a> Walk<'a, '_> {
             ExprKind::Tuple(items) => {
                 let demand = if is_list { Demand::Converted(Type::String) } else { Demand::Exact };
                 items.iter().for_each(|element| part(element, demand.clone()));
-                for span in items.iter().map(|element| element.unwrapped(text).span) {
-                    self.found.entry(span.start).and_modify(|found| found.is_element = found.span == span);
-                }
+                items.iter().for_each(|element| self.amend(element, |found| found.is_element = true));
             }
             ExprKind::Object(entries) => {
                 let is_name = |key: &Expr| text[key.span].eq_ignore_ascii_case("name");
@@ -190,6 +206,7 @@ impl<'a> Walk<'a, '_> {
             ExprKind::For(each) => {
                 part(&each.collection, Demand::Elements);
                 each.scoped().for_each(|inner| part(inner, Demand::Exact));
+                self.amend(&each.collection, |found| found.element_fields = element_fields(text, each));
                 self.found.insert(expr.span.start, found(demand));
             }
             ExprKind::Call { name, arguments, expands_last: false } => {
@@ -202,6 +219,8 @@ impl<'a> Walk<'a, '_> {
                             Demand::Converted(Type::String)
                         }
                         _ if takes_only_strings(name) => Demand::Converted(Type::String),
+                        "tostring" => Demand::Converted(Type::String),
+                        "join" => Demand::Converted(if at == 0 { Type::String } else { Type::list(Type::String) }),
                         "element" if at == 0 => Demand::Element,
                         "lookup" if at == 0 => Demand::Lookup,
                         "length" => Demand::Length,
@@ -216,11 +235,39 @@ impl<'a> Walk<'a, '_> {
                     self.expr(operand, argument, is_whole && only_wraps, demand);
                     self.is_in_path = outer;
                 }
+                if let Some([list, sought]) = expr.as_call("contains") {
+                    let name = sought.as_path(text).and_then(|(_, steps)| steps.last()?.as_attribute());
+                    self.amend(list, |found| {
+                        found.sought = name.map(|name| &text[name]).filter(|name| *name != "value")
+                    });
+                }
             }
             _ => expr.for_each_child(&mut |child| part(child, Demand::Exact)),
         }
         self.is_in_path = is_path;
     }
+
+    /// Changes the use that is all of the expression, if there is one.
+    fn amend(&mut self, expr: &Expr, change: impl FnOnce(&mut Use<'a>)) {
+        let span = expr.unwrapped(self.declaration.file.text()).span;
+        if let Some(found) = self.found.get_mut(&span.start).filter(|found| found.span == span) {
+            change(found);
+        }
+    }
+}
+
+fn element_fields<'a>(text: &'a str, each: &'a For<'a>) -> Vec<&'a str> {
+    let (element, mut fields) = (each.variables.last().map(|name| &text[*name]), Vec::new());
+    for part in each.scoped() {
+        part.visit(text, &mut Vec::new(), &mut |place| {
+            if let Some((name, [Step::Attribute(field), ..])) = place.expr.as_path(text) {
+                fields.extend((Some(name) == element && !place.bound.contains(&name)).then_some(&text[*field]));
+            }
+            // What is only tried may well be missing.
+            place.expr.as_call("try").or(place.expr.as_call("can")).is_none()
+        });
+    }
+    fields
 }
 
 /// The `name` that stands beside a `value`, as in an environment variable.

@@ -23,3 +23,11 @@ pub(crate) fn evaluate(context: &Context, code: &str) -> Value {
     let value = file.and_then(|file| Some(context.evaluator.home().evaluate(file, file.expression()?)));
     value.unwrap_or_else(|| Value::symbol(code))
 }
+
+/// What such code comes to in each way that the module is run, if the repository shows them all.
+pub(super) fn in_each_run(context: &Context, code: &str) -> Option<Vec<Value>> {
+    let file = context.model.keep(File::of_expression(code)?);
+    let possible = context.evaluator.possible(file, file.expression()?);
+    let values = Vec::from_iter(possible.cases.into_iter().map(|(_, value)| value));
+    (possible.gap.is_none() && !values.is_empty()).then_some(values)
+}

@@ -37,6 +37,18 @@ pub(super) const NOUNLESS: [&str; 11] = [
 ];
 /// Steps that only lead to a value, or say how it is encoded.
 const PLUMBING: &str = "b64_std b64_url dec hex input keepers metadata output outputs properties rendered result triggers triggers_replace";
+/// A name that ends in one of these, or in its plural, reads as a phrase.
+pub(super) const NOUNS: &str = "\
+    account action address agent alias allowlist ami application arn attachment binding block bucket capacity certificate \
+    cidr class cluster config configuration connector core count cpu database dataset description destination detail \
+    device directory disk domain duration email endpoint engine environment file format function group hash header host \
+    hostname id identifier identity image instance interface interval ip key label layout level limit link list location map \
+    member memory mode module name namespace network number option origin override parameter password path period \
+    permission policy port prefix principal priority profile project provider proxy queue range record region repo \
+    repository resource role route rule schedule schema scope secret service setting shorthand size sku snapshot source \
+    storage string subnet suffix table tag target team template threshold tier timeout token topic type unit uri url user \
+    username value var variable version volume vpc window zone";
+pub(super) const VERBS: &str = "allow attach build create deploy enable force grant manage skip use";
 /// Words as prose spells them.
 const SPELLED: &str = "\
     Airflow Athena Aurora Azure BigQuery CIDR Citrix CloudFront CloudTrail CloudWatch CodeBuild Cognito CORS Datadog Dataplex \
@@ -147,6 +159,10 @@ pub(super) fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
 
+pub(super) fn ends_in_noun(name: &[String]) -> bool {
+    name.last().is_some_and(|last| is_among(NOUNS, last) || is_among(NOUNS, &singular(last)))
+}
+
 /// Of a word that comes twice, the later stays.
 pub(super) fn distinct(words: Vec<String>) -> Vec<String> {
     let is_spelled_later = |at: usize| words[at] == "sg" && words[at..].iter().any(|later| later == "security");
@@ -212,5 +228,8 @@ pub(super) fn phrase(words: &[String]) -> String {
         let several = word.strip_suffix('s').filter(|one| is_among(COUNTABLE, one)).and_then(special);
         several.map(|one| one + "s").or_else(|| special(word)).unwrap_or_else(|| word.clone())
     };
-    words.iter().map(spelled).collect::<Vec<_>>().join(" ")
+    // `subnet_a` has a letter, and `create_a_table` an article.
+    let is_article = |at: usize| words[at] == "a" && at > 0 && at + 1 < words.len() && is_among(VERBS, &words[at - 1]);
+    let all = words.iter().enumerate().map(|(at, word)| if is_article(at) { word.clone() } else { spelled(word) });
+    all.collect::<Vec<_>>().join(" ")
 }

@@ -61,6 +61,10 @@ pub(super) fn without_own_conversions(function: &str, arguments: Vec<Value>) -> 
         ("join", [separator, list]) if *list.op() == Op::Tuple => {
             vec![plain(separator), Value::tuple(list.parts().iter().map(plain))]
         }
+        ("join", [separator, list]) if *list.op() == Op::Convert(Type::list(Type::String)) => {
+            vec![plain(separator), list.parts()[0].clone()]
+        }
+        ("join", [separator, list]) => vec![plain(separator), list.clone()],
         _ => arguments,
     }
 }

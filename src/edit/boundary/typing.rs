@@ -1,0 +1,163 @@
+//! The `type` of an input. A type converts, so one is written only if the value has it already, or
+//! no reader can tell.
+
+use super::port::{Port, Shape};
+use super::uses::{Demand, Use};
+use super::values::{evaluate, in_each_run};
+use crate::edit::Context;
+use crate::eval::{Field, Gathering, Op, Type, Value};
+use crate::model::providers::Takes;
+use crate::model::{Address, Kind};
+use crate::syntax::is_identifier;
+
+pub(super) fn of_input<'a>(context: &Context<'a>, indent: &str, port: &Port<'a>) -> Option<String> {
+    let own = || evaluate(context, &port.code).kind();
+    if context.environment.wants_plain {
+        return constraint(&own());
+    }
+    let is_declared = port.source.is_some_and(|source| source.kind == Kind::Variable);
+    harmless_type(context, port)
+        .or_else(|| table_type(context, indent, port))
+        .or_else(|| object_type(context, indent, port))
+        .or_else(|| in_full(&own(), indent, 1).filter(|_| is_declared))
+}
+
+fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
+    let value = evaluate(context, port.unguarded());
+    let kind = value.kind_of_outcomes().unwrap_or_else(|| value.kind());
+    let demands = || port.uses.iter().map(|found| &found.demand);
+    let converted = demands().find_map(|demand| if let Demand::Converted(to) = demand { Some(to) } else { None });
+    // A file of settings often has `"true"` and `"20"`.
+    let meant = converted.filter(|&to| {
+        (kind == Type::String && port.passed().is_none_or(|source| source.kind == Kind::Local))
+            && demands().all(|demand| *demand == Demand::Converted(to.clone()))
+            && value.always_converts(to)
+    });
+    if constraint(&kind).is_some() || (port.is_wait && port.steps.is_empty()) {
+        return constraint(meant.unwrap_or(&kind));
+    }
+    let is_attributes = value.repeats_string_attribute();
+    let is_keyed = value.names().is_some() || port.shape == Shape::ByKey || *value.op() == Op::Loop(Gathering::Object);
+    let element = match kind.parts()[..] {
+        _ if is_attributes => Some(Type::String),
+        [first, ref rest @ ..]
+            if value.is_listed() && first.is_primitive() && rest.iter().all(|next| *next == first) =>
+        {
+            Some(first.clone())
+        }
+        _ => None,
+    };
+    let collection = element.map(if is_keyed { Type::map } else { Type::list });
+    let tags = Type::taken(Takes::Tags);
+    let merged = demands().any(|demand| *demand == Demand::MergedTags).then_some(&tags);
+    let wanted = converted.or(merged).or(collection.as_ref())?;
+    let are_tags = || {
+        let is_opaque = value.convert(&tags).parts() == std::slice::from_ref(&value);
+        (value.is_listed() && is_keyed && kind.parts().iter().all(|entry| entry.is_primitive()))
+            || (is_opaque && context.evaluator.home().takes_as_tags(&value))
+    };
+    let is_same = Some(wanted) == collection.as_ref();
+    let takes_as_text = |reader: Address| {
+        port.uses.iter().any(|found| found.owner == reader && found.demand == Demand::Converted(Type::String))
+    };
+    let is_blind = |found: &Use<'a>| match &found.demand {
+        Demand::Converted(to) => to == wanted,
+        Demand::Elements => is_same && value.is_plain(),
+        Demand::MergedTags => *wanted == tags && are_tags(),
+        Demand::Field(_) => is_same && is_keyed && value.is_listed(),
+        Demand::Element => is_same && is_attributes,
+        Demand::Lookup => is_same && is_attributes && has_text_defaults(context, found.owner, &value),
+        Demand::Length => is_same,
+        Demand::Presence => true,
+        Demand::Exact => value.is_arn() && found.owner.kind != Kind::Local && takes_as_text(found.owner),
+    };
+    // A variable converts in every plan, also what a conditional or a `try` was there to keep out.
+    let fits = || {
+        port.is_read_outright
+            || is_same
+            || (*wanted == tags && are_tags())
+            || value.always_converts(wanted)
+            || (*wanted == Type::String && !port.is_tried && has_one_type(context, port, &value))
+    };
+    constraint(wanted)
+        .filter(|_| port.uses.iter().all(is_blind) && fits() && !evaluate(context, &port.code).convert(wanted).fails())
+}
+
+/// Whether a value that is text where it is read is text in the other plans too.
+fn has_one_type(context: &Context, port: &Port, value: &Value) -> bool {
+    let is_text = |value: &Value| value.always_converts(&Type::String) || value.is_from_outside();
+    let runs = || in_each_run(context, port.unguarded()).filter(|_| !port.steps.is_empty());
+    is_text(value) || runs().is_some_and(|all| all.iter().all(|value| value.fails() || is_text(value)))
+}
+
+/// For a list or a map of objects that are all alike, and that its readers only go over.
+fn table_type(context: &Context, indent: &str, port: &Port) -> Option<String> {
+    let value = evaluate(context, &port.code);
+    let row = value.parts().first().filter(|_| value.is_listed() && !value.is_sensitive())?.kind();
+    let is_looped = |found: &Use| matches!(found.demand, Demand::Elements | Demand::Length);
+    let is_table = matches!(row, Type::Object(_)) && value.parts().iter().all(|other| other.kind() == row);
+    let keyword = match value.kind() {
+        Type::Object(_) | Type::Map(_) => "map",
+        Type::Set(_) => "set",
+        _ => "list",
+    };
+    let row =
+        in_full(&row, indent, 1).filter(|_| is_table && !port.uses.is_empty() && port.uses.iter().all(is_looped))?;
+    Some(format!("{keyword}({row})"))
+}
+
+/// Whether each of the reader's lookups in the map falls back on a string.
+fn has_text_defaults<'a>(context: &Context<'a>, reader: Address<'a>, map: &Value) -> bool {
+    let home = context.evaluator.home();
+    let instances = if reader.kind.is_repeatable() { home.instances(reader) } else { &[] };
+    let arguments = instances.iter().map(|instance| instance.arguments());
+    let mut are_texts = true;
+    for value in arguments.chain([home.value(reader)]) {
+        value.walk(&mut |part| {
+            let is_other = |lookup: &[Value]| lookup[0] == *map && lookup[lookup.len() - 1].kind() != Type::String;
+            are_texts &= !part.as_call("lookup").is_some_and(|lookup| !lookup.is_empty() && is_other(lookup));
+            are_texts
+        });
+    }
+    are_texts
+}
+
+/// For an object that is spelled out, the attributes that are read, with the types that they have.
+fn object_type(context: &Context, indent: &str, port: &Port) -> Option<String> {
+    let (names, value) = (port.fields()?, evaluate(context, &port.code));
+    let line = |name: &str| {
+        let kind = value.get(name).filter(|_| is_identifier(name) && name != "for")?.kind();
+        Some(format!("{indent}{indent}{name} = {}\n", constraint(&kind).unwrap_or("any".to_owned())))
+    };
+    let lines: String = names.into_iter().map(line).collect::<Option<_>>()?;
+    Some(format!("object({{\n{lines}{indent}}})"))
+}
+
+/// As [`constraint`], with objects too. `depth` is that of the line on which it starts.
+pub(super) fn in_full(kind: &Type, indent: &str, depth: usize) -> Option<String> {
+    let line = |field: &Field| {
+        let inner =
+            in_full(&field.kind, indent, depth + 1).filter(|_| is_identifier(&field.name) && &*field.name != "for")?;
+        Some(format!("{}{} = {inner}\n", indent.repeat(depth + 1), field.name))
+    };
+    match kind {
+        Type::Object(fields) if !fields.is_empty() => {
+            let lines: String = fields.iter().map(line).collect::<Option<_>>()?;
+            Some(format!("object({{\n{lines}{}}})", indent.repeat(depth)))
+        }
+        _ => constraint(kind),
+    }
+}
+
+/// `None` for a tuple or an object, whose exact type would fit no other value.
+pub(crate) fn constraint(kind: &Type) -> Option<String> {
+    Some(match kind {
+        Type::String => "string".to_owned(),
+        Type::Number => "number".to_owned(),
+        Type::Bool => "bool".to_owned(),
+        Type::List(element) => format!("list({})", constraint(element)?),
+        Type::Set(element) => format!("set({})", constraint(element)?),
+        Type::Map(element) => format!("map({})", constraint(element)?),
+        _ => return None,
+    })
+}
