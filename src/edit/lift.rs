@@ -206,6 +206,8 @@ fn title(file: &File) -> Option<Span> {
 /// item above if it touches that. If some of those stay, it goes only if it speaks of the others.
 fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usize) -> bool) -> Vec<Piece> {
     let (mut pieces, mut section_goes, mut section_end) = (Vec::new(), true, items.len());
+    let is_output = |item: &Item| item.as_block().is_some_and(|block| block.kind == "output");
+    let outputs = items.iter().rposition(|item| !is_output(item)).map_or(items.len(), |last| last + 1);
     for at in (0..=items.len()).rev() {
         let gap = gap(at);
         let mut paragraphs = gap.paragraphs();
@@ -229,7 +231,9 @@ fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usiz
             let is_about_leavers = || at < items.len() && goes(at) && fits();
             add(paragraph, (section_goes && (from == at || goes(from))) || is_about_leavers());
         }
-        if at == items.len() || paragraphs.iter().any(|paragraph| !paragraph.is_empty()) {
+        // A heading above resources is not about the outputs that end their file.
+        if at == items.len() || (at >= outputs && !goes(at)) || paragraphs.iter().any(|paragraph| !paragraph.is_empty())
+        {
             (section_goes, section_end) = (true, at);
         }
         pieces.extend(items.get(at).map(|item| (item.span(), goes(at))));
