@@ -217,6 +217,8 @@ fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usiz
         add(&own.unwrap_or_default(), goes(at));
         add(&gap.trailing, at > 0 && goes(at - 1));
         let may_be_afterword = at > 0 && matches!(gap.lines.first(), Some(Line::Comment(_)));
+        // What stands between a paragraph and the block that it goes with is part of the same text.
+        let mut text_goes = false;
         for (place, paragraph) in paragraphs.iter().enumerate() {
             let from = if place == 0 && may_be_afterword { at - 1 } else { at };
             let fit = |leaves| {
@@ -229,7 +231,8 @@ fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usiz
                 leaving > staying || (is_prose && leaving >= staying.max(1))
             };
             let is_about_leavers = || at < items.len() && goes(at) && fits();
-            add(paragraph, (section_goes && (from == at || goes(from))) || is_about_leavers());
+            text_goes = (text_goes && !paragraph.iter().copied().any(is_banner)) || is_about_leavers();
+            add(paragraph, (section_goes && (from == at || goes(from))) || text_goes);
         }
         // A heading above resources is not about the outputs that end their file.
         if at == items.len() || (at >= outputs && !goes(at)) || paragraphs.iter().any(|paragraph| !paragraph.is_empty())

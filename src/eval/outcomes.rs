@@ -67,13 +67,26 @@ impl Value {
         found
     }
 
-    /// Without the conversions of such lookups to the type that they have, or of the `texts` to strings.
+    /// Without the conversions that change no lookup: of its table to a list or a map, and of its result
+    /// to the type that it has. Nor those of the `texts` to strings.
     pub fn without_idle_conversions(&self, texts: &HashSet<Value>) -> Value {
         self.rewritten(&|part, _| match (part.op(), part.parts()) {
             (Op::Convert(kind), [inner]) if inner.kind_of_outcomes().as_ref() == Some(kind) => {
                 Some(inner.without_idle_conversions(texts))
             }
             (Op::Convert(Type::String), [inner]) if texts.contains(inner) => Some(inner.clone()),
+            _ if *part.op() == Op::Index || part.as_call("element").is_some() => {
+                let [table, key] = part.parts() else { return None };
+                let written = match table.op() {
+                    Op::List(kind) if kind.is_primitive() => Value::tuple(table.parts().to_vec()),
+                    Op::Map(_, kind) if kind.is_primitive() => {
+                        Value::object(table.fields().map(|(name, it)| (name, it.clone())))
+                    }
+                    _ => return None,
+                };
+                let parts = [&written, key].map(|part| part.without_idle_conversions(texts));
+                Some(part.with_parts(parts.into()))
+            }
             _ => part.is_known().then(|| part.clone()),
         })
     }
@@ -87,6 +100,13 @@ impl Value {
             (Op::Pick, [_, yes, no]) => found = [yes.outcomes(steps)?, no.outcomes(steps)?].concat(),
             (Op::Call(name), tried) if name == "try" => {
                 found = tried.iter().map(|one| one.outcomes(steps)).collect::<Option<Vec<_>>>()?.concat();
+            }
+            (Op::Call(name), [tables, key, default]) if name == "lookup" && key.is_known() => {
+                for table in tables.outcomes(steps)? {
+                    let entry =
+                        Value::call(name, vec![table.is_listed().then_some(table)?, key.clone(), default.clone()]);
+                    found.extend(entry.outcomes(steps)?);
+                }
             }
             (Op::Index, [tables, key]) => {
                 for table in tables.outcomes(steps)? {

@@ -8,6 +8,7 @@ use super::{constraint, evaluate, module_paths};
 use crate::edit::{Code, Context, Finding, Move, Pattern, check_none_removed_inside, foreign_tests};
 use crate::eval::Frame;
 use crate::model::{Address, Declaration, IN_IMPORT, Index, Key, Kind, Reference, Target, providers};
+use crate::syntax::Block;
 use crate::workspace::Survey;
 
 pub(crate) struct Members<'a> {
@@ -81,7 +82,7 @@ impl<'a> Members<'a> {
         Ok(members)
     }
 
-    /// With all that only they read, but for the locals that are `staying`.
+    /// With all that only they read, but for what is `staying`.
     fn gathered(
         context: &Context<'a>,
         first: Declaration<'a>,
@@ -108,7 +109,7 @@ impl<'a> Members<'a> {
     }
 
     /// The locals that would need rawer inputs than their own value is: a whole resource, a structure
-    /// of no known type, or several values for one plain one.
+    /// of no known type, or several values for one plain one. Also what belongs with its neighbours.
     fn better_as_inputs(&self, context: &Context<'a>) -> HashSet<Address<'a>> {
         let (index, home) = (context.index, context.evaluator.home());
         let mut readers = HashMap::<_, HashSet<_>>::default();
@@ -119,7 +120,10 @@ impl<'a> Members<'a> {
         }
         let files: HashSet<_> = self.named.iter().map(|block| &block.file.name).collect();
         let is_better = |local: &&Declaration<'a>| {
-            let Some(definition) = local.definition() else { return false };
+            let Some(definition) = local.definition() else {
+                let reads_no_member = index.references_from(local.address).iter().all(|read| !self.has(read.target));
+                return reads_no_member && !files.contains(&local.file.name) && self.has_staying_twin(local);
+            };
             let reads = index.references_from(local.address);
             let own: Vec<_> =
                 reads.iter().filter(|read| readers.get(&read.target).is_some_and(|all| all.len() == 1)).collect();
@@ -154,6 +158,15 @@ impl<'a> Members<'a> {
             words(name).first() == words(local.address.name).first() && !self.has(Address::untyped(Kind::Local, name))
         };
         items.iter().skip(at.saturating_sub(1)).take(2 + at.min(1)).any(|item| is_sibling(item.name()))
+    }
+
+    /// As the lookup of `private_b` has in that of `private_a` above it.
+    fn has_staying_twin(&self, data: &Declaration<'a>) -> bool {
+        let (items, at) = (data.file.body().items, data.position);
+        let beside = items.iter().skip(at.saturating_sub(1)).take(2 + at.min(1)).filter_map(|item| item.as_block());
+        let mut addresses = beside.filter_map(|block| Address::of_block(block, data.file.text()));
+        let is_twin = |other: Address| Address { name: data.address.name, ..other } == data.address;
+        !providers::only_computes(data.address.type_name) && addresses.any(|other| is_twin(other) && !self.has(other))
     }
 
     pub fn has(&self, address: Address<'a>) -> bool {
@@ -198,7 +211,11 @@ impl<'a> Members<'a> {
         let is_boilerplate = || {
             let (model, name, text) = (context.model, block.file.name.as_str(), block.file.text());
             let is_copy = |survey: &Survey| {
-                survey.is_copied(name, text) || survey.is_from_template(name, &text[block.block.span])
+                let mut blocks = block.file.body().blocks();
+                // The survey does not see a block of one line, so the others speak for it.
+                let speaks = |other: &Block| other.span == block.block.span || !text[block.block.span].contains('\n');
+                survey.is_copied(name, text)
+                    || blocks.any(|other| speaks(other) && survey.is_from_template(name, &text[other.span]))
             };
             stands_apart() && model.workspace.surveys(model.folder()).next().is_some_and(is_copy)
         };

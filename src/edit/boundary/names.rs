@@ -9,7 +9,7 @@ use super::port::{Port, Shape};
 use super::purpose::is_naming;
 use super::stems::{self, Stems, VAGUE, without_service};
 use super::uses::Use;
-use super::words::{distinct, ends_in_noun, is_among, is_plumbing, plural, singular, steps, subject, words};
+use super::words::{NOUNLESS, distinct, ends_in_noun, is_among, is_plumbing, plural, singular, steps, subject, words};
 use crate::model::{Address, Index, Kind};
 use crate::syntax::is_identifier;
 
@@ -113,8 +113,10 @@ impl<'n, 'a> Naming<'n, 'a> {
             let all = words(output.name);
             let is_abbreviated = subject(Address { name: output.name, ..source }).0.len() < all.len();
             let says_whose = is_abbreviated || all.iter().any(|word| without_service(&noun).contains(word));
+            let is_nounless = NOUNLESS.contains(&source.type_name) && all.len() > 1;
             // A bare `id` says enough where all outputs are about one block.
-            (attribute.is_none() || (all.last() == attribute.as_ref() && (says_whose || self.counts.len() == 1)))
+            (attribute.is_none()
+                || (all.last() == attribute.as_ref() && (says_whose || is_nounless || self.counts.len() == 1)))
                 && all.first() != words(source.type_name).first()
                 && !is_misnamed(port, output.name)
         };
@@ -243,7 +245,13 @@ impl<'n, 'a> Naming<'n, 'a> {
                 Some(own)
             }
             [] if is_random && own.is_empty() => Some(words(source.type_name)),
-            [] if is_random && own == ["name"] && self.is_output => Some(words("random_name")),
+            // `rg` alone would seem to be the resource group.
+            [] if self.is_output
+                && (own == ["name"] && is_random
+                    || source.type_name == "random_pet" && own.len() == 1 && !is_among("prefix suffix", &own[0])) =>
+            {
+                Some(distinct([words("random"), own, words("name")].concat()))
+            }
             // What is random and only a part of a name is not that name.
             [] if is_random && !self.is_output && !is_secret && port.uses.iter().any(|found| !found.is_whole) => {
                 let says_place = own.last().is_some_and(|last| is_among("name postfix prefix suffix", last));
@@ -293,7 +301,10 @@ fn is_misnamed(port: &Port, name: &str) -> bool {
 /// In `settings[var.env].engine`, what comes before the key only names the table.
 fn is_setting(port: &Port) -> bool {
     let is_computed = |row: &str| row.ends_with(|c: char| c != '"' && !c.is_ascii_digit());
-    port.code.rsplit_once("].").is_some_and(|(row, last)| !last.contains('.') && is_computed(row))
+    let entry = port.code.rsplit_once("].").filter(|(_, last)| !last.contains('.'));
+    entry
+        .or(port.code.strip_prefix("lookup(").and_then(|call| call.split_once("], ")))
+        .is_some_and(|(row, _)| is_computed(row))
 }
 
 /// The names that a part of a local may have without the local's own.

@@ -50,12 +50,15 @@ fn of_blocks<'a>(
     let fixed = |read: &Reference<'a>| fixed_steps(context, read, &|start| is_beside(read, start));
     let targets = HashSet::from_iter(references.iter().map(|read| read.target));
     let everywhere = targets.into_iter().flat_map(|target| context.index.references_to(target));
-    let always = everywhere.filter(|read| guards.at(read) == Evaluated::Always && read.usage == Usage::Value);
+    let always: Vec<_> =
+        everywhere.filter(|read| guards.at(read) == Evaluated::Always && read.usage == Usage::Value).collect();
     // What `try` gives cannot fail, and an output gives it no type.
     let is_harmless = |read: &Reference| kind == Kind::Output && guards.at(read) == Evaluated::Tried;
     let unconditional = references.iter().filter(|read| !guards.is_conditional(read) || is_harmless(read));
-    let sure =
-        always.map(|read| taking(read, fixed(read))).chain(unconditional.filter_map(|read| optional(context, read)));
+    let sure = always
+        .iter()
+        .map(|read| taking(read, fixed(read)))
+        .chain(unconditional.filter_map(|read| optional(context, read)));
     let sure: HashSet<_> = sure.map(|reading| reading.port.code).collect();
     let outright = |read: &Reference<'a>| {
         let has_attribute = fixed(read) > usize::from(is_repeated(context, read.target));
@@ -70,6 +73,8 @@ fn of_blocks<'a>(
             matches!(owner.kind, Kind::Resource | Kind::Data) && providers::has_fixed_types(owner.type_name)
         }) || (!context.environment.wants_plain && (kind == Kind::Output || guards.is_in_every_instance(read)))
     };
+    let always_decoded: HashSet<_> =
+        always.iter().filter_map(|read| Some(decoded(read, outright(read)?)?.port.code)).collect();
     let maps = with_many_entries(references);
     let by_key = read_by_many_keys(references);
     let entries = only_entries(context, guards, references, &fixed);
@@ -82,7 +87,7 @@ fn of_blocks<'a>(
         let map = (read.tail.len() > 1).then(|| taking(read, 1)).filter(|map| maps.contains(&map.port.code));
         match table
             .or(map)
-            .or_else(|| decoded(read, (evaluated == Evaluated::Always).then(|| outright(read))??))
+            .or_else(|| decoded(read, outright(read)?).filter(|entry| always_decoded.contains(&entry.port.code)))
             .or_else(|| entries.contains(&taking(read, fixed(read)).port.code).then(|| entry(read, fixed(read))))
             .or_else(|| optional(context, read).filter(|reading| sure.contains(&reading.port.code)))
             .or_else(|| outright(read))

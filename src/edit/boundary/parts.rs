@@ -48,14 +48,18 @@ pub(super) fn readings<'a>(
     let with_entry = |(read, count)| count + usize::from(few.contains(&taking(read, count).port.code));
     let counts = reads.iter().zip(fixed).map(with_entry).zip(reads).map(|(count, read)| named.safe_steps(read, count));
     let counts: Vec<_> = counts.collect();
-    let mut needed: HashSet<_> =
-        reads.iter().zip(&counts).map(|(read, &count)| taking(read, count).port.code).collect();
+    let part = |(read, &count)| named.looked_up(read, count).unwrap_or_else(|| taking(read, count)).port.code;
+    let mut needed: HashSet<_> = reads.iter().zip(&counts).map(part).collect();
     if !named.are_better_apart(&needed) {
         needed.insert(source.to_string());
     }
     // What is needed whole serves the readers of its parts too.
     let reading = |(read, count)| {
-        let count = (0..count).find(|&fewer| needed.contains(&taking(read, fewer).port.code)).unwrap_or(count);
+        let whole = (0..=count).find(|&fewer| needed.contains(&taking(read, fewer).port.code));
+        if let Some(entry) = named.looked_up(read, count).filter(|_| whole.is_none()) {
+            return entry;
+        }
+        let count = whole.unwrap_or(count);
         match named.is_safe(read, count) {
             true => as_row(
                 taking(read, count),
@@ -132,6 +136,17 @@ impl<'a> Named<'_, 'a> {
         let (Some([_, default]), code) = (call.as_call("try"), &read.file.text()[call.span]) else { return None };
         (is_plain_line(read, call.span) && default.is_constant() && !self.context.environment.wants_plain)
             .then(|| Reading::of(Port { code: code.to_owned(), ..taking(read, count).port }, call.span))
+    }
+
+    /// For `lookup(local.settings[var.env], "size", 10)`, all of that.
+    fn looked_up(&self, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
+        let call = *Ancestry::of(read).filter(|_| count > 0 && count == read.tail.len())?.outward.get(1)?;
+        let (Some([map, key, default]), text) = (call.as_call("lookup"), read.file.text()) else { return None };
+        let port = taking(read, count).port;
+        let steps = [port.steps.clone(), vec![key.as_string(text)?]].concat();
+        let is_plain = map.span == read.whole() && is_plain_line(read, call.span) && default.is_constant();
+        (is_plain && self.guards.at(read) == Evaluated::Always && !self.context.environment.wants_plain)
+            .then(|| Reading::of(Port { code: text[call.span].to_owned(), steps, ..port }, call.span))
     }
 
     /// The tables of which one row is looked up, and the maps of an unknown type of which only a few

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::uses::{Demand, Use};
+use super::uses::{Demand, PathTo, Use};
 use crate::model::{Address, Declaration, Index, Key, Kind, Reference};
 use crate::syntax::{Expr, File, Step};
 use crate::text::{Edit, Span};
@@ -125,7 +125,11 @@ impl<'a> Port<'a> {
     }
 
     pub fn is_path(&self) -> bool {
-        self.uses.iter().any(|found| found.is_path)
+        self.uses.iter().any(|found| found.path.is_some())
+    }
+
+    pub fn is_read_as(&self, path: PathTo) -> bool {
+        self.uses.iter().any(|found| found.path == Some(path))
     }
 
     /// Whether it holds something for each instance.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::port::{Port, Shape};
 use super::prose::{named, noun_phrase};
-use super::uses::{Demand, Use};
+use super::uses::{Demand, PathTo, Use};
 use super::words::{
     NOUNLESS, NOUNS, VERBS, ends_in_noun, is_among, phrase, plural, singular, subject, with_kind_last, words,
 };
@@ -58,7 +58,10 @@ fn of_switch(all: &[String], port: &Port) -> Option<String> {
             format!("whether to turn on `{}` for {}", first.argument, readers(port))
         }
         ([verb, _, ..], _) if is_among("create deploy", verb) && !is_phrase(all) && port.uses.iter().all(decides) => {
-            format!("decides whether to create {}", readers(port))
+            match port.served.len() {
+                1 => format!("whether to create {}", readers(port)),
+                _ => format!("decides which of {} to create", readers(port)),
+            }
         }
         ([verb, _, ..], _)
             if is_among(VERBS, verb) && port.uses.iter().all(|found| !found.is_whole || decides(found)) =>
@@ -93,6 +96,10 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
         [thing @ ("app" | "application"), "name", "short"] | [thing @ ("app" | "application"), "short", "name"] => {
             format!("short name of the {thing}")
         }
+        _ if port.is_read_as(PathTo::Folder) => {
+            format!("path of the folder whose files are read for {}", readers(port))
+        }
+        _ if port.is_read_as(PathTo::File) => format!("path of the file that is read for {}", readers(port)),
         _ if port.is_path() => format!("path of the file or folder that is read for {}", readers(port)),
         ["key", "name"] if is_used_as("key_name") && !is_named_by(port.uses[0].owner, "key_name") => {
             format!("name of the key pair for {}", readers(port))
@@ -105,6 +112,9 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
             }
         }
         ["env" | "environment"] if !is_looped && port.fields().is_none() => "name of the environment".to_owned(),
+        ["project"] if port.served.keys().any(|block| block.type_name.starts_with("google_")) => {
+            "ID of the project".to_owned()
+        }
         [thing @ ("application" | "project" | "region")] | [.., "aws" | "account", thing @ "region"]
             if port.fields().is_none() =>
         {
@@ -188,6 +198,9 @@ fn usage(all: &[String], port: &Port) -> String {
         }
         (Some(what), true) => format!("{what}, used in {place}"),
         (Some(what), false) => format!("{what} for {place}"),
+        (None, _) if port.fields().is_some() && all.last().is_some_and(|last| is_among("arns ids names", last)) => {
+            format!("{} by key, for {place}", phrase(&all[all.len() - 1..]))
+        }
         (None, _) if port.fields().is_some() => format!("settings for {place}"),
         (None, true) => format!("used in {place}"),
         (None, false) if port.uses.iter().all(|found| found.demand == Demand::Elements) => {
@@ -263,7 +276,7 @@ pub(super) fn is_naming(argument: &str) -> bool {
 }
 
 fn has_noun(block: Address) -> bool {
-    block.kind != Kind::Local && !NOUNLESS.contains(&block.type_name)
+    block.kind == Kind::Module || (block.type_name.contains('_') && !NOUNLESS.contains(&block.type_name))
 }
 
 /// The argument that all its uses stand in, if that says what it is for.

@@ -65,7 +65,7 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
         Demand::Elements => is_same && value.is_plain(),
         Demand::MergedTags => *wanted == tags && are_tags(),
         Demand::Field(_) => is_same && is_keyed && value.is_listed(),
-        Demand::Element => is_same && is_attributes,
+        Demand::Element => is_same && (is_attributes || value.is_plain()),
         Demand::Lookup => is_same && is_attributes && has_text_defaults(context, found.owner, &value),
         Demand::Length => is_same,
         Demand::Presence => true,
@@ -77,17 +77,20 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
             || is_same
             || (*wanted == tags && are_tags())
             || value.always_converts(wanted)
-            || (*wanted == Type::String && !port.is_tried && has_one_type(context, port, &value))
+            || (!port.is_tried && has_one_type(context, port, &value, wanted))
     };
     constraint(wanted)
         .filter(|_| port.uses.iter().all(is_blind) && fits() && !evaluate(context, &port.code).convert(wanted).fails())
 }
 
-/// Whether a value that is text where it is read is text in the other plans too.
-fn has_one_type(context: &Context, port: &Port, value: &Value) -> bool {
-    let is_text = |value: &Value| value.always_converts(&Type::String) || value.is_from_outside();
-    let runs = || in_each_run(context, port.unguarded()).filter(|_| !port.steps.is_empty());
-    is_text(value) || runs().is_some_and(|all| all.iter().all(|value| value.fails() || is_text(value)))
+/// Whether a value that has the type where it is read has it in the other plans too.
+fn has_one_type(context: &Context, port: &Port, value: &Value, kind: &Type) -> bool {
+    let converts = |value: &Value| {
+        value.fails() || value.always_converts(kind) || value.is_from_outside() || value.convert(kind).is_known()
+    };
+    let runs =
+        || in_each_run(context, port.unguarded()).filter(|_| port.passed().is_none_or(|it| it.kind == Kind::Local));
+    converts(value) || runs().is_some_and(|all| all.iter().all(converts))
 }
 
 /// For a list or a map of objects that are all alike, and that its readers only go over.

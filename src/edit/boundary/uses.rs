@@ -2,15 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::words::is_among;
 use crate::edit::Context;
 use crate::eval::{Type, takes_only_strings};
 use crate::model::providers::{self, Takes};
 use crate::model::{Address, Declaration, Kind};
 use crate::syntax::{Block, Expr, ExprKind, For, Item, Part, Step, is_identifier};
 use crate::text::Span;
-
-const TAKE_A_PATH: &str = "file filebase64 fileexists fileset pathexpand templatefile";
 
 #[derive(Clone)]
 pub(super) struct Use<'a> {
@@ -23,8 +20,8 @@ pub(super) struct Use<'a> {
     pub is_whole: bool,
     /// Whether it is all of one element of a list there.
     pub is_element: bool,
-    /// Whether it is all of a path that a function reads.
-    pub is_path: bool,
+    /// Set if it is all of a path that a function takes.
+    pub path: Option<PathTo>,
     /// The name of what `contains` looks for in it.
     pub sought: Option<&'a str>,
     /// What a loop over it reads of each element.
@@ -37,18 +34,25 @@ pub(super) struct Use<'a> {
 impl<'a> Use<'a> {
     /// One of which only the place is known.
     pub fn unseen(owner: Address<'a>, item: &'a str, argument: &'a str, span: Span) -> Self {
-        let (is_whole, is_element, is_path, sought, element_fields) = Default::default();
-        Use {
-            owner,
-            item,
-            argument,
-            is_whole,
-            is_element,
-            is_path,
-            sought,
-            element_fields,
-            demand: Demand::Exact,
-            span,
+        let (is_whole, is_element, path, sought, element_fields) = Default::default();
+        Use { owner, item, argument, is_whole, is_element, path, sought, element_fields, demand: Demand::Exact, span }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum PathTo {
+    File,
+    Folder,
+    Either,
+}
+
+impl PathTo {
+    fn taken_by(function: &str) -> Option<Self> {
+        match function {
+            "file" | "filebase64" | "fileexists" | "templatefile" => Some(PathTo::File),
+            "fileset" => Some(PathTo::Folder),
+            "pathexpand" => Some(PathTo::Either),
+            _ => None,
         }
     }
 }
@@ -77,7 +81,7 @@ pub(super) enum Demand {
 /// The uses in one declaration, by where each starts.
 pub(super) fn uses_in<'a>(context: &Context<'a>, declaration: &Declaration<'a>) -> HashMap<usize, Use<'a>> {
     let mut walk =
-        Walk { context, declaration, item: declaration.address.name, is_in_path: false, found: HashMap::default() };
+        Walk { context, declaration, item: declaration.address.name, in_path: None, found: HashMap::default() };
     match declaration.definition() {
         Some(local) => walk.expr(&local.value, local.name, false, Demand::Exact),
         None => walk.block(declaration.block, Some("")),
@@ -101,7 +105,7 @@ struct Walk<'a, 'w> {
     context: &'w Context<'a>,
     declaration: &'w Declaration<'a>,
     item: &'a str,
-    is_in_path: bool,
+    in_path: Option<PathTo>,
     found: HashMap<usize, Use<'a>>,
 }
 
@@ -155,9 +159,9 @@ impl<'a> Walk<'a, '_> {
         let expr = expr.unwrapped(text);
         let is_taken = |takes| is_provided(owner) && is_whole && demand == Demand::Converted(Type::taken(takes));
         let (is_list, is_tags) = (is_taken(Takes::Texts), is_taken(Takes::Tags));
-        let is_path = self.is_in_path;
-        self.is_in_path &= matches!(expr.kind, ExprKind::Call { .. });
-        let found = |demand| Use { is_whole, is_path, demand, ..Use::unseen(owner, item, argument, expr.span) };
+        let path = self.in_path;
+        self.in_path = path.filter(|_| matches!(expr.kind, ExprKind::Call { .. }));
+        let found = |demand| Use { is_whole, path, demand, ..Use::unseen(owner, item, argument, expr.span) };
         let mut part = |part, demand| self.expr(part, argument, false, demand);
         match expr.kind {
             ExprKind::Traversal(..) => {
@@ -185,9 +189,12 @@ impl<'a> Walk<'a, '_> {
                     self.expr(value, name, true, if is_tag { Demand::Converted(Type::String) } else { Demand::Exact });
                 }
             }
-            ExprKind::Operation { operator: "?" | "!", operands } => {
-                part(&operands[0], Demand::Converted(Type::Bool));
-                operands[1..].iter().for_each(|branch| part(branch, Demand::Exact));
+            ExprKind::Operation { operator: "!", operands: [operand] } => part(operand, Demand::Converted(Type::Bool)),
+            ExprKind::Operation { operator: "?", operands: [condition, yes, no] } => {
+                part(condition, Demand::Converted(Type::Bool));
+                for (branch, other) in [(yes, no), (no, yes)] {
+                    part(branch, beside(text, other, &demand));
+                }
             }
             ExprKind::Operation { operator: "&&" | "||", operands } => {
                 operands.iter().for_each(|operand| part(operand, Demand::Converted(Type::Bool)));
@@ -230,10 +237,10 @@ impl<'a> Walk<'a, '_> {
                     };
                     let only_wraps = name == "base64encode" || (name == "toset" && argument == "for_each");
                     let argument = if name == "base64encode" { argument.trim_end_matches("_base64") } else { argument };
-                    let is_path = self.is_in_path || (at == 0 && is_among(TAKE_A_PATH, name));
-                    let outer = std::mem::replace(&mut self.is_in_path, is_path);
+                    let outer = self.in_path;
+                    self.in_path = outer.or(PathTo::taken_by(name).filter(|_| at == 0));
                     self.expr(operand, argument, is_whole && only_wraps, demand);
-                    self.is_in_path = outer;
+                    self.in_path = outer;
                 }
                 if let Some([list, sought]) = expr.as_call("contains") {
                     let name = sought.as_path(text).and_then(|(_, steps)| steps.last()?.as_attribute());
@@ -244,7 +251,7 @@ impl<'a> Walk<'a, '_> {
             }
             _ => expr.for_each_child(&mut |child| part(child, Demand::Exact)),
         }
-        self.is_in_path = is_path;
+        self.in_path = path;
     }
 
     /// Changes the use that is all of the expression, if there is one.
@@ -253,6 +260,16 @@ impl<'a> Walk<'a, '_> {
         if let Some(found) = self.found.get_mut(&span.start).filter(|found| found.span == span) {
             change(found);
         }
+    }
+}
+
+/// What a conditional asks of a branch, given its other branch and what is asked of the result.
+fn beside(text: &str, other: &Expr, demand: &Demand) -> Demand {
+    match (other.unwrapped(text).kind, demand) {
+        (ExprKind::Template(_), _) => Demand::Converted(Type::String),
+        (ExprKind::Object([]), Demand::Elements) => Demand::Elements,
+        (_, Demand::Converted(to)) if to.is_primitive() && &text[other.span] == "null" => demand.clone(),
+        _ => Demand::Exact,
     }
 }
 

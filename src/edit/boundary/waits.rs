@@ -2,6 +2,7 @@
 //! resource wait for more. That saves an input or an output that has no other purpose. Of the rest,
 //! the items that always stand together cross as one.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use indexmap::IndexSet;
@@ -96,6 +97,10 @@ pub(super) fn wider_deferrals<'a>(
     for (reader, block) in waits.filter(|&(reader, block)| block.kind != Kind::Module && reads_data(reader)) {
         awaited.entry(reader).or_default().push(block);
     }
+    let deciding = LazyCell::new(|| {
+        let reads = index.references().filter(|read| matches!(read.argument, "count" | "for_each"));
+        HashSet::<_>::from_iter(index.graph.upstream(reads.map(|read| read.target), |block| block.kind.has_state()))
+    });
     for (reader, resources) in awaited {
         let near = index.graph.upstream(resources.clone(), |block| block.kind != Kind::Data);
         let near: HashSet<_> = near.chain(index.graph.dependencies(reader)).collect();
@@ -111,6 +116,12 @@ pub(super) fn wider_deferrals<'a>(
         if let Some(restless) = further.iter().find(is_restless) {
             let message = format!(
                 "{reader} would wait for {restless}, which changes in every plan, and never be read before apply"
+            );
+            return Err(Finding::at(Code::DEFERRAL_DIFFERS, block.file, block.span, message).help(step));
+        }
+        if reader.kind == Kind::Data && deciding.contains(&reader) {
+            let message = format!(
+                "a change to {first} would defer the read of {reader}, and a `count` or `for_each` needs it in the plan"
             );
             return Err(Finding::at(Code::DEFERRAL_DIFFERS, block.file, block.span, message).help(step));
         }

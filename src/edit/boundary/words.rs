@@ -22,9 +22,11 @@ const GENERIC: [&str; 13] = [
     "my",
 ];
 /// Types that say nothing of what a block is for.
-pub(super) const NOUNLESS: [&str; 11] = [
+pub(super) const NOUNLESS: [&str; 13] = [
     "archive_file",
     "azapi_resource",
+    "external",
+    "http",
     "null_resource",
     "random_id",
     "random_integer",
