@@ -93,6 +93,8 @@ impl Value {
     }
 
     pub fn index(&self, key: &Value) -> Value {
+        // An object, unlike a map, drops the mark of its key.
+        let key = if key.is_sensitive() && self.is_object() { key.unmarked() } else { key };
         if let Some(marked) = Value::lifted(&[self, key], |bare| bare[0].index(&bare[1])) {
             return marked;
         }
@@ -223,6 +225,14 @@ impl Value {
         matches!(self.op(), Op::Object(_))
             && (1..=32).contains(&self.parts().len())
             && self.parts().iter().all(|row| matches!(row.op(), Op::Object(_)))
+    }
+
+    fn is_object(&self) -> bool {
+        let is_keyed = |gathering: &Gathering| !matches!(gathering, Gathering::Tuple | Gathering::Splat);
+        match self.op() {
+            Op::Gather(gathering) | Op::Loop(gathering) => is_keyed(gathering),
+            op => matches!(op, Op::Object(_)) || self.is_block() || matches!(self.kind(), Type::Object(_)),
+        }
     }
 
     /// Whether it is one instance of a resource or a data source.

@@ -204,6 +204,7 @@ impl<'a> Scope<'a> {
         }
         match (name, &values[..]) {
             ("join", [_, list]) if list.is_listed() => self.note_texts(list.parts(), span),
+            ("join", [_, list]) => self.note_conversions(std::slice::from_ref(list), &Type::list(Type::String), span),
             _ if name == "format" || takes_only_strings(name) => self.note_texts(&values, span),
             _ => {}
         }
@@ -314,7 +315,12 @@ impl<'a> Scope<'a> {
                     let is_inside = |step: &&Step| *splat == "[*]" || (step.as_index().is_none() && !step.is_splat());
                     let inside;
                     (inside, steps) = rest.split_at(rest.iter().take_while(is_inside).count());
-                    value.splat(&|item, more| self.follow(item.clone(), inside, loops + more))
+                    let has_keys = inside.iter().any(|step| step.as_index().is_some());
+                    let each =
+                        if has_keys { &self.only_if(&Value::call("has elements", vec![value.clone()])) } else { self };
+                    // A key is looked at even where no element needs it, so that its risk is known.
+                    inside.iter().filter_map(Step::as_index).for_each(|key| drop(each.evaluate(key)));
+                    value.splat(&|item, more| each.follow(item.clone(), inside, loops + more))
                 }
                 Step::Other(legacy, _) => value.index(&Value::text(&legacy[1..]).convert(&Type::Number)),
             };

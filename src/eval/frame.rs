@@ -246,8 +246,8 @@ impl<'a> Frame<'a> {
             _ => given,
         };
         let kind = self.type_of(address);
-        if let Some(declared) = self.declaration(address).filter(|_| kind == Type::String && self.call.is_some()) {
-            Scope::new(self, declared.file).note_texts(std::slice::from_ref(&given), declared.span);
+        if let Some(declared) = self.declaration(address).filter(|_| kind != Type::Any && self.call.is_some()) {
+            Scope::new(self, declared.file).note_conversions(std::slice::from_ref(&given), &kind, declared.span);
         }
         // An argument that fails is an error at once, so here a lookup has the type of its outcomes.
         let is_idle = self.call.is_some() && kind.is_primitive() && given.kind_of_outcomes().as_ref() == Some(&kind);

@@ -65,14 +65,18 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Logs that values of an unknown type are taken as text. Where `try` catches that, it may be
-    /// what tells a string from a list.
     pub(super) fn note_texts(&self, values: &[Value], span: Span) {
+        self.note_conversions(values, &Type::String, span);
+    }
+
+    /// Logs that values of an unknown type are taken as this one. Where `try` catches that, it may be
+    /// what tells a string from a list.
+    pub(super) fn note_conversions(&self, values: &[Value], to: &Type, span: Span) {
         if self.frame.evaluator.settings.keeps_log && (self.is_tried || self.when.is_true()) {
             for value in values.iter().map(Value::unmarked).filter(|value| value.kind().is_open() && value.loose() == 0)
             {
                 let risk = Risk { when: self.when.clone(), is_caught: false, file: self.file, span };
-                self.frame.evaluator.log.borrow_mut().risks.entry(value.convert(&Type::String)).or_default().push(risk);
+                self.frame.evaluator.log.borrow_mut().risks.entry(value.convert(to)).or_default().push(risk);
             }
         }
     }

@@ -16,14 +16,14 @@ impl Value {
         outcomes.iter().all(|outcome| outcome.kind() == kind).then_some(kind)
     }
 
-    /// Whether all that it can give is sure to convert to the primitive type.
-    pub fn always_converts(&self, to: &Type) -> bool {
-        let converts = |outcome: &Value| match outcome.is_known() {
-            true => outcome.convert(to).is_known(),
-            false => outcome.kind() == *to || (*to == Type::String && outcome.kind().is_primitive()),
+    /// Whether all that it can give converts to the type. `None` if the code does not show that.
+    pub fn always_converts(&self, to: &Type) -> Option<bool> {
+        let converts = |outcome: &Value| match (outcome.convert(to), outcome.kind()) {
+            (converted, _) if converted.fails() || converted.is_known() => Some(!converted.fails()),
+            (_, kind) => (kind == *to || (*to == Type::String && kind.is_primitive())).then_some(true),
         };
-        let outcomes = self.outcomes(&mut { MAX_STEPS }).filter(|all| to.is_primitive() && !all.is_empty());
-        outcomes.is_some_and(|all| all.iter().all(converts))
+        let answers = Vec::from_iter(self.outcomes(&mut { MAX_STEPS })?.iter().map(converts));
+        if answers.contains(&Some(false)) { Some(false) } else { answers.into_iter().min()? }
     }
 
     /// Whether it is a part of what a provider, a module that is not read or another state gives.
@@ -50,42 +50,18 @@ impl Value {
         true
     }
 
-    /// Whether it is such a part, and is named as an ARN. That is never a number or a bool.
-    pub fn is_arn(&self) -> bool {
-        let (Op::Index, [_, name]) = (self.op(), self.parts()) else { return false };
-        name.as_text().is_some_and(|name| name.rsplit('_').next() == Some("arn")) && self.is_from_outside()
-    }
-
-    /// The ARNs in it that some part takes as text, which shows that they are strings.
-    pub fn arns_in_text(&self) -> HashSet<Value> {
-        let mut found = HashSet::default();
-        self.walk(&mut |part| {
-            let inner = part.parts().first().filter(|_| *part.op() == Op::Convert(Type::String));
-            found.extend(inner.filter(|inner| inner.is_arn()).cloned());
-            !part.is_known()
-        });
-        found
-    }
-
-    /// Without the conversions that change no lookup: of its table to a list or a map, and of its result
-    /// to the type that it has. Nor those of the `texts` to strings.
-    pub fn without_idle_conversions(&self, texts: &HashSet<Value>) -> Value {
+    /// Without the conversions that change no lookup: of its tuple to a list, and of its result to the
+    /// type that it has.
+    pub fn without_idle_conversions(&self) -> Value {
         self.rewritten(&|part, _| match (part.op(), part.parts()) {
             (Op::Convert(kind), [inner]) if inner.kind_of_outcomes().as_ref() == Some(kind) => {
-                Some(inner.without_idle_conversions(texts))
+                Some(inner.without_idle_conversions())
             }
-            (Op::Convert(Type::String), [inner]) if texts.contains(inner) => Some(inner.clone()),
-            _ if *part.op() == Op::Index || part.as_call("element").is_some() => {
-                let [table, key] = part.parts() else { return None };
-                let written = match table.op() {
-                    Op::List(kind) if kind.is_primitive() => Value::tuple(table.parts().to_vec()),
-                    Op::Map(_, kind) if kind.is_primitive() => {
-                        Value::object(table.fields().map(|(name, it)| (name, it.clone())))
-                    }
-                    _ => return None,
-                };
-                let parts = [&written, key].map(|part| part.without_idle_conversions(texts));
-                Some(part.with_parts(parts.into()))
+            (_, [list, position]) if *part.op() == Op::Index || part.as_call("element").is_some() => {
+                let is_plain = |item: &Value| item.kind().is_primitive() && item.is_plain() && !item.is_null();
+                (matches!(list.op(), Op::List(_)) && list.parts().iter().all(is_plain)).then(|| {
+                    part.with_parts(vec![Value::tuple(list.parts().to_vec()), position.without_idle_conversions()])
+                })
             }
             _ => part.is_known().then(|| part.clone()),
         })

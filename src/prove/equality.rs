@@ -87,8 +87,7 @@ impl<'j> Comparison<'j> {
             |value: &Value| when.conjuncts().iter().fold(value.clone(), |value, fact| assuming(&value, fact, true));
         let (old, new) = (given(old), given(new));
         self.compare(&old, &new, place).or_else(|mismatch| {
-            let texts = old.arns_in_text();
-            let [ours, theirs] = [&old, &new].map(|value| value.without_idle_conversions(&texts));
+            let [ours, theirs] = [&old, &new].map(Value::without_idle_conversions);
             if ours == old && theirs == new {
                 Err(mismatch)
             } else {

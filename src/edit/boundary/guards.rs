@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::edit::Context;
 use crate::model::{Address, Reference};
-use crate::syntax::{Block, Expr, ExprKind, File, FileName, Item, Part};
+use crate::syntax::{Block, Expr, ExprKind, File, FileName, Item, Part, Step};
 use crate::text::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,6 +108,10 @@ fn conditional_parts(expr: &Expr) -> Vec<Span> {
     match expr.kind {
         ExprKind::Operation { operator: "?" | "&&" | "||", operands } => {
             operands[1..].iter().map(|operand| operand.span).collect()
+        }
+        // A splat may have no element for which to work out a key.
+        ExprKind::Traversal(_, steps) => {
+            steps.iter().skip_while(|step| !step.is_splat()).filter_map(Step::as_index).map(|key| key.span).collect()
         }
         ExprKind::For(each) => each.scoped().map(|part| part.span).collect(),
         ExprKind::Template(parts) if parts.iter().any(|part| matches!(part, Part::Directive(_))) => vec![expr.span],

@@ -31,7 +31,7 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
     let meant = converted.filter(|&to| {
         (kind == Type::String && port.passed().is_none_or(|source| source.kind == Kind::Local))
             && demands().all(|demand| *demand == Demand::Converted(to.clone()))
-            && value.always_converts(to)
+            && value.always_converts(to) == Some(true)
     });
     if constraint(&kind).is_some() || (port.is_wait && port.steps.is_empty()) {
         return constraint(meant.unwrap_or(&kind));
@@ -57,27 +57,25 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
             || (is_opaque && context.evaluator.home().takes_as_tags(&value))
     };
     let is_same = Some(wanted) == collection.as_ref();
-    let takes_as_text = |reader: Address| {
-        port.uses.iter().any(|found| found.owner == reader && found.demand == Demand::Converted(Type::String))
-    };
     let is_blind = |found: &Use<'a>| match &found.demand {
         Demand::Converted(to) => to == wanted,
         Demand::Elements => is_same && value.is_plain(),
         Demand::MergedTags => *wanted == tags && are_tags(),
         Demand::Field(_) => is_same && is_keyed && value.is_listed(),
-        Demand::Element => is_same && (is_attributes || value.is_plain()),
+        Demand::Element => is_same && (is_attributes || (value.is_plain() && !is_keyed)),
         Demand::Lookup => is_same && is_attributes && has_text_defaults(context, found.owner, &value),
         Demand::Length => is_same,
         Demand::Presence => true,
-        Demand::Exact => value.is_arn() && found.owner.kind != Kind::Local && takes_as_text(found.owner),
+        Demand::Exact => false,
     };
     // A variable converts in every plan, also what a conditional or a `try` was there to keep out.
     let fits = || {
         port.is_read_outright
             || is_same
             || (*wanted == tags && are_tags())
-            || value.always_converts(wanted)
-            || (!port.is_tried && has_one_type(context, port, &value, wanted))
+            || value
+                .always_converts(wanted)
+                .unwrap_or_else(|| !port.is_tried && has_one_type(context, port, &value, wanted))
     };
     constraint(wanted)
         .filter(|_| port.uses.iter().all(is_blind) && fits() && !evaluate(context, &port.code).convert(wanted).fails())
@@ -85,12 +83,10 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
 
 /// Whether a value that has the type where it is read has it in the other plans too.
 fn has_one_type(context: &Context, port: &Port, value: &Value, kind: &Type) -> bool {
-    let converts = |value: &Value| {
-        value.fails() || value.always_converts(kind) || value.is_from_outside() || value.convert(kind).is_known()
-    };
+    let converts = |value: &Value| value.fails() || value.always_converts(kind).unwrap_or(value.is_from_outside());
     let runs =
         || in_each_run(context, port.unguarded()).filter(|_| port.passed().is_none_or(|it| it.kind == Kind::Local));
-    converts(value) || runs().is_some_and(|all| all.iter().all(converts))
+    value.is_from_outside() || runs().is_some_and(|all| all.iter().all(converts))
 }
 
 /// For a list or a map of objects that are all alike, and that its readers only go over.
