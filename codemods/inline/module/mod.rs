@@ -61,7 +61,8 @@ pub(super) fn inline<'a>(
         ..Summary::default()
     };
     let findings = edit::check_movable(context, call.address)?.into_iter().chain([inlining.what_is_left()]).collect();
-    Rewrite { edits, findings, doubt: substitution.doubt(), ..Rewrite::at(call, summary) }
+    let has_plainer_form = !context.environment.wants_plain;
+    Rewrite { edits, findings, has_plainer_form, doubt: substitution.doubt(), ..Rewrite::at(call, summary) }
         .with_moves(context, call, moved_file)
 }
 

@@ -63,7 +63,7 @@ impl<'a> Substitution<'_, 'a> {
 
     /// With what a variable's `type` and `nullable` did to it.
     fn value(&self, source: Address<'a>) -> Result<String, Finding> {
-        let Inlining { call, frame, callee, .. } = self.inlining;
+        let Inlining { context, call, frame, callee, .. } = self.inlining;
         let (Some((file, expr)), Some(given)) = (self.written(source), self.given(source)) else {
             let message = format!("{} gives {source} no value", call.address);
             return Err(self.inlining.decline(
@@ -79,12 +79,16 @@ impl<'a> Substitution<'_, 'a> {
             return Ok(code);
         }
         let (kind, is_constant) = (frame.type_of(source), expr.is_constant() && file.comments_in(expr.span).is_empty());
+        let only_converts = !context.environment.wants_plain && !is_constant && is_received(&given.convert(&kind));
+        if only_converts && boundary::is_always_taken_as(context, callee, source, &kind) {
+            return Ok(code);
+        }
         let afresh = |typing| literal(received.unmarked(), typing).filter(|_| is_constant);
         let converted = converter(&kind).filter(|function| is_received(&Value::call(function, vec![given.clone()])));
         let default = callee
             .argument(source, "default")
             .filter(|_| frame.setting(source, "nullable").is_some_and(|flag| flag.is_false()) && !given.is_known());
-        let is_exact = |code: &String| is_received(&boundary::evaluate(self.inlining.context, code));
+        let is_exact = |code: &String| is_received(&boundary::evaluate(context, code));
         let exact = afresh(Typing::Loose)
             .filter(is_exact)
             .or(converted.map(|function| wrapped(function, &code)))

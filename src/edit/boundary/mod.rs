@@ -34,6 +34,7 @@ pub(crate) use paths::module_paths;
 pub(crate) use providers::{check_unkeyed, provider_name, providers_argument, rename_providers};
 pub(crate) use receiver::Receiver;
 pub(crate) use typing::constraint;
+pub(crate) use uses::is_always_taken_as;
 pub(crate) use values::evaluate;
 
 use std::collections::BTreeMap;

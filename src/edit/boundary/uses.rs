@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use crate::edit::Context;
 use crate::eval::{Type, takes_only_strings};
 use crate::model::providers::{self, Takes};
-use crate::model::{Address, Declaration, Kind};
+use crate::model::{Address, Declaration, Index, Kind};
 use crate::syntax::{Block, Expr, ExprKind, For, Item, Part, Step, is_identifier};
 use crate::text::Span;
 
@@ -87,6 +87,26 @@ pub(super) fn uses_in<'a>(context: &Context<'a>, declaration: &Declaration<'a>) 
         None => walk.block(declaration.block, Some("")),
     }
     walk.found
+}
+
+/// Whether each reader of a called module's variable converts it to this type anyway.
+pub(crate) fn is_always_taken_as<'a>(
+    context: &Context<'a>,
+    callee: &Index<'a>,
+    variable: Address<'a>,
+    kind: &Type,
+) -> bool {
+    let reads = callee.references_to(variable);
+    reads.chunk_by(|one, other| one.owner == other.owner).all(|reads| {
+        let owner = reads[0].owner.filter(|&owner| is_provided(owner));
+        let Some([block]) = owner.map(|owner| callee.declarations_of(owner)) else { return false };
+        let uses = uses_in(context, block);
+        let converts = |found: &Use| match &found.demand {
+            Demand::Converted(to) => to == kind,
+            demand => *demand == Demand::MergedTags && *kind == Type::taken(Takes::Tags),
+        };
+        reads.iter().all(|read| read.tail.is_empty() && uses.get(&read.span.start).is_some_and(converts))
+    })
 }
 
 /// The attributes that a block reads of `each.value`.
