@@ -146,12 +146,14 @@ impl Leaving<'_> {
         // Documentation quotes what lies between two region tags, so they leave together or not at all.
         let (mut open, header) = (BTreeMap::new(), header(file));
         // What introduces the file is true of it only where it is, so it goes only if all the file just moves.
-        let opening = file.gap_before(0).paragraphs().into_iter().rev().skip(1);
+        let mut opening = file.gap_before(0).paragraphs();
+        opening.pop_if(|last| !last.iter().any(|&comment| is_banner(comment) || comment.text.starts_with("###")));
         let is_introduction = |paragraph: &Vec<Comment>| {
             let mut texts = paragraph.iter().map(|comment| comment.text.to_lowercase());
             texts.any(|text| text.contains("this file") || text.contains("tfdoc:file:"))
         };
-        let introduction: Vec<_> = opening.filter(is_introduction).flatten().map(|comment| comment.span).collect();
+        let introduction: Vec<_> =
+            opening.into_iter().filter(is_introduction).flatten().map(|comment| comment.span).collect();
         for at in 0..pieces.len() {
             let span = pieces[at].0;
             if header.is_some_and(|header| header.contains(span)) || (file_stays && introduction.contains(&span)) {

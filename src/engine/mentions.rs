@@ -101,8 +101,11 @@ fn is_named_for(test: &Path, module: &Path) -> bool {
     module.file_name().is_some_and(|module| test.iter().any(|part| plain(part) == plain(module)))
 }
 
+/// A folder of tests may have to be an identifier, as `s1_network` is for `1-network`.
 fn plain(name: &std::ffi::OsStr) -> String {
-    name.to_string_lossy().replace('-', "_")
+    let name = name.to_string_lossy().replace('-', "_");
+    let numbered = name.strip_prefix(char::is_alphabetic).filter(|rest| rest.starts_with(char::is_numeric));
+    numbered.unwrap_or(&name).to_owned()
 }
 
 fn is_of_kind(moved: &Move, kind: Kind) -> bool {
@@ -126,4 +129,12 @@ fn spellings(moved: &Move) -> Vec<String> {
             None => vec![moved.from.clone()],
         },
     }
+}
+
+#[test]
+fn a_folder_of_tests_is_known_by_the_name_of_its_module() {
+    let is_for = |test: &str, module: &str| is_named_for(test.as_ref(), module.as_ref());
+    assert!(is_for("tests/modules/net_vpc/simple.yaml", "modules/net-vpc"));
+    assert!(is_for("tests/stages/s1_network/simple.yaml", "stages/1-network"));
+    assert!(!is_for("tests/stages/s2_network/simple.yaml", "stages/1-network"));
 }

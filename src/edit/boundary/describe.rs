@@ -58,7 +58,10 @@ pub(super) fn output<'a>(context: &Context<'a>, port: &Port<'a>) -> String {
         start if start.starts_with("{for") => {
             format!("the {}, by key", plural(said.trim_end_matches(" map").to_owned()))
         }
-        _ => format!("the {said}"),
+        _ => match port.source.filter(|_| is_among("arn id name", holder.address.name)) {
+            Some(source) => format!("{said} of {}", named(source)),
+            None => format!("the {said}"),
+        },
     };
     holder
         .value("description")

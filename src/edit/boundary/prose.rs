@@ -1,21 +1,21 @@
 //! What a description calls a block.
 
 use super::stems::without_service;
-use super::words::{NOUNLESS, attributive, phrase, plural, subject, words};
+use super::words::{NOUNLESS, attributive, is_among, phrase, plural, subject, words};
 use crate::model::{Address, Kind};
 
 /// A block, as prose would refer to it.
 pub(super) fn named(block: Address) -> String {
     let ((own, noun), name) = (subject(block), block.name);
     let initials: String = noun.iter().filter_map(|word| word.chars().next()).collect();
+    let said = noun_phrase(block).to_lowercase();
     let is_said = |word: &String| {
         let stem = word.trim_end_matches('s');
         noun.contains(word)
             || (word == "database" && noun.iter().any(|kind| kind == "db"))
-            || noun_phrase(block).split(' ').any(|said| said.eq_ignore_ascii_case(word))
-            || (stem.len() > 3
-                && noun.concat().contains(stem)
-                && noun_phrase(block).to_lowercase().replace(' ', "").contains(stem))
+            || format!(" {said} ").contains(&format!(" {word} "))
+            || format!(" {said} ").contains(&format!(" {} ", phrase(std::slice::from_ref(word)).to_lowercase()))
+            || (stem.len() > 3 && noun.concat().contains(stem) && said.replace(' ', "").contains(stem))
             || (word.len() > 1 && initials.ends_with(word))
     };
     match &own.iter().filter(|word| !is_said(word)).cloned().collect::<Vec<_>>()[..] {
@@ -23,6 +23,7 @@ pub(super) fn named(block: Address) -> String {
         _ if block.type_name == "terraform_remote_state" => format!("the `{name}` remote state"),
         _ if noun.is_empty() || NOUNLESS.contains(&block.type_name) => format!("`{block}`"),
         [] => format!("the {}", noun_phrase(block)),
+        [only] if is_among("for from in to via with", only) => format!("the `{name}` {}", noun_phrase(block)),
         [only] if only.len() > 1 => format!("the {} {}", phrase(&[attributive(only)]), noun_phrase(block)),
         // The `task_role` IAM role would say it twice.
         rest if rest.len() <= 4
