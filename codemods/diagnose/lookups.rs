@@ -34,7 +34,7 @@ impl<'a> Examiner<'_, 'a> {
         let mut guarded = Vec::new();
         block.visit(&mut |place| {
             match place.expr.kind {
-                ExprKind::Call { name, .. } if name == "try" || name == "can" => guarded.push(place.expr.span),
+                _ if place.expr.catches_failures() => guarded.push(place.expr.span),
                 ExprKind::Operation { operator: "?" | "&&" | "||", operands } => {
                     guarded.push(Span::new(operands[1].span.start, place.expr.span.end));
                 }

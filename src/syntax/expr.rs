@@ -101,6 +101,10 @@ impl<'t> Expr<'t> {
         }
     }
 
+    pub fn catches_failures(&self) -> bool {
+        matches!(self.kind, ExprKind::Call { name: "try" | "can", .. })
+    }
+
     /// The first name and the steps of a traversal that starts with a name.
     pub fn as_path<'a>(&'a self, text: &'a str) -> Option<(&'a str, &'a [Step<'a>])> {
         match self.kind {

@@ -77,7 +77,7 @@ impl InFile {
                 guards.add_items(block);
             }
             block.visit(file.text(), &mut Vec::new(), &mut |place| {
-                guards.tried.extend(is_try(place.expr).then_some(place.expr.span));
+                guards.tried.extend(place.expr.catches_failures().then_some(place.expr.span));
                 guards.conditional.extend(conditional_parts(place.expr));
                 let starts = in_both_branches(file.text(), place.expr).into_iter();
                 guards.in_both.extend(starts.map(|start| (start, place.expr.span)));
@@ -98,10 +98,6 @@ impl InFile {
         self.conditional.extend(repeated_items(block));
         block.body.blocks().for_each(|nested| self.add_items(nested));
     }
-}
-
-fn is_try(expr: &Expr) -> bool {
-    matches!(expr.kind, ExprKind::Call { name: "try" | "can", .. })
 }
 
 fn conditional_parts(expr: &Expr) -> Vec<Span> {
@@ -128,7 +124,7 @@ fn in_both_branches<'t>(text: &'t str, expr: &'t Expr<'t>) -> Vec<usize> {
             if let ExprKind::Traversal(..) = place.expr.kind {
                 paths.entry(&text[place.expr.span]).or_default().push(place.expr.span.start);
             }
-            !is_try(place.expr) && conditional_parts(place.expr).is_empty()
+            !place.expr.catches_failures() && conditional_parts(place.expr).is_empty()
         });
         paths
     });

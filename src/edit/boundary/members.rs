@@ -157,13 +157,12 @@ impl<'a> Members<'a> {
         let is_sibling = |name: &'a str| {
             words(name).first() == words(local.address.name).first() && !self.has(Address::untyped(Kind::Local, name))
         };
-        items.iter().skip(at.saturating_sub(1)).take(2 + at.min(1)).any(|item| is_sibling(item.name()))
+        around(items, at).any(|item| is_sibling(item.name()))
     }
 
     /// As the lookup of `private_b` has in that of `private_a` above it.
     fn has_staying_twin(&self, data: &Declaration<'a>) -> bool {
-        let (items, at) = (data.file.body().items, data.position);
-        let beside = items.iter().skip(at.saturating_sub(1)).take(2 + at.min(1)).filter_map(|item| item.as_block());
+        let beside = around(data.file.body().items, data.position).filter_map(|item| item.as_block());
         let mut addresses = beside.filter_map(|block| Address::of_block(block, data.file.text()));
         let is_twin = |other: Address| Address { name: data.address.name, ..other } == data.address;
         !providers::only_computes(data.address.type_name) && addresses.any(|other| is_twin(other) && !self.has(other))
@@ -257,6 +256,11 @@ impl<'a> Members<'a> {
         ends.map(|end| Move { from: end.to_string(), to: format!("module.{}.{}", receiver.name, inside(end)) })
             .collect()
     }
+}
+
+/// The item at a position, with the one above it and the one below.
+fn around<T>(items: &[T], at: usize) -> impl Iterator<Item = &T> {
+    items.iter().take(at + 2).skip(at.saturating_sub(1))
 }
 
 /// Whether it is a local with the caller's settings, which it reads from a file.

@@ -48,6 +48,7 @@ use crate::syntax::{FileName, quote};
 use crate::text::Edit;
 use crate::workspace::is_local_source;
 use crate::workspace::paths::{cleaned, relative};
+use guards::Guards;
 use side::Side;
 use waits::Waits;
 
@@ -90,19 +91,21 @@ impl Crossing {
 
         let mut waits = Waits::take(context, members, receiver, [&mut inward, &mut outward]);
         edits.extend(waits.edits);
-        let mut taken = narrow::readings(context, &inward, Kind::Variable);
+        let guards = Guards::new(context, &[&inward[..], &outward].concat());
+        let mut taken = narrow::readings(context, &guards, &inward, Kind::Variable);
         taken.append(&mut waits.inputs);
         let whole = taken.iter().filter(|(_, reading)| reading.port.passed().is_some());
         let passed: HashSet<_> = whole.map(|(read, _)| read.target).collect();
-        let mut inputs = Side::new(context, taken, Kind::Variable);
+        let mut inputs = Side::new(context, &guards, taken, Kind::Variable);
         paths::callers_paths(&members.all).into_iter().for_each(|path| inputs.add_path(path));
         let is_new = receiver.existing.is_none() && receiver.reused.is_none();
         let is_inside = |address: Address<'a>| {
             is_new && (members.has(address) || (address.kind == Kind::Variable && passed.contains(&address)))
         };
-        let mut given = results::take_along(context, narrow::readings(context, &outward, Kind::Output), &is_inside);
+        let mut given =
+            results::take_along(context, narrow::readings(context, &guards, &outward, Kind::Output), &is_inside);
         given.append(&mut waits.outputs);
-        let outputs = Side::new(context, given, Kind::Output);
+        let outputs = Side::new(context, &guards, given, Kind::Output);
         let (inputs, outputs) = (inputs.named(context, members, receiver), outputs.named(context, members, receiver));
         let mut extensions = BTreeMap::<_, Extension>::new();
         for side in [&inputs, &outputs] {

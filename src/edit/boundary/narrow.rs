@@ -18,6 +18,7 @@ use crate::text::{Edit, Span};
 /// `kind` says whether the ports are variables or outputs.
 pub(super) fn readings<'a>(
     context: &Context<'a>,
+    guards: &Guards<'a>,
     references: &[Reference<'a>],
     kind: Kind,
 ) -> Vec<(Reference<'a>, Reading<'a>)> {
@@ -25,12 +26,11 @@ pub(super) fn readings<'a>(
     let (mut named, blocks): (Vec<_>, Vec<_>) = references.iter().copied().partition(is_named);
     let beside: HashSet<_> = named.iter().map(|read| (read.file.name.clone(), read.span.start)).collect();
     let is_beside = |read: &Reference, start| beside.contains(&(read.file.name.clone(), start));
-    let guards = Guards::new(context, references);
-    let mut all = Vec::from_iter(blocks.iter().copied().zip(of_blocks(context, &guards, &blocks, kind, &is_beside)));
+    let mut all = Vec::from_iter(blocks.iter().copied().zip(of_blocks(context, guards, &blocks, kind, &is_beside)));
     all.extend(named.extract_if(.., |read| read.usage == Usage::Dependency).map(|read| (read, wait(context, &read))));
     named.sort_by_key(|read| read.target);
     for reads in named.chunk_by(|left, right| left.target == right.target) {
-        all.extend(reads.iter().copied().zip(parts::readings(context, &guards, reads, &is_beside)));
+        all.extend(reads.iter().copied().zip(parts::readings(context, guards, reads, &is_beside)));
     }
     all.sort_by_key(|(read, _)| (&read.file.name, read.span));
     all.dedup_by(|(inner, _), (outer, reading)| {

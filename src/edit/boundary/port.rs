@@ -23,10 +23,6 @@ pub(super) struct Port<'a> {
     pub awaited: Vec<Address<'a>>,
     /// What the readers of an input do with it.
     pub uses: Vec<Use<'a>>,
-    /// Whether some reader of an input evaluates it in every plan, and fails with it.
-    pub is_read_outright: bool,
-    /// Whether some reader of an input catches its failure.
-    pub is_tried: bool,
     /// What reads it, once for each place. A test has no address of its own, and stands as the source.
     pub readers: Vec<Address<'a>>,
     /// The blocks and locals of the module that an input reaches, and whether each has `for_each`.
@@ -73,8 +69,6 @@ impl<'a> Port<'a> {
             is_wait: false,
             awaited: Vec::new(),
             uses: Vec::new(),
-            is_read_outright: false,
-            is_tried: false,
             readers: Vec::new(),
             served: BTreeMap::new(),
             entry_fields: BTreeSet::new(),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::guards::{Evaluated, Guards};
+use super::guards::Guards;
 use super::loops::as_plain_loop;
 use super::names::Naming;
 use super::paths::CallersPath;
@@ -36,12 +36,16 @@ pub(super) struct Named<'a> {
 
 impl<'a> Side<'a> {
     /// `kind` says whether the ports are variables or outputs.
-    pub fn new(context: &Context<'a>, mut all: Vec<(Reference<'a>, Reading<'a>)>, kind: Kind) -> Self {
+    pub fn new(
+        context: &Context<'a>,
+        guards: &Guards<'a>,
+        mut all: Vec<(Reference<'a>, Reading<'a>)>,
+        kind: Kind,
+    ) -> Self {
         let (ports, by_code, served, waits) = Default::default();
         let mut side = Side { kind, ports, by_code, readings: served, waits };
         let (mut carriers, mut uses) = (HashMap::default(), HashMap::default());
         all.sort_by_key(|(read, _)| read.usage == Usage::Dependency);
-        let guards = Guards::new(context, &Vec::from_iter(all.iter().map(|(read, _)| *read)));
         let mut spellings = HashMap::default();
         for (read, reading) in all {
             // Two such loops may differ in their layout and their variables alone.
@@ -55,8 +59,8 @@ impl<'a> Side<'a> {
             let port = carrier.copied().unwrap_or_else(|| side.add(value, &reading.port));
             // A local that other ports have made needless would be left with no reader.
             if reading.port.passed().is_some() && side.ports[port].passed().is_none() && !reading.port.is_wait {
-                let Port { uses, readers, is_read_outright, is_tried, .. } = side.ports[port].clone();
-                side.ports[port] = Port { uses, readers, is_read_outright, is_tried, ..reading.port.clone() };
+                let Port { uses, readers, .. } = side.ports[port].clone();
+                side.ports[port] = Port { uses, readers, ..reading.port.clone() };
             }
             let reads_no_more = |holder: Declaration<'a>| {
                 let mut reads = context.index.references_from(holder.address).iter();
@@ -71,10 +75,9 @@ impl<'a> Side<'a> {
                 let all =
                     uses.entry(owner).or_insert_with(|| uses_in(context, &context.index.declarations_of(owner)[0]));
                 let unseen = || Use::unseen(owner, read.argument, read.argument, read.span);
-                side.ports[port].is_read_outright |= guards.at(&read) == Evaluated::Always;
-                side.ports[port].is_tried |= guards.at(&read) == Evaluated::Tried;
                 let whole = all.get(&reading.replaced.start).or_else(|| all.get(&read.span.start));
-                side.ports[port].uses.push(whole.map_or_else(unseen, |whole| reading.narrowed(&read, whole)));
+                let found = whole.map_or_else(unseen, |whole| reading.narrowed(&read, whole));
+                side.ports[port].uses.push(Use { evaluated: guards.at(&read), ..found });
             }
             side.ports[port].readers.push(read.owner.unwrap_or(read.target));
             let awaited = reading.port.awaited.clone();

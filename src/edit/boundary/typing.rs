@@ -1,6 +1,7 @@
 //! The `type` of an input. A type converts, so one is written only if the value has it already, or
 //! no reader can tell.
 
+use super::guards::Evaluated;
 use super::port::{Port, Shape};
 use super::uses::{Demand, Use};
 use super::values::{evaluate, in_each_run};
@@ -69,13 +70,14 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
         Demand::Exact => false,
     };
     // A variable converts in every plan, also what a conditional or a `try` was there to keep out.
+    let is_ever = |evaluated| port.uses.iter().any(|found| found.evaluated == evaluated);
     let fits = || {
-        port.is_read_outright
+        is_ever(Evaluated::Always)
             || is_same
             || (*wanted == tags && are_tags())
             || value
                 .always_converts(wanted)
-                .unwrap_or_else(|| !port.is_tried && has_one_type(context, port, &value, wanted))
+                .unwrap_or_else(|| !is_ever(Evaluated::Tried) && has_one_type(context, port, &value, wanted))
     };
     constraint(wanted)
         .filter(|_| port.uses.iter().all(is_blind) && fits() && !evaluate(context, &port.code).convert(wanted).fails())
@@ -84,9 +86,9 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
 /// Whether a value that has the type where it is read has it in the other plans too.
 fn has_one_type(context: &Context, port: &Port, value: &Value, kind: &Type) -> bool {
     let converts = |value: &Value| value.fails() || value.always_converts(kind).unwrap_or(value.is_from_outside());
-    let runs =
-        || in_each_run(context, port.unguarded()).filter(|_| port.passed().is_none_or(|it| it.kind == Kind::Local));
-    value.is_from_outside() || runs().is_some_and(|all| all.iter().all(converts))
+    let is_whole_variable = port.passed().is_some_and(|source| source.kind == Kind::Variable);
+    value.is_from_outside()
+        || (!is_whole_variable && in_each_run(context, port.unguarded()).is_some_and(|all| all.iter().all(converts)))
 }
 
 /// For a list or a map of objects that are all alike, and that its readers only go over.

@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::guards::Evaluated;
 use crate::edit::Context;
 use crate::eval::{Type, takes_only_strings};
 use crate::model::providers::{self, Takes};
@@ -27,6 +28,7 @@ pub(super) struct Use<'a> {
     /// What a loop over it reads of each element.
     pub element_fields: Vec<&'a str>,
     pub demand: Demand,
+    pub evaluated: Evaluated,
     /// With all its steps.
     pub span: Span,
 }
@@ -35,7 +37,8 @@ impl<'a> Use<'a> {
     /// One of which only the place is known.
     pub fn unseen(owner: Address<'a>, item: &'a str, argument: &'a str, span: Span) -> Self {
         let (is_whole, is_element, path, sought, element_fields) = Default::default();
-        Use { owner, item, argument, is_whole, is_element, path, sought, element_fields, demand: Demand::Exact, span }
+        let (demand, evaluated) = (Demand::Exact, Evaluated::Sometimes);
+        Use { owner, item, argument, is_whole, is_element, path, sought, element_fields, demand, evaluated, span }
     }
 }
 

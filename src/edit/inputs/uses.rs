@@ -143,7 +143,7 @@ impl<'a> Uses<'a> {
             // A JSON string is seen as a heredoc, though it may stand for a value of any type.
             ExprKind::Template(parts) => self.parts(file, parts, if file.is_native() { &STRING } else { &NOTHING }),
             // What these try may well fail.
-            ExprKind::Call { name, .. } if name == "try" || name == "can" => {}
+            _ if expr.catches_failures() => {}
             ExprKind::Call { name, arguments, expands_last: false } => {
                 for (position, argument) in arguments.iter().enumerate() {
                     self.expr(file, argument, &of_parameter(name, position, arguments, demand, text));
