@@ -2,9 +2,10 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::expression::{Role, Scope};
+use super::tags::TagMaps;
 use super::{Evaluator, Instance, Op, Type, Value};
 use crate::model::{Address, Call, Declaration, Exception, Index, Key, Kind, deeply};
 use crate::syntax::{Block, Expr, ExprKind, File, Item, Readers};
@@ -20,7 +21,7 @@ pub(crate) struct Frame<'a> {
     /// What a root's variables are given, before they convert it.
     pub inputs: HashMap<&'a str, Value>,
     pub(super) evaluator: &'a Evaluator<'a>,
-    pub(super) tag_maps: OnceCell<HashSet<Value>>,
+    pub(super) tag_maps: OnceCell<TagMaps>,
     /// Whether the outputs of its calls count as unknown.
     pub(super) is_alone: bool,
     has_tofu: bool,

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::expression::Scope;
+use super::tags::merged_plainly;
 use super::{Op, Type, Value};
 use crate::syntax::File;
 use crate::text::Span;
@@ -50,7 +51,8 @@ impl<'a> Scope<'a> {
         };
         if evaluator.settings.keeps_log && may_fail && value.loose() == 0 {
             let risk = Risk { when: self.when.clone(), is_caught: self.is_caught, file: self.file, span };
-            evaluator.log.borrow_mut().risks.entry(bare.clone()).or_default().push(risk);
+            // Whether a map converts is its variable's risk, and not that of a `merge` that takes it.
+            evaluator.log.borrow_mut().risks.entry(merged_plainly(bare, &|_| true)).or_default().push(risk);
         }
         value
     }

@@ -97,8 +97,8 @@ impl<'a> Pass<'_, 'a> {
         } else {
             let mut comparison = Comparison::new(Json::At(providers::compared_as_json(new.address().type_name)));
             comparison.resource_type = new.address().type_name;
-            let plain = |arguments| old.frame.without_tag_conversions(new.address().type_name, arguments);
-            self.expect_same(&comparison, [&plain(&ours[0]), &plain(&theirs[0]), &when], new, None);
+            let plain = old.frame.without_tag_conversions(new.address().type_name, [&ours[0], &theirs[0]]);
+            self.expect_same(&comparison, [&plain[0], &plain[1], &when], new, None);
             self.expect_same(&exact, [&old.provider(), &new.provider(), &when], new, Some("provider"));
         }
         // To an object that is only tried at another address, `self` is still the old one.
