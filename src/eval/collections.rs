@@ -215,6 +215,9 @@ impl Value {
             (Op::Loop(Gathering::Tuple | Gathering::Object), [.., body]) => {
                 *body.op() == Op::Index && body.kind() == Type::String
             }
+            (Op::Call(name), maps) if name == "merge" => {
+                maps.iter().all(|map| map.is_object() && map.repeats_string_attribute())
+            }
             _ => false,
         }
     }

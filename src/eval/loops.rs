@@ -219,8 +219,36 @@ impl Value {
             Type::Set(element) => [(*element).clone(), (*element).clone()].into(),
             Type::Map(element) => [Type::String, (*element).clone()].into(),
             Type::Object(_) => [Type::String, Type::Unknown].into(),
-            _ => [Type::Unknown, Type::Unknown].into(),
+            _ if *self.op() == Op::Loop(Gathering::Object) || self.as_call("merge").is_some() => {
+                [Type::String, self.kind_of_elements()].into()
+            }
+            _ => [Type::Unknown, self.kind_of_elements()].into(),
         })
+    }
+
+    /// What is known of the type of every element. A tuple or an object of unknown size has no type that could say so.
+    fn kind_of_elements(&self) -> Type {
+        let common =
+            |kinds: Vec<Type>| kinds.first().filter(|first| kinds.iter().all(|other| other == *first)).cloned();
+        let is_empty = |part: &&Value| part.is_listed() && part.parts().is_empty();
+        let kind = match (self.op(), self.parts()) {
+            (Op::Loop(Gathering::Tuple | Gathering::Object), [.., body]) => Some(body.kind()),
+            (Op::Call(name), maps) if name == "merge" && maps.iter().all(|map| map.as_call(name).is_none()) => {
+                common(maps.iter().filter(|map| !is_empty(map)).map(Value::kind_of_elements).collect())
+            }
+            (Op::Call(name), [lists]) if name == "flatten" => {
+                let nested = std::iter::successors(Some(lists), |list| {
+                    (*list.op() == Op::Loop(Gathering::Tuple)).then(|| &list.parts()[3])
+                });
+                let innermost = nested.skip(1).last().map(Value::kind);
+                innermost.filter(|kind| kind.is_primitive() || matches!(kind, Type::Map(_) | Type::Object(_)))
+            }
+            _ => match self.kind() {
+                Type::List(element) | Type::Set(element) | Type::Map(element) => Some((*element).clone()),
+                _ => None,
+            },
+        };
+        kind.map_or(Type::Unknown, |kind| kind.settled(&Type::Unknown))
     }
 
     /// The two sides of an element of this collection.

@@ -38,7 +38,8 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
         return constraint(meant.unwrap_or(&kind));
     }
     let is_attributes = value.repeats_string_attribute();
-    let is_keyed = value.names().is_some() || port.shape == Shape::ByKey || *value.op() == Op::Loop(Gathering::Object);
+    let is_keyed = (value.names().is_some() || value.as_call("merge").is_some())
+        || (port.shape == Shape::ByKey || *value.op() == Op::Loop(Gathering::Object));
     let element = match kind.parts()[..] {
         _ if is_attributes => Some(Type::String),
         [first, ref rest @ ..]
