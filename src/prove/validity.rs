@@ -202,7 +202,14 @@ impl<'a> Pass<'_, 'a> {
             unshown.filter(|risk| !risk.when.is_false() && suspects.contains(&(risk.file.name.clone(), risk.span)));
         found.extend(again.map(|risk| (risk.file, risk.span, Cause::Eager)));
         suspects.extend(found.iter().map(|(file, span, _)| (file.name.clone(), *span)));
-        let is_checked = |attribute: &&(&str, &str)| attribute.1 == "id" || old.attributes.contains_key(*attribute);
+        // The engines check a block's references even where it has no instance.
+        let is_named = |&(type_name, attribute): &(&str, &str)| {
+            let mut references = self.old.modules().flat_map(|frame| frame.index.references());
+            references.any(|read| read.target.type_name == type_name && read.output() == Some(attribute))
+        };
+        let is_checked = |attribute: &&(&str, &str)| {
+            attribute.1 == "id" || old.attributes.contains_key(*attribute) || is_named(attribute)
+        };
         // The old code may only have tried whether the provider has it.
         let was_probed = |attribute| old.late_attributes.get(attribute).is_some_and(|naming| naming.is_tried);
         let checked = new.attributes.iter().filter(|(attribute, naming)| naming.is_tried || was_probed(*attribute));
