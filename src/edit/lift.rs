@@ -133,8 +133,13 @@ impl<'a> Cargo<'a> {
     /// The distinct licence headers of the files, for a new file to start with.
     pub fn headers(&self) -> Vec<&'a str> {
         let mut seen = BTreeSet::new();
-        let all = self.files.iter().filter_map(|leaving| Some(&leaving.file.text()[header(leaving.file)?]));
-        all.filter(|header| seen.insert(*header)).collect()
+        let all = self.files.iter().filter_map(|leaving| {
+            let written = &leaving.file.text()[header(leaving.file)?];
+            // One that differs only in its year is needed only if its own file is emptied.
+            let is_new = seen.insert(written.replace(|c: char| c.is_ascii_digit(), ""));
+            (is_new || leaving.items.len() == leaving.file.body().items.len()).then_some(written)
+        });
+        indexmap::IndexSet::<_>::from_iter(all).into_iter().collect()
     }
 }
 

@@ -2,20 +2,34 @@
 
 use super::port::Port;
 use super::values::evaluate;
+use super::words::{is_among, words};
 use super::{describe, typing};
 use crate::edit::Context;
 use crate::model::{Address, Kind};
 
-pub(super) fn variable<'a>(context: &Context<'a>, indent: &str, name: &str, port: &Port<'a>) -> String {
+pub(super) fn variable<'a>(
+    context: &Context<'a>,
+    indent: &str,
+    name: &str,
+    port: &Port<'a>,
+    description: String,
+) -> String {
     let passed = port.passed().filter(|source| source.kind == Kind::Variable);
-    let copied = |argument| {
-        let (file, value) = context.index.argument(passed?, argument)?;
-        Some(file.text()[value.span].to_owned())
-    };
+    let copied = |argument| port.setting(context.index, argument).map(str::to_owned);
     let open = || passed.is_none().then(|| "any".to_owned());
+    // The call always sets it, but its description should stay true.
+    let speaks_of_default = words(&description).iter().any(|word| is_among("default defaults optional", word));
+    let is_repeatable = |default: &String| {
+        speaks_of_default
+            && !default.contains('\n')
+            && passed.is_some_and(|source| !context.index.is_secret(source))
+            && !is_among("key password secret token", &words(name).pop().unwrap_or_default())
+    };
+    let default = copied("default").filter(is_repeatable);
     let arguments = [
-        ("description", copied("description").or_else(|| Some(describe::input(context, name, port)))),
+        ("description", Some(description)),
         ("type", copied("type").or_else(|| typing::of_input(context, indent, port).or_else(open))),
+        ("default", default),
         ("sensitive", copied("sensitive").or_else(|| is_sensitive(context, port).then(|| "true".to_owned()))),
         ("ephemeral", is_ephemeral(context, port).then(|| "true".to_owned())),
     ];

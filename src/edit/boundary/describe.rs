@@ -1,5 +1,7 @@
 //! Descriptions for inputs and outputs, as quoted strings.
 
+use foldhash::HashMap;
+
 use super::narrow::{fixed_steps, taking};
 use super::port::{Port, Shape};
 use super::prose::{named, named_several};
@@ -11,19 +13,51 @@ use crate::edit::Context;
 use crate::model::{Address, Kind, providers};
 use crate::syntax::quote;
 
+/// One for each input. A variable that is passed on keeps its author's words, and ours are never the same for two.
+pub(super) fn inputs<'a>(context: &Context<'a>, all: &[(&str, &Port<'a>)]) -> Vec<String> {
+    let said = Vec::from_iter(all.iter().map(|(name, port)| input(context, name, port)));
+    let mut alike = HashMap::<_, Vec<_>>::default();
+    all.iter().zip(&said).for_each(|((name, _), said)| alike.entry(said).or_default().push(words(name)));
+    let shared = |names: &Vec<Vec<String>>| {
+        Vec::from_iter(names[0].iter().filter(|word| names.iter().all(|name| name.contains(word))).cloned())
+    };
+    let shared: HashMap<_, _> =
+        alike.iter().filter(|(_, names)| names.len() > 1).map(|(said, names)| (*said, shared(names))).collect();
+    let describe = |((name, port), said): (&(&str, &Port<'a>), &String)| {
+        let own =
+            || quote(&shared.get(said).map_or_else(|| said.clone(), |shared| set_apart(said, name, port, shared)));
+        port.setting(context.index, "description").map_or_else(own, str::to_owned)
+    };
+    all.iter().zip(&said).map(describe).collect()
+}
+
+/// Adds the words of the name that others with this description lack, or else who reads it.
+fn set_apart(description: &str, name: &str, port: &Port, shared: &[String]) -> String {
+    let (first, rest) = description.split_at(description.find(". ").unwrap_or(description.trim_end_matches('.').len()));
+    let (mut own, said) = (words(name), words(first));
+    own.retain(|word| !shared.contains(word) && !said.contains(word));
+    match readers(port) {
+        _ if !own.is_empty() => format!("{first} ({}){rest}", phrase(&own)),
+        readers if !first.contains(&readers) => format!("{first}, for {readers}{rest}"),
+        _ => description.to_owned(),
+    }
+}
+
 /// An attribute of a resource is described as that. Of any other value the module knows only
 /// what it does with it.
-pub(super) fn input<'a>(context: &Context<'a>, name: &str, port: &Port<'a>) -> String {
+fn input<'a>(context: &Context<'a>, name: &str, port: &Port<'a>) -> String {
     let aliased = aliased(context, port);
     let port = aliased.as_ref().filter(|aliased| is_attribute(aliased)).unwrap_or(port);
     let written = || {
         if is_attribute(port) || port.uses.is_empty() || port.shape == Shape::Count {
             by_source(port)
         } else {
-            by_use(name, port, &evaluate(context, port.unguarded()))
+            let is_given = port.source.is_some_and(|source| source.kind.is_repeatable()) && !steps(port).is_empty();
+            let origin = is_given.then(|| by_source(&Port { shape: Shape::Single, ..port.clone() }));
+            by_use(name, port, &evaluate(context, port.unguarded()), origin.as_deref())
         }
     };
-    quote(&from_callee(context, port).unwrap_or_else(|| sentence(&written())))
+    from_callee(context, port).unwrap_or_else(|| sentence(&written()))
 }
 
 fn is_attribute(port: &Port) -> bool {

@@ -71,9 +71,11 @@ pub(super) fn decoded<'a>(read: &Reference<'a>, whole: Reading<'a>) -> Option<Re
         .then(|| Reading::of(Port { code: text[path.span].to_owned(), steps, ..whole.port }, path.span))
 }
 
-/// The block and the attribute, for `T.a["key"].id`.
+/// The block and the attribute, for `T.a["key"].id` or `T.a[1].id`.
 pub(super) fn keyed_attribute<'a>(read: &Reference<'a>) -> Option<(Address<'a>, &'a str)> {
-    let ([_, Step::Attribute(name)], Some(Key::Text(_))) = (read.tail, read.key()) else { return None };
+    let ([_, Step::Attribute(name)], Some(Key::Text(_) | Key::Number(_))) = (read.tail, read.key()) else {
+        return None;
+    };
     read.target.kind.is_repeatable().then(|| (read.target, &read.file.text()[*name]))
 }
 
@@ -83,5 +85,7 @@ pub(super) fn read_by_many_keys<'a>(references: &[Reference<'a>]) -> HashSet<(Ad
     for (attribute, read) in references.iter().filter_map(|read| Some((keyed_attribute(read)?, read))) {
         keys.entry(attribute).or_default().insert(read.key());
     }
-    keys.into_iter().filter(|(_, keys)| keys.len() >= MANY).map(|(attribute, _)| attribute).collect()
+    // A number makes no name, so two are enough.
+    keys.retain(|_, keys| keys.len() >= if keys.contains(&Some(Key::Number(0))) { 2 } else { MANY });
+    keys.into_keys().collect()
 }

@@ -1,7 +1,7 @@
 //! What crosses a boundary for code that goes over all the instances of a block.
 
 use super::guards::{Evaluated, Guards};
-use super::narrow::of_each;
+use super::narrow::{is_plain_line, of_each};
 use super::port::{Port, Reading, Shape};
 use crate::edit::{Ancestry, Context};
 use crate::model::{Kind, Reference};
@@ -51,6 +51,16 @@ pub(super) fn collected<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
     let shape = if is_keyed { Shape::ByKey } else { Shape::Several };
     let port = Port { code, steps, shape, ..Port::whole(read.target, true) };
     (is_plain && !is_named).then(|| Reading::of(port, span))
+}
+
+/// For `values(T.a)[*].id`, that list.
+pub(super) fn of_values<'a>(read: &Reference<'a>) -> Option<Reading<'a>> {
+    let (text, outward) = (read.file.text(), Ancestry::of(read)?.outward);
+    let (call, path) = (outward.get(1)?, outward.get(2)?);
+    let ExprKind::Traversal(base, [splat, Step::Attribute(name)]) = path.kind else { return None };
+    let (code, steps) = (text[path.span].to_owned(), vec![text[*name].to_owned()]);
+    (base.span == call.span && call.as_call("values").is_some() && splat.is_splat() && is_plain_line(read, path.span))
+        .then(|| Reading::of(Port { code, steps, ..Port::whole(read.target, true) }, path.span))
 }
 
 /// For `[for zone in T.a : "zone/${zone.id}"]`, the IDs. The loop then goes over each `zone_id`.

@@ -21,6 +21,7 @@ mod receiver;
 mod results;
 mod side;
 mod stems;
+mod switches;
 mod typing;
 mod uses;
 mod values;
@@ -93,6 +94,7 @@ impl Crossing {
         edits.extend(waits.edits);
         let guards = Guards::new(context, &[&inward[..], &outward].concat());
         let mut taken = narrow::readings(context, &guards, &inward, Kind::Variable);
+        switches::put_under_conditions(context, &guards, members, &mut taken);
         taken.append(&mut waits.inputs);
         let whole = taken.iter().filter(|(_, reading)| reading.port.passed().is_some());
         let passed: HashSet<_> = whole.map(|(read, _)| read.target).collect();
@@ -127,10 +129,13 @@ impl Crossing {
         }
 
         let indent = context.style(members.first.file).indent;
+        let described = inputs.fresh().zip(describe::inputs(context, &Vec::from_iter(inputs.fresh())));
         Ok(Crossing {
             arguments: inputs.fresh().map(|(name, port)| (name.to_owned(), port.code.clone())).collect(),
             waits: waits.of_call,
-            variables: inputs.fresh().map(|(name, port)| declare::variable(context, indent, name, port)).collect(),
+            variables: described
+                .map(|((name, port), said)| declare::variable(context, indent, name, port, said))
+                .collect(),
             outputs: outputs.fresh().map(|(name, port)| declare::output(context, indent, name, port)).collect(),
             edits,
             notes: waits::wider_deferrals(context, members, inputs.awaited().chain(outputs.awaited()))?,

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::entries::{decoded, entry, keyed_attribute, only_entries, read_by_many_keys, with_many_entries};
 use super::guards::{Evaluated, Guards};
-use super::loops::{by_one_attribute, collected, counted};
+use super::loops::{by_one_attribute, collected, counted, of_values};
 use super::optional::{always_exists, deep_in_optional, if_it_exists, optional, takes_only_instance, under_one_switch};
 use super::parts;
 use super::port::{Port, Reading, Shape};
@@ -98,6 +98,7 @@ fn of_blocks<'a>(
             None if is_repeated && read.tail.is_empty() => counted(context, read)
                 .or_else(|| {
                     collected(read)
+                        .or_else(|| of_values(read))
                         .or_else(|| by_one_attribute(context, guards, read))
                         .filter(|_| evaluated != Evaluated::Tried)
                 })

@@ -104,6 +104,12 @@ impl<'a> Port<'a> {
             .filter(|source| matches!(source.kind, Kind::Local | Kind::Variable) && source.to_string() == self.code)
     }
 
+    /// An argument of the caller's variable that it is all of, as written.
+    pub fn setting(&self, index: &Index<'a>, argument: &str) -> Option<&'a str> {
+        let (file, value) = index.argument(self.passed().filter(|source| source.kind == Kind::Variable)?, argument)?;
+        Some(&file.text()[value.span])
+    }
+
     /// With `code` in the place of its own, which may fail.
     pub fn guarded(self, code: String) -> Self {
         Port { code, shape: Shape::Optional(self.code), ..self }

@@ -16,16 +16,19 @@ const QUALIFIERS: &str = "base connection display dns domain effective full host
 pub(super) const OPTIONAL: &str = ", or null if there is none";
 /// Words that say that a value is a number of things.
 const COUNTS: &str = "count instances num number";
+const UNITS: &str = "bytes days gb hours mb minutes percent seconds";
 /// A name with one of these is no noun phrase.
 const LINKS: &str = "no of on";
 
-pub(super) fn by_use(name: &str, port: &Port, value: &Value) -> String {
+/// `origin` says what the value is, for a name that does not.
+pub(super) fn by_use(name: &str, port: &Port, value: &Value, origin: Option<&str>) -> String {
     let variable = port.passed().filter(|source| source.kind == Kind::Variable);
     let all = words(variable.map_or(name, |source| source.name));
     let switch = of_switch(&all, port).filter(|_| value.kind().is_open() || value.kind() == Type::Bool);
     let has_rows = shared_attributes(value).is_some() || !port.entry_fields.is_empty();
-    let told =
-        switch.or_else(|| of_usual(&all, port).filter(|_| !has_rows)).unwrap_or_else(|| of_any(&all, port, value));
+    let told = switch
+        .or_else(|| of_usual(&all, port).filter(|_| !has_rows))
+        .unwrap_or_else(|| of_any(&all, port, value, origin));
     match port.shape {
         _ if told.contains(". ") => told,
         Shape::Optional(_) => told + OPTIONAL,
@@ -149,7 +152,7 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
 }
 
 /// Any other name may be no words at all, so this says only what the code shows.
-fn of_any(all: &[String], port: &Port, value: &Value) -> String {
+fn of_any(all: &[String], port: &Port, value: &Value, origin: Option<&str>) -> String {
     let is_short = |names: &Vec<String>| (1..=160).contains(&names.concat().len());
     let fields = Some(Vec::from_iter(port.fields().into_iter().flatten().map(|field| format!("`{field}`"))));
     let of_entries = Some(Vec::from_iter(port.entry_fields.iter().map(|field| format!("`{field}`")))).filter(is_short);
@@ -170,12 +173,12 @@ fn of_any(all: &[String], port: &Port, value: &Value) -> String {
             format!("{}, with one {} for each entry", phrase(all), noun_phrase(found.owner))
         }
         Some(found) => format!("entries from which the {} are created", plural(noun_phrase(found.owner))),
-        None => usage(all, port),
+        None => usage(all, port, origin),
     };
     usage + &shape
 }
 
-fn usage(all: &[String], port: &Port) -> String {
+fn usage(all: &[String], port: &Port, origin: Option<&str>) -> String {
     let readers = readers(port);
     if let Some(role) = role(all, port) {
         return format!("{role} {readers}");
@@ -189,7 +192,7 @@ fn usage(all: &[String], port: &Port) -> String {
     let items = Vec::from_iter(BTreeSet::from_iter(port.uses.iter().map(|found| format!("`{}`", found.item))));
     let is_precise = items.len() <= 2 && port.uses.iter().all(says_where);
     let place = if is_precise { format!("the {} of {readers}", listed(&items)) } else { readers };
-    match (is_phrase(all).then(|| phrase(&with_kind_last(all.to_vec()))), is_precise) {
+    match (what_it_is(all).or_else(|| origin.map(str::to_owned)), is_precise) {
         (what, _) if is_table(port) => {
             format!("{} to look up by key, for {place}", what.as_deref().unwrap_or("values"))
         }
@@ -247,7 +250,10 @@ fn role(all: &[String], port: &Port) -> Option<String> {
         }
         _ if is_plain && (argument == item || (said.len() > 1 && is_phrase(&said))) => format!("{} of", phrase(&said)),
         _ if argument == item => format!("the `{item}` of"),
-        _ => format!("value of `{argument}` in the `{item}` of"),
+        _ => match what_it_is(all).filter(|_| all.len() > 1 && said != all) {
+            Some(what) => format!("{what}, used as `{argument}` in the `{item}` of"),
+            None => format!("value of `{argument}` in the `{item}` of"),
+        },
     })
 }
 
@@ -260,6 +266,19 @@ fn shared_attributes(table: &Value) -> Option<Vec<String>> {
 
 fn is_table(port: &Port) -> bool {
     port.uses.iter().all(|found| found.demand == Demand::Lookup)
+}
+
+/// The name as prose. In `application_name_admin`, what follows the last noun says which one it is.
+fn what_it_is(name: &[String]) -> Option<String> {
+    let (head, which) = name.split_at((1..=name.len()).rfind(|&length| is_phrase(&name[..length]))?);
+    let said = phrase(&with_kind_last(head.to_vec()));
+    match which {
+        [] => Some(said),
+        [unit] if is_among(UNITS, unit) => Some(format!("{said} in {}", phrase(which))),
+        _ => {
+            (head.len() > 1 && which.len() <= 4 && !ends_in_noun(which)).then(|| format!("{said} ({})", phrase(which)))
+        }
+    }
 }
 
 fn is_phrase(name: &[String]) -> bool {

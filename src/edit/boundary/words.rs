@@ -42,12 +42,12 @@ const PLUMBING: &str = "b64_std b64_url dec hex input keepers metadata output ou
 /// A name that ends in one of these, or in its plural, reads as a phrase.
 pub(super) const NOUNS: &str = "\
     account action address agent alias allowlist ami application arn attachment binding block bucket capacity certificate \
-    cidr class cluster config configuration connector core count cpu database dataset description destination detail \
+    cidr class cluster code config configuration connector core count cpu data database dataset description destination detail \
     device directory disk domain duration email endpoint engine environment file format function group hash header host \
     hostname id identifier identity image instance interface interval ip key label layout level limit link list location map \
     member memory mode module name namespace network number option origin override parameter password path period \
     permission policy port prefix principal priority profile project provider proxy queue range record region repo \
-    repository resource role route rule schedule schema scope secret service setting shorthand size sku snapshot source \
+    repository resource role route rule schedule schema scope secret service set setting shorthand size sku snapshot source \
     storage string subnet suffix table tag target team template threshold tier timeout token topic type unit uri url user \
     username value var variable version volume vpc window zone";
 pub(super) const VERBS: &str = "allow attach build create deploy enable force grant manage skip use";
@@ -192,6 +192,7 @@ pub(super) fn singular(name: &str) -> String {
     match (name.strip_suffix("ies"), name.strip_suffix("sses")) {
         (Some(stem), _) => format!("{stem}y"),
         (_, Some(stem)) => format!("{stem}ss"),
+        _ if name.ends_with("shes") || name.ends_with("xes") => name[..name.len() - 2].to_owned(),
         _ if ["ss", "us", "dns"].iter().any(|end| name.ends_with(end)) => name.to_owned(),
         _ => name.strip_suffix('s').unwrap_or(name).to_owned(),
     }

@@ -105,3 +105,65 @@ fn an_attribute_that_a_loop_only_tries() {
         assert!(causes.contains(&Broken(UncheckedAttribute)), "{code}: {causes:?}");
     }
 }
+
+#[test]
+fn a_setting_under_the_condition_of_its_reader() {
+    let shared = "variable env { type = string }\nlocals { all = { dev = {}, prod = { size = 2 } } }";
+    let after = extracted("var.on ? local.all[var.env].size : null", "type = number", "input = var.x");
+    rejects! { rewrite(shared, "input = local.all[var.env].size", &after);
+        "x = var.on ?" => "x = !var.on ?", Expression { .. },
+        "x = var.on ?" => "x = var.on || var.env == \"dev\" ?", Eager,
+    }
+}
+
+#[test]
+fn tags_convert_where_every_plan_shows_that_they_do() {
+    let causes = |witness: &str, argument: &str| {
+        let locals = format!("locals {{\nbase = jsondecode(var.text)\ngiven = {argument}\n}}");
+        let body = |tags: &str| format!("tags = merge({tags}, {{ Name = \"a\" }})");
+        let after = extracted("local.given", "type = map(string)", &body("var.x"));
+        let Rewrite { before, after, .. } =
+            rewrite(&format!("variable text {{}}\n{locals}\n{witness}"), &body("local.given"), &after);
+        let [before, after] =
+            [before, after].map(|code| code.replace("resource t a", "resource aws_vpc a").replace("t.a", "aws_vpc.a"));
+        Rewrite::new(before, &after).causes(&after)
+    };
+    let tagged = |name: &str, tags: &str| format!("resource aws_eip {name} {{\ntags = {tags}\n}}\n");
+    let defaults = "provider aws {\nalias = \"b\"\ndefault_tags {\ntags = local.base\n}\n}\n";
+    let [named, owned] = ["Name", "Owner"].map(|key| tagged(key, &format!("merge(local.base, {{ {key} = 1 }})")));
+    for (witness, argument, is_proven) in [
+        (tagged("b", "local.base"), "merge(local.base, { team = 1 })", true),
+        (tagged("b", "local.base"), "merge(local.base, { Name = jsondecode(var.text).name })", false),
+        (format!("{defaults}data aws_region b {{ provider = aws.b }}"), "local.base", true),
+        (format!("{defaults}data aws_region b {{}}"), "local.base", false),
+        (format!("{named}{owned}"), "local.base", true),
+        (named.clone(), "local.base", false),
+        (named, "merge(local.base, { Name = 2 })", true),
+        (tagged("b", "merge(local.base, jsondecode(var.text).more)"), "local.base", false),
+        (tagged("b", "local.base\ncount = var.on ? 1 : 0"), "local.base", false),
+    ] {
+        let causes = causes(&witness, argument);
+        assert_eq!(causes.is_empty(), is_proven, "{argument} beside {witness}: {causes:?}");
+    }
+}
+
+#[test]
+fn the_elements_of_a_loop_keep_their_types() {
+    let shared = "variable m { type = map(string) }\nvariable texts { type = map(list(string)) }\n\
+                  variable numbers { type = map(list(number)) }\nlocals { m = { for k, v in var.m : \"@${k}\" => v } }";
+    for collection in [
+        "flatten([for list in coalesce(var.KIND, {}) : [for it in list : { key = it }]])",
+        "merge({ for k, list in var.KIND : k => { key = list[0] } }, {}, { for k, it in var.m : k => { key = it } })",
+    ] {
+        for (kind, is_proven) in [("texts", true), ("numbers", false)] {
+            let body =
+                format!("input = [for it in {} : lookup(MAP, it.key, it.key)]", collection.replace("KIND", kind));
+            let after =
+                extracted("local.m\nm = var.m\ntexts = var.texts\nnumbers = var.numbers", "type = map(string)", &body)
+                    .replace("MAP", "var.x")
+                    + "\nvariable m {}\nvariable texts {}\nvariable numbers {}";
+            let rewrite = rewrite(shared, &body.replace("MAP", "local.m"), &after);
+            assert_eq!(rewrite.causes(&rewrite.after).is_empty(), is_proven, "{body}");
+        }
+    }
+}
