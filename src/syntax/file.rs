@@ -8,7 +8,7 @@ use self_cell::{MutBorrow, self_cell};
 
 use super::error::SyntaxError;
 use super::view::View;
-use super::{Block, Body, Expr, FileKind, FileName, json, lower, mask, quick, scan};
+use super::{Block, Body, Expr, FileKind, FileName, TokenKind, json, lower, mask, quick, scan};
 use crate::text::{Edit, Excerpt, Span};
 
 /// Cheap to clone, and to call by another name.
@@ -167,13 +167,17 @@ impl File {
 
 fn parse<'t>(text: &'t str, arena: &'t mut Bump) -> Result<(Body<'t>, Vec<Span>), SyntaxError> {
     /// Few trees take more, and the arena grows for those.
-    const BYTES_PER_TOKEN: usize = 28;
-    let ((body, arena), comments) = super::scan::with_code(text, |code| {
-        *arena = Bump::with_capacity(code.len() * BYTES_PER_TOKEN);
-        (quick::parse(text, code, arena), &*arena)
-    })?;
-    match body {
-        Some(body) => Ok((body, comments)),
-        None => Ok((lower::parse(text, &mask::mask(text, &scan(text)?)?, arena)?, comments)),
+    const BYTES_PER_BYTE: usize = 4;
+    if text.len() > scan::MAX_TOKENS {
+        scan(text)?;
     }
+    *arena = Bump::with_capacity(text.len() * BYTES_PER_BYTE);
+    quick::parse(text, arena).map_or_else(|| in_full(text, arena), Ok)
+}
+
+/// The tree and the comments, as hcl-edit and the scanner read them.
+pub(super) fn in_full<'t>(text: &'t str, arena: &'t Bump) -> Result<(Body<'t>, Vec<Span>), SyntaxError> {
+    let tokens = scan(text)?;
+    let comments = tokens.iter().filter(|token| token.kind == TokenKind::Comment).map(|token| token.span).collect();
+    Ok((lower::parse(text, &mask::mask(text, &tokens)?, arena)?, comments))
 }

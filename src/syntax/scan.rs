@@ -1,14 +1,12 @@
 //! Splits HCL into tokens as the engines do. Brackets in the result always balance.
 
-use std::cell::Cell;
-
 use super::error::SyntaxError;
 use crate::text::{Span, content_start, line_end};
 
 /// hcl-edit refuses to go deeper, and real code stays under half of this.
 const MAX_NESTING: usize = 64;
 /// A tree takes some hundred bytes for each.
-const MAX_TOKENS: usize = 1_000_000;
+pub(super) const MAX_TOKENS: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Token {
@@ -38,20 +36,8 @@ pub(crate) enum TokenKind {
 }
 
 pub(crate) fn scan(text: &str) -> Result<Vec<Token>, SyntaxError> {
-    Ok(Scanner::run(text, Vec::with_capacity(text.len() / 8), None)?.tokens)
-}
-
-/// As [`scan`], for tokens that only `read` needs. The comments are kept apart.
-pub(super) fn with_code<T>(text: &str, read: impl FnOnce(&[Token]) -> T) -> Result<(T, Vec<Span>), SyntaxError> {
-    thread_local! {
-        /// The last file's room is still in the processor's cache.
-        static ROOM: Cell<Vec<Token>> = const { Cell::new(Vec::new()) };
-    }
-    let Scanner { mut tokens, comments, .. } = Scanner::run(text, ROOM.take(), Some(Vec::new()))?;
-    let result = read(&tokens);
-    tokens.clear();
-    ROOM.set(tokens);
-    Ok((result, comments.unwrap_or_default()))
+    let mut scanner = Scanner { text, at: content_start(text), depth: 0, tokens: Vec::with_capacity(text.len() / 8) };
+    scanner.code(None).map(|()| scanner.tokens)
 }
 
 struct Scanner<'a> {
@@ -59,24 +45,11 @@ struct Scanner<'a> {
     at: usize,
     depth: usize,
     tokens: Vec<Token>,
-    /// `None` if they are tokens like any other.
-    comments: Option<Vec<Span>>,
 }
 
 type Scanned = Result<(), SyntaxError>;
 
 impl<'a> Scanner<'a> {
-    fn run(text: &'a str, tokens: Vec<Token>, comments: Option<Vec<Span>>) -> Result<Self, SyntaxError> {
-        let mut scanner = Scanner { text, at: content_start(text), depth: 0, tokens, comments };
-        scanner.code(None).map(|()| scanner)
-    }
-
-    fn comment(&mut self, length: usize) {
-        let Some(comments) = &mut self.comments else { return self.take(TokenKind::Comment, length) };
-        comments.push(Span::new(self.at, self.at + length));
-        self.at += length;
-    }
-
     fn rest(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.at..]
     }
@@ -95,11 +68,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn check_size(&self) -> Scanned {
-        if self.tokens.len() + self.comments.as_ref().map_or(0, Vec::len) > MAX_TOKENS {
-            self.refuse("the file has more than a million tokens")
-        } else {
-            Ok(())
-        }
+        if self.tokens.len() > MAX_TOKENS { self.refuse("the file has more than a million tokens") } else { Ok(()) }
     }
 
     /// Scans up to and including the bracket that closes `opener`, or to the end of the text.
@@ -116,15 +85,12 @@ impl<'a> Scanner<'a> {
                 rest @ [b' ' | b'\t', ..] => {
                     self.at += rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
                 }
-                [b'\n', rest @ ..] => {
-                    self.take(TokenKind::Newline, 1);
-                    self.at += rest.iter().take_while(|&&byte| byte == b' ').count();
-                }
+                [b'\n', ..] => self.take(TokenKind::Newline, 1),
                 [b'\r', b'\n', ..] => self.take(TokenKind::Newline, 2),
                 [b'\r', ..] => return self.fail("a carriage return with no line feed; save the file with LF or CRLF"),
                 [b'#', ..] | [b'/', b'/', ..] => self.line_comment()?,
                 [b'/', b'*', ..] => match self.text[self.at + 2..].find("*/") {
-                    Some(length) => self.comment(length + 4),
+                    Some(length) => self.take(TokenKind::Comment, length + 4),
                     None => return self.fail("this comment is never closed"),
                 },
                 [b'"', ..] => self.quoted()?,
@@ -132,9 +98,7 @@ impl<'a> Scanner<'a> {
                 [b'{' | b'[' | b'(', ..] => self.bracketed(1)?,
                 [closer @ (b'}' | b']' | b')'), ..] => return self.close(opener, *closer),
                 [b'0'..=b'9', ..] => self.take(TokenKind::Number, number_length(self.rest())),
-                [b'a'..=b'z' | b'A'..=b'Z' | b'_' | 0x80.., ..] => {
-                    self.words();
-                }
+                [b'a'..=b'z' | b'A'..=b'Z' | b'_' | 0x80.., ..] => self.take(TokenKind::Word, word_length(self.rest())),
                 [b'.', b'.', b'.', ..] => self.take(TokenKind::Symbol, 3),
                 [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'=', b'>', ..] | [b':', b':', ..] => {
                     self.take(TokenKind::Symbol, 2);
@@ -142,20 +106,6 @@ impl<'a> Scanner<'a> {
                 [byte, ..] if IS_SYMBOL[usize::from(*byte)] => self.take(TokenKind::Symbol, 1),
                 [byte, ..] => return self.fail(format!("unexpected {:?}", char::from(*byte))),
             }
-        }
-    }
-
-    /// A word, with those that dots join to it and an `=` after them, as most lines have.
-    fn words(&mut self) {
-        self.take(TokenKind::Word, word_length(self.rest()));
-        while let [b'.', b'a'..=b'z', ..] = self.rest() {
-            self.take(TokenKind::Symbol, 1);
-            self.take(TokenKind::Word, word_length(self.rest()));
-        }
-        self.at += self.rest().iter().take_while(|&&byte| byte == b' ').count();
-        if let [b'=', b' ', ..] = self.rest() {
-            self.take(TokenKind::Symbol, 1);
-            self.at += 1;
         }
     }
 
@@ -189,7 +139,7 @@ impl<'a> Scanner<'a> {
         if memchr::memchr(b'\r', &self.text.as_bytes()[self.at..end]).is_some() {
             return self.fail("this comment holds a carriage return with no line feed");
         }
-        self.comment(end - self.at);
+        self.take(TokenKind::Comment, end - self.at);
         Ok(())
     }
 
@@ -210,20 +160,16 @@ impl<'a> Scanner<'a> {
 
     fn heredoc(&mut self) -> Scanned {
         let start = self.at;
-        let header = &self.text[start + 2..line_end(self.text, start)];
-        let delimiter = header.strip_prefix('-').unwrap_or(header);
-        let Some(length) = self.line_length().filter(|_| super::is_identifier(delimiter)) else {
-            let is_conflict = header.starts_with("<<<<<");
-            return self.fail(match is_conflict {
+        let Some((delimiter, length)) = heredoc_opening(&self.text[start..]) else {
+            return self.fail(match self.rest().starts_with(b"<<<<<<<") {
                 true => "the file holds merge conflict markers",
                 false => "`<<` must be followed by a name and the end of the line",
             });
         };
         self.take(TokenKind::HeredocOpen, length);
-        while let Some(length) = self.line_length() {
-            let line = self.text[self.at..self.at + length].trim_end();
-            if line.trim_start() == delimiter {
-                self.take(TokenKind::HeredocClose, line.len());
+        while let Some(line) = whole_line(&self.text[self.at..]) {
+            if let Some(length) = heredoc_closing(line, delimiter) {
+                self.take(TokenKind::HeredocClose, length);
                 return Ok(());
             }
             self.heredoc_line()?;
@@ -251,28 +197,45 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// The rest of the line with its line ending, if it has one.
-    fn line_length(&self) -> Option<usize> {
-        memchr::memchr(b'\n', self.rest()).map(|length| length + 1)
-    }
-
-    /// Takes text up to the next `${`, `%{`, line break or closing quote.
     fn literal(&mut self, in_quotes: bool) {
-        let rest = self.rest();
-        let mut length = 0;
-        loop {
-            length += rest[length..].iter().take_while(|&&byte| !IS_SPECIAL_IN_TEXT[usize::from(byte)]).count();
-            length += match &rest[length..] {
-                [] | [b'\n' | b'\r', ..] | [b'$' | b'%', b'{', ..] => break,
-                [b'"', ..] if in_quotes => break,
-                [b'\\', b'"' | b'\\', ..] if in_quotes => 2,
-                [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..] => 3,
-                _ => 1,
-            };
-        }
+        let length = literal_length(self.rest(), in_quotes);
         if length > 0 {
             self.take(TokenKind::Text, length);
         }
+    }
+}
+
+/// The first line with its line ending, if it has one.
+pub(super) fn whole_line(text: &str) -> Option<&str> {
+    memchr::memchr(b'\n', text.as_bytes()).map(|end| &text[..=end])
+}
+
+/// For text that starts with `<<`, the delimiter and the length of that line.
+pub(super) fn heredoc_opening(text: &str) -> Option<(&str, usize)> {
+    let line = whole_line(text)?;
+    let header = &line[2..line_end(line, 0)];
+    Some((header.strip_prefix('-').unwrap_or(header), line.len())).filter(|(name, _)| super::is_identifier(name))
+}
+
+/// If the line ends the heredoc, its length up to the end of the delimiter.
+pub(super) fn heredoc_closing(line: &str, delimiter: &str) -> Option<usize> {
+    let line = line.trim_end();
+    (line.strip_suffix(delimiter)?.trim_start().is_empty()).then_some(line.len())
+}
+
+/// That of the text up to the next `${`, `%{`, line break or closing quote.
+#[inline]
+pub(super) fn literal_length(bytes: &[u8], in_quotes: bool) -> usize {
+    let mut length = 0;
+    loop {
+        length += bytes[length..].iter().take_while(|&&byte| !IS_SPECIAL_IN_TEXT[usize::from(byte)]).count();
+        length += match &bytes[length..] {
+            [b'"', ..] if in_quotes => return length,
+            [] | [b'\n' | b'\r', ..] | [b'$' | b'%', b'{', ..] => return length,
+            [b'\\', b'"' | b'\\', ..] if in_quotes => 2,
+            [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..] => 3,
+            _ => 1,
+        };
     }
 }
 
@@ -297,7 +260,7 @@ pub(super) fn word_length(bytes: &[u8]) -> usize {
 }
 
 /// A number takes digits, dots and exponents greedily, but never ends with a dot.
-fn number_length(bytes: &[u8]) -> usize {
+pub(super) fn number_length(bytes: &[u8]) -> usize {
     let (mut at, mut length) = (0, 0);
     loop {
         at += match &bytes[at..] {
