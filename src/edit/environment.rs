@@ -20,8 +20,7 @@ pub(crate) struct Environment<'a> {
     pub namings: BTreeMap<String, Naming>,
     /// Those of the blocks that earlier rounds have rewritten.
     pub rewritten: BTreeSet<String>,
-    /// Whether the prover could not follow a rewrite that has a plainer form, which is now to be planned.
-    pub wants_plain: bool,
+    pub form: Form,
     /// A run shows only its first hint, so most modules need not look for one.
     pub wants_hint: bool,
     pub allows_unsafe: bool,
@@ -39,7 +38,36 @@ pub(crate) struct Naming {
     pub keys: Vec<String>,
 }
 
+/// How much a rewrite may attempt. It starts bold, and is planned again in a plainer form if the prover cannot follow.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// With niceties of which only the prover can tell whether they are harmless.
+    #[default]
+    Bold,
+    /// With those that the codemod has reason to think harmless.
+    Usual,
+    Plain,
+}
+
+impl Form {
+    pub fn plainer(self) -> Option<Form> {
+        match self {
+            Form::Bold => Some(Form::Usual),
+            Form::Usual => Some(Form::Plain),
+            Form::Plain => None,
+        }
+    }
+}
+
 impl Environment<'_> {
+    pub fn wants_plain(&self) -> bool {
+        self.form == Form::Plain
+    }
+
+    pub fn is_bold(&self) -> bool {
+        self.form == Form::Bold
+    }
+
     pub fn is_chosen(&self, file: &FileName) -> bool {
         self.chosen.is_none_or(|chosen| chosen.contains(file))
     }

@@ -19,8 +19,8 @@ pub(crate) struct Rewrite {
     /// Why the codemod itself is not sure that every value stays. If the prover finds that one may
     /// not, this is the reason for declining, and no bug.
     pub doubt: Option<Finding>,
-    /// Whether it has niceties that may be beyond the prover, and that `Environment::wants_plain` leaves out.
-    pub has_plainer_form: bool,
+    /// The form to try next, if it has niceties that may be beyond the prover.
+    pub plainer_form: Option<super::Form>,
     /// Reported if the rewrite is made.
     pub findings: Vec<Finding>,
 }
@@ -40,7 +40,7 @@ impl Rewrite {
             origin,
             summary,
             doubt: None,
-            has_plainer_form: false,
+            plainer_form: None,
             findings: Vec::new(),
         }
     }

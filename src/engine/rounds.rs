@@ -9,7 +9,7 @@ use super::history::{History, Located, Location};
 use super::judge::Judge;
 pub(crate) use super::judge::World;
 use crate::edit::upkeep::{self, Readdressing};
-use crate::edit::{self, Codemod, Context, Environment, Finding, Naming, Plan, Rewrite, Role, Summary};
+use crate::edit::{self, Codemod, Context, Environment, Finding, Form, Naming, Plan, Rewrite, Role, Summary};
 use crate::eval::{Evaluator, Settings};
 use crate::model::{Address, Exception, Index, Kind, Reads, Shell};
 use crate::syntax::{File, FileName};
@@ -99,7 +99,7 @@ pub(crate) fn run(
                 environment.rewritten.extend(made.cloned());
             }
             Next::Avoid(addresses) => environment.refused.extend(addresses),
-            Next::Simplify => environment.wants_plain = true,
+            Next::Simplify(form) => environment.form = form,
             Next::Rename(block, naming) => drop(environment.namings.insert(block, naming)),
             Next::End => {
                 let Rounds { history: History { files, findings, .. }, rewrites, .. } = rounds;
@@ -116,8 +116,8 @@ enum Next {
     Avoid(Vec<String>),
     /// Plan again, with another name and other keys for the rewrite that starts with this block.
     Rename(String, Naming),
-    /// Plan again, with each rewrite in its plainest form.
-    Simplify,
+    /// Plan again, with each rewrite in this form.
+    Simplify(Form),
     End,
 }
 
@@ -145,10 +145,10 @@ impl Rounds<'_> {
         }
         let (applied, after) = match judge.sift(&open) {
             Ok(made) => made,
-            Err(objections) if objections.iter().any(|(rewrite, _)| rewrite.has_plainer_form) => {
-                return Ok(Next::Simplify);
-            }
             Err(objections) => {
+                if let Some(form) = objections.iter().find_map(|(rewrite, _)| rewrite.plainer_form) {
+                    return Ok(Next::Simplify(form));
+                }
                 let mut addresses = Vec::new();
                 for (rewrite, objection) in objections {
                     let declined = objection.into_finding(rewrite).map_err(|reason| {

@@ -151,6 +151,7 @@ impl Value {
             let kind = match self.op() {
                 _ if is(providers::is_string_attribute) => Type::String,
                 _ if is(providers::is_string_list_attribute) => Type::list(Type::String),
+                _ if is(providers::is_string_set_attribute) => Type::set(Type::String),
                 _ if is(providers::is_string_map_attribute) => Type::map(Type::String),
                 Op::Tuple | Op::Object(_) | Op::Gather(_) if self.holds_only_string_attributes() => Type::String,
                 Op::Tuple | Op::Object(_) => Type::Unknown,
@@ -264,7 +265,7 @@ impl Value {
     /// Whether it is marked as a whole, unless it fails.
     pub fn is_wholly_sensitive(&self) -> bool {
         match (self.op(), self.parts()) {
-            (Op::Pick, [_, yes, no]) => yes.is_wholly_sensitive() && no.fails(),
+            (Op::Pick, [_, yes, no]) => yes.is_wholly_sensitive() && (no.fails() || no.is_wholly_sensitive()),
             (op, _) => *op == Op::Sensitive,
         }
     }

@@ -165,8 +165,20 @@ pub(crate) fn is_string_list_attribute(resource_type: &str, attribute: &str) -> 
         (resource_type, attribute),
         ("aws_availability_zones", "names" | "zone_ids")
             | ("aws_instances", "ids" | "private_ips")
+            | ("aws_network_interface", "private_ip_list")
             | ("aws_subnets", "ids")
             | ("google_compute_zones", "names")
+    )
+}
+
+/// Whether an attribute is a set of strings.
+pub(crate) fn is_string_set_attribute(resource_type: &str, attribute: &str) -> bool {
+    matches!(
+        (resource_type, attribute),
+        ("aws_db_subnet_group", "subnet_ids")
+            | ("aws_directory_service_directory", "dns_ip_addresses")
+            | ("aws_iam_roles", "arns" | "names")
+            | ("aws_vpc_endpoint", "network_interface_ids")
     )
 }
 

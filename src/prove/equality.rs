@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::Cause;
-use crate::eval::{BLOCKS, Op, Type, Value, decode};
+use crate::eval::{BLOCKS, Gathering, Op, Type, Value, decode};
 use crate::model::providers::{self, Takes};
 
 /// How many cases one comparison may tell apart, and how many terms it may visit.
@@ -46,6 +46,8 @@ struct Place<'n> {
     is_own: bool,
     /// The argument's name, after those of the blocks around it.
     path: &'n str,
+    /// Whether the value is the nested blocks at that path, or what `dynamic` blocks make them of.
+    are_blocks: bool,
     /// Whether a failure here is a failure of the plan, rather than something that `try` catches.
     is_strict: bool,
     is_json: bool,
@@ -79,6 +81,7 @@ impl<'j> Comparison<'j> {
             resource_type: self.resource_type,
             is_own: true,
             path: "",
+            are_blocks: false,
             is_strict: true,
             is_converted: providers::has_fixed_types(self.resource_type),
             is_json: matches!(self.json, Json::Anywhere),
@@ -149,7 +152,8 @@ impl<'j> Comparison<'j> {
                 Json::Anywhere => true,
             };
             let side = |body: &Value| body.get(key).map_or(nothing.clone(), without_null_type);
-            let (ours, theirs, place) = (side(old), side(new), Place { path: &path, is_json, ..place });
+            let (ours, theirs, place) =
+                (side(old), side(new), Place { path: &path, are_blocks: name != key, is_json, ..place });
             let takes =
                 || providers::takes(place.resource_type, &path).filter(|_| !path.starts_with('(') && name == key);
             self.compare(&ours, &theirs, place)
@@ -177,12 +181,13 @@ impl<'j> Comparison<'j> {
             is_strict,
             is_json,
             is_converted: place.is_converted && matches!(old.op(), Op::Sensitive),
-            path: "(an operand)",
+            path: if place.are_blocks { place.path } else { "(an operand)" },
             ..place
         };
         // A data source's provider converts its arguments, which are its second part.
         let place_of = |at| match old.op() {
             Op::Read(resource_type) if at == 1 && !is_json => Place { resource_type, is_own: false, path: "", ..place },
+            Op::Read(_) => Place { path: "(an operand)", are_blocks: false, ..place },
             _ => place,
         };
         let are_equal = |theirs: &mut dyn Iterator<Item = &Value>| {
@@ -216,6 +221,7 @@ impl<'j> Comparison<'j> {
             resource_type: "",
             is_own: false,
             path: "(JSON)",
+            are_blocks: false,
             is_converted: false,
             is_strict: true,
             is_json: false,
@@ -286,6 +292,9 @@ fn taken(value: &Value, takes: Takes) -> Value {
     let kind = Type::taken(takes);
     // The provider converts the whole again, so an earlier conversion of the whole adds nothing.
     let value = if *value.op() == Op::Convert(kind.clone()) { &value.parts()[0] } else { value };
+    if let (Takes::Texts, Op::Loop(Gathering::Tuple), [head @ .., element]) = (takes, value.op(), value.parts()) {
+        return value.with_parts([head, &[element.convert(&Type::String)]].concat()).convert(&kind);
+    }
     let Some(merged @ [.., last]) = value.as_call("merge").filter(|_| takes == Takes::Tags) else {
         return value.convert(&kind);
     };

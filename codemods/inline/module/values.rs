@@ -79,7 +79,7 @@ impl<'a> Substitution<'_, 'a> {
             return Ok(code);
         }
         let (kind, is_constant) = (frame.type_of(source), expr.is_constant() && file.comments_in(expr.span).is_empty());
-        let only_converts = !context.environment.wants_plain && !is_constant && is_received(&given.convert(&kind));
+        let only_converts = !context.environment.wants_plain() && !is_constant && is_received(&given.convert(&kind));
         if only_converts && boundary::is_always_taken_as(context, callee, source, &kind) {
             return Ok(code);
         }

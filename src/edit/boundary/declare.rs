@@ -55,7 +55,7 @@ fn is_only_shown_as_secret<'a>(context: &Context<'a>, port: &Port<'a>) -> bool {
 
 /// Whether all of it is sensitive already, so that saying so changes nothing.
 fn is_sensitive(context: &Context, port: &Port) -> bool {
-    !context.environment.wants_plain && evaluate(context, port.unguarded()).is_wholly_sensitive()
+    !context.environment.wants_plain() && evaluate(context, port.unguarded()).is_wholly_sensitive()
 }
 
 pub(crate) fn block<const N: usize>(

@@ -215,6 +215,13 @@ fn by_source(port: &Port) -> String {
 }
 
 fn sentence(phrase: &str) -> String {
+    // The names of a block's type and of its attribute may end and start with one word.
+    let mut all = Vec::from_iter(phrase.split(' ').rev());
+    all.dedup_by(|earlier, later| {
+        earlier.len() > 3 && singular(earlier) == singular(later.trim_end_matches([',', '.']))
+    });
+    all.reverse();
+    let phrase = all.join(" ");
     let mut letters = phrase.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }

@@ -91,7 +91,7 @@ pub(super) fn by_one_attribute<'a>(
         && (read.file.is_native() && !text[outer.span].contains(&renamed))
         // A `try` may be what finds out whether there is such an attribute.
         && spans.iter().all(|&span| guards.at(&Reference { span, ..*read }) != Evaluated::Tried)
-        && !context.environment.wants_plain;
+        && !context.environment.wants_plain();
     let further = spans.into_iter().chain([declared]).map(|span| Edit::new(span, &renamed)).collect();
     is_plain.then(|| Reading { further, ..Reading::of(of_each(context, read.target, attribute), read.span) })
 }

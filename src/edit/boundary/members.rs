@@ -8,7 +8,7 @@ use super::{constraint, evaluate, module_paths};
 use crate::edit::{Code, Context, Finding, Move, Pattern, check_none_removed_inside, foreign_tests};
 use crate::eval::Frame;
 use crate::model::{Address, Declaration, IN_IMPORT, Index, Key, Kind, Reference, Target, providers};
-use crate::syntax::Block;
+use crate::syntax::{Block, Expr, Step};
 use crate::workspace::Survey;
 
 pub(crate) struct Members<'a> {
@@ -133,7 +133,7 @@ impl<'a> Members<'a> {
             };
             let is_whole_block = |read: &&Reference<'a>| read.target.kind.is_repeatable() && read.tail.is_empty();
             let is_alias = reads.iter().any(|read| {
-                (read.whole() == definition.value.span && !read.tail.is_empty())
+                (read.whole() == looked_up(&definition.value).span && !read.tail.is_empty())
                     && (read.target.kind != Kind::Variable || !own.is_empty())
             });
             let sources: HashSet<_> = own.iter().map(|read| read.target).collect();
@@ -189,7 +189,7 @@ impl<'a> Members<'a> {
                 block.value("provider").is_some_and(|provider| block.file.text()[provider.span].contains('['));
             // Where another configuration keeps its state is for the root module to know.
             address.type_name == "terraform_remote_state"
-                || (stands_apart() && reads_a_file(block))
+                || (stands_apart() && holds_settings(block))
                 || is_keyed_provider
                 || reads.iter().any(is_awaited)
                 || !module_paths(block).is_empty()
@@ -258,17 +258,27 @@ impl<'a> Members<'a> {
     }
 }
 
+/// What `lookup` or `try` is given first, if all else that it is given is constant. Otherwise the expression itself.
+fn looked_up<'e>(expr: &'e Expr<'e>) -> &'e Expr<'e> {
+    match expr.as_call("lookup").or(expr.as_call("try")) {
+        Some([first, rest @ ..]) if rest.iter().all(Expr::is_constant) => first,
+        _ => expr,
+    }
+}
+
 /// The item at a position, with the one above it and the one below.
 fn around<T>(items: &[T], at: usize) -> impl Iterator<Item = &T> {
     items.iter().take(at + 2).skip(at.saturating_sub(1))
 }
 
-/// Whether it is a local with the caller's settings, which it reads from a file.
-fn reads_a_file(local: &Declaration) -> bool {
-    let mut found = false;
+/// Whether it has the caller's settings, which it reads from a file or picks by the workspace.
+fn holds_settings(local: &Declaration) -> bool {
+    let (text, mut found) = (local.file.text(), false);
     local.visit(&mut |place| {
         let decoded = ["jsondecode", "yamldecode"].iter().find_map(|name| place.expr.as_call(name)?.first());
         found |= decoded.and_then(|text| text.as_call("file")?.first()).is_some_and(|path| path.is_constant());
+        let (_, steps) = place.expr.as_path(text).unwrap_or_default();
+        found |= steps.iter().filter_map(Step::as_index).any(|key| key.is_path(text, "terraform", "workspace"));
         !found
     });
     found

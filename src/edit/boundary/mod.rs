@@ -166,8 +166,8 @@ impl<'a> Members<'a> {
         if let Some(quoted) = context.quoted_type().filter(|_| !summary.moves.is_empty()) {
             return Err(quoted_type(Code::OLD_TERRAFORM, quoted));
         }
-        let has_plainer_form = !context.environment.wants_plain;
-        Rewrite { edits, findings, has_plainer_form, ..Rewrite::at(&self.first, summary) }.with_moves(
+        let plainer_form = context.environment.form.plainer();
+        Rewrite { edits, findings, plainer_form, ..Rewrite::at(&self.first, summary) }.with_moves(
             context,
             &self.first,
             moved_file,

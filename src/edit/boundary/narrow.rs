@@ -53,7 +53,8 @@ fn of_blocks<'a>(
     let always: Vec<_> =
         everywhere.filter(|read| guards.at(read) == Evaluated::Always && read.usage == Usage::Value).collect();
     // What `try` gives cannot fail, and an output gives it no type.
-    let is_harmless = |read: &Reference| kind == Kind::Output && guards.at(read) == Evaluated::Tried;
+    let is_bold = context.environment.is_bold();
+    let is_harmless = |read: &Reference| (kind == Kind::Output || is_bold) && guards.at(read) == Evaluated::Tried;
     let unconditional = references.iter().filter(|read| !guards.is_conditional(read) || is_harmless(read));
     let sure = always
         .iter()
@@ -71,7 +72,8 @@ fn of_blocks<'a>(
     let may_be_null = |read: &Reference<'a>| {
         read.owner.is_some_and(|owner| {
             matches!(owner.kind, Kind::Resource | Kind::Data) && providers::has_fixed_types(owner.type_name)
-        }) || (!context.environment.wants_plain && (kind == Kind::Output || guards.is_in_every_instance(read)))
+        }) || is_bold
+            || (!context.environment.wants_plain() && (kind == Kind::Output || guards.is_in_every_instance(read)))
     };
     let always_decoded: HashSet<_> =
         always.iter().filter_map(|read| Some(decoded(read, outright(read)?)?.port.code)).collect();
@@ -187,7 +189,7 @@ pub(super) fn taking<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
 fn nested<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
     // A block that a local module gives whole has its attributes in every plan.
     let is_of_block = || count == 2 && evaluate(context, &taking(read, 1).port.code).is_block();
-    let reading = (count > 1 && !context.environment.wants_plain).then(|| taking(read, count))?;
+    let reading = (count > 1 && !context.environment.wants_plain()).then(|| taking(read, count))?;
     Some(if is_of_block() { reading } else { reading.tried() })
 }
 
@@ -247,7 +249,7 @@ fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: 
     };
     let may_lack = || {
         attribute != "id"
-            && (context.environment.wants_plain || !context.index.references_to(source).iter().any(is_checked))
+            && (context.environment.wants_plain() || !context.index.references_to(source).iter().any(is_checked))
     };
     if (evaluated == Evaluated::Tried && (is_computed || (key.is_splat() && may_lack())))
         || (key.is_splat() && is_keyed)
@@ -255,7 +257,7 @@ fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: 
     {
         return None;
     }
-    if !is_repeated(context, source) && rest.is_empty() && !context.environment.wants_plain {
+    if !is_repeated(context, source) && rest.is_empty() && !context.environment.wants_plain() {
         // A splat only makes a list of a block that has one instance.
         let (code, steps) = (format!("{source}.{attribute}"), vec![attribute.to_owned()]);
         let port = Port { code, steps, ..Port::whole(source, false) };

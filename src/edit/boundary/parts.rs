@@ -36,7 +36,7 @@ pub(super) fn readings<'a>(
     is_beside: &dyn Fn(&Reference, usize) -> bool,
 ) -> Vec<Reading<'a>> {
     let source = reads[0].target;
-    let all = if context.environment.wants_plain { reads } else { context.index.references_to(source) };
+    let all = if context.environment.wants_plain() { reads } else { context.index.references_to(source) };
     let always = all.iter().filter(|read| guards.at(read) == Evaluated::Always && read.usage == Usage::Value);
     let sure = always.flat_map(|read| (1..=read.tail.len()).map(|count| taking(read, count).port.code)).collect();
     let tried = reads.iter().filter(|read| guards.at(read) == Evaluated::Tried);
@@ -126,7 +126,7 @@ impl<'a> Named<'_, 'a> {
         let is_shapeless = || self.context.evaluator.home().value(self.source).kind().is_open();
         (self.source.kind == Kind::Local || is_shapeless())
             && count == read.tail.len()
-            && !self.context.environment.wants_plain
+            && !self.context.environment.wants_plain()
             && self.guards.at(read) != Evaluated::Tried
     }
 
@@ -134,7 +134,7 @@ impl<'a> Named<'_, 'a> {
     fn with_default(&self, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
         let call = *Ancestry::of(read).filter(|_| count == read.tail.len())?.outward.get(1)?;
         let (Some([_, default]), code) = (call.as_call("try"), &read.file.text()[call.span]) else { return None };
-        (is_plain_line(read, call.span) && default.is_constant() && !self.context.environment.wants_plain)
+        (is_plain_line(read, call.span) && default.is_constant() && !self.context.environment.wants_plain())
             .then(|| Reading::of(Port { code: code.to_owned(), ..taking(read, count).port }, call.span))
     }
 
@@ -145,7 +145,7 @@ impl<'a> Named<'_, 'a> {
         let port = taking(read, count).port;
         let steps = [port.steps.clone(), vec![key.as_string(text)?]].concat();
         let is_plain = map.span == read.whole() && is_plain_line(read, call.span) && default.is_constant();
-        (is_plain && self.guards.at(read) == Evaluated::Always && !self.context.environment.wants_plain)
+        (is_plain && self.guards.at(read) == Evaluated::Always && !self.context.environment.wants_plain())
             .then(|| Reading::of(Port { code: text[call.span].to_owned(), steps, ..port }, call.span))
     }
 
@@ -188,7 +188,7 @@ impl<'a> Named<'_, 'a> {
         let is_all = matches!(&whole, Type::Object(fields) if parts.len() >= fields.len())
             || (matches!(whole, Type::Map(_)) && !whole.has_any());
         let is_vague = whole.is_open() || (whole.has_any() && !whole.has_object());
-        !self.context.environment.wants_plain
+        !self.context.environment.wants_plain()
             && parts.len() <= if is_vague { 2 * FEW } else { FEW }
             && !is_all
             && (is_vague || parts.iter().all(is_typed))

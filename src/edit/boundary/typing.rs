@@ -13,7 +13,7 @@ use crate::syntax::is_identifier;
 
 pub(super) fn of_input<'a>(context: &Context<'a>, indent: &str, port: &Port<'a>) -> Option<String> {
     let own = || evaluate(context, &port.code).kind();
-    if context.environment.wants_plain {
+    if context.environment.wants_plain() {
         return constraint(&own());
     }
     let is_declared = port.source.is_some_and(|source| source.kind == Kind::Variable);
@@ -52,7 +52,9 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
     let collection = element.map(if is_keyed { Type::map } else { Type::list });
     let tags = Type::taken(Takes::Tags);
     let merged = demands().any(|demand| *demand == Demand::MergedTags).then_some(&tags);
-    let wanted = converted.or(merged).or(collection.as_ref())?;
+    let is_bold = context.environment.is_bold();
+    let rendered = (is_bold && demands().any(|demand| *demand == Demand::Rendered)).then_some(&Type::String);
+    let wanted = converted.or(merged).or(collection.as_ref()).or(rendered)?;
     let are_tags = || {
         let is_opaque = value.convert(&tags).parts() == std::slice::from_ref(&value);
         (value.is_listed() && is_keyed && kind.parts().iter().all(|entry| entry.is_primitive()))
@@ -61,6 +63,15 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
     let is_same = Some(wanted) == collection.as_ref();
     let is_blind = |found: &Use<'a>| match &found.demand {
         Demand::Converted(to) => to == wanted,
+        // The conversion changes no element and cannot fail. Whether its kind of collection shows, the prover finds.
+        _ if is_bold && is_same => true,
+        // A template may well leave a value unused, whatever its type.
+        Demand::Rendered => {
+            (is_bold && *wanted == Type::String)
+                && (converted.is_some()
+                    || value.always_converts(wanted) == Some(true)
+                    || has_part(context, found.owner, &|part| *part == value.convert(wanted)))
+        }
         Demand::Elements => is_same && value.is_plain(),
         Demand::MergedTags => *wanted == tags && are_tags(),
         Demand::Field(_) => is_same && is_keyed && value.is_listed(),
@@ -71,14 +82,15 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
         Demand::Exact => false,
     };
     // A variable converts in every plan, also what a conditional or a `try` was there to keep out.
-    let is_ever = |evaluated| port.uses.iter().any(|found| found.evaluated == evaluated);
+    let is_tried = port.uses.iter().any(|found| found.evaluated == Evaluated::Tried);
+    let always_converts = |found: &Use| {
+        found.evaluated == Evaluated::Always && !matches!(found.demand, Demand::Presence | Demand::Rendered)
+    };
     let fits = || {
-        is_ever(Evaluated::Always)
+        port.uses.iter().any(always_converts)
             || is_same
             || (*wanted == tags && are_tags())
-            || value
-                .always_converts(wanted)
-                .unwrap_or_else(|| !is_ever(Evaluated::Tried) && has_one_type(context, port, &value, wanted))
+            || value.always_converts(wanted).unwrap_or_else(|| !is_tried && has_one_type(context, port, &value, wanted))
     };
     constraint(wanted)
         .filter(|_| port.uses.iter().all(is_blind) && fits() && !evaluate(context, &port.code).convert(wanted).fails())
@@ -96,7 +108,8 @@ fn has_one_type(context: &Context, port: &Port, value: &Value, kind: &Type) -> b
 fn table_type(context: &Context, indent: &str, port: &Port) -> Option<String> {
     let value = evaluate(context, &port.code);
     let row = value.parts().first().filter(|_| value.is_listed() && !value.is_sensitive())?.kind();
-    let is_looped = |found: &Use| matches!(found.demand, Demand::Elements | Demand::Length);
+    let is_looped =
+        |found: &Use| context.environment.is_bold() || matches!(found.demand, Demand::Elements | Demand::Length);
     let is_table = matches!(row, Type::Object(_)) && value.parts().iter().all(|other| other.kind() == row);
     let keyword = match value.kind() {
         Type::Object(_) | Type::Map(_) => "map",
@@ -110,18 +123,22 @@ fn table_type(context: &Context, indent: &str, port: &Port) -> Option<String> {
 
 /// Whether each of the reader's lookups in the map falls back on a string.
 fn has_text_defaults<'a>(context: &Context<'a>, reader: Address<'a>, map: &Value) -> bool {
+    let is_other = |lookup: &[Value]| matches!(lookup, [own, .., last] if own == map && last.kind() != Type::String);
+    !has_part(context, reader, &|part| part.as_call("lookup").is_some_and(is_other))
+}
+
+/// Whether some part of what a block or a local comes to passes the test.
+fn has_part<'a>(context: &Context<'a>, reader: Address<'a>, test: &dyn Fn(&Value) -> bool) -> bool {
     let home = context.evaluator.home();
     let instances = if reader.kind.is_repeatable() { home.instances(reader) } else { &[] };
-    let arguments = instances.iter().map(|instance| instance.arguments());
-    let mut are_texts = true;
-    for value in arguments.chain([home.value(reader)]) {
+    let mut is_found = false;
+    for value in instances.iter().map(|instance| instance.arguments()).chain([home.value(reader)]) {
         value.walk(&mut |part| {
-            let is_other = |lookup: &[Value]| lookup[0] == *map && lookup[lookup.len() - 1].kind() != Type::String;
-            are_texts &= !part.as_call("lookup").is_some_and(|lookup| !lookup.is_empty() && is_other(lookup));
-            are_texts
+            is_found = is_found || test(part);
+            !is_found
         });
     }
-    are_texts
+    is_found
 }
 
 /// For an object that is spelled out, the attributes that are read, with the types that they have.

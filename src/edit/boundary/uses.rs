@@ -1,6 +1,6 @@
 //! What a block does with a value that it reads. That names, describes and types an input.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::guards::Evaluated;
 use crate::edit::Context;
@@ -74,6 +74,8 @@ pub(super) enum Demand {
     Field(String),
     /// It is merged into tags, and what comes after it may override its entries.
     MergedTags,
+    /// It is given to a template file, which most likely only inserts it.
+    Rendered,
     Length,
     /// It is only compared with `null`.
     Presence,
@@ -133,14 +135,15 @@ struct Walk<'a, 'w> {
 }
 
 impl<'a> Walk<'a, '_> {
-    /// `path` leads to the block, unless `dynamic` blocks have a part in it.
+    /// `path` leads to the block, if its provider is given it.
     fn block(&mut self, block: &'a Block<'a>, path: Option<&str>) {
-        let labels = block.body.blocks_of("dynamic").flat_map(|dynamic| dynamic.labels.first());
-        let dynamic: HashSet<_> = labels.map(|label| label.text).chain(["dynamic"]).collect();
         for item in block.body.items {
             self.item = if std::ptr::eq(block, self.declaration.block) { item.name() } else { self.item };
-            let inner = path
-                .map(|path| if path.is_empty() { item.name().to_owned() } else { format!("{path}.{}", item.name()) });
+            let inner = path.and_then(|path| match item {
+                _ if block.kind == "dynamic" => item.as_block().map(|_| path.to_owned()),
+                _ if path.is_empty() => Some(item.name().to_owned()),
+                _ => Some(format!("{path}.{}", item.name())),
+            });
             match item {
                 Item::Attribute(argument) => {
                     let demand = match argument.name {
@@ -155,7 +158,7 @@ impl<'a> Walk<'a, '_> {
                 }
                 Item::Block(nested) => {
                     let is_meta = matches!(nested.kind, "connection" | "lifecycle" | "provisioner");
-                    self.block(nested, inner.as_deref().filter(|_| !dynamic.contains(nested.kind) && !is_meta));
+                    self.block(nested, inner.as_deref().filter(|_| !is_meta));
                 }
             }
         }
@@ -209,7 +212,12 @@ impl<'a> Walk<'a, '_> {
                     let name = label.filter(|_| name.eq_ignore_ascii_case("value")).unwrap_or(name);
                     let is_tag = is_tags && entries.iter().all(|(key, _)| key.as_key(text).is_some());
                     self.expr(key, argument, false, Demand::Exact);
-                    self.expr(value, name, true, if is_tag { Demand::Converted(Type::String) } else { Demand::Exact });
+                    let demand = match demand {
+                        _ if is_tag => Demand::Converted(Type::String),
+                        Demand::Rendered => Demand::Rendered,
+                        _ => Demand::Exact,
+                    };
+                    self.expr(value, name, true, demand);
                 }
             }
             ExprKind::Operation { operator: "!", operands: [operand] } => part(operand, Demand::Converted(Type::Bool)),
@@ -254,6 +262,7 @@ impl<'a> Walk<'a, '_> {
                         "element" if at == 0 => Demand::Element,
                         "lookup" if at == 0 => Demand::Lookup,
                         "length" => Demand::Length,
+                        "templatefile" if at == 1 && matches!(operand.kind, ExprKind::Object(_)) => Demand::Rendered,
                         "toset" => Demand::Elements,
                         "contains" if at == 0 => Demand::Elements,
                         _ => Demand::Exact,

@@ -23,8 +23,12 @@ pub(super) fn fold(name: &str, arguments: &[Value]) -> Option<Folded> {
         ("length" | "element", [first, rest @ ..]) if first.unconverted().is_some() => {
             Ok(Value::call(name, first.unconverted().into_iter().chain(rest.iter().cloned()).collect()))
         }
-        ("lookup", [map, key, default]) if default.kind() == Type::String && map.unconverted().is_some() => {
-            Ok(Value::call(name, map.unconverted().into_iter().chain([key.clone(), default.clone()]).collect()))
+        // A map converts the default, which cannot fail if that is the key too.
+        ("lookup", [map, key, default])
+            if (default.kind() == Type::String || default == key) && map.unconverted().is_some() =>
+        {
+            let arguments = map.unconverted().into_iter().chain([key.clone(), default.clone()]);
+            Ok(Value::call(name, arguments.collect()).convert(&Type::String))
         }
         ("length", [collection]) => length(collection),
         ("keys" | "values", [map]) => keys_or_values(name == "keys", map),

@@ -16,6 +16,13 @@ fn rewrite(shared: &str, old: &str, after: &str) -> Rewrite {
     Rewrite::new(format!("{shared}\nresource t a {{\ncount = var.on ? 1 : 0\n{old}\n}}"), format!("{shared}\n{after}"))
 }
 
+/// With a resource whose provider is known in the place of `t.a`.
+fn of_aws(Rewrite { before, after, .. }: Rewrite) -> Rewrite {
+    let [before, after] =
+        [before, after].map(|code| code.replace("resource t a", "resource aws_vpc a").replace("t.a\n", "aws_vpc.a\n"));
+    Rewrite::new(before, after)
+}
+
 #[test]
 fn a_setting_that_not_every_environment_has() {
     let shared = "variable env { type = string }\nlocals { all = { dev = {}, prod = { size = 2, disk = 3 } } }";
@@ -122,11 +129,9 @@ fn tags_convert_where_every_plan_shows_that_they_do() {
         let locals = format!("locals {{\nbase = jsondecode(var.text)\ngiven = {argument}\n}}");
         let body = |tags: &str| format!("tags = merge({tags}, {{ Name = \"a\" }})");
         let after = extracted("local.given", "type = map(string)", &body("var.x"));
-        let Rewrite { before, after, .. } =
-            rewrite(&format!("variable text {{}}\n{locals}\n{witness}"), &body("local.given"), &after);
-        let [before, after] =
-            [before, after].map(|code| code.replace("resource t a", "resource aws_vpc a").replace("t.a", "aws_vpc.a"));
-        Rewrite::new(before, &after).causes(&after)
+        let rewrite =
+            of_aws(rewrite(&format!("variable text {{}}\n{locals}\n{witness}"), &body("local.given"), &after));
+        rewrite.causes(&rewrite.after)
     };
     let tagged = |name: &str, tags: &str| format!("resource aws_eip {name} {{\ntags = {tags}\n}}\n");
     let defaults = "provider aws {\nalias = \"b\"\ndefault_tags {\ntags = local.base\n}\n}\n";
@@ -165,5 +170,37 @@ fn the_elements_of_a_loop_keep_their_types() {
             let rewrite = rewrite(shared, &body.replace("MAP", "local.m"), &after);
             assert_eq!(rewrite.causes(&rewrite.after).is_empty(), is_proven, "{body}");
         }
+    }
+}
+
+#[test]
+fn a_key_that_is_its_own_default_shows_its_type_unless_the_provider_converts_it() {
+    let shared =
+        "variable m { type = map(string) }\nlocals { m = { for k, v in var.m : \"@${k}\" => v } }\nresource t b {}";
+    let looped = "[for it in t.b.keys : lookup(MAP, it, it)]";
+    let nested = |argument: &str| {
+        format!("dynamic rule {{\nfor_each = t.b.keys\ncontent {{ {argument} = lookup(MAP, rule.key, rule.key) }}\n}}")
+    };
+    for (body, is_proven) in [
+        (format!("subnet_ids = {looped}"), true),
+        (format!("description = jsonencode({looped})"), false),
+        ("vpc_id = lookup(MAP, t.b.key, t.b.key)".to_owned(), true),
+        ("vpc_id = lookup(MAP, t.b.key, t.b.other)".to_owned(), false),
+        (nested("name"), true),
+        (nested("anything"), false),
+    ] {
+        let after =
+            extracted("local.m\nb = t.b", "type = map(string)", &body.replace("MAP", "var.x").replace("t.b", "var.b"));
+        let rewrite = of_aws(rewrite(shared, &body.replace("MAP", "local.m"), &(after + "\nvariable b {}")));
+        assert_eq!(rewrite.causes(&rewrite.after).is_empty(), is_proven, "{body}");
+    }
+}
+
+#[test]
+fn a_table_is_looked_into_as_a_map_unless_the_key_is_marked() {
+    for (key, is_proven) in [("terraform.workspace", true), ("sensitive(terraform.workspace)", false)] {
+        let after = extracted("local.sizes", "type = map(number)", &format!("input = var.x[{key}]"));
+        let rewrite = rewrite("locals { sizes = { a = 1, b = 2 } }", &format!("input = local.sizes[{key}]"), &after);
+        assert_eq!(rewrite.causes(&rewrite.after).is_empty(), is_proven, "{key}");
     }
 }
