@@ -157,8 +157,13 @@ impl Leaving<'_> {
             let mut texts = paragraph.iter().map(|comment| comment.text.to_lowercase());
             texts.any(|text| text.contains("this file") || text.contains("tfdoc:file:"))
         };
-        let introduction: Vec<_> =
-            opening.into_iter().filter(is_introduction).flatten().map(|comment| comment.span).collect();
+        let introduction: Vec<_> = opening
+            .into_iter()
+            .filter(is_introduction)
+            .flatten()
+            .filter(|it| !is_suppression(*it))
+            .map(|comment| comment.span)
+            .collect();
         for at in 0..pieces.len() {
             let span = pieces[at].0;
             if header.is_some_and(|header| header.contains(span)) || (file_stays && introduction.contains(&span)) {
@@ -188,7 +193,8 @@ pub(crate) fn header(file: &File) -> Option<Span> {
     let last = paragraphs.iter().rfind(|paragraph| paragraph.iter().copied().any(is_about_file))?;
     // A licence in one block comment ends with that, whatever touches it.
     let whole = last.iter().rfind(|comment| is_about_file(**comment)).filter(|comment| comment.text.contains('\n'));
-    let last = whole.or_else(|| last.iter().rfind(|comment| !is_region_tag(**comment)))?;
+    let last =
+        whole.or_else(|| last.iter().rfind(|comment| !is_region_tag(**comment) && !is_suppression(**comment)))?;
     Some(Span::new(paragraphs[0].first()?.span.start, last.span.end))
 }
 
@@ -219,6 +225,9 @@ fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usiz
         let gap = gap(at);
         let mut paragraphs = gap.paragraphs();
         let own = paragraphs.pop_if(|last| at < items.len() && !last.iter().copied().any(is_banner));
+        // Even right under a banner, a linter's suppression is about the next block.
+        let last = paragraphs.last_mut().filter(|_| at < items.len());
+        let own = own.or_else(|| Some(last?.extract_if(.., |comment| is_suppression(*comment)).collect()));
         let mut add = |comments: &[Comment], goes| pieces.extend(comments.iter().map(|comment| (comment.span, goes)));
         section_goes &= if at < items.len() { goes(at) } else { (0..at).all(goes) };
         add(&own.unwrap_or_default(), goes(at));
@@ -250,6 +259,10 @@ fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usiz
     }
     pieces.sort();
     pieces
+}
+
+fn is_suppression(comment: Comment) -> bool {
+    super::markers::suppression(comment).is_some()
 }
 
 /// How many words of a block's labels the comments say, in the singular or the plural.

@@ -98,7 +98,8 @@ impl Value {
         if let Some(marked) = Value::lifted(&[self, key], |bare| bare[0].index(&bare[1])) {
             return marked;
         }
-        if let Some(plain) = (!(key.is_known() && self.is_listed())).then(|| self.unconverted()).flatten() {
+        let plain = (!(key.is_known() && self.is_listed())).then(|| self.unconverted()).flatten();
+        if let Some(plain) = plain.filter(|plain| !plain.is_object() || key.is_never_marked()) {
             return plain.index(key);
         }
         let (parts, operands) = (self.parts(), || vec![self.clone(), key.clone()]);
@@ -231,10 +232,11 @@ impl Value {
             && self.parts().iter().all(|row| matches!(row.op(), Op::Object(_)))
     }
 
-    fn is_object(&self) -> bool {
+    pub(super) fn is_object(&self) -> bool {
         let is_keyed = |gathering: &Gathering| !matches!(gathering, Gathering::Tuple | Gathering::Splat);
         match self.op() {
             Op::Gather(gathering) | Op::Loop(gathering) => is_keyed(gathering),
+            Op::Call(name) if name == "merge" => self.parts().iter().any(Value::is_object),
             op => matches!(op, Op::Object(_)) || self.is_block() || matches!(self.kind(), Type::Object(_)),
         }
     }
@@ -260,6 +262,20 @@ impl Value {
     pub fn looks_secret(&self) -> Option<bool> {
         let (Op::Index, [object, name]) = (self.op(), self.parts()) else { return None };
         Some(providers::looks_secret(object.resource_type()?, name.as_text()?))
+    }
+
+    /// Whether it is sure to be neither sensitive nor ephemeral. A variable may be marked by a caller, and the
+    /// element of a loop by its collection.
+    pub fn is_never_marked(&self) -> bool {
+        let mut may_be = false;
+        self.walk(&mut |part| {
+            let is_instance_key = matches!((part.op(), part.parts()), (Op::Index, [element, side])
+                if matches!(element.op(), Op::Element(_)) && side.as_position() == Some(0));
+            let is_input = matches!(part.op(), Op::Symbol(name) if name.starts_with("var."));
+            may_be |= is_input || part.is_impure() || matches!(part.op(), Op::Bound(_) | Op::Sensitive | Op::Digest);
+            !may_be && !is_instance_key && !part.is_block()
+        });
+        !may_be
     }
 
     /// Whether it is marked as a whole, unless it fails.

@@ -3,6 +3,7 @@
 use compact_str::CompactString;
 
 use super::collections::Entry;
+use super::types::Unified;
 use super::value::Gathering;
 use super::{Op, Type, Value};
 
@@ -214,7 +215,7 @@ impl Value {
     }
 
     fn element_type(&self) -> Type {
-        Type::Tuple(match self.kind() {
+        Type::Tuple(match self.kind_unless_it_fails() {
             Type::List(element) => [Type::Number, (*element).clone()].into(),
             Type::Set(element) => [(*element).clone(), (*element).clone()].into(),
             Type::Map(element) => [Type::String, (*element).clone()].into(),
@@ -224,6 +225,16 @@ impl Value {
             }
             _ => [Type::Unknown, self.kind_of_elements()].into(),
         })
+    }
+
+    /// [`Value::kind`] cannot claim the type of a `coalesce`, which has none if it fails in an unused branch.
+    fn kind_unless_it_fails(&self) -> Type {
+        let Some(choices) = self.as_call("coalesce") else { return self.kind() };
+        let kinds = Vec::from_iter(choices.iter().map(Value::kind));
+        match Type::unify(&Vec::from_iter(&kinds)) {
+            Unified::To(kind) if !kinds.iter().any(Type::has_any) => kind,
+            _ => Type::Unknown,
+        }
     }
 
     /// What is known of the type of every element. A tuple or an object of unknown size has no type that could say so.
@@ -243,7 +254,7 @@ impl Value {
                 let innermost = nested.skip(1).last().map(Value::kind);
                 innermost.filter(|kind| kind.is_primitive() || matches!(kind, Type::Map(_) | Type::Object(_)))
             }
-            _ => match self.kind() {
+            _ => match self.kind_unless_it_fails() {
                 Type::List(element) | Type::Set(element) | Type::Map(element) => Some((*element).clone()),
                 _ => None,
             },

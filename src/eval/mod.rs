@@ -36,7 +36,7 @@ pub(crate) use frame::Frame;
 pub(crate) use functions::takes_only_strings;
 pub(crate) use instance::Instance;
 pub(crate) use json::decode;
-pub(crate) use log::Log;
+pub(crate) use log::{Log, Naming};
 pub(crate) use questions::needs_scope;
 pub(crate) use scenario::{Scenario, Scenarios};
 pub(crate) use types::{Field, Type};

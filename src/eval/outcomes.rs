@@ -58,7 +58,7 @@ impl Value {
                 Some(inner.without_idle_conversions())
             }
             // An object, unlike a map, would drop the mark of its key.
-            (Op::Index, [map, key]) if matches!(map.op(), Op::Map(..)) && map.is_plain() && !key.is_sensitive() => {
+            (Op::Index, [map, key]) if matches!(map.op(), Op::Map(..)) && map.is_plain() && key.is_never_marked() => {
                 let object = Value::object(map.fields().map(|(name, entry)| (name, entry.clone())));
                 Some(object.index(&key.without_idle_conversions()))
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use compact_str::CompactString;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{BLOCKS, Frame, Op, Type, Value};
 use crate::model::providers::{self, Takes};
@@ -11,25 +11,25 @@ use crate::model::{Address, Kind};
 
 type Keys = BTreeSet<CompactString>;
 
-/// Each map that every plan converts to tags, with the keys that are overridden before it does.
-pub(super) type TagMaps = HashMap<Value, Keys>;
+/// What every plan converts to tags.
+#[derive(Default)]
+pub(super) struct TagMaps {
+    whole: HashSet<Value>,
+    /// Those whose entries are converted, but for these keys, which are overridden first.
+    merged: HashMap<Value, Keys>,
+}
 
 impl<'a> Frame<'a> {
     /// Whether every plan of this module fails unless the value converts to a map of strings.
     pub fn takes_as_tags(&'a self, value: &Value) -> bool {
-        let is_taken = |map: &Value, overridden: &Keys| {
-            let mut lineage = std::iter::successors(Some(self), |frame| Some(frame.call?.frame));
-            lineage.any(|frame| {
-                let known = frame.tag_maps.get_or_init(|| frame.find_tag_maps());
-                known.get(map).is_some_and(|unchecked| unchecked.is_subset(overridden))
-            })
+        let lineage = std::iter::successors(Some(self), |frame| Some(frame.call?.frame));
+        let known = lineage.map(|frame| frame.tag_maps.get_or_init(|| frame.find_tag_maps()));
+        let converts = |(map, overridden): (&Value, Keys)| match map.kind() {
+            kind @ (Type::Map(_) | Type::Object(_)) if kind.parts().iter().all(|entry| entry.is_primitive()) => true,
+            _ => known.clone().any(|all| all.merged.get(map).is_some_and(|unchecked| unchecked.is_subset(&overridden))),
         };
-        let is_plain = |map: &Value| match map.kind() {
-            kind @ (Type::Map(_) | Type::Object(_)) => kind.parts().iter().all(|entry| entry.is_primitive()),
-            _ => false,
-        };
-        is_taken(value, &Keys::new())
-            || layers(value).all(|(map, overridden)| is_plain(map) || is_taken(map, &overridden))
+        // A map, even an empty one, may be refused for the type of its elements. An object has only its entries.
+        known.clone().any(|all| all.whole.contains(value)) || (value.is_object() && layers(value).all(converts))
     }
 
     /// The old and the new arguments of a resource. The provider converts merged tags as a whole, so to convert
@@ -65,11 +65,11 @@ impl<'a> Frame<'a> {
         for tags in tagged.filter_map(|instance| instance.written_argument("tags")).chain(defaults) {
             let tags = unconverted(&tags).unwrap_or(&tags);
             // Any entry may be overridden by a later map whose keys are not known.
-            let last_unlisted = layers(tags).find(|(map, _)| map.names().is_none());
-            for (map, overridden) in last_unlisted.into_iter().chain([(tags, Keys::new())]) {
-                let unchecked = known.entry(map.clone()).or_insert_with(|| overridden.clone());
+            if let Some((map, overridden)) = layers(tags).find(|(map, _)| map.names().is_none()) {
+                let unchecked = known.merged.entry(map.clone()).or_insert_with(|| overridden.clone());
                 unchecked.retain(|key| overridden.contains(key));
             }
+            known.whole.insert(tags.clone());
         }
         known
     }

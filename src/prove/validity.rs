@@ -6,9 +6,9 @@ use super::equality::assuming;
 use super::forms::{self, Flaw};
 use super::pass::{Pass, Side};
 use super::{Cause, Fault, ephemeral};
-use crate::eval::{Frame, Op, Value};
-use crate::model::{Address, Declaration, Index, Kind, Usage};
-use crate::syntax::Readers;
+use crate::eval::{Frame, Naming, Op, Value};
+use crate::model::{Address, Declaration, Index, Kind, Reference, Usage};
+use crate::syntax::{FileKind, Readers};
 
 impl<'a> Pass<'_, 'a> {
     pub fn check_validity(&self) {
@@ -202,20 +202,15 @@ impl<'a> Pass<'_, 'a> {
             unshown.filter(|risk| !risk.when.is_false() && suspects.contains(&(risk.file.name.clone(), risk.span)));
         found.extend(again.map(|risk| (risk.file, risk.span, Cause::Eager)));
         suspects.extend(found.iter().map(|(file, span, _)| (file.name.clone(), *span)));
-        // The engines check a block's references even where it has no instance.
-        let is_named = |&(type_name, attribute): &(&str, &str)| {
-            let mut references = self.old.modules().flat_map(|frame| frame.index.references());
-            references.any(|read| read.target.type_name == type_name && read.output() == Some(attribute))
-        };
-        let is_checked = |attribute: &&(&str, &str)| {
-            attribute.1 == "id" || old.attributes.contains_key(*attribute) || is_named(attribute)
-        };
+        let is_checked = |attribute: &&(&str, &str)| attribute.1 == "id" || old.attributes.contains_key(*attribute);
         // The old code may only have tried whether the provider has it.
         let was_probed = |attribute| old.late_attributes.get(attribute).is_some_and(|naming| naming.is_tried);
         let checked = new.attributes.iter().filter(|(attribute, naming)| naming.is_tried || was_probed(*attribute));
         let needed =
             new.late_attributes.iter().filter(|(attribute, naming)| !naming.is_tried && was_probed(*attribute));
-        let unchecked = checked.chain(needed).filter(|(attribute, _)| !is_checked(attribute));
+        let unchecked = checked
+            .chain(needed)
+            .filter(|(attribute, naming)| !is_checked(attribute) && !self.was_named(attribute.1, naming));
         found.extend(unchecked.map(|(_, naming)| (naming.file, naming.span, Cause::Broken(Fault::UncheckedAttribute))));
         found.sort_by_key(|(file, span, _)| (&file.name, *span));
         found.dedup_by_key(|(file, span, _)| (&file.name, *span));
@@ -223,6 +218,24 @@ impl<'a> Pass<'_, 'a> {
             let code = file.text()[span].lines().next().unwrap_or_default();
             self.report(format!("`{code}`"), None, self.site(file, span), cause);
         }
+    }
+
+    /// Whether the old code names the attribute where the engines check it against the schema, which they do
+    /// even in a block with no instance.
+    fn was_named(&self, attribute: &str, naming: &Naming) -> bool {
+        let references = |side: &Side<'a>| {
+            let plain = side.modules().filter(|frame| !frame.index.has_layers());
+            Vec::from_iter(plain.flat_map(|frame| frame.index.references()).filter(|read| {
+                let name = &read.file.name;
+                matches!(read.target.kind, Kind::Resource | Kind::Data)
+                    && (name.kind() == FileKind::Configuration && !name.is_tofu() && read.usage == Usage::Value)
+            }))
+        };
+        let is_it = |read: &&Reference| read.file.name == naming.file.name && read.whole().contains(naming.span);
+        let Some(new) = references(&self.new).into_iter().rfind(is_it) else { return false };
+        references(&self.old)
+            .iter()
+            .any(|old| Address { name: new.target.name, ..old.target } == new.target && old.output() == Some(attribute))
     }
 }
 

@@ -160,10 +160,15 @@ impl<'a> Reading<'a> {
     /// The use of the port itself, given that of the reference with all its steps.
     pub fn narrowed(&self, read: &Reference, whole: &Use<'a>) -> Use<'a> {
         let text = read.file.text();
+        let is_unmarked = |key: &Expr| {
+            let names = [("each", "key"), ("count", "index"), ("terraform", "workspace")];
+            key.is_constant() || names.iter().any(|(root, name)| key.is_path(text, root, name))
+        };
         let demand = match read.tail.iter().find(|step| step.span().start >= self.replaced.end) {
             // A loop takes one element after another.
             None if !self.further.is_empty() => Demand::Element,
             None if whole.span == self.replaced && self.around[0].is_empty() => return whole.clone(),
+            Some(Step::Index(key, _)) if !is_unmarked(key) => Demand::ElementByAnyKey,
             Some(Step::Index(..)) if self.port.is_plural() => Demand::Element,
             Some(step) => match (step.as_attribute(), Key::of_step(step, text)) {
                 (Some(name), _) => Demand::Field(text[name].to_owned()),

@@ -40,9 +40,12 @@ fn condition<'a>(
     let mut needed = context.index.references_from(block.address).iter().filter(|other| other.argument == "count");
     let code = guard.code();
     let is_portable = guard.file.is_native() && !code.contains('\n') && !code.contains("path.");
-    (is_portable
-        && guards.is_in_every_instance(read)
-        && needed.all(|other| !members.has(other.target))
-        && !evaluate(context, &code).is_sensitive())
-    .then_some(guard)
+    // A `count` drops the mark of its condition, and an input would not.
+    let is_marked = || {
+        let marked_inputs = &context.model.surroundings().sensitive_inputs;
+        context.index.sensitive_source(block.address, guard.condition, marked_inputs).is_some()
+            || evaluate(context, &code).is_sensitive()
+    };
+    (is_portable && guards.is_in_every_instance(read) && needed.all(|other| !members.has(other.target)) && !is_marked())
+        .then_some(guard)
 }

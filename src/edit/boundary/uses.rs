@@ -68,6 +68,8 @@ pub(super) enum Demand {
     Elements,
     /// One element is read.
     Element,
+    /// One element is read, by a key that may be sensitive. A map passes that mark on, and an object does not.
+    ElementByAnyKey,
     /// One element is read, or a default, which a map converts to the type of its elements.
     Lookup,
     /// The attribute or the element of this name is read.

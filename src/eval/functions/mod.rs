@@ -166,9 +166,6 @@ fn result_type(name: &str, arguments: &[Value]) -> Type {
         {
             Type::String
         }
-        "coalesce" if arguments.iter().all(|argument| !argument.kind().has_any()) => {
-            common_type(arguments).unwrap_or(Type::Unknown)
-        }
         "lookup" if matches!(arguments, [map, _, default] if map.repeats_string_attribute() && default.kind() == Type::String) => {
             Type::String
         }

@@ -141,7 +141,8 @@ fn tags_convert_where_every_plan_shows_that_they_do() {
         (tagged("b", "local.base"), "merge(local.base, { Name = jsondecode(var.text).name })", false),
         (format!("{defaults}data aws_region b {{ provider = aws.b }}"), "local.base", true),
         (format!("{defaults}data aws_region b {{}}"), "local.base", false),
-        (format!("{named}{owned}"), "local.base", true),
+        (format!("{named}{owned}"), "merge(local.base, { team = 1 })", true),
+        (format!("{named}{owned}"), "local.base", false),
         (named.clone(), "local.base", false),
         (named, "merge(local.base, { Name = 2 })", true),
         (tagged("b", "merge(local.base, jsondecode(var.text).more)"), "local.base", false),
@@ -197,10 +198,45 @@ fn a_key_that_is_its_own_default_shows_its_type_unless_the_provider_converts_it(
 }
 
 #[test]
-fn a_table_is_looked_into_as_a_map_unless_the_key_is_marked() {
-    for (key, is_proven) in [("terraform.workspace", true), ("sensitive(terraform.workspace)", false)] {
-        let after = extracted("local.sizes", "type = map(number)", &format!("input = var.x[{key}]"));
-        let rewrite = rewrite("locals { sizes = { a = 1, b = 2 } }", &format!("input = local.sizes[{key}]"), &after);
-        assert_eq!(rewrite.causes(&rewrite.after).is_empty(), is_proven, "{key}");
+fn an_object_is_looked_into_as_a_map_unless_the_key_may_be_marked() {
+    let looped = "{ for k, v in var.m : k => v }";
+    for table in ["{ a = \"1\", b = \"2\" }".to_owned(), looped.to_owned(), format!("merge({looped}, {looped})")] {
+        for (body, is_proven) in [
+            ("MAP[terraform.workspace]", true),
+            ("MAP[lower(sensitive(terraform.workspace))]", false),
+            ("MAP[var.m.key]", false),
+            ("[for key in concat(split(\"-\", terraform.workspace), [sensitive(\"a\")]) : MAP[key]]", false),
+        ] {
+            let [old, new] = ["local.table", "var.x"].map(|name| format!("input = {}", body.replace("MAP", name)));
+            let shared = format!("variable m {{ type = map(string) }}\nlocals {{ table = {table} }}");
+            let rewrite = rewrite(&shared, &old, &extracted("local.table", "type = map(string)", &new));
+            assert_eq!(rewrite.causes(&rewrite.after).is_empty(), is_proven, "{body} of {table}");
+        }
+    }
+}
+
+#[test]
+fn a_coalesce_that_may_fail_has_no_type() {
+    let shared = "variable a { type = list(string) }\nlocals { l = var.on ? coalesce(var.a, var.a) : [] }";
+    rejects! { rewrite(shared, "input = local.l", &extracted("local.l", "type = any", "input = var.x"));
+        "type = any" => "type = list(string)", Expression { .. },
+    }
+}
+
+#[test]
+fn only_a_schema_vouches_for_an_attribute() {
+    for (block, target, other, is_proven) in [
+        ("resource t b", "t.b", "t.b[0].extra", true),
+        ("resource t b", "t.b", "data.t.b.extra", false),
+        ("module b", "module.b", "module.b[0].extra", false),
+    ] {
+        let source = if target == "module.b" { "source = \"a/b/c\"" } else { "" };
+        let shared = format!(
+            "{block} {{\ncount = 2\n{source}\n}}\ndata t b {{}}\nresource t unused {{\ncount = 0\ninput = try({other}, 0)\n}}"
+        );
+        let all = format!("{target}[*].extra");
+        let rewrite =
+            rewrite(&shared, &format!("input = try({all}, [])"), &extracted(&all, "", "input = try(var.x, [])"));
+        assert_eq!(rewrite.causes(&rewrite.after).is_empty(), is_proven, "{other}");
     }
 }
