@@ -264,20 +264,6 @@ impl Value {
         Some(providers::looks_secret(object.resource_type()?, name.as_text()?))
     }
 
-    /// Whether it is sure to be neither sensitive nor ephemeral. A variable may be marked by a caller, and the
-    /// element of a loop by its collection.
-    pub fn is_never_marked(&self) -> bool {
-        let mut may_be = false;
-        self.walk(&mut |part| {
-            let is_instance_key = matches!((part.op(), part.parts()), (Op::Index, [element, side])
-                if matches!(element.op(), Op::Element(_)) && side.as_position() == Some(0));
-            let is_input = matches!(part.op(), Op::Symbol(name) if name.starts_with("var."));
-            may_be |= is_input || part.is_impure() || matches!(part.op(), Op::Bound(_) | Op::Sensitive | Op::Digest);
-            !may_be && !is_instance_key && !part.is_block()
-        });
-        !may_be
-    }
-
     /// Whether it is marked as a whole, unless it fails.
     pub fn is_wholly_sensitive(&self) -> bool {
         match (self.op(), self.parts()) {

@@ -214,10 +214,11 @@ impl<'a> Frame<'a> {
 
     /// What stands for any value that a root's variable may be given.
     pub fn any_input(&self, name: &str) -> Value {
-        Value::symbol(&format!(
-            "var.{name}{}",
-            self.calls.first().map(|root| format!(" of {}", root.name)).unwrap_or_default()
-        ))
+        let root = self.calls.first().map(|root| format!(" of {}", root.name)).unwrap_or_default();
+        let index: &Index = self.index;
+        let may_be_marked = index.has_flag(Address::untyped(Kind::Variable, name), "ephemeral")
+            || self.evaluator.model.surroundings().sensitive_inputs.contains(name);
+        Value::input(&format!("var.{name}{root}"), may_be_marked)
     }
 
     fn variable(&'a self, address: Address<'a>) -> Value {

@@ -88,6 +88,7 @@ const FAILS: u8 = 4;
 const IMPURE: u8 = 8;
 const BRANCHES: u8 = 16;
 const HAS_ELEMENT: u8 = 32;
+const HIDDEN_MARK: u8 = 64;
 
 impl Value {
     pub fn null() -> Value {
@@ -149,6 +150,12 @@ impl Value {
         Value::node(Op::Symbol(name.into()), Vec::new(), Type::Unknown)
     }
 
+    /// A variable's value, which `may_be_marked` in a way that no term shows: by a caller, or as ephemeral.
+    pub(super) fn input(name: &str, may_be_marked: bool) -> Value {
+        let traits = SYMBOLIC | if may_be_marked { HIDDEN_MARK } else { 0 };
+        Value::with_traits(Op::Symbol(name.into()), Vec::new(), Type::Unknown, traits)
+    }
+
     pub(super) fn absent() -> Value {
         Value::failure(Op::Absent, Vec::new())
     }
@@ -187,7 +194,7 @@ impl Value {
         }
         if let Op::Read(_) = op {
             // A provider takes the marks off what it is given.
-            traits &= !SENSITIVE;
+            traits &= !(SENSITIVE | HIDDEN_MARK);
         }
         if (depth > MAX_DEPTH || size > MAX_SIZE) && loose == 0 {
             (op, parts, kind, depth, size, traits) = (Op::Digest, Vec::new(), Type::Unknown, 0, 1, traits | SYMBOLIC);
@@ -303,6 +310,17 @@ impl Value {
     /// Whether the code marks any part of it as sensitive.
     pub fn is_sensitive(&self) -> bool {
         self.0.traits & SENSITIVE != 0
+    }
+
+    /// Whether no part of it is sensitive or ephemeral, as far as the repository shows. The element of a loop
+    /// does not know the marks of its collection.
+    pub(super) fn is_never_marked(&self) -> bool {
+        let is_instance_key = |key: &Value| {
+            matches!((key.op(), key.parts()), (Op::Index, [element, side])
+                if matches!(element.op(), Op::Element(_)) && side.as_position() == Some(0))
+        };
+        let bare = if let Op::Convert(_) = self.op() { &self.parts()[0] } else { self };
+        is_instance_key(bare) || (self.0.traits & (SENSITIVE | HIDDEN_MARK | IMPURE) == 0 && self.loose() == 0)
     }
 
     /// Whether evaluating it is sure to be an error.

@@ -37,6 +37,9 @@ fn set_apart(description: &str, name: &str, port: &Port, shared: &[String]) -> S
     let (mut own, said) = (words(name), words(first));
     own.retain(|word| !shared.contains(word) && !said.contains(word));
     match readers(port) {
+        _ if first.starts_with("Used ") => {
+            sentence(&format!("{}, u{}", phrase(&words(name)), &description[1..].trim_end_matches('.')))
+        }
         _ if !own.is_empty() => format!("{first} ({}){rest}", phrase(&own)),
         readers if !first.contains(&readers) => format!("{first}, for {readers}{rest}"),
         _ => description.to_owned(),

@@ -63,7 +63,7 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
     let is_same = Some(wanted) == collection.as_ref();
     let is_blind = |found: &Use<'a>| match &found.demand {
         Demand::Converted(to) => to == wanted,
-        Demand::ElementByAnyKey if is_keyed => false,
+        Demand::ElementByAnyKey if is_keyed && !is_bold => false,
         // The conversion changes no element and cannot fail. Whether its kind of collection shows, the prover finds.
         _ if is_bold && is_same => true,
         // A template may well leave a value unused, whatever its type.
@@ -109,11 +109,8 @@ fn has_one_type(context: &Context, port: &Port, value: &Value, kind: &Type) -> b
 fn table_type(context: &Context, indent: &str, port: &Port) -> Option<String> {
     let value = evaluate(context, &port.code);
     let row = value.parts().first().filter(|_| value.is_listed() && !value.is_sensitive())?.kind();
-    let is_looped = |found: &Use| match found.demand {
-        Demand::Elements | Demand::Length => true,
-        Demand::ElementByAnyKey if value.names().is_some() => false,
-        _ => context.environment.is_bold(),
-    };
+    let is_looped =
+        |found: &Use| context.environment.is_bold() || matches!(found.demand, Demand::Elements | Demand::Length);
     let is_table = matches!(row, Type::Object(_)) && value.parts().iter().all(|other| other.kind() == row);
     let keyword = match value.kind() {
         Type::Object(_) | Type::Map(_) => "map",

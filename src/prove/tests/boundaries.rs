@@ -199,17 +199,20 @@ fn a_key_that_is_its_own_default_shows_its_type_unless_the_provider_converts_it(
 
 #[test]
 fn an_object_is_looked_into_as_a_map_unless_the_key_may_be_marked() {
+    let variables = "variable m { type = map(string) }\nvariable passing { ephemeral = true }";
     let looped = "{ for k, v in var.m : k => v }";
     for table in ["{ a = \"1\", b = \"2\" }".to_owned(), looped.to_owned(), format!("merge({looped}, {looped})")] {
         for (body, is_proven) in [
             ("MAP[terraform.workspace]", true),
             ("MAP[lower(sensitive(terraform.workspace))]", false),
-            ("MAP[var.m.key]", false),
+            ("MAP[var.m.key]", true),
+            ("MAP[lower(var.passing)]", false),
             ("[for key in concat(split(\"-\", terraform.workspace), [sensitive(\"a\")]) : MAP[key]]", false),
         ] {
             let [old, new] = ["local.table", "var.x"].map(|name| format!("input = {}", body.replace("MAP", name)));
-            let shared = format!("variable m {{ type = map(string) }}\nlocals {{ table = {table} }}");
-            let rewrite = rewrite(&shared, &old, &extracted("local.table", "type = map(string)", &new));
+            let shared = format!("{variables}\nlocals {{ table = {table} }}");
+            let after = extracted("local.table\nm = var.m\npassing = var.passing", "type = map(string)", &new);
+            let rewrite = rewrite(&shared, &old, &format!("{after}\n{variables}"));
             assert_eq!(rewrite.causes(&rewrite.after).is_empty(), is_proven, "{body} of {table}");
         }
     }
