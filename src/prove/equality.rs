@@ -112,6 +112,10 @@ impl<'j> Comparison<'j> {
             (ours, theirs) if old.is_listed() && ours == theirs && old.parts().len() == new.parts().len() => {
                 return self.elements(old, new, place);
             }
+            // Their elements have their type, of which one side may know more than the other.
+            (Op::List(_), Op::List(_)) if old.parts().len() == new.parts().len() && !old.parts().is_empty() => {
+                return self.elements(old, new, place);
+            }
             (Op::Null(_), Op::Null(_)) if place.is_converted => return Ok(()),
             (Op::Text(_), Op::Number(_) | Op::Bool(_)) | (Op::Number(_) | Op::Bool(_), Op::Text(_))
                 if place.is_converted && old.convert(&Type::String) == new.convert(&Type::String) =>

@@ -144,7 +144,12 @@ impl<'a> Prover<'a> {
                 *inputs = any.into_iter().chain(std::mem::take(inputs)).collect();
             }
             let found = Pass::new(self, depth, inputs).run();
-            found.differences.into_iter().next().map(|difference| about_run(difference, &old))
+            // A review tells a doubt from a difference. A codemod declines for either.
+            let tell = |difference: Difference| match self.touched.is_some() && !difference.cause.is_certain() {
+                true => without_values(difference, &old, &old),
+                false => about_run(difference, &old),
+            };
+            found.differences.into_iter().next().map(tell)
         })
     }
 }

@@ -250,3 +250,21 @@ fn what_cannot_be_compared_is_an_error() {
     infra.write("main.tf", "resource {{");
     assert_says(&sandbox.run("prove infra"), 2, "infra/main.tf:1");
 }
+
+#[test]
+fn what_the_values_of_a_run_leave_in_doubt_is_no_difference() {
+    let code = |others: &str, policy: &str, id: &str| {
+        let targets = format!("var.on ? concat([{{ id = {id} }}], var.others) : var.others");
+        format!(
+            "variable \"on\" {{ default = true }}\nvariable \"others\" {{ default = {others} }}\n\
+             resource \"aws_vpc\" \"a\" {{}}\nresource \"aws_iam_policy\" \"a\" {{ policy = {policy} }}\n{}",
+            resource("a", &targets)
+        )
+    };
+    for (others, verdict) in [("[]", "infra same"), ("[{ id = \"b\" }]", "infra unknown")] {
+        let (sandbox, text) = (checkout::sandbox(), r#""{\"Resource\": \"${aws_vpc.a.arn}\"}""#);
+        let infra = Checkout::new(&sandbox, "infra", &[("main.tf", &code(others, text, "aws_vpc.a.id"))]);
+        infra.write("main.tf", &code(others, "jsonencode({ Resource = aws_vpc.a.arn })", "try(aws_vpc.a.id, null)"));
+        assert_eq!(verdicts(&sandbox, "infra"), [verdict]);
+    }
+}
