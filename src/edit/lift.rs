@@ -244,7 +244,8 @@ fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usiz
             let is_prose = paragraph.len() > 1 && !paragraph.iter().copied().any(is_banner);
             let fits = || {
                 let (leaving, staying) = (fit(true).unwrap_or(0), fit(false).unwrap_or(0));
-                leaving > staying || (is_prose && leaving >= staying.max(1))
+                let names_next = || shared_words(paragraph, &items[at]) > 1;
+                leaving > staying || (is_prose && (leaving >= staying.max(1) || names_next()))
             };
             let is_about_leavers = || at < items.len() && goes(at) && fits();
             text_goes = (text_goes && !paragraph.iter().copied().any(is_banner)) || is_about_leavers();
