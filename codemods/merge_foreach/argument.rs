@@ -213,7 +213,7 @@ impl Builder<'_> {
 }
 
 fn check_no_suppression(row: Row, value: Span) -> Result<(), Finding> {
-    let Some(comment) = row.file.comments(value).find(|comment| markers::suppression(*comment).is_some()) else {
+    let Some(comment) = row.file.comments(value).find(|comment| markers::is_suppression(*comment)) else {
         return Ok(());
     };
     let message = "this suppression would move with its value, away from where the linter reads it";

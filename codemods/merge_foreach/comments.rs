@@ -34,7 +34,7 @@ impl<'r> Remarks<'r> {
 
     /// What all rows say is said once, and a suppression must stay where its linter reads it.
     pub fn stays(&self, comment: Comment) -> bool {
-        self.shared.contains(comment.words()) || markers::suppression(comment).is_some()
+        self.shared.contains(comment.words()) || markers::is_suppression(comment)
     }
 
     /// The first row's comments that stay.
@@ -47,7 +47,7 @@ impl<'r> Remarks<'r> {
         let mut said: HashSet<_> = self.rows[0].1.iter().map(Comment::words).collect();
         let later = self.rows[1..].iter().flat_map(|(_, comments)| comments);
         later
-            .filter(|comment| markers::suppression(**comment).is_some() && said.insert(comment.words()))
+            .filter(|comment| markers::is_suppression(**comment) && said.insert(comment.words()))
             .map(|comment| comment.text.to_owned())
             .collect()
     }

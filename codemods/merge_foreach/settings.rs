@@ -257,7 +257,7 @@ fn suppressions(member: &Member, row: Row) -> String {
     let above = file.gap_before(position).paragraphs().pop().unwrap_or_default();
     let outside =
         above.into_iter().chain(file.gap_before(position + 1).trailing).map(|comment| (comment, String::new()));
-    let inside = row.file.comments(row.block.span).filter(|comment| markers::suppression(*comment).is_some());
+    let inside = row.file.comments(row.block.span).filter(|comment| markers::is_suppression(*comment));
     let found = outside.chain(inside.map(|comment| (comment, covered(row.block, row.text(), comment.span))));
     let rules = found.filter_map(|(comment, line)| {
         markers::suppression(comment).map(|suppression| {

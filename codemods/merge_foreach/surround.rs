@@ -45,8 +45,7 @@ impl<'a> Surround<'a> {
             Reach::All => gap.comments().collect(),
         };
         let divides = |comment: &Comment| is_fixed(*comment) || (markers::is_banner(*comment) && !takes_heading);
-        let last_divider =
-            above.iter().rposition(|comment| divides(comment) && markers::suppression(*comment).is_none());
+        let last_divider = above.iter().rposition(|comment| divides(comment) && !markers::is_suppression(*comment));
         above.drain(..last_divider.map_or(0, |at| at + 1));
         let trailing = block.file.gap_before(block.position + 1).trailing;
         let start = above.first().map_or(block.block.span.start, |comment| comment.span.start);
@@ -135,7 +134,7 @@ pub(super) fn place<'a>(
         .above
         .iter()
         .filter(|comment| is_heading || above.stays(**comment))
-        .partition(|comment| markers::suppression(**comment).is_some());
+        .partition(|comment| markers::is_suppression(**comment));
     let texts =
         |comments: Vec<&Comment>| comments.into_iter().map(|comment| comment.text.to_owned()).collect::<Vec<_>>();
     let own = |at| {

@@ -157,7 +157,7 @@ impl Builder<'_> {
                 Line::Blank if has_dropped && lines.last().is_some_and(String::is_empty) => {}
                 Line::Blank => lines.push(String::new()),
                 Line::Comment(comment) => {
-                    if !remarks.stays(comment) || markers::suppression(comment).is_some() {
+                    if !remarks.stays(comment) || markers::is_suppression(comment) {
                         lines.extend(added.drain(..).map(|text| format!("{margin}{text}")));
                     }
                     has_dropped |= !remarks.stays(comment);

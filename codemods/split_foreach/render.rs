@@ -28,7 +28,7 @@ pub(super) fn split<'a>(
     let above = file.gap_before(block.position).paragraphs().pop().unwrap_or_default();
     let suppressions: Vec<_> = above
         .into_iter()
-        .filter(|comment| markers::suppression(*comment).is_some())
+        .filter(|comment| markers::is_suppression(*comment))
         .map(|comment| comment.text.to_owned())
         .collect();
     let mut blocks = Vec::new();

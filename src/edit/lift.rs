@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use heck::ToSnakeCase;
 
-use super::markers::{is_about_file, is_banner, is_region_tag};
+use super::markers::{is_about_file, is_banner, is_region_tag, is_suppression};
 use super::{delete_lines, last_line_end};
 use crate::model::{Declaration, Kind};
 use crate::syntax::{Comment, File, FileName, Gap, Item, Line};
@@ -260,10 +260,6 @@ fn attach<'f>(items: &[Item], gap: &dyn Fn(usize) -> Gap<'f>, goes: &dyn Fn(usiz
     }
     pieces.sort();
     pieces
-}
-
-fn is_suppression(comment: Comment) -> bool {
-    super::markers::suppression(comment).is_some()
 }
 
 /// How many words of a block's labels the comments say, in the singular or the plural.

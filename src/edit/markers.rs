@@ -84,6 +84,10 @@ pub(crate) fn suppression(comment: Comment) -> Option<Suppression> {
     (!rules.is_empty()).then_some(Suppression { rules, covers_resource })
 }
 
+pub(crate) fn is_suppression(comment: Comment) -> bool {
+    suppression(comment).is_some()
+}
+
 /// A rule of five or more `#=*/-`, which people draw to divide a file into sections.
 pub(crate) fn is_banner(comment: Comment) -> bool {
     comment.text.split(|c| !"#=*/-".contains(c)).any(|rule| rule.len() >= 5)

@@ -196,9 +196,7 @@ impl Value {
     pub(super) fn unconverted(&self) -> Option<Value> {
         match self.op() {
             Op::List(_) if self.holds_only_string_attributes() => Some(Value::tuple(self.parts().to_vec())),
-            Op::Map(..) if self.holds_only_string_attributes() => {
-                Some(Value::object(self.fields().map(|(name, part)| (name, part.clone()))))
-            }
+            Op::Map(..) if self.holds_only_string_attributes() => Some(self.to_object()),
             Op::Convert(kind @ (Type::List(_) | Type::Map(_))) if *kind.element() == Type::String => {
                 let inner = &self.parts()[0];
                 let is_list = inner.is_looped_tuple() || *inner.op() == Op::Tuple;

@@ -3,7 +3,7 @@
 use compact_str::CompactString;
 
 use super::collections::Entry;
-use super::types::Unified;
+use super::functions::common_type;
 use super::value::Gathering;
 use super::{Op, Type, Value};
 
@@ -229,11 +229,10 @@ impl Value {
 
     /// [`Value::kind`] cannot claim the type of a `coalesce`, which has none if it fails in an unused branch.
     fn kind_unless_it_fails(&self) -> Type {
-        let Some(choices) = self.as_call("coalesce") else { return self.kind() };
-        let kinds = Vec::from_iter(choices.iter().map(Value::kind));
-        match Type::unify(&Vec::from_iter(&kinds)) {
-            Unified::To(kind) if !kinds.iter().any(Type::has_any) => kind,
-            _ => Type::Unknown,
+        match self.as_call("coalesce") {
+            Some(choices) if choices.iter().any(|choice| choice.kind().has_any()) => Type::Unknown,
+            Some(choices) => common_type(choices).unwrap_or(Type::Unknown),
+            None => self.kind(),
         }
     }
 

@@ -50,8 +50,8 @@ impl Value {
         true
     }
 
-    /// Without the conversions that change no lookup: of its tuple to a list or its object to a map, and of its result to the
-    /// type that it has.
+    /// Without the conversions that change no lookup: of its tuple to a list or its object to a map, and of its
+    /// result to the type that it has.
     pub fn without_idle_conversions(&self) -> Value {
         self.rewritten(&|part, _| match (part.op(), part.parts()) {
             (Op::Convert(kind), [inner]) if inner.kind_of_outcomes().as_ref() == Some(kind) => {
@@ -59,8 +59,7 @@ impl Value {
             }
             // An object, unlike a map, would drop the mark of its key.
             (Op::Index, [map, key]) if matches!(map.op(), Op::Map(..)) && map.is_plain() && key.is_never_marked() => {
-                let object = Value::object(map.fields().map(|(name, entry)| (name, entry.clone())));
-                Some(object.index(&key.without_idle_conversions()))
+                Some(map.to_object().index(&key.without_idle_conversions()))
             }
             (_, [list, position]) if *part.op() == Op::Index || part.as_call("element").is_some() => {
                 let is_plain = |item: &Value| item.kind().is_primitive() && item.is_plain() && !item.is_null();

@@ -388,6 +388,11 @@ impl Value {
         self.names().unwrap_or_default().iter().map(CompactString::as_str).zip(self.parts())
     }
 
+    /// A map's entries as an object.
+    pub fn to_object(&self) -> Value {
+        Value::object(self.fields().map(|(name, entry)| (name, entry.clone())))
+    }
+
     pub fn get(&self, name: &str) -> Option<&Value> {
         Some(&self.parts()[self.names()?.binary_search_by(|key| key.as_str().cmp(name)).ok()?])
     }

@@ -304,7 +304,7 @@ fn taken(value: &Value, takes: Takes) -> Value {
     };
     // Only the last map is sure to have all its entries converted. Of the others, some may be overridden.
     let entries = |map: &Value| match map.op() {
-        Op::Map(..) => Value::object(map.fields().map(|(name, entry)| (name, entry.clone()))),
+        Op::Map(..) => map.to_object(),
         _ => map.clone(),
     };
     let earlier = merged[..merged.len() - 1].iter().map(entries);

@@ -129,9 +129,10 @@ impl Crossing {
         }
 
         let indent = context.style(members.first.file).indent;
-        let described = inputs.fresh().zip(describe::inputs(context, &Vec::from_iter(inputs.fresh())));
+        let fresh = Vec::from_iter(inputs.fresh());
+        let described = fresh.iter().zip(describe::inputs(context, &fresh));
         Ok(Crossing {
-            arguments: inputs.fresh().map(|(name, port)| (name.to_owned(), port.code.clone())).collect(),
+            arguments: fresh.iter().map(|&(name, port)| (name.to_owned(), port.code.clone())).collect(),
             waits: waits.of_call,
             variables: described
                 .map(|((name, port), said)| declare::variable(context, indent, name, port, said))

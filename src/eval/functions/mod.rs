@@ -9,10 +9,11 @@ mod parameters;
 mod patterns;
 mod strings;
 
+pub(super) use parameters::common_type;
 pub(crate) use parameters::takes_only_strings;
 
 use super::{Op, Type, Value, json};
-use parameters::{Folded, Stuck, common_type, integer, known, text};
+use parameters::{Folded, Stuck, integer, known, text};
 
 impl Value {
     pub fn call(name: &str, arguments: Vec<Value>) -> Value {

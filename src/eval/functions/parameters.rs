@@ -4,7 +4,7 @@ use super::super::types::Unified;
 use super::super::{Op, Type, Value};
 
 /// Why a call has no folded value.
-pub(super) enum Stuck {
+pub(in crate::eval) enum Stuck {
     Symbolic,
     /// The engines reject these arguments.
     Fails,
@@ -69,7 +69,7 @@ pub(super) fn without_own_conversions(function: &str, arguments: Vec<Value>) -> 
     }
 }
 
-pub(super) fn common_type<'v>(values: impl IntoIterator<Item = &'v Value>) -> Result<Type, Stuck> {
+pub(in crate::eval) fn common_type<'v>(values: impl IntoIterator<Item = &'v Value>) -> Result<Type, Stuck> {
     let kinds: Vec<_> = values.into_iter().map(Value::kind).collect();
     match Type::unify(&kinds.iter().collect::<Vec<_>>()) {
         Unified::To(kind) => Ok(kind),

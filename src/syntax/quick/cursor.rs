@@ -95,7 +95,7 @@ impl<'t> Cursor<'t> {
     }
 }
 
-/// How many the text starts with. Eight are counted at once, since indentation and alignment are a third of all code.
+/// How many the text starts with. Eight are counted at once, since indentation and alignment make long runs.
 #[inline(always)]
 fn spaces(bytes: &[u8]) -> usize {
     let (chunks, last) = bytes.as_chunks::<8>();
