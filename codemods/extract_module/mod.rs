@@ -5,6 +5,7 @@ mod inputs;
 mod matching;
 mod providers;
 mod reuse;
+mod stamp;
 
 use std::path::PathBuf;
 
@@ -88,21 +89,27 @@ impl ExtractModule {
         let call = self.call_block(context, &members, &receiver, &providers, &arguments, &waits);
         let mut lifted = cargo.lift(edits, Some((&members.first, &style.end_lines(&call))));
 
-        let settings = |engine| providers.settings(context, engine).map(|code| style.indented(&code, 0));
-        let (headers, versions) = (cargo.headers(), settings(Readers::Terraform));
-        let for_tofu = settings(Readers::OpenTofu).filter(|code| Some(code) != versions.as_ref());
         let header = Vec::from_iter(edit::header(file).map(|span| &file.text()[span]));
+        let headed = |headers: &[&str], code: String| {
+            (!code.is_empty()).then(|| [headers, &[code.as_str()]].concat().join("\n\n"))
+        };
+        let settings = |engine| {
+            let stamped = providers.only_file(context, engine);
+            stamped
+                .and_then(|stamped| stamp::copy_for(context, stamped, &receiver.folder))
+                .or_else(|| headed(&header, style.indented(&providers.settings(context, engine)?, 0)))
+        };
+        let versions = settings(Readers::Terraform);
         let files = [
-            ("main.tf", &headers, lifted.code),
-            ("variables.tf", &header, variables.join("\n\n")),
-            ("outputs.tf", &header, outputs.join("\n\n")),
-            ("versions.tf", &header, versions.unwrap_or_default()),
-            ("versions.tofu", &header, for_tofu.unwrap_or_default()),
+            ("main.tf", headed(&cargo.headers(), lifted.code)),
+            ("variables.tf", headed(&header, variables.join("\n\n"))),
+            ("outputs.tf", headed(&header, outputs.join("\n\n"))),
+            ("versions.tofu", settings(Readers::OpenTofu).filter(|code| Some(code) != versions.as_ref())),
+            ("versions.tf", versions),
         ];
-        for (name, headers, code) in files.into_iter().filter(|(.., code)| !code.is_empty()) {
-            let (name, code) =
-                (context.model.name_of(&receiver.folder.join(name)), [&headers[..], &[&code]].concat().join("\n\n"));
-            lifted.edits.push(edit::append(context, &name, file, &code));
+        for (name, code) in files {
+            let name = context.model.name_of(&receiver.folder.join(name));
+            lifted.edits.extend(code.map(|code| edit::append(context, &name, file, &code)));
         }
         members.rewrite(context, "extract", &receiver, lifted.edits, notes, self.moved_file.as_ref())
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::edit::Context;
 use crate::edit::boundary::{provider_name, providers_argument};
 use crate::model::{Address, Declaration, Kind, Requirement, pin_as_minimum};
-use crate::syntax::{ExprKind, Readers, quote};
+use crate::syntax::{ExprKind, File, Readers, quote};
 
 pub(super) struct Providers<'a> {
     /// Each configuration as the new module calls it, and as its caller does. Empty if all are inherited.
@@ -56,6 +56,17 @@ impl<'a> Providers<'a> {
 
     pub fn argument(&self) -> Option<String> {
         (!self.passed.is_empty()).then(|| providers_argument(self.passed.iter().copied()))
+    }
+
+    /// The caller's file that has all the `terraform` blocks which the `engine` reads, unless the new
+    /// module must declare an alias.
+    pub fn only_file(&self, context: &Context<'a>, engine: Readers) -> Option<&'a File> {
+        let module = context.index.module;
+        let mut files = module.files().filter(|file| {
+            module.readers(&file.name).overlaps(engine) && file.body().blocks_of("terraform").next().is_some()
+        });
+        let has_alias = self.passed.iter().any(|(inner, _)| !inner.name.is_empty());
+        files.next().filter(|file| file.is_native() && !has_alias && files.next().is_none())
     }
 
     /// The `terraform` block, not indented. Nothing in it is inherited, so the caller's is repeated, as

@@ -139,7 +139,7 @@ fn by_source(port: &Port) -> String {
     let Some(source) = port.source else {
         return match port.steps.first().and_then(|step| step.rsplit_once('_')) {
             Some((name, "dir")) => format!("folder that holds the `{name}` files").replace("the `files` ", "the "),
-            Some(_) => format!("path of `{}`", port.code.trim_end_matches('"').rsplit('/').next().unwrap_or_default()),
+            Some(_) => format!("path of `{}`", port.code.trim_matches('"').rsplit('/').next().unwrap_or_default()),
             None => "folder of the calling module".to_owned(),
         };
     };

@@ -2,9 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::paths::names_a_path;
 use super::receiver::Receiver;
 use super::words::words;
-use super::{constraint, evaluate, module_paths};
+use super::{constraint, evaluate};
 use crate::edit::{Code, Context, Finding, Move, Pattern, check_none_removed_inside, foreign_tests};
 use crate::eval::Frame;
 use crate::model::{Address, Declaration, IN_IMPORT, Index, Key, Kind, Reference, Target, providers};
@@ -192,7 +193,7 @@ impl<'a> Members<'a> {
                 || (stands_apart() && holds_settings(block))
                 || is_keyed_provider
                 || reads.iter().any(is_awaited)
-                || !module_paths(block).is_empty()
+                || names_a_path(block)
         };
         // One plain value that is made of what stays behind is a better input than its ingredients.
         let is_derived = || {

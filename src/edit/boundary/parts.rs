@@ -61,10 +61,10 @@ pub(super) fn readings<'a>(
         }
         let count = whole.unwrap_or(count);
         match named.is_safe(read, count) {
-            true => as_row(
-                taking(read, count),
-                count > 0 && read.tail[count - 1].as_index().is_some_and(|key| !key.is_constant()),
-            ),
+            true if count > 0 && read.tail[count - 1].as_index().is_some_and(|key| !key.is_constant()) => {
+                as_row(context, taking(read, count))
+            }
+            true => taking(read, count),
             false => named.with_default(read, count).unwrap_or_else(|| taking(read, count).tried()),
         }
     };
@@ -72,9 +72,13 @@ pub(super) fn readings<'a>(
 }
 
 /// `account_ids[var.env]` is an `account_id`, and `accounts[var.env]` has `account_settings`.
-fn as_row(mut reading: Reading, has_computed_key: bool) -> Reading {
-    if let Some(table) = reading.port.steps.last_mut().filter(|table| has_computed_key && table.ends_with('s')) {
-        *table = singular(table) + if holds_names(table) { "" } else { "_settings" };
+fn as_row<'a>(context: &Context<'a>, mut reading: Reading<'a>) -> Reading<'a> {
+    let Port { code, source, steps, .. } = &mut reading.port;
+    steps.extend(source.filter(|_| steps.is_empty()).map(|local| local.name.to_owned()));
+    if let Some(table) = steps.last_mut().filter(|table| table.ends_with('s')) {
+        let row = evaluate(context, code);
+        let is_plain = holds_names(table) || row.kind_of_outcomes().unwrap_or_else(|| row.kind()).is_primitive();
+        *table = singular(table) + if is_plain { "" } else { "_settings" };
     }
     reading
 }
@@ -160,7 +164,10 @@ impl<'a> Named<'_, 'a> {
         let mut keys = HashMap::<_, HashSet<_>>::default();
         for (read, &count) in reads.iter().zip(fixed) {
             let (text, key) = (read.file.text(), read.tail.get(count).and_then(Step::as_index));
-            let is_named = |key: &Expr| count > 0 && is_known_beside(text, key, &|start| is_beside(read, start));
+            let is_named = |key: &Expr| {
+                (count > 0 || self.source.kind == Kind::Local)
+                    && is_known_beside(text, key, &|start| is_beside(read, start))
+            };
             let key =
                 key.filter(|key| (key.as_string(text).is_some() || is_named(key)) && self.is_safe(read, count + 1));
             let key = key.map(|key| &text[key.span]);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::port::Port;
-use crate::model::Declaration;
+use crate::model::{Declaration, Kind};
 use crate::syntax::{Expr, ExprKind, File, Slot};
 use crate::text::Span;
 
@@ -25,7 +25,16 @@ pub(crate) fn module_paths(block: &Declaration) -> Vec<Span> {
     places(block).into_iter().map(|(span, _)| span).collect()
 }
 
+/// Whether a declaration reads a file that stays with the caller.
+pub(super) fn names_a_path(block: &Declaration) -> bool {
+    !places(block).is_empty() || !from_working_directory(std::slice::from_ref(block)).is_empty()
+}
+
 pub(super) fn callers_paths<'a>(blocks: &[Declaration<'a>]) -> Vec<CallersPath<'a>> {
+    from_module(blocks).into_iter().chain(from_working_directory(blocks)).collect()
+}
+
+fn from_module<'a>(blocks: &[Declaration<'a>]) -> Vec<CallersPath<'a>> {
     let all: Vec<_> =
         blocks.iter().flat_map(|block| places(block).into_iter().map(|place| (block.file, place))).collect();
     let folder = |&(file, (span, _)): &(&'a File, (Span, _))| CallersPath {
@@ -34,11 +43,48 @@ pub(super) fn callers_paths<'a>(blocks: &[Declaration<'a>]) -> Vec<CallersPath<'
         span,
         is_in_text: false,
     };
-    let narrow = |&(file, (span, string)): &(&'a File, (Span, Option<&Expr>))| narrowed(file, span, string?);
+    let narrow = |&(file, (span, string)): &(&'a File, (Span, Option<&Expr>))| {
+        narrowed(file, string.filter(|string| string.span.start + 3 == span.start)?, "\"${path.module}/")
+    };
     let narrow: Option<Vec<_>> = all.iter().map(narrow).collect();
     let is_few =
         |paths: &Vec<CallersPath>| BTreeSet::from_iter(paths.iter().map(|path| &path.port.code)).len() <= MAX_PATHS;
     narrow.filter(is_few).unwrap_or_else(|| all.iter().map(folder).collect())
+}
+
+/// A path such as `"./policy.json"` would still work in the module, and tie it to this caller unseen.
+fn from_working_directory<'a>(blocks: &[Declaration<'a>]) -> Vec<CallersPath<'a>> {
+    let (mut read, mut given, mut doubtful) = (Vec::new(), Vec::new(), Vec::new());
+    for block in blocks {
+        let path = |string: &Expr| {
+            let is_dotted = block.file.text()[string.span].starts_with("\"./");
+            narrowed(block.file, string, if is_dotted { "\"./" } else { "\"" })
+        };
+        block.visit(&mut |place| {
+            if let ExprKind::Call { name, arguments: [first, ..], .. } = place.expr.kind {
+                read.extend(path(first).filter(|_| name.starts_with("file") || name == "templatefile"));
+            }
+            true
+        });
+        let is_provided = matches!(block.address.kind, Kind::Resource | Kind::Data);
+        for argument in block.block.body.attributes().filter(|_| is_provided) {
+            match argument.name {
+                "source_dir" | "source_file" => given.extend(path(&argument.value)),
+                "filename" | "source" => doubtful.extend(path(&argument.value)),
+                _ => {}
+            }
+        }
+    }
+    // Such an argument may be a name or an output, unless the blocks read that path too.
+    let undotted = |path: &CallersPath| path.port.code.replacen("\"./", "\"", 1);
+    let known: BTreeSet<_> = read.iter().chain(&given).map(undotted).collect();
+    given.extend(doubtful.into_iter().filter(|path| known.contains(&undotted(path))));
+    // Two spellings of one path would make two inputs.
+    let mut all = Vec::from_iter(read.into_iter().chain(given));
+    let dotted = all.iter().filter(|path| path.port.code.starts_with("\"./")).map(undotted).collect::<BTreeSet<_>>();
+    let bare = BTreeSet::from_iter(all.iter().map(|path| path.port.code.clone()));
+    all.retain(|path| !(dotted.contains(&undotted(path)) && bare.contains(&undotted(path))));
+    all
 }
 
 /// Each `path.module`, with the string that interpolates it.
@@ -56,21 +102,26 @@ fn places<'a>(block: &Declaration<'a>) -> Vec<(Span, Option<&'a Expr<'a>>)> {
     found
 }
 
-/// For `"${path.module}/files/a.txt"` the folder `files`, and for `"${path.module}/a.txt"` the file.
-fn narrowed<'a>(file: &'a File, span: Span, string: &Expr) -> Option<CallersPath<'a>> {
-    const START: &str = "\"${path.module}/";
-    let (text, ExprKind::Template(parts)) = (file.text(), string.kind) else { return None };
-    let rest = text[string.span].strip_prefix(START).filter(|_| string.span.start + 3 == span.start)?;
+/// For `files/a.txt` after the `start` of the string the folder `files`, and for `a.txt` the file.
+fn narrowed<'a>(file: &'a File, string: &Expr, start: &str) -> Option<CallersPath<'a>> {
+    let is_template = matches!(string.kind, ExprKind::Template(_));
+    let rest = file.text()[string.span].strip_prefix(start).filter(|_| is_template)?;
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
     let upward = rest.len() - rest.trim_start_matches("../").len();
     let (way, after) = rest.split_at(upward + rest[upward..].find(|c| !is_plain(c))?);
-    let (name, is_whole) = (way[upward..].trim_start_matches('.'), after == "\"" && parts.len() == 2);
+    let (name, is_whole) = (way[upward..].trim_start_matches('.'), after == "\"");
     if !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !(is_whole || after.starts_with('/')) {
         return None;
     }
-    let stem = name.split_once('.').filter(|_| is_whole).map(|(stem, _)| stem);
-    let step = format!("{}_{}", stem.unwrap_or(name), if is_whole { "path" } else { "dir" });
-    let port = Port::path(format!("{START}{way}\""), vec![step]);
-    let stretch = Span::new(string.span.start + 1, string.span.start + START.len() + way.len());
+    let step = match name.split_once('.') {
+        _ if !is_whole => format!("{name}_dir"),
+        Some((stem, "ps1" | "sh")) if !stem.contains("script") && !stem.contains("data") => {
+            format!("{stem}_script_path")
+        }
+        Some((stem, kind @ ("cert" | "conf" | "key"))) if !stem.ends_with(kind) => format!("{stem}_{kind}_path"),
+        parts => format!("{}_path", parts.map_or(name, |(stem, _)| stem)),
+    };
+    let port = Port::path(format!("{start}{way}\""), vec![step]);
+    let stretch = Span::new(string.span.start + 1, string.span.start + start.len() + way.len());
     Some(CallersPath { port, file, span: if is_whole { string.span } else { stretch }, is_in_text: !is_whole })
 }
