@@ -119,6 +119,7 @@ codes! {
         UNPROVEN = "unproven";
     Caveat:
         ALLOWS_OLD_TERRAFORM = "allows-old-terraform",
+        ANY_TYPE = "any-type",
         ASSUMED_VALUES = "assumed-values",
         ASSUMPTION = "assumption",
         DEFERRED_READ = "deferred-read",

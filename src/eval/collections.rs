@@ -265,7 +265,9 @@ impl Value {
     /// Whether it is marked as a whole, unless it fails.
     pub fn is_wholly_sensitive(&self) -> bool {
         match (self.op(), self.parts()) {
-            (Op::Pick, [_, yes, no]) => yes.is_wholly_sensitive() && (no.fails() || no.is_wholly_sensitive()),
+            (Op::Pick, [_, yes, no]) => {
+                [yes, no].iter().all(|side| side.fails() || side.is_wholly_sensitive()) && !(yes.fails() && no.fails())
+            }
             (op, _) => *op == Op::Sensitive,
         }
     }

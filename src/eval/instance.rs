@@ -81,6 +81,7 @@ impl<'a> Instance<'a> {
         let is_refused = is_list || collection.is_known() || *collection.op() == Op::Sensitive;
         let collection =
             if is_refused { Value::failure(Op::Call("for_each".into()), vec![collection]) } else { collection };
+        let collection = as_objects(&collection);
         // `for_each = parent` has the keys of the parent's own collection.
         let keys = collection.mapped_collection().unwrap_or(&collection).clone();
         let (key, value) = keys.key_and_value(&keys.element(depth));
@@ -331,4 +332,15 @@ fn counted(count: &Value) -> Option<Vec<Value>> {
             })
             .collect(),
     )
+}
+
+/// A `for_each` makes the same of a map as of an object.
+fn as_objects(collection: &Value) -> Value {
+    match collection.op() {
+        Op::Pick if collection.parts()[1..].iter().any(|branch| matches!(branch.op(), Op::Map(..))) => collection
+            .in_each_branch(
+                |branch| if matches!(branch.op(), Op::Map(..)) { branch.to_object() } else { branch.clone() },
+            ),
+        _ => collection.clone(),
+    }
 }

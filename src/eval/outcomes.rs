@@ -16,6 +16,11 @@ impl Value {
         outcomes.iter().all(|outcome| outcome.kind() == kind).then_some(kind)
     }
 
+    /// The one value that it has unless it fails.
+    pub fn only_outcome(&self) -> Option<Value> {
+        self.outcomes(&mut { MAX_STEPS }).filter(|all| all.len() == 1)?.pop()
+    }
+
     /// Whether all that it can give converts to the type. `None` if the code does not show that.
     pub fn always_converts(&self, to: &Type) -> Option<bool> {
         let converts = |outcome: &Value| match (outcome.convert(to), outcome.kind()) {

@@ -62,6 +62,15 @@ pub(crate) fn compared_as_json(resource_type: &str) -> &'static [&'static str] {
     })
 }
 
+/// Whether AWS refuses the policy in an argument unless each `Resource` in it is an ARN or `*`.
+pub(crate) fn checks_policy_resources(resource_type: &str, path: &str) -> bool {
+    match resource_type {
+        "aws_iam_group_policy" | "aws_iam_policy" | "aws_iam_role_policy" | "aws_iam_user_policy" => path == "policy",
+        "aws_iam_role" => path == "inline_policy.policy",
+        _ => (resource_type, path) == ("aws_s3_bucket_policy", "policy"),
+    }
+}
+
 /// Whether a data source gives the same result whenever it is read, since it looks at nothing but
 /// its arguments.
 pub(crate) fn only_computes(data_type: &str) -> bool {
@@ -222,6 +231,8 @@ pub(crate) fn is_marked(resource_type: &str, attribute: &str) -> bool {
             ("aws_db_instance", "password")
                 | ("aws_iam_access_key", "secret")
                 | ("aws_ssm_parameter" | "azurerm_key_vault_secret", "value")
+                | ("azurerm_virtual_desktop_host_pool_registration_info", "token")
+                | ("google_service_account_key", "private_key")
                 | ("google_sql_user", "password")
                 | ("random_password", "bcrypt_hash" | "result")
                 | ("tls_private_key", "private_key_openssh" | "private_key_pem")
@@ -271,7 +282,9 @@ const ENDINGS: [(&str, Takes, &str); 20] = [
          schema stage statistic subject template tenancy timezone title unit wo cluster_identifier permissions_boundary \
          s3_object_version schedule_expression backup_window snapshot_identifier project container_definitions \
          task_definition ca_cert_identifier cpu_credits node_type source_account expected_bucket_owner throughput_mode \
-         volume_type =cluster =identifier =maintenance_window =status",
+         volume_type bucket_owner comparison_operator db_instance_identifier deregistration_delay sink_identifier engine_mode event_pattern \
+         load_balancer_type log_level matcher platform_version preferred_maintenance_window private_ip replicate_source_db \
+         shared_secret treat_missing_data user_data_base64 =destination =ip_address =schedule =cluster =identifier =maintenance_window =status",
     ),
     (
         "aws",
@@ -280,20 +293,23 @@ const ENDINGS: [(&str, Takes, &str); 20] = [
          retention_in_days seconds to_port backup_retention_period desired_capacity evaluation_periods idle_timeout \
          priority weight container_port datapoints_to_alarm max_session_duration monitoring_interval noncurrent_days \
          recovery_window_in_days rule_number performance_insights_retention_period reserved_concurrent_executions \
-         =days =iops =timeout =volume_size",
+         cooldown core_count disk_size health_check_grace_period healthy_threshold storage_capacity throughput_capacity \
+         unhealthy_threshold =days =iops =timeout =volume_size",
     ),
     (
         "aws",
         Takes::Flag,
         "apply_immediately force_destroy multi_az publicly_accessible skip_final_snapshot storage_encrypted \
          allow_major_version_upgrade disable_api_termination enable_deletion_protection performance_insights_enabled \
-         delete_automated_backups iam_database_authentication_enabled =enabled",
+         delete_automated_backups iam_database_authentication_enabled copy_tags_to_snapshot internal =enabled",
     ),
     (
         "aws",
         Takes::Texts,
         "addresses aliases arns cidr_blocks cidrs identifiers ids subnets alarm_actions enabled_cloudwatch_logs_exports \
-         ok_actions private_ips subject_alternative_names validation_record_fqdns vpc_zone_identifier =records =resources \
+         ok_actions private_ips subject_alternative_names validation_record_fqdns vpc_zone_identifier allow_origins allowed_origins \
+         conditional_forwarder_ip_addrs customer_dns_ips insufficient_data_actions layers radius_servers \
+         source_policy_documents thumbprint_list =availability_zones =records =resources \
          =security_groups",
     ),
     ("aws", Takes::Tags, "connection_properties default_arguments variables =tags =volume_tags"),
@@ -302,20 +318,21 @@ const ENDINGS: [(&str, Takes, &str); 20] = [
         Takes::Text,
         "cidr content description email hostname id image kind location name namespace password public_key region role sku \
          tier token uri url user_data username version vm_size zone branch caching collation fqdn login mode offer \
-         publisher script template",
+         publisher script template address_prefix dns_prefix email_address shared_key storage_account_type",
     ),
     ("azurerm", Takes::Number, "capacity gb node_count retention_in_days seconds"),
     ("azurerm", Takes::Tags, "app_settings"),
-    ("azurerm", Takes::Texts, "cidrs ids names prefixes records"),
+    ("azurerm", Takes::Texts, "cidrs dns_servers ids ip_rules names prefixes records"),
     (
         "google",
         Takes::Text,
         "account address bucket content database dataset_id description email folder image key machine_type member name network \
          parent password project project_id region repository role secret service subnetwork tier topic uri url zone \
          cluster_id database_version disk_type expression group instance_id ip_cidr_range org_id policy_data source title \
-         =instance =organization =router =type",
+         audience dest_range billing_account_id connection_id connector health_check hostname instance_template key_ring namespace \
+         repository_id runtime schedule service_account_id =instance =organization =router =type",
     ),
-    ("google", Takes::Texts, "members ranges scopes zones =domains =health_checks"),
+    ("google", Takes::Texts, "locations members ranges regions roles scopes target_tags zones =domains =health_checks"),
     ("google", Takes::Tags, "annotations environment_variables resource_labels user_labels =labels"),
     ("github", Takes::Text, "repository"),
     ("helm", Takes::Text, "chart description name namespace password repository username version"),
@@ -353,6 +370,8 @@ pub(crate) fn takes(resource_type: &str, path: &str) -> Option<Takes> {
         ("aws", "auto_minor_version_upgrade" | "deletion_protection") if resource_type == "aws_db_instance" => {
             Some(Takes::Flag)
         }
+        ("aws", "size") if resource_type == "aws_ebs_volume" => Some(Takes::Number),
+        ("aws", "log_destination") if resource_type == "aws_flow_log" => Some(Takes::Text),
         ("aws", "throughput") if matches!(resource_type, "aws_db_instance" | "aws_ebs_volume" | "aws_instance") => {
             Some(Takes::Number)
         }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::Cause;
+use super::{Cause, policies};
 use crate::eval::{BLOCKS, Gathering, Op, Type, Value, decode};
 use crate::model::providers::{self, Takes};
 
@@ -136,7 +136,7 @@ impl<'j> Comparison<'j> {
         let is_guarded =
             || place.is_strict && first_tried(new).is_some_and(|tried| self.compare(old, &tried, place).is_ok());
         if is_guarded()
-            || (place.is_json && self.same_json(old, new))
+            || (place.is_json && self.same_json(old, new, place))
             || self.operands(old, new, place)
             || self.cases(old, new, place)
         {
@@ -219,8 +219,15 @@ impl<'j> Comparison<'j> {
             })
     }
 
-    fn same_json(&self, old: &Value, new: &Value) -> bool {
+    fn same_json(&self, old: &Value, new: &Value, place: Place) -> bool {
         let (Some(ours), Some(theirs)) = (meaning(&old.revealed()), meaning(&new.revealed())) else { return false };
+        let are_encoded = [old, new].iter().all(|text| text.unmarked().as_call("jsonencode").is_some());
+        if are_encoded && place.is_own && providers::checks_policy_resources(place.resource_type, place.path) {
+            let [ours, theirs] = policies::with_text_resources([&ours, &theirs]);
+            if ours == theirs && old.is_sensitive() == new.is_sensitive() {
+                return true;
+            }
+        }
         let place = Place {
             resource_type: "",
             is_own: false,

@@ -21,6 +21,7 @@ mod objects;
 mod outside;
 mod pass;
 mod paths;
+mod policies;
 mod providers;
 mod question;
 mod repairs;

@@ -26,7 +26,10 @@ impl<'a> Pass<'_, 'a> {
         for source in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
             let [ours, theirs] = [&old, &new].map(|side| side.get(source).unwrap_or(&nothing));
             let is_dropped = |exception: &Exception| matches!(exception, Exception::Provider(name) if self.old.root().provider_source(name) == *source);
-            if !theirs.is_used && (!has_closed_call || self.prover.question.exceptions.all.iter().any(is_dropped)) {
+            let is_idle =
+                !theirs.is_used && (!has_closed_call || self.prover.question.exceptions.all.iter().any(is_dropped));
+            // `init` must still meet a new constraint on it, which no codemod has reason to add.
+            if is_idle && (!self.prover.question.is_strict || theirs.versions.is_subset(&ours.versions)) {
                 continue;
             }
             if ours.versions != theirs.versions {

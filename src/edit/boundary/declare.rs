@@ -4,19 +4,41 @@ use super::port::Port;
 use super::values::evaluate;
 use super::words::{is_among, words};
 use super::{describe, typing};
-use crate::edit::Context;
-use crate::model::{Address, Kind};
+use crate::edit::{Code, Context, Finding};
+use crate::model::{Address, Declaration, Kind};
 
-pub(super) fn variable<'a>(
+/// The `variable` blocks, and a note on those that are new and take any value.
+pub(super) fn variables<'a>(
+    context: &Context<'a>,
+    first: &Declaration<'a>,
+    inputs: &[(&str, &Port<'a>)],
+) -> (Vec<String>, Option<Finding>) {
+    let (indent, mut blocks, mut open) = (context.style(first.file).indent, Vec::new(), Vec::new());
+    for (&(name, port), description) in inputs.iter().zip(describe::inputs(context, inputs)) {
+        let copied = port.setting(context.index, "type").map(str::to_owned);
+        let kind = copied.or_else(|| typing::of_input(context, indent, port));
+        let is_open = kind.is_none() && port.passed().is_none_or(|source| source.kind != Kind::Variable);
+        open.extend((is_open && !port.is_wait).then(|| format!("`{name}`")));
+        let kind = kind.or_else(|| is_open.then(|| "any".to_owned()));
+        blocks.push(variable(context, indent, name, port, kind, description));
+    }
+    let note = (!open.is_empty()).then(|| {
+        let message = format!("the code does not show the type of {}, so it is `any`", open.join(", "));
+        Finding::at(Code::ANY_TYPE, first.file, first.span, message).help("write a narrower one where you know it")
+    });
+    (blocks, note)
+}
+
+fn variable<'a>(
     context: &Context<'a>,
     indent: &str,
     name: &str,
     port: &Port<'a>,
+    kind: Option<String>,
     description: String,
 ) -> String {
     let passed = port.passed().filter(|source| source.kind == Kind::Variable);
     let copied = |argument| port.setting(context.index, argument).map(str::to_owned);
-    let open = || passed.is_none().then(|| "any".to_owned());
     // The call always sets it, but its description should stay true.
     let speaks_of_default = words(&description).iter().any(|word| is_among("default defaults optional", word));
     let is_repeatable = |default: &String| {
@@ -28,7 +50,7 @@ pub(super) fn variable<'a>(
     let default = copied("default").filter(is_repeatable);
     let arguments = [
         ("description", Some(description)),
-        ("type", copied("type").or_else(|| typing::of_input(context, indent, port).or_else(open))),
+        ("type", kind),
         ("default", default),
         ("sensitive", copied("sensitive").or_else(|| is_sensitive(context, port).then(|| "true".to_owned()))),
         ("ephemeral", is_ephemeral(context, port).then(|| "true".to_owned())),

@@ -272,9 +272,12 @@ fn around<T>(items: &[T], at: usize) -> impl Iterator<Item = &T> {
     items.iter().take(at + 2).skip(at.saturating_sub(1))
 }
 
-/// Whether it has the caller's settings, which it reads from a file or picks by the workspace.
+/// Whether it has the caller's settings: from a file, picked by the workspace, or one row of a table.
 fn holds_settings(local: &Declaration) -> bool {
-    let (text, mut found) = (local.file.text(), false);
+    let text = local.file.text();
+    let mut found = local.definition().and_then(|written| written.value.as_path(text)).is_some_and(|(root, steps)| {
+        root == "local" && steps.last().and_then(Step::as_index).is_some_and(|key| !key.is_constant())
+    });
     local.visit(&mut |place| {
         let decoded = ["jsondecode", "yamldecode"].iter().find_map(|name| place.expr.as_call(name)?.first());
         found |= decoded.and_then(|text| text.as_call("file")?.first()).is_some_and(|path| path.is_constant());

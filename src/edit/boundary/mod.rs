@@ -108,7 +108,8 @@ impl Crossing {
             results::take_along(context, narrow::readings(context, &guards, &outward, Kind::Output), &is_inside);
         given.append(&mut waits.outputs);
         let outputs = Side::new(context, &guards, given, Kind::Output);
-        let (inputs, outputs) = (inputs.named(context, members, receiver), outputs.named(context, members, receiver));
+        let inputs = inputs.named(context, members, receiver, None);
+        let outputs = outputs.named(context, members, receiver, Some(&inputs));
         let mut extensions = BTreeMap::<_, Extension>::new();
         for side in [&inputs, &outputs] {
             edits.extend(side.edits());
@@ -130,16 +131,15 @@ impl Crossing {
 
         let indent = context.style(members.first.file).indent;
         let fresh = Vec::from_iter(inputs.fresh());
-        let described = fresh.iter().zip(describe::inputs(context, &fresh));
+        let (variables, untyped) = declare::variables(context, &members.first, &fresh);
+        let deferrals = waits::wider_deferrals(context, members, inputs.awaited().chain(outputs.awaited()))?;
         Ok(Crossing {
             arguments: fresh.iter().map(|&(name, port)| (name.to_owned(), port.code.clone())).collect(),
             waits: waits.of_call,
-            variables: described
-                .map(|((name, port), said)| declare::variable(context, indent, name, port, said))
-                .collect(),
+            variables,
             outputs: outputs.fresh().map(|(name, port)| declare::output(context, indent, name, port)).collect(),
             edits,
-            notes: waits::wider_deferrals(context, members, inputs.awaited().chain(outputs.awaited()))?,
+            notes: deferrals.into_iter().chain(untyped).collect(),
         })
     }
 }

@@ -36,8 +36,14 @@ pub(super) struct Naming<'n, 'a> {
 }
 
 impl<'n, 'a> Naming<'n, 'a> {
-    /// `inside` are the blocks of the module, and `call` its name.
-    pub fn new(index: &'n Index<'a>, ports: &'n [Port<'a>], inside: &[Address<'a>], call: &str, kind: Kind) -> Self {
+    /// `inside` are the blocks of the module, and `call` its name. For outputs, `inputs` are the names of those.
+    pub fn new(
+        index: &'n Index<'a>,
+        ports: &'n [Port<'a>],
+        inside: &[Address<'a>],
+        call: &str,
+        inputs: Option<&[&str]>,
+    ) -> Self {
         let (mut counts, mut alike) = (HashMap::default(), HashMap::default());
         let own_types: HashSet<_> = inside.iter().map(|block| block.type_name).collect();
         for (port, source) in ports.iter().filter_map(|port| Some((port, port.source?))) {
@@ -45,12 +51,11 @@ impl<'n, 'a> Naming<'n, 'a> {
             *counts.entry(source).or_default() += 1;
             *alike.entry((source.type_name, port.steps.last())).or_insert(usize::from(has_namesake)) += 1;
         }
-        let is_output = kind == Kind::Output;
-        let stems = match is_output {
-            true => stems::of_outputs(inside, call),
-            false => stems::of_inputs(counts.keys().copied().collect(), inside),
+        let stems = match inputs {
+            Some(inputs) => stems::after_callers(index, ports, stems::of_outputs(inside, call, inputs)),
+            None => stems::of_inputs(counts.keys().copied().collect(), inside),
         };
-        Naming { index, ports, is_output, stems, counts, alike }
+        Naming { index, ports, is_output: inputs.is_some(), stems, counts, alike }
     }
 
     /// One name for each port, none of them `taken`.
@@ -274,10 +279,7 @@ fn given<'a>(index: &Index<'a>, port: &Port<'a>) -> Option<Vec<String>> {
             let names_it = |found: &Use| {
                 found.is_whole && found.argument == "name" && subject(found.owner).1.last() == words(local.name).last()
             };
-            // A `launch_template` that is only the user data of one is none, either.
-            let is_user_data = |found: &Use| found.is_whole && found.argument.starts_with("user_data");
-            let hides_it = !port.uses.is_empty() && port.uses.iter().all(is_user_data) && !local.name.contains("data");
-            let ending = if hides_it { "_user_data" } else { "" };
+            let ending = if hides_user_data(port, local.name) { "_user_data" } else { "" };
             let name = local.name.to_snake_case() + if port.uses.iter().any(names_it) { "_name" } else { ending };
             let namesake = Address::untyped(Kind::Variable, local.name);
             let refines = index.references_from(local).iter().any(|read| read.target == namesake);
@@ -289,6 +291,12 @@ fn given<'a>(index: &Index<'a>, port: &Port<'a>) -> Option<Vec<String>> {
         }
         _ => None,
     }
+}
+
+/// A `launch_template` that is only the user data of one is no launch template.
+fn hides_user_data(port: &Port, name: &str) -> bool {
+    let is_user_data = |found: &Use| found.is_whole && found.argument.starts_with("user_data");
+    !port.uses.is_empty() && port.uses.iter().all(is_user_data) && !name.contains("data")
 }
 
 /// A whole block that the caller gives as `group_name` is no name.
@@ -380,6 +388,9 @@ fn with_kind_of_use(port: &Port, source: Address, mut name: Vec<String>) -> Vec<
         name.iter().any(|word| KINDS.split(' ').any(|kind| word.ends_with(kind) || word == &plural(kind.to_owned())));
     if (source.kind == Kind::Local || source.type_name == "terraform_remote_state") && !says_kind {
         name = distinct([name, taken_as(port).unwrap_or_default()].concat());
+    }
+    if hides_user_data(port, &name.concat()) && !name.is_empty() {
+        name.extend(words("user_data"));
     }
     if port.is_path() && !name.iter().any(|word| is_among("dir directory file filename folder path template", word)) {
         name.push("path".to_owned());

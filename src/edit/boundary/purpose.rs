@@ -23,7 +23,9 @@ const LINKS: &str = "no of on";
 /// `origin` says what the value is, for a name that does not.
 pub(super) fn by_use(name: &str, port: &Port, value: &Value, origin: Option<&str>) -> String {
     let variable = port.passed().filter(|source| source.kind == Kind::Variable);
-    let all = words(variable.map_or(name, |source| source.name));
+    let mut all = words(variable.map_or(name, |source| source.name));
+    // As in `p_cluster_name`, a letter only marks the name as a parameter's.
+    all.drain(..usize::from(all.len() > 2 && all[0].len() == 1));
     let switch = of_switch(&all, port).filter(|_| value.kind().is_open() || value.kind() == Type::Bool);
     let has_rows = shared_attributes(value).is_some() || !port.entry_fields.is_empty();
     let told = switch
@@ -89,6 +91,8 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
     let is_looped = port.uses.iter().all(|found| found.demand == Demand::Elements);
     let is_used_as = |names: &str| port.uses.iter().any(|found| is_among(names, found.argument));
     Some(match &all.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["create" | "enabled"] if is_used_as("count for_each") => format!("whether to create {}", readers(port)),
+        ["partition"] | ["aws", "partition"] => "name of the AWS partition".to_owned(),
         ["all", "tags"] => "tags to apply to the resources".to_owned(),
         [.., "labels" | "tags"] if !is_used_as("for_each") && !is_looped => format!("{head} to apply to the resources"),
         ["location" | "region" | "zone" | "zones"] | ["project"] | ["project", "id"]

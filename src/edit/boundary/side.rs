@@ -108,7 +108,14 @@ impl<'a> Side<'a> {
         self.readings.push((path.file, Reading { around, ..Reading::of(path.port, path.span) }, at));
     }
 
-    pub fn named(mut self, context: &Context<'a>, members: &Members<'a>, receiver: &Receiver<'a>) -> Named<'a> {
+    /// Outputs are named after the `inputs`.
+    pub fn named(
+        mut self,
+        context: &Context<'a>,
+        members: &Members<'a>,
+        receiver: &Receiver<'a>,
+        inputs: Option<&Named>,
+    ) -> Named<'a> {
         let kind = self.kind;
         let callee = receiver.existing.map(|(_, callee)| callee).or(receiver.reused.filter(|_| kind == Kind::Output));
         let declared = callee.iter().flat_map(|callee| callee.declared(kind));
@@ -130,7 +137,8 @@ impl<'a> Side<'a> {
         }
         let prefix = if kind == Kind::Output { format!("module.{}.", receiver.name) } else { "var.".to_owned() };
         let inside: Vec<_> = members.all.iter().map(|block| receiver.inside(block.address)).collect();
-        let fresh = Naming::new(context.index, &self.ports, &inside, &receiver.name, kind).choose(taken);
+        let inputs = inputs.map(|inputs| Vec::from_iter(inputs.names.iter().map(|(name, _)| name.as_str())));
+        let fresh = Naming::new(context.index, &self.ports, &inside, &receiver.name, inputs.as_deref()).choose(taken);
         let name = |(port, fresh): (&Port, String)| {
             let known = if kind == Kind::Output {
                 given_already(receiver, port)

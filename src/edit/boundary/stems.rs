@@ -1,10 +1,13 @@
 //! What the names of ports call a block: the `logs_bucket` of `logs_bucket_arn`. All the ports of
 //! one block share it, and blocks of one type get theirs in the same way.
 
+use std::collections::BTreeMap;
+
 use foldhash::{HashMap, HashSet};
 
-use super::words::{attributive, distinct, is_among, subject, words};
-use crate::model::{Address, Kind};
+use super::port::Port;
+use super::words::{attributive, distinct, is_among, steps, subject, words};
+use crate::model::{Address, Index, Kind};
 
 /// Last words of a type that mean little without the word before.
 pub(super) const VAGUE: &str = "\
@@ -47,8 +50,10 @@ pub(super) fn of_inputs<'a>(sources: HashSet<Address<'a>>, inside: &[Address<'a>
 }
 
 /// The outputs are read through the name of the `call`, and need not repeat it.
-pub(super) fn of_outputs<'a>(inside: &[Address<'a>], call: &str) -> Stems<'a> {
-    let implied = words(call);
+pub(super) fn of_outputs<'a>(inside: &[Address<'a>], call: &str, inputs: &[&str]) -> Stems<'a> {
+    // Beside the input `bucket_id`, the output `bucket_arn` would seem to be about the same bucket.
+    let of_inputs: HashSet<_> = inputs.iter().filter_map(|name| Some(words(name.rsplit_once('_')?.0))).collect();
+    let (implied, resources) = (words(call), inside.iter().filter(|block| block.kind.has_state()).count());
     let of_family = |family: Vec<Address<'a>>| {
         let (full, noun): (Vec<_>, _) = (family.iter().map(|block| subject(*block).0).collect(), subject(family[0]).1);
         let shared =
@@ -71,13 +76,33 @@ pub(super) fn of_outputs<'a>(inside: &[Address<'a>], call: &str) -> Stems<'a> {
         let brief = [cut(shared, &implied), cut(shared, &[]), cut(0, &implied)].into_iter().find(is_telling);
         let stems = family.iter().enumerate().map(|(at, &block)| {
             let noun = subject(block).1;
-            let by_type = by_type(&noun).filter(|_| family.len() == 1 && block.kind != Kind::Module);
+            let is_clear = |stem: &Vec<String>| resources == 1 || !of_inputs.contains(stem);
+            let by_type = by_type(&noun).filter(|_| family.len() == 1 && block.kind != Kind::Module).filter(is_clear);
             let brief = brief.as_ref().map(|all| qualified(&all[at], &noun)).filter(|stem| !stem.is_empty());
-            (block, by_type.into_iter().chain(brief).chain([qualified(&full[at], &noun)]).collect())
+            // `module.queue.arn` says all there is to say of a module that is one queue.
+            let is_module = |stem: &&Vec<String>| resources == 1 && stem.iter().all(|word| implied.contains(word));
+            let bare = by_type.as_ref().filter(is_module).filter(|_| block.kind == Kind::Resource).map(|_| Vec::new());
+            (block, bare.into_iter().chain(by_type).chain(brief).chain([qualified(&full[at], &noun)]).collect())
         });
         stems.collect::<Vec<_>>()
     };
     families(inside.iter().copied()).flat_map(of_family).collect()
+}
+
+/// Puts first what the caller's outputs call a block, if several of those agree.
+pub(super) fn after_callers<'a>(index: &Index<'a>, ports: &[Port<'a>], mut stems: Stems<'a>) -> Stems<'a> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for (port, source) in ports.iter().filter_map(|port| Some((port, port.source?))) {
+        let attribute = steps(port);
+        for said in port.passed_on_by(index).map(|output| words(output.name)).filter(|_| !attribute.is_empty()) {
+            let stem = said.strip_suffix(&attribute[..]).filter(|stem| !stem.is_empty());
+            stem.into_iter().for_each(|stem| *counts.entry((source, stem.to_vec())).or_default() += 1);
+        }
+    }
+    let mut agreed = Vec::from_iter(counts.into_iter().filter(|&(_, count)| count > 1));
+    agreed.sort_by_key(|&(_, count)| count);
+    agreed.into_iter().for_each(|((source, stem), _)| stems.entry(source).or_default().insert(0, stem));
+    stems
 }
 
 fn families<'a>(blocks: impl IntoIterator<Item = Address<'a>>) -> impl Iterator<Item = Vec<Address<'a>>> {

@@ -7,7 +7,7 @@ use super::uses::{Demand, Use};
 use super::values::{evaluate, in_each_run};
 use crate::edit::Context;
 use crate::eval::{Field, Gathering, Op, Type, Value};
-use crate::model::providers::Takes;
+use crate::model::providers::{self, Takes};
 use crate::model::{Address, Kind};
 use crate::syntax::is_identifier;
 
@@ -54,7 +54,12 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
     let merged = demands().any(|demand| *demand == Demand::MergedTags).then_some(&tags);
     let is_bold = context.environment.is_bold();
     let rendered = (is_bold && demands().any(|demand| *demand == Demand::Rendered)).then_some(&Type::String);
-    let wanted = converted.or(merged).or(collection.as_ref()).or(rendered)?;
+    let is_entry = |found: &Use| {
+        (found.owner.kind == Kind::Local || found.item == "for_each") && (found.is_whole || found.is_element)
+    };
+    let is_handed_on = is_bold && port.uses.iter().any(is_entry) && is_taken_as_text(context, port, &value);
+    let handed_on = is_handed_on.then_some(&Type::String);
+    let wanted = converted.or(merged).or(collection.as_ref()).or(rendered).or(handed_on)?;
     let are_tags = || {
         let is_opaque = value.convert(&tags).parts() == std::slice::from_ref(&value);
         (value.is_listed() && is_keyed && kind.parts().iter().all(|entry| entry.is_primitive()))
@@ -80,12 +85,15 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
         Demand::Lookup => is_same && is_attributes && has_text_defaults(context, found.owner, &value),
         Demand::Length => is_same,
         Demand::Presence => true,
-        Demand::Exact => false,
+        Demand::Exact => {
+            (is_bold && *wanted == Type::String) && ((is_handed_on && is_entry(found)) || is_policy_resource(found))
+        }
     };
     // A variable converts in every plan, also what a conditional or a `try` was there to keep out.
     let is_tried = port.uses.iter().any(|found| found.evaluated == Evaluated::Tried);
     let always_converts = |found: &Use| {
-        found.evaluated == Evaluated::Always && !matches!(found.demand, Demand::Presence | Demand::Rendered)
+        let may_not_convert = matches!(found.demand, Demand::Exact | Demand::Presence | Demand::Rendered);
+        found.evaluated == Evaluated::Always && !may_not_convert
     };
     let fits = || {
         port.uses.iter().any(always_converts)
@@ -95,6 +103,25 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
     };
     constraint(wanted)
         .filter(|_| port.uses.iter().all(is_blind) && fits() && !evaluate(context, &port.code).convert(wanted).fails())
+}
+
+fn is_policy_resource(found: &Use) -> bool {
+    let path = if found.item == "inline_policy" { "inline_policy.policy" } else { found.item };
+    found.argument.ends_with("Resource")
+        && (found.is_whole || found.is_element)
+        && providers::checks_policy_resources(found.owner.type_name, path)
+}
+
+/// Whether the value comes through a local or a `for_each` to an argument that takes it as a string.
+fn is_taken_as_text<'a>(context: &Context<'a>, port: &Port<'a>, value: &Value) -> bool {
+    port.served.keys().filter(|block| block.kind == Kind::Resource).any(|&block| {
+        let takes_it = |(name, given): (&str, &Value)| match providers::takes(block.type_name, name) {
+            Some(Takes::Text) => given == value,
+            Some(Takes::Tags | Takes::Texts) => given.is_listed() && given.parts().contains(value),
+            _ => false,
+        };
+        has_part(context, block, &|part| matches!(part.op(), Op::Body(_)) && part.fields().any(takes_it))
+    })
 }
 
 /// Whether a value that has the type where it is read has it in the other plans too.
@@ -108,6 +135,7 @@ fn has_one_type(context: &Context, port: &Port, value: &Value, kind: &Type) -> b
 /// For a list or a map of objects that are all alike, and that its readers only go over.
 fn table_type(context: &Context, indent: &str, port: &Port) -> Option<String> {
     let value = evaluate(context, &port.code);
+    let value = value.only_outcome().filter(|_| context.environment.is_bold()).unwrap_or(value);
     let row = value.parts().first().filter(|_| value.is_listed() && !value.is_sensitive())?.kind();
     let is_looped =
         |found: &Use| context.environment.is_bold() || matches!(found.demand, Demand::Elements | Demand::Length);

@@ -190,7 +190,7 @@ fn for_call<'a>(
     waiters.into_keys().collect()
 }
 
-/// The resources outside that wait for all of the module's resources already.
+/// The resources and outputs outside that wait for all of the module's resources already.
 fn for_whole_module<'a>(
     context: &Context<'a>,
     members: &Members<'a>,
@@ -201,16 +201,17 @@ fn for_whole_module<'a>(
         HashSet::<_>::from_iter(context.index.graph.upstream(members.all.iter().map(|block| block.address), |_| false));
     let waits_for_all = |waiter: Address<'a>| {
         let upstream = HashSet::<_>::from_iter(context.index.graph.upstream([waiter], |_| false));
-        members.all.iter().all(|block| !block.address.kind.has_state() || upstream.contains(&block.address))
+        let mut others = members.all.iter().map(|block| block.address).filter(|member| !upstream.contains(member));
+        match waiter.kind {
+            Kind::Resource if !delicate.contains(&waiter) => others.all(|member| !member.kind.has_state()),
+            // Not even a local may be new to these, and the prover looks at the module's outputs.
+            Kind::Resource | Kind::Output => context.environment.is_bold() && others.next().is_none(),
+            _ => false,
+        }
     };
     let mut waiters: HashSet<_> = bare(outward).filter_map(|read| read.owner).collect();
-    waiters.retain(|&waiter| {
-        waiter.kind == Kind::Resource
-            && !delicate.contains(&waiter)
-            && !awaited.contains(&waiter)
-            && List::of(context, waiter).is_some()
-            && waits_for_all(waiter)
-    });
+    waiters
+        .retain(|&waiter| !awaited.contains(&waiter) && List::of(context, waiter).is_some() && waits_for_all(waiter));
     waiters
 }
 

@@ -44,6 +44,9 @@ pub(super) fn fold(name: &str, arguments: &[Value]) -> Option<Folded> {
         ("contains", [list, wanted]) if matches!(list.op(), Op::List(_)) && !wanted.is_known() => {
             Ok(Value::call(name, vec![Value::tuple(list.parts().to_vec()), wanted.clone()]))
         }
+        ("contains", [list, wanted]) if unconverted_keys(list).is_some() => {
+            Ok(Value::call(name, unconverted_keys(list).into_iter().chain([wanted.clone()]).collect()))
+        }
         ("contains", [list, wanted]) => position(list, wanted).map(|found| Value::bool(found.is_some())),
         ("index", [list, wanted]) if !matches!(list.op(), Op::Set(_)) => {
             position(list, wanted).and_then(|found| found.ok_or(Stuck::Fails)).map(Value::position)
@@ -62,6 +65,11 @@ pub(super) fn fold(name: &str, arguments: &[Value]) -> Option<Folded> {
         ("setproduct", [_, _, ..]) => product(arguments),
         _ => return None,
     })
+}
+
+/// For the list of a map's keys, the tuple of those of the object that it was made from.
+fn unconverted_keys(list: &Value) -> Option<Value> {
+    Some(Value::call("keys", vec![list.as_call("keys")?.first()?.unconverted()?]))
 }
 
 /// A tuple if `model` is one, and otherwise a list of its type.

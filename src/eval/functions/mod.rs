@@ -65,6 +65,9 @@ impl Value {
 
     fn first_to_succeed(tried: &[Value]) -> Value {
         match (tried[0].op(), tried) {
+            (_, [_, _, ..]) if tried.iter().all(|one| *one.op() == Op::Sensitive) => {
+                Value::first_to_succeed(&Vec::from_iter(tried.iter().map(|one| one.unmarked().clone()))).sensitive()
+            }
             (_, [first, _, ..]) if first.fails() => Value::first_to_succeed(&tried[1..]),
             (_, [first, ..]) if tried.len() == 1 || first.is_safe() => first.clone(),
             (Op::Pick, _) if tried[0].parts()[1..].iter().any(|branch| *branch.op() == Op::Absent) => tried[0]

@@ -243,3 +243,39 @@ fn only_a_schema_vouches_for_an_attribute() {
         assert_eq!(rewrite.causes(&rewrite.after).is_empty(), is_proven, "{other}");
     }
 }
+
+#[test]
+fn a_resource_of_a_policy_that_also_stands_in_a_string() {
+    let policy = |kind: &str, statement: &str| {
+        let body = |value| format!("policy = jsonencode({{ Statement = [{{ {} }}] }})", statement.replace('@', value));
+        let after = extracted("module.b.arn", "type = string", &body("var.x"));
+        let Rewrite { before, after, .. } = rewrite("module b { source = \"c/b/aws\" }", &body("module.b.arn"), &after);
+        let typed = |code: String| code.replace("resource t a", &format!("resource {kind} a"));
+        let [before, after] = [before, after].map(|code| typed(code).replace("t.a\n", &format!("{kind}.a\n")));
+        Rewrite::new(before, after)
+    };
+    policy("aws_iam_policy", r#"Resource = [@, "${@}/*"]"#).check(&[]);
+    policy("aws_s3_bucket_policy", r#"Resource = @ }, { NotResource = "${@}/*""#).check(&[]);
+    for (kind, statement) in [
+        ("aws_iam_policy", "Resource = @"),
+        ("aws_iam_policy", r#"Resource = @, Sid = terraform.workspace == "a" ? "${@}/*" : "none""#),
+        ("aws_iam_policy", r#"Resource = "${@}/*", Condition = { NumericEquals = { Resource = @ } }"#),
+        ("aws_iam_policy", r#"Resource = "${@}/*", Principal = { AWS = @ }"#),
+        ("aws_kms_key", r#"Resource = [@, "${@}/*"]"#),
+    ] {
+        let wrong = policy(kind, statement);
+        assert!(matches!(wrong.causes(&wrong.after)[..], [Expression { .. }]), "{statement}");
+    }
+}
+
+#[test]
+fn a_mark_on_what_is_sensitive_whichever_way_it_is_tried() {
+    let shared = "variable s { sensitive = true }\nvariable open {}\nresource random_password p {}";
+    let tried = |last| format!("try(random_password.p.result, var.{last})");
+    let passed = |last| {
+        let after = extracted(&tried(last), "sensitive = true", "input = var.x");
+        rewrite(shared, &format!("input = {}", tried(last)), &after)
+    };
+    passed("s").check(&[]);
+    assert!(!passed("open").causes(&passed("open").after).is_empty());
+}
