@@ -105,7 +105,9 @@ impl<'a> Providers<'a> {
         all.retain(|required| context.index.module.readers(&required.file.name).overlaps(engine));
         let usual =
             if name == "terraform" { "terraform.io/builtin/terraform".to_owned() } else { format!("hashicorp/{name}") };
-        let source = all.iter().find_map(|required| required.source()).unwrap_or(usual);
+        let overriding = all.iter().rfind(|required| required.file.name.is_override());
+        let source = overriding.map_or_else(|| all.iter().find_map(|required| required.source()), |last| last.source());
+        let source = source.unwrap_or(usual);
         // Where an override says otherwise, the caller's constraint alone decides.
         let versions: BTreeSet<_> = all.iter().map(|required| required.version()).collect();
         let version = versions.first().cloned().flatten().filter(|_| versions.len() == 1);

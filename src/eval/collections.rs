@@ -95,7 +95,9 @@ impl Value {
     pub fn index(&self, key: &Value) -> Value {
         // An object, unlike a map, drops the mark of its key.
         let key = if key.is_sensitive() && self.is_object() { key.unmarked() } else { key };
-        if let Some(marked) = Value::lifted(&[self, key], |bare| bare[0].index(&bare[1])) {
+        if *key.op() == Op::Sensitive && self.may_be_object() {
+            return Value::node(Op::Index, vec![self.clone(), key.clone()], Type::Unknown);
+        } else if let Some(marked) = Value::lifted(&[self, key], |bare| bare[0].index(&bare[1])) {
             return marked;
         }
         let plain = (!(key.is_known() && self.is_listed())).then(|| self.unconverted()).flatten();
@@ -111,6 +113,7 @@ impl Value {
             Op::Null(_) | Op::Bool(_) | Op::Number(_) | Op::Text(_) | Op::Set(_) => {
                 Some(Value::failure(Op::Index, operands()))
             }
+            Op::Unify if parts[0].is_null() => Some(Value::failure(Op::Index, operands())),
             _ if key.is_null() || key.is_listed() => Some(Value::failure(Op::Index, operands())),
             Op::Tuple | Op::List(_) if key.is_known() => {
                 Some(found(position().as_position().and_then(|at| parts.get(at))))
@@ -237,6 +240,12 @@ impl Value {
             Op::Call(name) if name == "merge" => self.parts().iter().any(Value::is_object),
             op => matches!(op, Op::Object(_)) || self.is_block() || matches!(self.kind(), Type::Object(_)),
         }
+    }
+
+    /// Whether the code leaves open if it is an object or a map, and it has no mark of its own.
+    fn may_be_object(&self) -> bool {
+        self.kind().is_open()
+            && !(self.is_listed() || self.is_looped_tuple() || self.fails() || *self.op() == Op::Sensitive)
     }
 
     /// Whether it is one instance of a resource or a data source.

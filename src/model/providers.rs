@@ -370,6 +370,7 @@ pub(crate) fn takes(resource_type: &str, path: &str) -> Option<Takes> {
         ("aws", "auto_minor_version_upgrade" | "deletion_protection") if resource_type == "aws_db_instance" => {
             Some(Takes::Flag)
         }
+        ("aws", "email_address") if path == name => Some(Takes::Text),
         ("aws", "size") if resource_type == "aws_ebs_volume" => Some(Takes::Number),
         ("aws", "log_destination") if resource_type == "aws_flow_log" => Some(Takes::Text),
         ("aws", "throughput") if matches!(resource_type, "aws_db_instance" | "aws_ebs_volume" | "aws_instance") => {

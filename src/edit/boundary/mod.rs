@@ -99,7 +99,7 @@ impl Crossing {
         let whole = taken.iter().filter(|(_, reading)| reading.port.passed().is_some());
         let passed: HashSet<_> = whole.map(|(read, _)| read.target).collect();
         let mut inputs = Side::new(context, &guards, taken, Kind::Variable);
-        paths::callers_paths(&members.all).into_iter().for_each(|path| inputs.add_path(path));
+        paths::callers_paths(&members.all, receiver.reused).into_iter().for_each(|path| inputs.add_path(path));
         let is_new = receiver.existing.is_none() && receiver.reused.is_none();
         let is_inside = |address: Address<'a>| {
             is_new && (members.has(address) || (address.kind == Kind::Variable && passed.contains(&address)))
@@ -115,6 +115,7 @@ impl Crossing {
             edits.extend(side.edits());
             side.waits().for_each(|(reader, port)| extensions.entry(reader).or_default().waits.push(port));
         }
+        super::check_in_sight(context, &edits)?;
         for block in &members.all {
             check_unkeyed(block)?;
             let renamed =

@@ -171,7 +171,10 @@ impl<'n, 'a> Naming<'n, 'a> {
     }
 
     fn of_part(&self, port: &Port, local: Address<'a>) -> Vec<Vec<String>> {
-        let prefix = Vec::from_iter(words(local.name).into_iter().filter(|word| !is_among(FILLERS, word)));
+        // A row of `ips` is an `ip`.
+        let is_news =
+            |word: &String| !is_among(FILLERS, word) && (*word == singular(word) || port.steps != [singular(word)]);
+        let prefix = Vec::from_iter(words(local.name).into_iter().filter(is_news));
         // One word in front shows that several parts belong together.
         let is_family =
             prefix == [local.name] && self.counts[&local] > 1 && port.steps.len() == 1 && !port.code.contains("[0]");

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::port::Port;
-use crate::model::{Declaration, Kind};
+use crate::edit::runs_at_destroy;
+use crate::model::{Declaration, Index, Kind};
 use crate::syntax::{Expr, ExprKind, File, Slot};
 use crate::text::Span;
 
@@ -30,8 +31,12 @@ pub(super) fn names_a_path(block: &Declaration) -> bool {
     !places(block).is_empty() || !from_working_directory(std::slice::from_ref(block)).is_empty()
 }
 
-pub(super) fn callers_paths<'a>(blocks: &[Declaration<'a>]) -> Vec<CallersPath<'a>> {
-    from_module(blocks).into_iter().chain(from_working_directory(blocks)).collect()
+/// A path from the working directory stays as it is if the `reused` module spells it out too.
+pub(super) fn callers_paths<'a>(blocks: &[Declaration<'a>], reused: Option<&Index>) -> Vec<CallersPath<'a>> {
+    let theirs = from_working_directory(reused.map_or(&[], |callee| &callee.declarations));
+    let theirs: BTreeSet<_> = theirs.into_iter().map(|path| path.port.code).collect();
+    let own = from_working_directory(blocks).into_iter().filter(|path| !theirs.contains(&path.port.code));
+    from_module(blocks).into_iter().chain(own).collect()
 }
 
 fn from_module<'a>(blocks: &[Declaration<'a>]) -> Vec<CallersPath<'a>> {
@@ -60,8 +65,11 @@ fn from_working_directory<'a>(blocks: &[Declaration<'a>]) -> Vec<CallersPath<'a>
             let is_dotted = block.file.text()[string.span].starts_with("\"./");
             narrowed(block.file, string, if is_dotted { "\"./" } else { "\"" })
         };
+        let late = Vec::from_iter(block.block.body.items.iter().filter(|item| runs_at_destroy(block, item)));
         block.visit(&mut |place| {
-            if let ExprKind::Call { name, arguments: [first, ..], .. } = place.expr.kind {
+            let may_read_input =
+                !place.bound.contains(&"var") && !late.iter().any(|item| item.span().contains(place.expr.span));
+            if let (true, ExprKind::Call { name, arguments: [first, ..], .. }) = (may_read_input, place.expr.kind) {
                 read.extend(path(first).filter(|_| name.starts_with("file") || name == "templatefile"));
             }
             true

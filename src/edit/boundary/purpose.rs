@@ -29,7 +29,7 @@ pub(super) fn by_use(name: &str, port: &Port, value: &Value, origin: Option<&str
     let switch = of_switch(&all, port).filter(|_| value.kind().is_open() || value.kind() == Type::Bool);
     let has_rows = shared_attributes(value).is_some() || !port.entry_fields.is_empty();
     let told = switch
-        .or_else(|| of_usual(&all, port).filter(|_| !has_rows))
+        .or_else(|| of_usual(&all, port, value).filter(|_| !has_rows))
         .unwrap_or_else(|| of_any(&all, port, value, origin));
     match port.shape {
         _ if told.contains(". ") => told,
@@ -86,9 +86,10 @@ fn of_switch(all: &[String], port: &Port) -> Option<String> {
 }
 
 /// For the names that most modules have.
-fn of_usual(all: &[String], port: &Port) -> Option<String> {
+fn of_usual(all: &[String], port: &Port, value: &Value) -> Option<String> {
     let head = phrase(all);
     let is_looped = port.uses.iter().all(|found| found.demand == Demand::Elements);
+    let may_be_name = port.fields().is_none() && (value.kind().is_open() || value.kind().is_primitive());
     let is_used_as = |names: &str| port.uses.iter().any(|found| is_among(names, found.argument));
     Some(match &all.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["create" | "enabled"] if is_used_as("count for_each") => format!("whether to create {}", readers(port)),
@@ -118,13 +119,11 @@ fn of_usual(all: &[String], port: &Port) -> Option<String> {
                 false => format!("{sought} to check for in {}", readers(port)),
             }
         }
-        ["env" | "environment"] if !is_looped && port.fields().is_none() => "name of the environment".to_owned(),
+        ["env" | "environment"] if !is_looped && may_be_name => "name of the environment".to_owned(),
         ["project"] if port.served.keys().any(|block| block.type_name.starts_with("google_")) => {
             "ID of the project".to_owned()
         }
-        [thing @ ("application" | "project" | "region")] | [.., "aws" | "account", thing @ "region"]
-            if port.fields().is_none() =>
-        {
+        [thing @ ("application" | "project" | "region")] | [.., "aws" | "account", thing @ "region"] if may_be_name => {
             format!("name of the {thing}")
         }
         ["name" | "basename"] if only_argument(port).is_none() || !port.uses.iter().any(|found| found.is_whole) => {

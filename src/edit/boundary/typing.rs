@@ -112,15 +112,18 @@ fn is_policy_resource(found: &Use) -> bool {
         && providers::checks_policy_resources(found.owner.type_name, path)
 }
 
-/// Whether the value comes through a local or a `for_each` to an argument that takes it as a string.
+/// Whether every plan brings the value to an argument that takes it as a string. A filter on the way
+/// may be there to keep it out.
 fn is_taken_as_text<'a>(context: &Context<'a>, port: &Port<'a>, value: &Value) -> bool {
-    port.served.keys().filter(|block| block.kind == Kind::Resource).any(|&block| {
-        let takes_it = |(name, given): (&str, &Value)| match providers::takes(block.type_name, name) {
+    let blocks = port.served.keys().filter(|block| block.kind == Kind::Resource);
+    let instances = blocks.flat_map(|&block| context.evaluator.home().instances(block));
+    instances.filter(|instance| instance.condition().is_true()).any(|instance| {
+        let takes_it = |(name, given): (&str, &Value)| match providers::takes(instance.address().type_name, name) {
             Some(Takes::Text) => given == value,
             Some(Takes::Tags | Takes::Texts) => given.is_listed() && given.parts().contains(value),
             _ => false,
         };
-        has_part(context, block, &|part| matches!(part.op(), Op::Body(_)) && part.fields().any(takes_it))
+        instance.arguments().fields().any(takes_it)
     })
 }
 

@@ -279,3 +279,14 @@ fn a_mark_on_what_is_sensitive_whichever_way_it_is_tried() {
     passed("s").check(&[]);
     assert!(!passed("open").causes(&passed("open").after).is_empty());
 }
+
+#[test]
+fn a_mark_that_an_object_would_drop_from_its_key() {
+    let marked = |kind| {
+        let after = extracted("var.all[var.key]", "sensitive = true", "input = var.x");
+        let shared = format!("variable all {{ type = {kind} }}\nvariable key {{ sensitive = true }}");
+        rewrite(&format!("{shared}\nlocals {{ one = var.all[var.key] }}"), "input = var.all[var.key]", &after)
+    };
+    marked("map(string)").check(&[]);
+    assert!(matches!(marked("any").causes(&marked("any").after)[..], [Sensitivity]));
+}
