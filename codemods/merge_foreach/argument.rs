@@ -12,9 +12,7 @@ use crate::text::{Span, line_end};
 
 impl Builder<'_> {
     pub fn argument(&mut self, spots: &[Spot], rows: &[Row], zone: Zone) -> Result<(), Finding> {
-        let attributes: Vec<_> = spots.iter().filter_map(|spot| spot.item().as_attribute()).collect();
-        let (first, name, present) =
-            (spots[0], attributes[0].name, spots.iter().map(|spot| spot.row).collect::<Vec<_>>());
+        let (first, name) = (spots[0], spots[0].item().name());
         let is_settled = match (zone.kind, name) {
             (ZoneKind::Member, "source" | "version" | "providers") => self.defaults.is_some(),
             (ZoneKind::Member, "provider" | "depends_on")
@@ -22,6 +20,15 @@ impl Builder<'_> {
             | (ZoneKind::Provisioner, "when" | "on_failure") => true,
             _ => false,
         };
+        self.table.shape.arguments += usize::from(!is_settled || name == "provider");
+        if spots.len() == rows.len() && !self.lifts_all && name != "depends_on" && are_bare_copies(spots) {
+            let span = first.item().span();
+            self.lead(&first, zone, &Remarks::default(), Vec::new());
+            self.text([&self.margin_of(&first.row, span.start), &first.row.text()[span], "\n"].concat());
+            return Ok(());
+        }
+        let attributes: Vec<_> = spots.iter().filter_map(|spot| spot.item().as_attribute()).collect();
+        let present: Vec<_> = spots.iter().map(|spot| spot.row).collect();
         let mut holes =
             if is_settled { Vec::new() } else { self.holes(&attributes, &present, spots.len() < rows.len(), zone)? };
         let joined = (zone.kind == ZoneKind::Member && name == "depends_on")
@@ -71,7 +78,6 @@ impl Builder<'_> {
         }
         let has_column = first_column.is_some();
         let shape = &mut self.table.shape;
-        shape.arguments += usize::from(!is_settled || name == "provider");
         shape.varying += usize::from(has_column);
         shape.keyed += usize::from(has_holes && !has_column);
         shape.optional += usize::from(has_column && spots.len() < rows.len());
@@ -210,6 +216,12 @@ impl Builder<'_> {
         }
         self.text(&text[copied..span.end]);
     }
+}
+
+/// Whether the rows write one value alike and have no comment to place, as with most arguments.
+fn are_bare_copies<'r>(spots: &[Spot<'r>]) -> bool {
+    let written = |spot: &Spot<'r>| spot.item().as_attribute().map(|argument| &spot.row.text()[argument.value.span]);
+    spots.iter().all(|spot| !spot.row.has_comments && written(spot) == written(&spots[0]))
 }
 
 fn check_no_suppression(row: Row, value: Span) -> Result<(), Finding> {

@@ -6,6 +6,7 @@ use super::siblings::grouped;
 use crate::edit::{markers, object_key};
 use crate::syntax::Comment;
 
+#[derive(Default)]
 pub(super) struct Remarks<'r> {
     /// Each row's key and comments. The first row is the one whose text is kept.
     rows: Vec<(&'r str, Vec<Comment<'r>>)>,
@@ -44,8 +45,9 @@ impl<'r> Remarks<'r> {
 
     /// The suppressions that later rows word differently, each with its reason.
     pub fn other_suppressions(&self) -> Vec<String> {
-        let mut said: HashSet<_> = self.rows[0].1.iter().map(Comment::words).collect();
-        let later = self.rows[1..].iter().flat_map(|(_, comments)| comments);
+        let Some(((_, first), later)) = self.rows.split_first() else { return Vec::new() };
+        let mut said: HashSet<_> = first.iter().map(Comment::words).collect();
+        let later = later.iter().flat_map(|(_, comments)| comments);
         later
             .filter(|comment| markers::is_suppression(**comment) && said.insert(comment.words()))
             .map(|comment| comment.text.to_owned())

@@ -56,15 +56,14 @@ pub(crate) fn apply<'a, 'r>(model: &'a Model<'a>, rewrites: &[&'r Rewrite]) -> R
         let old = before.map_or("", |file| &file.source);
         // In a file that was aligned throughout, lines that a deletion brings together align too.
         let is_native = before.map_or(!name.is_json(), File::is_native);
-        let was_aligned = is_native && layout::alignment(old).iter().next().is_none();
-        if is_native && !was_aligned {
+        let mut edited = edits.apply(old);
+        let mut padding = if is_native { layout::alignment(&edited) } else { Edits::default() };
+        if padding.iter().next().is_some() && layout::alignment(old).iter().next().is_some() {
             layout::realign(old, &mut edits);
+            (edited, padding) = (edits.apply(old), Edits::default());
         }
-        let edited = edits.apply(old);
         let mut trim = trim_ends(old, &edited);
-        if was_aligned {
-            trim.extend(layout::alignment(&edited).iter().cloned());
-        }
+        trim.extend(padding.iter().cloned());
         let new = trim.apply(&edited);
         // An empty file may still hide its twin from OpenTofu, or be hidden by it.
         let is_gone = name.kind() == FileKind::Configuration

@@ -118,12 +118,12 @@ pub(crate) fn write_moves(
         let text = file.map_or("", File::text);
         let style = context.style(file.filter(|file| file.text().contains('\n')).unwrap_or(block.file));
         let indent = style.indent;
-        let blocks = fresh
-            .iter()
-            .map(|Move { from, to }| format!("\n\nmoved {{\n{indent}from = {from}\n{indent}to   = {to}\n}}"));
+        let blocks = fresh.iter().flat_map(|Move { from, to }| {
+            ["\n\nmoved {\n", indent, "from = ", from, "\n", indent, "to   = ", to, "\n}"]
+        });
         edits.push((
             name,
-            Edit::new(Span::empty(last_line_end(text, text.len())), style.end_lines(&blocks.collect::<String>())),
+            Edit::new(Span::empty(last_line_end(text, text.len())), style.end_lines(&Vec::from_iter(blocks).concat())),
         ));
     }
     Ok((edits, fresh.len()))

@@ -34,6 +34,11 @@ impl<Item: Copy> Grouped<Item> {
         node.and_then(|node| self.starts.get(node..=node + 1)).map_or(&[], |ends| &self.items[ends[0]..ends[1]])
     }
 
+    /// Those that are not empty.
+    pub fn groups(&self) -> impl Iterator<Item = &[Item]> {
+        self.starts.windows(2).map(|ends| &self.items[ends[0]..ends[1]]).filter(|group| !group.is_empty())
+    }
+
     pub fn all(&self) -> &[Item] {
         &self.items
     }

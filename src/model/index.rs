@@ -247,6 +247,11 @@ impl<'a> Index<'a> {
         self.by_target.all().iter()
     }
 
+    /// Those to one address at a time.
+    pub fn references_by_target(&self) -> impl Iterator<Item = &[Reference<'a>]> {
+        self.by_target.groups()
+    }
+
     pub fn references_from(&self, address: Address<'a>) -> &[Reference<'a>] {
         self.by_owner.of(self.graph.find(address))
     }

@@ -14,7 +14,7 @@ use super::source::Lead;
 use super::surroundings::Caller;
 use super::{Callee, Declaration, Graph, Index, Inheritance, Kind, Surroundings, source};
 use crate::syntax::{FileKind, FileName, Importer, Module};
-use crate::workspace::{Failure, Workspace, may_have_block, paths};
+use crate::workspace::{Failure, Workspace, has_computed_source, local_paths, may_have_block, paths};
 
 /// Works the facts out on demand and remembers them.
 pub(crate) struct Neighbours {
@@ -24,7 +24,7 @@ pub(crate) struct Neighbours {
     calls: Memo<HashMap<PathBuf, Surroundings>>,
     callees: Memo<Option<Arc<Callee>>>,
     imported_into: Memo<bool>,
-    creating_first: Memo<bool>,
+    creating_last: Memo<bool>,
     /// For each Terragrunt unit, where its module is. No rewrite changes that.
     units: Memo<Option<Lead>>,
 }
@@ -56,8 +56,8 @@ fn remembered<T: Default>(
 
 impl Neighbours {
     pub fn new(workspace: &Workspace) -> Self {
-        let (surroundings, calls, callees, imported_into, creating_first, units) = Default::default();
-        Neighbours { workspace: workspace.clone(), surroundings, calls, callees, imported_into, creating_first, units }
+        let (surroundings, calls, callees, imported_into, creating_last, units) = Default::default();
+        Neighbours { workspace: workspace.clone(), surroundings, calls, callees, imported_into, creating_last, units }
     }
 
     fn load(&self, folder: &Path) -> Option<Module> {
@@ -132,7 +132,7 @@ impl Neighbours {
         std::mem::take(&mut *locked(&self.calls));
         std::mem::take(&mut *locked(&self.callees));
         std::mem::take(&mut *locked(&self.imported_into));
-        std::mem::take(&mut *locked(&self.creating_first));
+        std::mem::take(&mut *locked(&self.creating_last));
         std::mem::take(&mut *locked(&self.units));
     }
 
@@ -144,13 +144,27 @@ impl Neighbours {
     /// module has `create_before_destroy`, which spares parsing it.
     pub fn callee_that_creates_first(&self, caller: &Path, call: &Declaration) -> Option<Arc<Callee>> {
         let folder = source::called_folder(&self.workspace, caller, call)?;
-        let may_lead_to_one = |name: &FileName| {
-            let says_so = |text: Arc<str>| text.contains("create_before_destroy") || may_have_block(&text, "module");
-            name.is_json() || self.workspace.preview(&folder.join(name.as_str())).is_ok_and(says_so)
-        };
-        let names = || self.workspace.list(&folder, FileKind::Configuration).unwrap_or_default();
-        let may_have_one = remembered(&self.creating_first, &folder, &[], |_| names().iter().any(may_lead_to_one));
-        may_have_one.then(|| self.of_folder(&folder))?
+        (!self.never_creates_first(&folder, &[])).then(|| self.of_folder(&folder))?
+    }
+
+    /// Folders whose paths lead in a circle are not ruled out.
+    fn never_creates_first(&self, folder: &Path, visiting: &[&Path]) -> bool {
+        *remembered(&self.creating_last, folder, visiting, |visiting| {
+            let is_free =
+                |source: &str| self.never_creates_first(&self.workspace.local_folder(folder, source), visiting);
+            let are_calls_free = |text: &str| {
+                !has_computed_source(text)
+                    && source::manifest(&self.workspace, folder).is_none()
+                    && local_paths(text).all(is_free)
+            };
+            let says_none = |text: Arc<str>| {
+                !text.contains("create_before_destroy") && (!may_have_block(&text, "module") || are_calls_free(&text))
+            };
+            let names = self.workspace.list(folder, FileKind::Configuration).unwrap_or_default();
+            names.iter().all(|name| {
+                !name.is_json() && self.workspace.preview(&folder.join(name.as_str())).map_or(true, says_none)
+            })
+        })
     }
 
     /// Whether the Terragrunt unit with this file may run the module in `folder`. `lead` finds out

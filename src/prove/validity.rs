@@ -86,10 +86,8 @@ impl<'a> Pass<'_, 'a> {
         );
         flaws.extend(misplaced(frame));
         flaws.extend(inherited_and_passed_on(frame));
-        let mut dangling: Vec<_> = index
-            .references()
-            .filter(|read| frame.declaration(read.target).is_none() && frame.reads(read.file))
-            .collect();
+        let undeclared = index.references_by_target().filter(|reads| frame.declaration(reads[0].target).is_none());
+        let mut dangling: Vec<_> = undeclared.flatten().filter(|read| frame.reads(read.file)).collect();
         dangling.sort_by_key(|read| (&read.file.name, read.span));
         flaws.extend(
             dangling.iter().map(|read| (Fault::DanglingReference, read.target.to_string(), read.file, read.span)),

@@ -14,7 +14,7 @@ mod survey;
 pub(crate) use disk::{Disk, Walked, read, read_argument};
 pub(crate) use earlier::{Earlier, Untracked};
 pub(crate) use failure::Failure;
-pub(crate) use notes::{REMOTE_STATE, is_local_source, local_paths, may_have_block};
+pub(crate) use notes::{REMOTE_STATE, has_computed_source, is_local_source, local_paths, may_have_block};
 pub(crate) use scripts::Channel;
 pub(crate) use store::{Ignored, Store};
 pub(crate) use survey::Survey;

@@ -103,7 +103,7 @@ pub(super) fn may_import(text: &str) -> bool {
     KEYWORD.find_iter(text.as_bytes()).any(|at| text[at + "import".len()..].trim_start().starts_with(['{', '/', '"']))
 }
 
-fn has_computed_source(text: &str) -> bool {
+pub(crate) fn has_computed_source(text: &str) -> bool {
     static SOURCE: LazyLock<Finder> = LazyLock::new(|| Finder::new("source"));
     SOURCE.find_iter(text.as_bytes()).filter(|&at| !text[..at].ends_with("re")).any(|at| {
         let value = text[at + "source".len()..].trim_start_matches([' ', '\t']).strip_prefix('=');
