@@ -77,7 +77,7 @@ fn rewrite(line: &[&str], workspace: &Workspace) -> Workspace {
         only: &[],
         refused,
         namings: Default::default(),
-        form: Default::default(),
+        forms: Default::default(),
         wants_hint: false,
         allows_unsafe: true,
         excludes: never,

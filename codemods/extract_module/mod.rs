@@ -1,6 +1,7 @@
 //! Moves blocks into a new local module, and calls it in their place.
 
 mod command;
+mod floor;
 mod inputs;
 mod matching;
 mod providers;
@@ -93,11 +94,13 @@ impl ExtractModule {
         let headed = |headers: &[&str], code: String| {
             (!code.is_empty()).then(|| [headers, &[code.as_str()]].concat().join("\n\n"))
         };
+        let floor = floor::raised(context).filter(|_| members.all.iter().any(|block| block.address.kind.has_state()));
+        let release = floor.as_ref().map(|(_, edit)| edit.text.as_str());
         let settings = |engine| {
             let stamped = providers.only_file(context, engine);
             stamped
                 .and_then(|stamped| stamp::copy_for(context, stamped, &receiver.folder))
-                .or_else(|| headed(&header, style.indented(&providers.settings(context, engine)?, 0)))
+                .or_else(|| headed(&header, style.indented(&providers.settings(context, engine, release)?, 0)))
         };
         let versions = settings(Readers::Terraform);
         let files = [
@@ -111,7 +114,13 @@ impl ExtractModule {
             let name = context.model.name_of(&receiver.folder.join(name));
             lifted.edits.extend(code.map(|code| edit::append(context, &name, file, &code)));
         }
-        members.rewrite(context, "extract", &receiver, lifted.edits, notes, self.moved_file.as_ref())
+        let mut rewrite =
+            members.rewrite(context, "extract", &receiver, lifted.edits, notes, self.moved_file.as_ref())?;
+        if let Some(edit) = floor {
+            rewrite.edits.push(edit);
+            rewrite.findings.retain(|finding| finding.code != Code::ALLOWS_OLD_TERRAFORM);
+        }
+        Ok(rewrite)
     }
 
     fn call_block(

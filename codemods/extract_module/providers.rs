@@ -70,15 +70,18 @@ impl<'a> Providers<'a> {
     }
 
     /// The `terraform` block, not indented. Nothing in it is inherited, so the caller's is repeated, as
-    /// the `engine` reads it.
-    pub fn settings(&self, context: &Context<'a>, engine: Readers) -> Option<String> {
+    /// the `engine` reads it, or with a `raised` release.
+    pub fn settings(&self, context: &Context<'a>, engine: Readers, raised: Option<&str>) -> Option<String> {
         let module = context.index.module;
         let requirements = Requirement::all(module);
         let release = requirements.iter().find(|requirement| {
             module.readers(&requirement.file.name).overlaps(engine) && !requirement.file.name.is_override()
         });
         let release = release.map(|requirement| {
-            format!("required_version = {}", &requirement.file.text()[requirement.attribute.value.span])
+            format!(
+                "required_version = {}",
+                raised.unwrap_or(&requirement.file.text()[requirement.attribute.value.span])
+            )
         });
         // A second name for a source that has one already would draw a warning.
         let is_second = |name: &&&str| {

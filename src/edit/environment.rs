@@ -20,7 +20,7 @@ pub(crate) struct Environment<'a> {
     pub namings: BTreeMap<String, Naming>,
     /// Those of the blocks that earlier rounds have rewritten.
     pub rewritten: BTreeSet<String>,
-    pub form: Form,
+    pub forms: Forms,
     /// A run shows only its first hint, so most modules need not look for one.
     pub wants_hint: bool,
     pub allows_unsafe: bool,
@@ -49,23 +49,35 @@ pub(crate) enum Form {
     Plain,
 }
 
-impl Form {
-    pub fn plainer(self) -> Option<Form> {
-        match self {
-            Form::Bold => Some(Form::Usual),
-            Form::Usual => Some(Form::Plain),
-            Form::Plain => None,
-        }
+/// The form of a whole rewrite, and that of the outputs that it gives a module, which give way first.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Forms {
+    pub whole: Form,
+    pub outputs: Form,
+}
+
+impl Forms {
+    pub const PLAIN: Forms = Forms { whole: Form::Plain, outputs: Form::Plain };
+
+    pub fn plainer(self) -> Option<Forms> {
+        let (whole, outputs) = match (self.whole, self.outputs) {
+            (Form::Plain, _) => return None,
+            (Form::Bold, Form::Plain) => (Form::Usual, Form::Usual),
+            (Form::Usual, Form::Plain) => (Form::Plain, Form::Plain),
+            (whole, Form::Bold) => (whole, Form::Usual),
+            (whole, Form::Usual) => (whole, Form::Plain),
+        };
+        Some(Forms { whole, outputs })
     }
 }
 
 impl Environment<'_> {
     pub fn wants_plain(&self) -> bool {
-        self.form == Form::Plain
+        self.forms.whole == Form::Plain
     }
 
     pub fn is_bold(&self) -> bool {
-        self.form == Form::Bold
+        self.forms.whole == Form::Bold
     }
 
     pub fn is_chosen(&self, file: &FileName) -> bool {

@@ -43,7 +43,7 @@ pub(crate) use blocks::{delete_lines, header_named, last_line_end, remove_item, 
 pub(crate) use context::Context;
 pub(crate) use cycles::{Cycles, Route};
 pub(crate) use description::{Arguments, Built, Description, Group, Invocation, Purpose};
-pub(crate) use environment::{Environment, Form, Naming};
+pub(crate) use environment::{Environment, Form, Forms, Naming};
 pub(crate) use extend::{Extension, append};
 pub(crate) use extraction::{At, Extraction};
 pub(crate) use finding::{CODES, Code, Draft, Finding, Place, Role, codes, command};

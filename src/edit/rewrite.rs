@@ -20,7 +20,7 @@ pub(crate) struct Rewrite {
     /// not, this is the reason for declining, and no bug.
     pub doubt: Option<Finding>,
     /// The form to try next, if it has niceties that may be beyond the prover.
-    pub plainer_form: Option<super::Form>,
+    pub plainer_form: Option<super::Forms>,
     /// Reported if the rewrite is made.
     pub findings: Vec<Finding>,
 }

@@ -90,7 +90,7 @@ impl Task<'_> {
             only: &step.only,
             refused: BTreeSet::new(),
             namings: Default::default(),
-            form: Default::default(),
+            forms: Default::default(),
             wants_hint: self.wants_hint,
             rewritten: BTreeSet::new(),
             is_named: &|folder| self.targets.iter().any(|named| named.folder == folder && *named.root == *folder),

@@ -9,7 +9,7 @@ use super::history::{History, Located, Location};
 use super::judge::Judge;
 pub(crate) use super::judge::World;
 use crate::edit::upkeep::{self, Readdressing};
-use crate::edit::{self, Codemod, Context, Environment, Finding, Form, Naming, Plan, Rewrite, Role, Summary};
+use crate::edit::{self, Codemod, Context, Environment, Finding, Forms, Naming, Plan, Rewrite, Role, Summary};
 use crate::eval::{Evaluator, Settings};
 use crate::model::{Address, Exception, Index, Kind, Reads, Shell};
 use crate::syntax::{File, FileName};
@@ -99,7 +99,7 @@ pub(crate) fn run(
                 environment.rewritten.extend(made.cloned());
             }
             Next::Avoid(addresses) => environment.refused.extend(addresses),
-            Next::Simplify(form) => environment.form = form,
+            Next::Simplify(forms) => environment.forms = forms,
             Next::Rename(block, naming) => drop(environment.namings.insert(block, naming)),
             Next::End => {
                 let Rounds { history: History { files, findings, .. }, rewrites, .. } = rounds;
@@ -116,8 +116,8 @@ enum Next {
     Avoid(Vec<String>),
     /// Plan again, with another name and other keys for the rewrite that starts with this block.
     Rename(String, Naming),
-    /// Plan again, with each rewrite in this form.
-    Simplify(Form),
+    /// Plan again, with each rewrite in these forms.
+    Simplify(Forms),
     End,
 }
 

@@ -55,6 +55,13 @@ impl Value {
             _ => None,
         };
         converted.unwrap_or_else(|| {
+            // It is no matter to a set whether its strings come from a tuple or a list.
+            let are_strings = matches!(self.op(), Op::Tuple | Op::List(_))
+                && (!self.parts().is_empty() && self.parts().iter().all(|item| item.kind() == Type::String));
+            if are_strings && matches!(to, Type::Set(element) if matches!(**element, Type::Any | Type::String)) {
+                let (set, items) = (Type::set(Type::String), Value::tuple(self.parts().to_vec()));
+                return Value::node(Op::Convert(set.clone()), vec![items], set);
+            }
             // `toset(x)` and a variable of type `set(string)` do the same to a list of strings.
             let to = match (to, self.kind()) {
                 (Type::Set(open), Type::List(element)) if **open == Type::Any && element.is_primitive() => {

@@ -52,7 +52,7 @@ impl<'a> Scope<'a> {
         if evaluator.settings.keeps_log && may_fail && value.loose() == 0 {
             let risk = Risk { when: self.when.clone(), is_caught: self.is_caught, file: self.file, span };
             // Whether a map converts is its variable's risk, and not that of a `merge` that takes it.
-            evaluator.log.borrow_mut().risks.entry(merged_plainly(bare, &|_| true)).or_default().push(risk);
+            evaluator.log.borrow_mut().risks.entry(by_keys(&merged_plainly(bare, &|_| true))).or_default().push(risk);
         }
         value
     }
@@ -90,5 +90,19 @@ impl<'a> Scope<'a> {
         if let Some([lookup, ..]) = unconverted.as_call("try") {
             self.only_if(&Value::symbol("tried")).note_risk(lookup.clone(), span);
         }
+    }
+}
+
+/// Whether a lookup fails turns on the keys of its table alone, so all the columns of a table share one risk.
+fn by_keys(lookup: &Value) -> Value {
+    match (lookup.op(), lookup.parts()) {
+        (Op::Index, [table, key]) if matches!(table.op(), Op::Object(_)) && !lookup.fails() => {
+            let keys = Value::object(table.fields().map(|(name, _)| (name, Value::bool(true))));
+            Value::node(Op::Index, vec![keys, key.clone()], Type::Unknown)
+        }
+        (Op::Pick, [condition, yes, no]) if *yes.op() == Op::Index && no.fails() => {
+            Value::node(Op::Pick, vec![condition.clone(), by_keys(yes), Value::absent()], Type::Unknown)
+        }
+        _ => lookup.clone(),
     }
 }

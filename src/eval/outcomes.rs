@@ -16,6 +16,12 @@ impl Value {
         outcomes.iter().all(|outcome| outcome.kind() == kind).then_some(kind)
     }
 
+    /// Whether all that it can give is an object with this attribute.
+    pub fn always_has(&self, name: &str) -> bool {
+        self.outcomes(&mut { MAX_STEPS })
+            .is_some_and(|all| !all.is_empty() && all.iter().all(|one| one.get(name).is_some()))
+    }
+
     /// The one value that it has unless it fails.
     pub fn only_outcome(&self) -> Option<Value> {
         self.outcomes(&mut { MAX_STEPS }).filter(|all| all.len() == 1)?.pop()

@@ -119,13 +119,13 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
     const GOOGLE: &str = "\
         account_id address bucket cluster_id connection_name dataset_id email email_address id instance_group \
         location member name password policy_data project project_id region secret_id self_link table_id uri \
-        writer_identity zone data_scan_id display_name dns_name folder_id instance_id number repository_id";
+        writer_identity zone data_scan_id display_name dns_name folder_id instance_id number repository_id disk_id";
     let is_in = |names: &str| names.split(' ').any(|name| name == attribute);
     let ends_in = |words: &[&str]| words.contains(&attribute.rsplit('_').next().unwrap_or_default());
     let is_usual =
         ends_in(&["arn", "fqdn", "hostname", "id", "name", "suffix", "uri", "url"]) && !OTHERWISE.contains(&attribute);
     match resource_type.split('_').next().unwrap_or_default() {
-        _ if is_marked(resource_type, attribute) => true,
+        _ if is_marked(resource_type, attribute) => attribute != "kube_config",
         "aws" if matches!(resource_type, "aws_identitystore_user" | "aws_ssmincidents_replication_set") => {
             ends_in(&["arn", "id"])
         }
@@ -224,7 +224,7 @@ pub(crate) fn is_marked(resource_type: &str, attribute: &str) -> bool {
         | ("azurerm", "admin_password" | "administrator_login_password" | "administrator_password" | "password")
         | ("azurerm", "primary_access_key" | "primary_connection_string")
         | ("azurerm", "secondary_access_key" | "secondary_connection_string")
-        | ("azurerm", "kube_config_raw" | "primary_blob_connection_string")
+        | ("azurerm", "kube_config" | "kube_config_raw" | "primary_blob_connection_string")
         | ("google", "key_string" | "secret_data") => true,
         _ => matches!(
             (resource_type, attribute),

@@ -61,7 +61,7 @@ pub(super) fn inline<'a>(
         ..Summary::default()
     };
     let findings = edit::check_movable(context, call.address)?.into_iter().chain([inlining.what_is_left()]).collect();
-    let plainer_form = (!context.environment.wants_plain()).then_some(edit::Form::Plain);
+    let plainer_form = (!context.environment.wants_plain()).then_some(edit::Forms::PLAIN);
     Rewrite { edits, findings, plainer_form, doubt: substitution.doubt(), ..Rewrite::at(call, summary) }
         .with_moves(context, call, moved_file)
 }

@@ -1,6 +1,6 @@
 //! Writes the `variable` or `output` block of a port.
 
-use super::port::Port;
+use super::port::{Port, Shape};
 use super::values::evaluate;
 use super::words::{is_among, words};
 use super::{describe, typing};
@@ -47,12 +47,16 @@ fn variable<'a>(
             && passed.is_some_and(|source| !context.index.is_secret(source))
             && !is_among("key password secret token", &words(name).pop().unwrap_or_default())
     };
+    // A conditional takes on the mark of a `null` in its unused branch, and not that of a failure.
+    let may_stand_unused =
+        matches!(port.shape, Shape::Optional(_)) && port.readers.iter().any(|reader| reader.kind == Kind::Local);
+    let is_marked = || !may_stand_unused && is_sensitive(context, port);
     let default = copied("default").filter(is_repeatable);
     let arguments = [
         ("description", Some(description)),
         ("type", kind),
         ("default", default),
-        ("sensitive", copied("sensitive").or_else(|| is_sensitive(context, port).then(|| "true".to_owned()))),
+        ("sensitive", copied("sensitive").or_else(|| is_marked().then(|| "true".to_owned()))),
         ("ephemeral", is_ephemeral(context, port).then(|| "true".to_owned())),
     ];
     block("variable", name, indent, arguments)

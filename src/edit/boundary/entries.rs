@@ -29,7 +29,7 @@ pub(super) fn only_entries<'a>(
         let key = read.tail.get(fixed(read)).and_then(|step| Key::of_step(step, read.file.text()));
         keys.entry(taking(read, fixed(read)).port.code).or_default().insert(key.filter(|_| is_sure));
     }
-    let is_open = |output: &String| !context.environment.wants_plain() && evaluate(context, output).kind().is_open();
+    let is_open = |output: &String| evaluate(context, output).kind().is_open();
     keys.retain(|output, keys| keys.len() == 1 && !keys.contains(&None) && is_open(output));
     keys.into_keys().collect()
 }

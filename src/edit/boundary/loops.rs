@@ -90,8 +90,7 @@ pub(super) fn by_one_attribute<'a>(
         && (!is_whole && spans.iter().all(|span| text[*span] == format!("{item}.{attribute}")))
         && (read.file.is_native() && !text[outer.span].contains(&renamed))
         // A `try` may be what finds out whether there is such an attribute.
-        && spans.iter().all(|&span| guards.at(&Reference { span, ..*read }) != Evaluated::Tried)
-        && !context.environment.wants_plain();
+        && spans.iter().all(|&span| guards.at(&Reference { span, ..*read }) != Evaluated::Tried);
     let further = spans.into_iter().chain([declared]).map(|span| Edit::new(span, &renamed)).collect();
     is_plain.then(|| Reading { further, ..Reading::of(of_each(context, read.target, attribute), read.span) })
 }

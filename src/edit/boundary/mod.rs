@@ -168,7 +168,7 @@ impl<'a> Members<'a> {
         if let Some(quoted) = context.quoted_type().filter(|_| !summary.moves.is_empty()) {
             return Err(quoted_type(Code::OLD_TERRAFORM, quoted));
         }
-        let plainer_form = context.environment.form.plainer();
+        let plainer_form = context.environment.forms.plainer();
         Rewrite { edits, findings, plainer_form, ..Rewrite::at(&self.first, summary) }.with_moves(
             context,
             &self.first,

@@ -9,7 +9,7 @@ use super::optional::{always_exists, deep_in_optional, if_it_exists, optional, t
 use super::parts;
 use super::port::{Port, Reading, Shape};
 use super::values::{evaluate, is_optional, is_repeated};
-use crate::edit::Context;
+use crate::edit::{Context, Form};
 use crate::model::{Address, Key, Kind, Reference, Usage, providers};
 use crate::syntax::{Expr, Step, is_identifier};
 use crate::text::{Edit, Span};
@@ -53,7 +53,8 @@ fn of_blocks<'a>(
     let always: Vec<_> =
         everywhere.filter(|read| guards.at(read) == Evaluated::Always && read.usage == Usage::Value).collect();
     // What `try` gives cannot fail, and an output gives it no type.
-    let is_bold = context.environment.is_bold();
+    let form = if kind == Kind::Output { context.environment.forms.outputs } else { context.environment.forms.whole };
+    let (is_bold, is_plain) = (form == Form::Bold, form == Form::Plain);
     let is_harmless = |read: &Reference| (kind == Kind::Output || is_bold) && guards.at(read) == Evaluated::Tried;
     let unconditional = references.iter().filter(|read| !guards.is_conditional(read) || is_harmless(read));
     let sure = always
@@ -73,19 +74,19 @@ fn of_blocks<'a>(
         read.owner.is_some_and(|owner| {
             matches!(owner.kind, Kind::Resource | Kind::Data) && providers::has_fixed_types(owner.type_name)
         }) || is_bold
-            || (!context.environment.wants_plain() && (kind == Kind::Output || guards.is_in_every_instance(read)))
+            || (!is_plain && (kind == Kind::Output || guards.is_in_every_instance(read)))
     };
     let always_decoded: HashSet<_> =
         always.iter().filter_map(|read| Some(decoded(read, outright(read)?)?.port.code)).collect();
     let maps = with_many_entries(references);
     let by_key = read_by_many_keys(references);
-    let entries = only_entries(context, guards, references, &fixed);
+    let entries = if is_plain { HashSet::default() } else { only_entries(context, guards, references, &fixed) };
     let reading = |read: &Reference<'a>| {
         let (is_repeated, evaluated) = (is_repeated(context, read.target), guards.at(read));
         let whole = || Reading::of(Port::whole(read.target, is_repeated), read.span);
         let has_attribute = read.tail.get(usize::from(is_repeated)).is_some_and(|step| step.as_attribute().is_some());
         let is_table = keyed_attribute(read).is_some_and(|attribute| by_key.contains(&attribute));
-        let table = is_table.then(|| outright(read).and(across_instances(context, read, evaluated))).flatten();
+        let table = is_table.then(|| outright(read).and(across_instances(context, read, evaluated, form))).flatten();
         let map = (read.tail.len() > 1).then(|| taking(read, 1)).filter(|map| maps.contains(&map.port.code));
         match table
             .or(map)
@@ -101,22 +102,22 @@ fn of_blocks<'a>(
                 .or_else(|| {
                     collected(read)
                         .or_else(|| of_values(read))
-                        .or_else(|| by_one_attribute(context, guards, read))
+                        .or_else(|| by_one_attribute(context, guards, read).filter(|_| !is_plain))
                         .filter(|_| evaluated != Evaluated::Tried)
                 })
                 .unwrap_or_else(whole),
             None if !read.file.comments_in(read.whole()).is_empty() => whole(),
             None if has_attribute && !is_repeated => nested(context, read, fixed(read))
-                .filter(|_| evaluated != Evaluated::Tried)
+                .filter(|_| evaluated != Evaluated::Tried && !is_plain)
                 .unwrap_or_else(|| taking(read, 1)),
             None if has_attribute && always_exists(context, read) => taking(read, 2),
             None if evaluated != Evaluated::Tried && may_be_null(read) && takes_only_instance(context, read) => {
                 if_it_exists(read, 2)
             }
-            None => (evaluated != Evaluated::Tried && may_be_null(read))
+            None => (evaluated != Evaluated::Tried && !is_plain && may_be_null(read))
                 .then(|| deep_in_optional(context, read, fixed(read)))
                 .flatten()
-                .or_else(|| across_instances(context, read, evaluated))
+                .or_else(|| across_instances(context, read, evaluated, form))
                 .unwrap_or_else(whole),
         }
     };
@@ -132,7 +133,7 @@ fn of_blocks<'a>(
     // An instance needs no port beside one that holds the attribute of them all.
     let tables = HashSet::from_iter(all.iter().filter(|it| it.port.is_plural()).map(|it| it.port.code.clone()));
     for (read, reading) in references.iter().zip(&mut all).filter(|(_, it)| it.port.shape == Shape::Single) {
-        let entry = across_instances(context, read, guards.at(read)).filter(|_| is_plain_value(read));
+        let entry = across_instances(context, read, guards.at(read), form).filter(|_| is_plain_value(read));
         if let Some(entry) = entry.filter(|entry| tables.contains(&entry.port.code)) {
             *reading = entry;
         }
@@ -189,7 +190,7 @@ pub(super) fn taking<'a>(read: &Reference<'a>, count: usize) -> Reading<'a> {
 fn nested<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
     // A block that a local module gives whole has its attributes in every plan.
     let is_of_block = || count == 2 && evaluate(context, &taking(read, 1).port.code).is_block();
-    let reading = (count > 1 && !context.environment.wants_plain()).then(|| taking(read, count))?;
+    let reading = (count > 1).then(|| taking(read, count))?;
     Some(if is_of_block() { reading } else { reading.tried() })
 }
 
@@ -237,7 +238,12 @@ pub(super) fn of_each<'a>(context: &Context<'a>, source: Address<'a>, attribute:
 }
 
 /// For `T.a[KEY].id` or `T.a[*].id`, that attribute of every instance.
-fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: Evaluated) -> Option<Reading<'a>> {
+fn across_instances<'a>(
+    context: &Context<'a>,
+    read: &Reference<'a>,
+    evaluated: Evaluated,
+    form: Form,
+) -> Option<Reading<'a>> {
     let ([key, Step::Attribute(name), rest @ ..], source) = (read.tail, read.target) else { return None };
     let attribute = &read.file.text()[*name];
     let is_keyed = context.index.setting(source, "for_each").is_some();
@@ -247,17 +253,15 @@ fn across_instances<'a>(context: &Context<'a>, read: &Reference<'a>, evaluated: 
         let fixed = other.tail.get(usize::from(other.key().is_some()));
         fixed.and_then(Step::as_attribute).is_some_and(|name| &other.file.text()[name] == attribute)
     };
-    let may_lack = || {
-        attribute != "id"
-            && (context.environment.wants_plain() || !context.index.references_to(source).iter().any(is_checked))
-    };
+    let may_lack =
+        || attribute != "id" && (form == Form::Plain || !context.index.references_to(source).iter().any(is_checked));
     if (evaluated == Evaluated::Tried && (is_computed || (key.is_splat() && may_lack())))
         || (key.is_splat() && is_keyed)
         || !(key.is_splat() || is_repeated(context, source))
     {
         return None;
     }
-    if !is_repeated(context, source) && rest.is_empty() && !context.environment.wants_plain() {
+    if !is_repeated(context, source) && rest.is_empty() && form != Form::Plain {
         // A splat only makes a list of a block that has one instance.
         let (code, steps) = (format!("{source}.{attribute}"), vec![attribute.to_owned()]);
         let port = Port { code, steps, ..Port::whole(source, false) };

@@ -33,7 +33,7 @@ pub(super) fn if_it_exists<'a>(read: &Reference<'a>, count: usize) -> Reading<'a
 /// For `T.a[0].secret[0].arn` of an optional block, that value or null.
 pub(super) fn deep_in_optional<'a>(context: &Context<'a>, read: &Reference<'a>, count: usize) -> Option<Reading<'a>> {
     let is_deep = count > 2 && count == read.tail.len() && read.key() == Some(Key::Number(0));
-    (is_deep && is_optional(context, read.target) && !context.environment.wants_plain()).then(|| {
+    (is_deep && is_optional(context, read.target)).then(|| {
         let reading = taking(read, count);
         let tried = format!("try({}, null)", reading.port.code);
         Reading { port: reading.port.guarded(tried), ..reading }

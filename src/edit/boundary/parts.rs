@@ -119,7 +119,16 @@ impl<'a> Named<'_, 'a> {
         let names: Option<Vec<_>> = steps.iter().map(|step| Some(&text[step.as_attribute()?])).collect();
         // The author of a `try` expects a key to go missing one day.
         let names = names.filter(|_| !(1..=count).any(|steps| self.tried.contains(&taking(read, steps).port.code)));
+        let is_in_every_row = || {
+            let (Some(Step::Attribute(name)), row) = (steps.last(), taking(read, count.saturating_sub(1)).port.code)
+            else {
+                return false;
+            };
+            (self.context.environment.is_bold() && self.guards.at(read) != Evaluated::Tried)
+                && (self.sure.contains(&row) && evaluate(self.context, &row).always_has(&text[*name]))
+        };
         self.sure.contains(&taking(read, count).port.code)
+            || is_in_every_row()
             || names.is_some_and(|names| spells_out(&home.value(self.source), &names))
             || (matches!(steps, [Step::Attribute(_)]) && home.is_whole_object(&home.value(self.source)))
     }

@@ -31,10 +31,16 @@ pub(super) fn by_use(name: &str, port: &Port, value: &Value, origin: Option<&str
     let told = switch
         .or_else(|| of_usual(&all, port, value).filter(|_| !has_rows))
         .unwrap_or_else(|| of_any(&all, port, value, origin));
+    let is_read_by_name =
+        port.uses.iter().any(|found| matches!(found.demand, Demand::Field(_) | Demand::ElementByAnyKey))
+            && all.last().is_some_and(|last| is_among("arns ids names", last))
+            && !matches!(value.kind(), Type::List(_) | Type::Tuple(_))
+            && port.shape != Shape::Several;
     match port.shape {
         _ if told.contains(". ") => told,
         Shape::Optional(_) => told + OPTIONAL,
         Shape::ByKey if !told.contains("by key") => told + ", by key",
+        _ if is_read_by_name && !told.contains("by key") => told + ", by key",
         _ => told,
     }
 }

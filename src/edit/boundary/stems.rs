@@ -94,8 +94,10 @@ pub(super) fn after_callers<'a>(index: &Index<'a>, ports: &[Port<'a>], mut stems
     let mut counts = BTreeMap::<_, usize>::new();
     for (port, source) in ports.iter().filter_map(|port| Some((port, port.source?))) {
         let attribute = steps(port);
+        let is_brief =
+            |stem: &[String]| (1..=3).contains(&stem.len()) && stem.first() != words(source.type_name).first();
         for said in port.passed_on_by(index).map(|output| words(output.name)).filter(|_| !attribute.is_empty()) {
-            let stem = said.strip_suffix(&attribute[..]).filter(|stem| !stem.is_empty());
+            let stem = said.strip_suffix(&attribute[..]).filter(|stem| is_brief(stem));
             stem.into_iter().for_each(|stem| *counts.entry((source, stem.to_vec())).or_default() += 1);
         }
     }

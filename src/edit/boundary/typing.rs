@@ -3,7 +3,7 @@
 
 use super::guards::Evaluated;
 use super::port::{Port, Shape};
-use super::uses::{Demand, Use};
+use super::uses::{Demand, Use, probed_fields};
 use super::values::{evaluate, in_each_run};
 use crate::edit::Context;
 use crate::eval::{Field, Gathering, Op, Type, Value};
@@ -34,7 +34,9 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
             && demands().all(|demand| *demand == Demand::Converted(to.clone()))
             && value.always_converts(to) == Some(true)
     });
-    if constraint(&kind).is_some() || (port.is_wait && port.steps.is_empty()) {
+    if !port.awaited.is_empty() && value.parts().iter().all(|item| item.kind() == Type::String) {
+        return constraint(&Type::list(Type::String));
+    } else if constraint(&kind).is_some() || (port.is_wait && port.steps.is_empty()) {
         return constraint(meant.unwrap_or(&kind));
     }
     let is_attributes = value.repeats_string_attribute();
@@ -136,13 +138,17 @@ fn has_one_type(context: &Context, port: &Port, value: &Value, kind: &Type) -> b
 }
 
 /// For a list or a map of objects that are all alike, and that its readers only go over.
-fn table_type(context: &Context, indent: &str, port: &Port) -> Option<String> {
+fn table_type<'a>(context: &Context<'a>, indent: &str, port: &Port<'a>) -> Option<String> {
     let value = evaluate(context, &port.code);
     let value = value.only_outcome().filter(|_| context.environment.is_bold()).unwrap_or(value);
     let row = value.parts().first().filter(|_| value.is_listed() && !value.is_sensitive())?.kind();
     let is_looped =
         |found: &Use| context.environment.is_bold() || matches!(found.demand, Demand::Elements | Demand::Length);
-    let is_table = matches!(row, Type::Object(_)) && value.parts().iter().all(|other| other.kind() == row);
+    // A type that lacks an attribute would drop it unseen from a row that gets it later.
+    let readers = port.served.keys().flat_map(|&reader| context.index.declarations_of(reader));
+    let is_table = matches!(row, Type::Object(_))
+        && value.parts().iter().all(|other| other.kind() == row)
+        && readers.flat_map(probed_fields).all(|name| value.parts()[0].get(&name).is_some());
     let keyword = match value.kind() {
         Type::Object(_) | Type::Map(_) => "map",
         Type::Set(_) => "set",

@@ -128,6 +128,29 @@ pub(super) fn entry_fields<'a>(block: &Declaration<'a>) -> Vec<&'a str> {
     fields
 }
 
+/// The attributes of some row that a block only tries, or looks up with a default.
+pub(super) fn probed_fields(block: &Declaration) -> Vec<String> {
+    let (text, mut fields, mut tried) = (block.file.text(), Vec::new(), Span::default());
+    block.visit(&mut |place| {
+        let (expr, (root, steps)) = (place.expr, place.expr.as_path(text).unwrap_or_default());
+        if let Some([_, key, _]) = expr.as_call("lookup") {
+            fields.extend(key.as_string(text));
+        } else if expr.catches_failures() && !tried.contains(expr.span) {
+            tried = expr.span;
+        } else if tried.contains(expr.span) {
+            let of_row = match root {
+                "each" => steps.get(1),
+                _ if place.bound.contains(&root) => steps.iter().find(|step| &text[step.span()] != "value"),
+                _ => steps.iter().skip_while(|step| step.as_index().is_none()).nth(1),
+            };
+            let key = of_row.and_then(|step| step.as_index()?.as_string(text));
+            fields.extend(key.or_else(|| Some(text[of_row?.as_attribute()?].to_owned())));
+        }
+        true
+    });
+    fields
+}
+
 struct Walk<'a, 'w> {
     context: &'w Context<'a>,
     declaration: &'w Declaration<'a>,

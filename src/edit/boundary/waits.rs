@@ -10,8 +10,9 @@ use indexmap::IndexSet;
 use super::Members;
 use super::port::{Port, Reading};
 use super::receiver::Receiver;
+use super::values::{is_optional, is_repeated};
 use crate::edit::{Code, Context, Finding, remove_item};
-use crate::model::{Address, Declaration, Graph, Kind, Reference, Usage};
+use crate::model::{Address, Declaration, Graph, Kind, Reference, Usage, providers};
 use crate::syntax::{Expr, ExprKind, FileName};
 use crate::text::{Edit, Span};
 
@@ -242,7 +243,13 @@ fn bundles<'a>(
             continue;
         }
         let indent = context.style(members.first.file).indent;
-        let lines: String = awaited.iter().map(|block| format!("{indent}{indent}{block},\n")).collect();
+        // An ID brings the wait along, and none of the block's secrets.
+        let item = |&block: &Address<'a>| match block.kind == Kind::Resource && providers::has_id(block.type_name) {
+            true if is_optional(context, block) => format!("one({block}[*].id)"),
+            true if !is_repeated(context, block) => format!("{block}.id"),
+            _ => block.to_string(),
+        };
+        let lines: String = awaited.iter().map(|block| format!("{indent}{indent}{},\n", item(block))).collect();
         let code = format!("[\n{lines}{indent}]");
         let port = Port { code, is_wait: true, awaited, ..Port::whole(all[0].target, false) };
         for list in all.chunk_by(|left, right| left.owner == right.owner) {

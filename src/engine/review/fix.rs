@@ -71,7 +71,7 @@ impl Comparison<'_> {
             only: &[],
             refused: BTreeSet::new(),
             namings: Default::default(),
-            form: Default::default(),
+            forms: Default::default(),
             wants_hint: false,
             allows_unsafe: false,
             excludes: &|name| self.request.excludes.cover(&path(name), [self.request.current, folder, self.repository]),

@@ -290,3 +290,19 @@ fn a_mark_that_an_object_would_drop_from_its_key() {
     marked("map(string)").check(&[]);
     assert!(matches!(marked("any").causes(&marked("any").after)[..], [Sensitivity]));
 }
+
+#[test]
+fn a_column_of_a_table_whose_row_every_plan_looks_up() {
+    let passed = |witness: &str| {
+        let shared = format!(
+            "variable env {{ type = string }}\nlocals {{\nall = {{ dev = {{ size = 1, name = \"a\" }}, prod = {{ size = 2, name = \"b\" }} }}\n\
+             more = {{ dev = 1, prod = 2, test = 3 }}\n}}\noutput o {{ value = {witness} }}"
+        );
+        rewrite(&shared, "input = local.all[var.env].size", &extracted("local.all[var.env].size", "", "input = var.x"))
+    };
+    passed("local.all[var.env].name").check(&[]);
+    for witness in ["local.more[var.env]", "local.all[terraform.workspace].name", "try(local.all[var.env].name, null)"]
+    {
+        assert!(passed(witness).causes(&passed(witness).after).contains(&Eager), "{witness}");
+    }
+}
