@@ -99,7 +99,10 @@ impl ExtractModule {
         let settings = |engine| {
             let stamped = providers.only_file(context, engine);
             stamped
-                .and_then(|stamped| stamp::copy_for(context, stamped, &receiver.folder))
+                .and_then(|stamped| {
+                    let own = floor.as_ref().filter(|(name, _)| *name == stamped.name).map(|(_, edit)| edit);
+                    stamp::copy_for(context, stamped, &receiver.folder, own)
+                })
                 .or_else(|| headed(&header, style.indented(&providers.settings(context, engine, release)?, 0)))
         };
         let versions = settings(Readers::Terraform);

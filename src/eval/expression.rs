@@ -215,10 +215,7 @@ impl<'a> Scope<'a> {
             _ => Value::call(name, values),
         });
         self.frame.evaluator.spend(value.parts().len());
-        match self.role {
-            Role::Late => self.only_if(&Value::symbol("at apply")).note_risk(value, span),
-            _ => self.note_risk(value, span),
-        }
+        self.note_risk(value, span)
     }
 
     fn for_expression(&self, each: &'a For<'a>) -> Value {

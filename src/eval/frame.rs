@@ -277,9 +277,9 @@ impl<'a> Frame<'a> {
     pub fn body(&'a self, provider: Address<'a>) -> Value {
         let mut items = self.index.items(provider, self.engine());
         items.retain(|(_, item)| item.name() != "alias");
-        items
-            .first()
-            .map_or_else(|| Value::body::<&str>([]), |(file, _)| Scope::new(self, file).items(&items, Some(provider)))
+        let Some((file, _)) = items.first() else { return Value::body::<&str>([]) };
+        let is_read = if self.index.is_idle_provider(provider) { Value::symbol("in use") } else { Value::bool(true) };
+        Scope::new(self, file).only_if(&is_read).items(&items, Some(provider))
     }
 
     /// The default provider configurations that a call around this module has replaced by others,

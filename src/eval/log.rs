@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::expression::Scope;
+use super::expression::{Role, Scope};
 use super::tags::merged_plainly;
 use super::{Op, Type, Value};
 use crate::syntax::File;
@@ -50,7 +50,12 @@ impl<'a> Scope<'a> {
             _ => bare.fails(),
         };
         if evaluator.settings.keeps_log && may_fail && value.loose() == 0 {
-            let risk = Risk { when: self.when.clone(), is_caught: self.is_caught, file: self.file, span };
+            let when = if matches!(self.role, Role::Late) {
+                self.when.and(&Value::symbol("at apply"))
+            } else {
+                self.when.clone()
+            };
+            let risk = Risk { when, is_caught: self.is_caught, file: self.file, span };
             // Whether a map converts is its variable's risk, and not that of a `merge` that takes it.
             evaluator.log.borrow_mut().risks.entry(by_keys(&merged_plainly(bare, &|_| true))).or_default().push(risk);
         }

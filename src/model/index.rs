@@ -169,6 +169,12 @@ impl<'a> Index<'a> {
         }
     }
 
+    /// Whether it is a provider configuration that no block uses, which the engines then never evaluate.
+    pub fn is_idle_provider(&self, address: Address<'a>) -> bool {
+        let uses_it = |user| self.providers_of(user).iter().any(|(_, provider)| *provider == address);
+        address.kind == Kind::Provider && !self.declarations.iter().any(uses_it)
+    }
+
     pub fn declarations_of(&self, address: Address<'a>) -> &[Declaration<'a>] {
         self.declared.of(self.graph.find(address))
     }

@@ -210,6 +210,8 @@ pub(crate) fn has_id(resource_type: &str) -> bool {
         .iter()
         .any(|end| resource_type.ends_with(end));
     match resource_type.split_once('_') {
+        // Theirs is deprecated.
+        Some(("aws", "api_gateway_account" | "api_gateway_domain_name_access_association")) => false,
         Some(("aws", kind)) => !is_newer && AWS.split(' ').any(|family| is_in(kind, family)),
         Some(("azurerm", _)) => true,
         Some(("google", kind)) => kind.contains("_iam_") || kind.starts_with("tags_") || kind == "project_service",

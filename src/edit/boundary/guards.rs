@@ -73,6 +73,8 @@ impl InFile {
             if address.is_some() {
                 guards.counted.extend(repeated_items(block).filter(|_| !exists));
                 block.body.blocks().for_each(|nested| guards.add_items(nested));
+            } else if Address::of_block(block, file.text()).is_some_and(|other| context.index.is_idle_provider(other)) {
+                guards.conditional.push(block.inside);
             } else if block.kind != "locals" {
                 guards.add_items(block);
             }

@@ -148,7 +148,7 @@ fn table_type<'a>(context: &Context<'a>, indent: &str, port: &Port<'a>) -> Optio
     let readers = port.served.keys().flat_map(|&reader| context.index.declarations_of(reader));
     let is_table = matches!(row, Type::Object(_))
         && value.parts().iter().all(|other| other.kind() == row)
-        && readers.flat_map(probed_fields).all(|name| value.parts()[0].get(&name).is_some());
+        && readers.flat_map(probed_fields).all(|way| has_way(&value.parts()[0], &way));
     let keyword = match value.kind() {
         Type::Object(_) | Type::Map(_) => "map",
         Type::Set(_) => "set",
@@ -157,6 +157,11 @@ fn table_type<'a>(context: &Context<'a>, indent: &str, port: &Port<'a>) -> Optio
     let row =
         in_full(&row, indent, 1).filter(|_| is_table && !port.uses.is_empty() && port.uses.iter().all(is_looped))?;
     Some(format!("{keyword}({row})"))
+}
+
+fn has_way(object: &Value, way: &[String]) -> bool {
+    let Some((name, rest)) = way.split_first().filter(|_| object.names().is_some()) else { return true };
+    object.get(name).is_some_and(|inner| has_way(inner, rest))
 }
 
 /// Whether each of the reader's lookups in the map falls back on a string.

@@ -128,27 +128,35 @@ pub(super) fn entry_fields<'a>(block: &Declaration<'a>) -> Vec<&'a str> {
     fields
 }
 
-/// The attributes of some row that a block only tries, or looks up with a default.
-pub(super) fn probed_fields(block: &Declaration) -> Vec<String> {
-    let (text, mut fields, mut tried) = (block.file.text(), Vec::new(), Span::default());
+/// The ways into some row that a block only tries, or for which it has a default.
+pub(super) fn probed_fields(block: &Declaration) -> Vec<Vec<String>> {
+    let (text, mut ways, mut tried) = (block.file.text(), Vec::new(), Span::default());
+    let name = |step: &Step| {
+        step.as_attribute().map(|name| text[name].to_owned()).or_else(|| step.as_index()?.as_string(text))
+    };
     block.visit(&mut |place| {
-        let (expr, (root, steps)) = (place.expr, place.expr.as_path(text).unwrap_or_default());
-        if let Some([_, key, _]) = expr.as_call("lookup") {
-            fields.extend(key.as_string(text));
-        } else if expr.catches_failures() && !tried.contains(expr.span) {
-            tried = expr.span;
-        } else if tried.contains(expr.span) {
-            let of_row = match root {
-                "each" => steps.get(1),
-                _ if place.bound.contains(&root) => steps.iter().find(|step| &text[step.span()] != "value"),
-                _ => steps.iter().skip_while(|step| step.as_index().is_none()).nth(1),
+        let into_row = |expr: &Expr| {
+            let (root, steps) = expr.as_path(text)?;
+            let inner = match steps.split_first() {
+                Some((first, inner)) if &text[first.span()] == "value" && !matches!(root, "var" | "local") => inner,
+                _ if place.bound.contains(&root) => steps,
+                _ => &steps[steps.iter().position(|step| step.as_index().is_some())? + 1..],
             };
-            let key = of_row.and_then(|step| step.as_index()?.as_string(text));
-            fields.extend(key.or_else(|| Some(text[of_row?.as_attribute()?].to_owned())));
+            Some(Vec::from_iter(inner.iter().map_while(name)))
+        };
+        let below = |row: &Expr, key: Option<String>| Some([into_row(row)?, vec![key?]].concat());
+        match (place.expr.as_call("lookup"), place.expr.as_call("merge")) {
+            (Some([row, key, _]), _) => ways.extend(below(row, key.as_string(text))),
+            (_, Some([Expr { kind: ExprKind::Object(defaults), .. }, row, ..])) => {
+                ways.extend(defaults.iter().filter_map(|(key, _)| below(row, key.as_key(text))));
+            }
+            _ if tried.contains(place.expr.span) => ways.extend(into_row(place.expr)),
+            _ if place.expr.catches_failures() => tried = place.expr.span,
+            _ => {}
         }
         true
     });
-    fields
+    ways
 }
 
 struct Walk<'a, 'w> {

@@ -296,13 +296,19 @@ fn a_column_of_a_table_whose_row_every_plan_looks_up() {
     let passed = |witness: &str| {
         let shared = format!(
             "variable env {{ type = string }}\nlocals {{\nall = {{ dev = {{ size = 1, name = \"a\" }}, prod = {{ size = 2, name = \"b\" }} }}\n\
-             more = {{ dev = 1, prod = 2, test = 3 }}\n}}\noutput o {{ value = {witness} }}"
+             more = {{ dev = 1, prod = 2, test = 3 }}\n}}\n{witness}"
         );
         rewrite(&shared, "input = local.all[var.env].size", &extracted("local.all[var.env].size", "", "input = var.x"))
     };
-    passed("local.all[var.env].name").check(&[]);
-    for witness in ["local.more[var.env]", "local.all[terraform.workspace].name", "try(local.all[var.env].name, null)"]
-    {
+    passed("output o { value = local.all[var.env].name }").check(&[]);
+    passed("provider t { region = local.all[var.env].name }").check(&[]);
+    for witness in [
+        "output o { value = local.more[var.env] }",
+        "output o { value = local.all[terraform.workspace].name }",
+        "output o { value = try(local.all[var.env].name, null) }",
+        "provider unused { region = local.all[var.env].name }",
+        "resource t b {\nconnection { host = local.all[var.env].name }\n}",
+    ] {
         assert!(passed(witness).causes(&passed(witness).after).contains(&Eager), "{witness}");
     }
 }
