@@ -3,7 +3,7 @@
 
 use super::guards::Evaluated;
 use super::port::{Port, Shape};
-use super::uses::{Demand, Use, probed_fields};
+use super::uses::{Demand, Use, probes_a_row};
 use super::values::{evaluate, in_each_run};
 use crate::edit::Context;
 use crate::eval::{Field, Gathering, Op, Type, Value};
@@ -144,11 +144,11 @@ fn table_type<'a>(context: &Context<'a>, indent: &str, port: &Port<'a>) -> Optio
     let row = value.parts().first().filter(|_| value.is_listed() && !value.is_sensitive())?.kind();
     let is_looped =
         |found: &Use| context.environment.is_bold() || matches!(found.demand, Demand::Elements | Demand::Length);
-    // A type that lacks an attribute would drop it unseen from a row that gets it later.
-    let readers = port.served.keys().flat_map(|&reader| context.index.declarations_of(reader));
+    // An attribute that is tried may come and go. A type would demand it of every row, or drop it unseen.
+    let mut readers = port.served.keys().flat_map(|&reader| context.index.declarations_of(reader));
     let is_table = matches!(row, Type::Object(_))
         && value.parts().iter().all(|other| other.kind() == row)
-        && readers.flat_map(probed_fields).all(|way| has_way(&value.parts()[0], &way));
+        && !readers.any(probes_a_row);
     let keyword = match value.kind() {
         Type::Object(_) | Type::Map(_) => "map",
         Type::Set(_) => "set",
@@ -157,11 +157,6 @@ fn table_type<'a>(context: &Context<'a>, indent: &str, port: &Port<'a>) -> Optio
     let row =
         in_full(&row, indent, 1).filter(|_| is_table && !port.uses.is_empty() && port.uses.iter().all(is_looped))?;
     Some(format!("{keyword}({row})"))
-}
-
-fn has_way(object: &Value, way: &[String]) -> bool {
-    let Some((name, rest)) = way.split_first().filter(|_| object.names().is_some()) else { return true };
-    object.get(name).is_some_and(|inner| has_way(inner, rest))
 }
 
 /// Whether each of the reader's lookups in the map falls back on a string.
@@ -186,7 +181,8 @@ fn has_part<'a>(context: &Context<'a>, reader: Address<'a>, test: &dyn Fn(&Value
 
 /// For an object that is spelled out, the attributes that are read, with the types that they have.
 fn object_type(context: &Context, indent: &str, port: &Port) -> Option<String> {
-    let (names, value) = (port.fields()?, evaluate(context, &port.code));
+    let are_required = port.uses.iter().all(|found| found.evaluated != Evaluated::Tried);
+    let (names, value) = (port.fields().filter(|_| are_required)?, evaluate(context, &port.code));
     let line = |name: &str| {
         let kind = value.get(name).filter(|_| is_identifier(name) && name != "for")?.kind();
         Some(format!("{indent}{indent}{name} = {}\n", constraint(&kind).unwrap_or("any".to_owned())))

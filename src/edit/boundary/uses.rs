@@ -128,13 +128,13 @@ pub(super) fn entry_fields<'a>(block: &Declaration<'a>) -> Vec<&'a str> {
     fields
 }
 
-/// The ways into some row that a block only tries, or for which it has a default.
-pub(super) fn probed_fields(block: &Declaration) -> Vec<Vec<String>> {
-    let (text, mut ways, mut tried) = (block.file.text(), Vec::new(), Span::default());
-    let name = |step: &Step| {
-        step.as_attribute().map(|name| text[name].to_owned()).or_else(|| step.as_index()?.as_string(text))
-    };
+/// Whether the block only tries an attribute of some row, or has a default for one.
+pub(super) fn probes_a_row(block: &Declaration) -> bool {
+    let (text, mut is_found, mut tried) = (block.file.text(), false, Span::default());
+    let is_named =
+        |step: &Step| step.as_attribute().is_some() || step.as_index().is_some_and(|key| key.as_string(text).is_some());
     block.visit(&mut |place| {
+        // Of a path into a row, whether it goes on to an attribute.
         let into_row = |expr: &Expr| {
             let (root, steps) = expr.as_path(text)?;
             let inner = match steps.split_first() {
@@ -142,21 +142,20 @@ pub(super) fn probed_fields(block: &Declaration) -> Vec<Vec<String>> {
                 _ if place.bound.contains(&root) => steps,
                 _ => &steps[steps.iter().position(|step| step.as_index().is_some())? + 1..],
             };
-            Some(Vec::from_iter(inner.iter().map_while(name)))
+            Some(inner.first().is_some_and(is_named))
         };
-        let below = |row: &Expr, key: Option<String>| Some([into_row(row)?, vec![key?]].concat());
         match (place.expr.as_call("lookup"), place.expr.as_call("merge")) {
-            (Some([row, key, _]), _) => ways.extend(below(row, key.as_string(text))),
+            (Some([row, key, _]), _) => is_found |= into_row(row).is_some() && key.as_string(text).is_some(),
             (_, Some([Expr { kind: ExprKind::Object(defaults), .. }, row, ..])) => {
-                ways.extend(defaults.iter().filter_map(|(key, _)| below(row, key.as_key(text))));
+                is_found |= into_row(row).is_some() && !defaults.is_empty();
             }
-            _ if tried.contains(place.expr.span) => ways.extend(into_row(place.expr)),
+            _ if tried.contains(place.expr.span) => is_found |= into_row(place.expr) == Some(true),
             _ if place.expr.catches_failures() => tried = place.expr.span,
             _ => {}
         }
-        true
+        !is_found
     });
-    ways
+    is_found
 }
 
 struct Walk<'a, 'w> {
