@@ -9,8 +9,7 @@ use crate::text::{Edit, Edits, Span};
 use crate::workspace::paths;
 
 /// The caller's file as the module in `folder` would have it, with its `floor` raised. `None`
-/// unless it is such a file,
-/// and says nothing that only the caller may say.
+/// unless it is such a file, and says nothing that only the caller may say.
 pub(super) fn copy_for(context: &Context, file: &File, folder: &Path, floor: Option<&Edit>) -> Option<String> {
     let (home, text) = (context.model.folder(), file.text());
     let root = context.model.workspace.repository(home).filter(|root| *root != home)?;
@@ -29,8 +28,10 @@ pub(super) fn copy_for(context: &Context, file: &File, folder: &Path, floor: Opt
     });
     let is_whole = |span: &Span| text[..span.start].ends_with(['/', '"']) && text[span.end..].starts_with([':', '"']);
     let mut edits: Edits = mentions.filter(is_whole).map(|span| Edit::new(span, new)).collect();
-    let is_stamped = edits.iter().next().is_some() && settings.body.items.iter().all(is_for_any_module);
+    if edits.iter().next().is_none() || !settings.body.items.iter().all(is_for_any_module) {
+        return None;
+    }
     edits.extend(floor.cloned());
     let copy = edits.apply_within(text, Span::new(0, text.len()));
-    is_stamped.then(|| copy.trim_start_matches('\u{feff}').trim().to_owned())
+    Some(copy.trim_start_matches('\u{feff}').trim().to_owned())
 }

@@ -151,7 +151,7 @@ fn opening_comments<'r>(spot: &Spot<'r>) -> Vec<crate::syntax::Comment<'r>> {
 fn inner_zone(spot: &Spot, outer: Zone) -> Zone {
     let (nested, text) = (block(spot), spot.row.text());
     let limited = |freedom: Freedom, code, kind| Zone { freedom: freedom.min(outer.freedom), code, kind };
-    let is_destroy_time = |block: &Block| block.body.value("when").is_some_and(|when| when.keyword(text) == "destroy");
+    let is_destroy_time = |block: &Block| block.is_destroy_time(text);
     let destroy_time = limited(Freedom::KeyOnly, Code::DESTROY_PROVISIONER_DIFFERS, ZoneKind::Provisioner);
     match (outer.kind, nested.kind) {
         (ZoneKind::Member, "lifecycle") => limited(Freedom::References, Code::CONDITION_DIFFERS, ZoneKind::Lifecycle),

@@ -58,10 +58,7 @@ pub(crate) fn edit_readers<'a>(
 
 /// Whether the item runs when its object is destroyed, and may then read only the instance's key.
 pub(crate) fn runs_at_destroy(block: &Declaration, item: &Item) -> bool {
-    let is_destroy_time = |item: &Item| {
-        let when = item.as_block().and_then(|nested| nested.body.value("when"));
-        when.is_some_and(|when| when.keyword(block.file.text()) == "destroy")
-    };
+    let is_destroy_time = |item: &Item| item.as_block().is_some_and(|nested| nested.is_destroy_time(block.file.text()));
     is_destroy_time(item) || (item.name() == "connection" && block.block.body.items.iter().any(is_destroy_time))
 }
 

@@ -72,7 +72,7 @@ pub(super) fn stray_iteration<'a>(module: &Frame<'a>, declared: &Declaration<'a>
 
 fn destroy_time_reference(resource: &Declaration) -> Option<Span> {
     let (text, body, mut found) = (resource.file.text(), &resource.block.body, None);
-    let is_destroy_time = |block: &&Block| block.body.value("when").is_some_and(|when| when.keyword(text) == "destroy");
+    let is_destroy_time = |block: &&Block| block.is_destroy_time(text);
     let provisioners = || body.blocks_of("provisioner").filter(is_destroy_time);
     for block in provisioners().chain(body.blocks_of("connection").filter(|_| provisioners().next().is_some())) {
         block.visit(text, &mut Vec::new(), &mut |place| {

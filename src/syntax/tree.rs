@@ -117,6 +117,11 @@ impl<'t> Block<'t> {
         Span::new(self.span.start, self.labels.last().map_or(keyword_end, |label| label.span.end))
     }
 
+    /// Whether it has `when = destroy`.
+    pub fn is_destroy_time(&self, text: &str) -> bool {
+        self.body.value("when").is_some_and(|when| when.keyword(text) == "destroy")
+    }
+
     /// The name that the content of a `dynamic` block calls its element by.
     pub fn iterator<'a>(&'a self, text: &'a str) -> Option<&'a str> {
         let label = self.label(0).filter(|_| self.kind == "dynamic")?;

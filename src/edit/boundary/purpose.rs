@@ -39,8 +39,7 @@ pub(super) fn by_use(name: &str, port: &Port, value: &Value, origin: Option<&str
     match port.shape {
         _ if told.contains(". ") => told,
         Shape::Optional(_) => told + OPTIONAL,
-        Shape::ByKey if !told.contains("by key") => told + ", by key",
-        _ if is_read_by_name && !told.contains("by key") => told + ", by key",
+        _ if (port.shape == Shape::ByKey || is_read_by_name) && !told.contains("by key") => told + ", by key",
         _ => told,
     }
 }

@@ -88,8 +88,7 @@ impl<'a> Walk<'a> {
     fn block(&mut self, block: &'a Block<'a>, around: Around) {
         let (is_top, mut seen) = (self.path.is_empty(), foldhash::HashMap::<_, usize>::default());
         let text = self.text;
-        let is_destroy_time =
-            |block: &Block| block.body.value("when").is_some_and(|when| when.keyword(text) == "destroy");
+        let is_destroy_time = |block: &Block| block.is_destroy_time(text);
         for item in block.body.items {
             let outer = self.bound.len();
             self.bound.extend(block.iterator_in(item, self.text));

@@ -44,10 +44,10 @@ pub(super) fn fold(name: &str, arguments: &[Value]) -> Option<Folded> {
         ("contains", [list, wanted]) if matches!(list.op(), Op::List(_)) && !wanted.is_known() => {
             Ok(Value::call(name, vec![Value::tuple(list.parts().to_vec()), wanted.clone()]))
         }
-        ("contains", [list, wanted]) if unconverted_keys(list).is_some() => {
-            Ok(Value::call(name, unconverted_keys(list).into_iter().chain([wanted.clone()]).collect()))
-        }
-        ("contains", [list, wanted]) => position(list, wanted).map(|found| Value::bool(found.is_some())),
+        ("contains", [list, wanted]) => match unconverted_keys(list) {
+            Some(keys) => Ok(Value::call(name, vec![keys, wanted.clone()])),
+            None => position(list, wanted).map(|found| Value::bool(found.is_some())),
+        },
         ("index", [list, wanted]) if !matches!(list.op(), Op::Set(_)) => {
             position(list, wanted).and_then(|found| found.ok_or(Stuck::Fails)).map(Value::position)
         }
