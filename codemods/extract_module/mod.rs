@@ -133,16 +133,12 @@ impl ExtractModule {
         receiver: &Receiver,
         providers: &Providers,
         arguments: &[(String, String)],
-        waits: &[String],
+        waits: &str,
     ) -> String {
         let source = format!("source = {}", quote(&boundary::local_source(&receiver.folder, context.model.folder())));
         let mut parts =
             vec![source, providers.argument().unwrap_or_default(), boundary::argument_lines(arguments).join("\n")];
-        parts.push(match waits {
-            [] => String::new(),
-            [only] => format!("depends_on = [{only}]"),
-            _ => format!("depends_on = [\n{},\n]", waits.join(",\n")),
-        });
+        parts.push(waits.to_owned());
         parts.retain(|part| !part.is_empty());
         let block = format!("module \"{}\" {{\n{}\n}}", self.name, parts.join("\n\n"));
         aligned(&context.style(members.first.file).indented(&block, 0))

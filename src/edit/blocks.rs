@@ -50,8 +50,12 @@ pub(crate) fn remove_items(file: &File, block: &Block, positions: &[usize]) -> V
 }
 
 fn remove_run(file: &File, block: &Block, first: usize, last: usize) -> Edit {
-    let (text, span) =
-        (file.text(), Span::new(block.body.items[first].span().start, block.body.items[last].span().end));
+    remove_stretch(file, block, Span::new(block.body.items[first].span().start, block.body.items[last].span().end))
+}
+
+/// As [`remove_item`], for a stretch of whole items and comments.
+pub(super) fn remove_stretch(file: &File, block: &Block, span: Span) -> Edit {
+    let text = file.text();
     let next = text.len() - text[span.end..].trim_start().len();
     let (is_first, is_last) = (text[block.inside.start..span.start].trim().is_empty(), next == block.inside.end);
     let has_own_lines =

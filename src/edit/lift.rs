@@ -161,7 +161,7 @@ impl Leaving<'_> {
             .into_iter()
             .filter(is_introduction)
             .flatten()
-            .filter(|it| !is_suppression(*it))
+            .filter(|it| !is_suppression(*it) && !is_region_tag(*it))
             .map(|comment| comment.span)
             .collect();
         for at in 0..pieces.len() {

@@ -152,8 +152,12 @@ impl Value {
         folded.or_else(|| self.element_at(key)).or_else(|| self.picked_from_column(key)).unwrap_or_else(|| {
             let attribute = self.resource_type().zip(key.as_text());
             let is = |test: fn(&str, &str) -> bool| attribute.is_some_and(|(kind, name)| test(kind, name));
+            let in_metadata = self.metadata_owner().and_then(Value::resource_type).zip(key.as_text());
             let kind = match self.op() {
                 _ if is(providers::is_string_attribute) => Type::String,
+                _ if in_metadata.is_some_and(|(kind, name)| providers::is_string_in_metadata(kind, name)) => {
+                    Type::String
+                }
                 _ if is(providers::is_string_list_attribute) => Type::list(Type::String),
                 _ if is(providers::is_string_set_attribute) => Type::set(Type::String),
                 _ if is(providers::is_string_map_attribute) => Type::map(Type::String),
@@ -164,6 +168,13 @@ impl Value {
             let value = Value::node(Op::Index, operands(), kind);
             if is(providers::is_marked) { value.sensitive() } else { value }
         })
+    }
+
+    /// For `x.metadata[0]`, the `x`.
+    fn metadata_owner(&self) -> Option<&Value> {
+        let (Op::Index, [blocks, position]) = (self.op(), self.parts()) else { return None };
+        let (Op::Index, [owner, name]) = (blocks.op(), blocks.parts()) else { return None };
+        (position.as_position() == Some(0) && name.as_text() == Some("metadata")).then_some(owner)
     }
 
     /// For one of a loop's objects, an attribute of it as one of the loop's attributes. No other

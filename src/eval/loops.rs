@@ -206,7 +206,7 @@ impl Value {
 
     /// The element of a loop over this collection, as the loop's own body sees it.
     pub(super) fn bound(&self) -> Value {
-        Value::node(Op::Bound(0), Vec::new(), self.element_type())
+        Value::bound_like(self, 0, self.element_type())
     }
 
     /// Any one element of this collection, for a block that is `depth` calls deep.
@@ -274,7 +274,7 @@ impl Value {
         }
         self.rewritten(&|part, loops| match part.op() {
             _ if part.loose() <= loops => Some(part.clone()),
-            Op::Bound(outward) => Some(Value::node(Op::Bound(outward + more), Vec::new(), part.kind())),
+            Op::Bound(outward) => Some(Value::bound_like(part, outward + more, part.kind())),
             _ => None,
         })
     }
@@ -284,7 +284,7 @@ impl Value {
         self.rewritten(&|part, loops| match part.op() {
             _ if part.loose() <= loops => Some(part.clone()),
             Op::Bound(outward) if *outward == loops => Some(element.shifted(loops)),
-            Op::Bound(outward) => Some(Value::node(Op::Bound(outward - 1 + around), Vec::new(), part.kind())),
+            Op::Bound(outward) => Some(Value::bound_like(part, outward - 1 + around, part.kind())),
             _ => None,
         })
     }
@@ -292,7 +292,7 @@ impl Value {
     /// The value, which is about one [`Value::element`], as the body of a loop over them all.
     pub(super) fn for_every(&self, element: &Value) -> Value {
         self.rewritten(&|part, loops| match part.has_element() {
-            true => (part == element).then(|| Value::node(Op::Bound(loops), Vec::new(), element.kind())),
+            true => (part == element).then(|| Value::bound_like(element, loops, element.kind())),
             false => Some(part.clone()),
         })
     }

@@ -124,7 +124,7 @@ impl Value {
         found
     }
 
-    pub(super) fn equals(&self, other: &Value) -> Value {
+    pub fn equals(&self, other: &Value) -> Value {
         let is_something = |value: &Value| {
             value.is_listed()
                 || matches!(

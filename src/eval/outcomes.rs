@@ -82,6 +82,21 @@ impl Value {
         })
     }
 
+    /// For a variable's `list(string)`, what it was given, if that comes from outside or is sure to be a list.
+    pub fn given_list(&self) -> Option<&Value> {
+        let (Op::Convert(kind), [given]) = (self.op(), self.parts()) else { return None };
+        let is_list = || given.is_from_outside() || given.always_converts(kind) == Some(true);
+        (*kind == Type::list(Type::String) && is_list()).then_some(given)
+    }
+
+    /// For an attribute of a conditional's branch, its outcomes if they are strings, which no other branch can change.
+    fn unified_strings(&self, key: &Value, steps: &mut usize) -> Option<Vec<Value>> {
+        let own = self.parts().first().filter(|_| *self.op() == Op::Unify && key.is_known())?;
+        let all = own.index(key).outcomes(steps)?;
+        let is_text = |outcome: &Value| outcome.kind() == Type::String;
+        (all.iter().any(is_text) && all.iter().all(|outcome| is_text(outcome) || outcome.is_null())).then_some(all)
+    }
+
     fn outcomes(&self, steps: &mut usize) -> Option<Vec<Value>> {
         *steps = steps.checked_sub(1)?;
         let mut found = Vec::new();
@@ -101,6 +116,10 @@ impl Value {
             }
             (Op::Index, [tables, key]) => {
                 for table in tables.outcomes(steps)? {
+                    if let Some(strings) = table.unified_strings(key, steps) {
+                        found.extend(strings);
+                        continue;
+                    }
                     let picked = table.is_listed().then(|| key.is_known().then(|| table.index(key)))?;
                     for element in picked.as_ref().map_or(table.parts(), std::slice::from_ref) {
                         found.extend(element.outcomes(steps)?);

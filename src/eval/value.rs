@@ -89,6 +89,7 @@ const IMPURE: u8 = 8;
 const BRANCHES: u8 = 16;
 const HAS_ELEMENT: u8 = 32;
 const HIDDEN_MARK: u8 = 64;
+const MAY_BE_MARKED: u8 = SENSITIVE | HIDDEN_MARK | IMPURE;
 
 impl Value {
     pub fn null() -> Value {
@@ -154,6 +155,12 @@ impl Value {
     pub(super) fn input(name: &str, may_be_marked: bool) -> Value {
         let traits = SYMBOLIC | if may_be_marked { HIDDEN_MARK } else { 0 };
         Value::with_traits(Op::Symbol(name.into()), Vec::new(), Type::Unknown, traits)
+    }
+
+    /// The element of a loop around it, which may have the marks of what it is `like`.
+    pub(super) fn bound_like(like: &Value, outward: u16, kind: Type) -> Value {
+        let traits = SYMBOLIC | if like.0.traits & MAY_BE_MARKED == 0 { 0 } else { HIDDEN_MARK };
+        Value::with_traits(Op::Bound(outward), Vec::new(), kind, traits)
     }
 
     pub(super) fn absent() -> Value {
@@ -239,9 +246,11 @@ impl Value {
         &self,
         loops: u16,
         replace: &dyn Fn(&Value, u16) -> Option<Value>,
-        done: &mut HashMap<(u128, u16), Value>,
+        done: &mut HashMap<(u128, u8, u16), Value>,
     ) -> Value {
-        if let Some(new) = replace(self, loops).or_else(|| done.get(&(self.0.digest, loops)).cloned()) {
+        // The elements of two loops have one digest, and may differ in their marks.
+        let key = (self.0.digest, self.0.traits, loops);
+        if let Some(new) = replace(self, loops).or_else(|| done.get(&key).cloned()) {
             return new;
         }
         let parts = self
@@ -251,7 +260,7 @@ impl Value {
             .map(|(at, part)| part.rewrite(loops + self.op().binders(at), replace, done));
         let parts: Vec<_> = parts.collect();
         let new = if parts == self.parts() { self.clone() } else { self.with_parts(parts) };
-        done.insert((self.0.digest, loops), new.clone());
+        done.insert(key, new.clone());
         new
     }
 
@@ -312,15 +321,14 @@ impl Value {
         self.0.traits & SENSITIVE != 0
     }
 
-    /// Whether no part of it is sensitive or ephemeral, as far as the repository shows. The element of a loop
-    /// does not know the marks of its collection.
+    /// Whether no part of it is sensitive or ephemeral, as far as the repository shows.
     pub(super) fn is_never_marked(&self) -> bool {
         let is_instance_key = |key: &Value| {
             matches!((key.op(), key.parts()), (Op::Index, [element, side])
                 if matches!(element.op(), Op::Element(_)) && side.as_position() == Some(0))
         };
         let bare = if let Op::Convert(_) = self.op() { &self.parts()[0] } else { self };
-        is_instance_key(bare) || (self.0.traits & (SENSITIVE | HIDDEN_MARK | IMPURE) == 0 && self.loose() == 0)
+        is_instance_key(bare) || self.0.traits & MAY_BE_MARKED == 0
     }
 
     /// Whether evaluating it is sure to be an error.

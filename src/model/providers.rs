@@ -88,7 +88,7 @@ pub(crate) fn only_computes(data_type: &str) -> bool {
 
 /// Whether an attribute is a string in every resource of the type's provider that has it. The
 /// exceptions are those in the schemas of AWS 6.46, AzureRM 4.74, Google 7.33, Helm 3.1, Kubernetes 3.1,
-/// Azure AD 3.8, Datadog 2.12 and GitHub 5.45. Fastly and PagerDuty are as their sources have them.
+/// Azure AD 3.8, Datadog 2.12, GitHub 5.45 and Grafana 4.29. Fastly and PagerDuty are as their sources have them.
 pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool {
     const OTHERWISE: [&str; 16] = [
         "accept_role_session_name",
@@ -119,7 +119,8 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
     const GOOGLE: &str = "\
         account_id address bucket cluster_id connection_name dataset_id email email_address id instance_group \
         location member name password policy_data project project_id region secret_id self_link table_id uri \
-        writer_identity zone data_scan_id display_name dns_name folder_id instance_id number repository_id disk_id";
+        writer_identity zone data_scan_id display_name dns_name folder_id instance_id number repository_id disk_id \
+        certificate_authority_id connection_id data_exchange_id data_store_id listing_id namespaced_name org_id service_name short_name";
     let is_in = |names: &str| names.split(' ').any(|name| name == attribute);
     let ends_in = |words: &[&str]| words.contains(&attribute.rsplit('_').next().unwrap_or_default());
     let is_usual =
@@ -166,6 +167,11 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
             _ => false,
         },
     }
+}
+
+/// Whether an attribute of `metadata[0]` is a string in every resource of the type that has such a block.
+pub(crate) fn is_string_in_metadata(resource_type: &str, attribute: &str) -> bool {
+    resource_type.starts_with("kubernetes_") && matches!(attribute, "name" | "namespace" | "uid")
 }
 
 /// Whether an attribute is a list of strings, and no set.
@@ -273,7 +279,7 @@ pub(crate) enum Takes {
 
 /// For each provider, the last words of the names of arguments that take the same wherever they
 /// stand, in its resources and its data sources. After `=`, only the whole name does. The releases are those at [`is_string_attribute`].
-const ENDINGS: [(&str, Takes, &str); 20] = [
+const ENDINGS: [(&str, Takes, &str); 22] = [
     (
         "aws",
         Takes::Text,
@@ -311,7 +317,7 @@ const ENDINGS: [(&str, Takes, &str); 20] = [
         "addresses aliases arns cidr_blocks cidrs identifiers ids subnets alarm_actions enabled_cloudwatch_logs_exports \
          ok_actions private_ips subject_alternative_names validation_record_fqdns vpc_zone_identifier allow_origins allowed_origins \
          conditional_forwarder_ip_addrs customer_dns_ips insufficient_data_actions layers radius_servers \
-         source_policy_documents thumbprint_list =availability_zones =records =resources \
+         allowed_methods cached_methods client_id_list source_policy_documents thumbprint_list =availability_zones =records =resources \
          =security_groups",
     ),
     ("aws", Takes::Tags, "connection_properties default_arguments variables =tags =volume_tags"),
@@ -332,11 +338,17 @@ const ENDINGS: [(&str, Takes, &str); 20] = [
          parent password project project_id region repository role secret service subnetwork tier topic uri url zone \
          cluster_id database_version disk_type expression group instance_id ip_cidr_range org_id policy_data source title \
          audience dest_range billing_account_id connection_id connector health_check hostname instance_template key_ring namespace \
-         repository_id runtime schedule service_account_id =instance =organization =router =type",
+         repository_id runtime schedule service_account_id attachment_target data_exchange_id listing_id request_path \
+         tag_value =action =direction =resource =instance =organization =router =type",
     ),
-    ("google", Takes::Texts, "locations members ranges regions roles scopes target_tags zones =domains =health_checks"),
+    (
+        "google",
+        Takes::Texts,
+        "locations members ranges regions roles scopes service_accounts ssl_certificates target_tags zones =domains =health_checks",
+    ),
     ("google", Takes::Tags, "annotations environment_variables resource_labels user_labels =labels"),
     ("github", Takes::Text, "repository"),
+    ("grafana", Takes::Text, "=name =url"),
     ("helm", Takes::Text, "chart description name namespace password repository username version"),
     ("kubernetes", Takes::Text, "host image name namespace path"),
     ("kubernetes", Takes::Tags, "data labels =annotations"),
@@ -344,6 +356,7 @@ const ENDINGS: [(&str, Takes, &str); 20] = [
     ("null", Takes::Tags, "triggers"),
     ("random", Takes::Text, "prefix"),
     ("random", Takes::Tags, "keepers"),
+    ("time", Takes::Tags, "triggers"),
 ];
 
 /// What an argument takes, as far as its name tells. One in a nested block is written `block.argument`.
@@ -361,7 +374,9 @@ pub(crate) fn takes(resource_type: &str, path: &str) -> Option<Takes> {
         ("aws", "dimensions") if resource_type == "aws_cloudwatch_metric_alarm" => Some(Takes::Tags),
         ("aws", "period" | "threshold") if resource_type == "aws_cloudwatch_metric_alarm" => Some(Takes::Number),
         ("aws", "actions" | "values") if resource_type == "aws_iam_policy_document" => Some(Takes::Texts),
-        ("aws", "instance_type") | ("google", "location") if path == name => Some(Takes::Text),
+        ("aws", "instance_type" | "type" | "user") | ("google", "location" | "target") if path == name => {
+            Some(Takes::Text)
+        }
         (_, "value") if matches!(resource_type, "aws_ssm_parameter" | "azurerm_key_vault_secret") => Some(Takes::Text),
         ("aws", "port")
             if path == name

@@ -135,7 +135,11 @@ impl<'j> Comparison<'j> {
         // The old value did not fail, so neither does the same one under `try`.
         let is_guarded =
             || place.is_strict && first_tried(new).is_some_and(|tried| self.compare(old, &tried, place).is_ok());
+        let is_typed_list = || {
+            place.is_strict && element_as_given(new).is_some_and(|element| self.compare(old, &element, place).is_ok())
+        };
         if is_guarded()
+            || is_typed_list()
             || (place.is_json && self.same_json(old, new, place))
             || self.operands(old, new, place)
             || self.cases(old, new, place)
@@ -298,9 +302,24 @@ fn first_tried(value: &Value) -> Option<Value> {
     }
 }
 
+/// For an element of a variable's `list(string)`, that of the given list as a string.
+fn element_as_given(value: &Value) -> Option<Value> {
+    let (Op::Index, [list, position]) = (value.op(), value.parts()) else { return None };
+    Some(list.given_list().filter(|_| position.kind() == Type::Number)?.index(position).convert(&Type::String))
+}
+
 /// An argument's value as its provider gets it.
 fn taken(value: &Value, takes: Takes) -> Value {
     let kind = Type::taken(takes);
+    // The provider cannot see which type a conditional has given its `null`.
+    let is_null =
+        |side: &Value| side.is_null() || (*side.op() == Op::Unify && side.parts()[0].is_null() && !side.is_sensitive());
+    if let (Op::Pick, [condition, yes, no]) = (value.op(), value.parts())
+        && (is_null(yes) || is_null(no))
+    {
+        let [yes, no] = [yes, no].map(|side| if is_null(side) { Value::null() } else { taken(side, takes) });
+        return Value::pick(condition, &yes, &no);
+    }
     // The provider converts the whole again, so an earlier conversion of the whole adds nothing.
     let value = if *value.op() == Op::Convert(kind.clone()) { &value.parts()[0] } else { value };
     if let (Takes::Texts, Op::Loop(Gathering::Tuple), [head @ .., element]) = (takes, value.op(), value.parts()) {

@@ -36,6 +36,15 @@ impl<'a> Guards<'a> {
         }
     }
 
+    /// As [`Guards::at`], for a port that takes the place of more than the reference. A `try` that it takes along guards nothing.
+    pub fn around(&self, read: &Reference, replaced: Span) -> Evaluated {
+        match self.0[&read.file.name].tried.binary_search(&replaced) {
+            Ok(_) if self.is_conditional(read) => Evaluated::Sometimes,
+            Ok(_) => Evaluated::Always,
+            Err(_) => self.at(read),
+        }
+    }
+
     pub fn is_conditional(&self, read: &Reference) -> bool {
         let file = &self.0[&read.file.name];
         covers(&file.counted, read.span) || file.is_conditional(read.span)

@@ -9,7 +9,7 @@ use super::{constraint, evaluate};
 use crate::edit::{Code, Context, Finding, Move, Pattern, check_none_removed_inside, foreign_tests};
 use crate::eval::Frame;
 use crate::model::{Address, Declaration, IN_IMPORT, Index, Key, Kind, Reference, Target, providers};
-use crate::syntax::{Block, Expr, Step};
+use crate::syntax::{Block, Expr, Item, Step};
 use crate::workspace::Survey;
 
 pub(crate) struct Members<'a> {
@@ -151,22 +151,25 @@ impl<'a> Members<'a> {
         self.all[self.named.len()..].iter().filter(is_better).map(|local| local.address).collect()
     }
 
-    /// As `is_test` has in the line of `is_production` above it.
+    /// As `is_test` has in the line of `is_production` above it, or `web_host` in that of `db_host`.
     fn has_staying_sibling(&self, local: &Declaration<'a>) -> bool {
         let items = local.block.body.items;
         let at = items.partition_point(|item| item.span().start < local.span.start);
-        let is_sibling = |name: &'a str| {
-            words(name).first() == words(local.address.name).first() && !self.has(Address::untyped(Kind::Local, name))
+        let own = words(local.address.name);
+        let is_sibling = |item: &Item| {
+            let theirs = words(item.name());
+            theirs.first() == own.first() || theirs.last() == own.last()
         };
-        around(items, at).any(|item| is_sibling(item.name()))
+        in_row(items, at, is_sibling).any(|item| !self.has(Address::untyped(Kind::Local, item.name())))
     }
 
     /// As the lookup of `private_b` has in that of `private_a` above it.
     fn has_staying_twin(&self, data: &Declaration<'a>) -> bool {
-        let beside = around(data.file.body().items, data.position).filter_map(|item| item.as_block());
-        let mut addresses = beside.filter_map(|block| Address::of_block(block, data.file.text()));
-        let is_twin = |other: Address| Address { name: data.address.name, ..other } == data.address;
-        !providers::only_computes(data.address.type_name) && addresses.any(|other| is_twin(other) && !self.has(other))
+        let address = |item: &'a Item<'a>| Address::of_block(item.as_block()?, data.file.text());
+        let is_twin =
+            |item| address(item).is_some_and(|other| Address { name: data.address.name, ..other } == data.address);
+        let mut twins = in_row(data.file.body().items, data.position, is_twin).filter_map(address);
+        !providers::only_computes(data.address.type_name) && twins.any(|other| !self.has(other))
     }
 
     pub fn has(&self, address: Address<'a>) -> bool {
@@ -267,9 +270,11 @@ fn looked_up<'e>(expr: &'e Expr<'e>) -> &'e Expr<'e> {
     }
 }
 
-/// The item at a position, with the one above it and the one below.
-fn around<T>(items: &[T], at: usize) -> impl Iterator<Item = &T> {
-    items.iter().take(at + 2).skip(at.saturating_sub(1))
+/// The nearest items that pass the test, and that nothing else parts from the one at a position.
+fn in_row<'i, T>(items: &'i [T], at: usize, test: impl Fn(&'i T) -> bool + Copy) -> impl Iterator<Item = &'i T> {
+    const REACH: usize = 8;
+    let passes = move |item: &&'i T| test(item);
+    items[..at].iter().rev().take(REACH).take_while(passes).chain(items[at + 1..].iter().take(REACH).take_while(passes))
 }
 
 /// Whether it has the caller's settings: from a file, picked by the workspace, or one row of a table.

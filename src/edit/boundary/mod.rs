@@ -59,8 +59,8 @@ pub(crate) const RUN_INIT: &str = "Run `terraform init` before the next plan, si
 pub(crate) struct Crossing {
     /// The name and the value of each of the call's new arguments.
     pub arguments: Vec<(String, String)>,
-    /// The items of a new call's `depends_on`.
-    pub waits: Vec<String>,
+    /// A new call's `depends_on`, or nothing.
+    pub waits: String,
     pub variables: Vec<String>,
     pub outputs: Vec<String>,
     /// Both within the members and outside them.
@@ -91,7 +91,7 @@ impl Crossing {
         }
 
         let mut waits = Waits::take(context, members, receiver, [&mut inward, &mut outward]);
-        edits.extend(waits.edits);
+        edits.append(&mut waits.edits);
         let guards = Guards::new(context, &[&inward[..], &outward].concat());
         let mut taken = narrow::readings(context, &guards, &inward, Kind::Variable);
         switches::put_under_conditions(context, &guards, members, &mut taken);
@@ -136,7 +136,7 @@ impl Crossing {
         let deferrals = waits::wider_deferrals(context, members, inputs.awaited().chain(outputs.awaited()))?;
         Ok(Crossing {
             arguments: fresh.iter().map(|&(name, port)| (name.to_owned(), port.code.clone())).collect(),
-            waits: waits.of_call,
+            waits: waits.argument(),
             variables,
             outputs: outputs.fresh().map(|(name, port)| declare::output(context, indent, name, port)).collect(),
             edits,

@@ -1,6 +1,6 @@
 //! The narrowest value that can cross a module's boundary for a reference.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::entries::{decoded, entry, keyed_attribute, only_entries, read_by_many_keys, with_many_entries};
 use super::guards::{Evaluated, Guards};
@@ -136,6 +136,15 @@ fn of_blocks<'a>(
         let entry = across_instances(context, read, guards.at(read), form).filter(|_| is_plain_value(read));
         if let Some(entry) = entry.filter(|entry| tables.contains(&entry.port.code)) {
             *reading = entry;
+        }
+    }
+    // Nor do its keys, beside a map with an attribute of each instance.
+    let maps =
+        all.iter().filter(|it| it.port.shape == Shape::ByKey && is_bold).map(|it| (it.port.source, it.port.clone()));
+    let maps: HashMap<_, _> = maps.collect();
+    for (read, reading) in references.iter().zip(&mut all).filter(|(_, it)| it.port.code.starts_with("keys(")) {
+        if let Some(map) = maps.get(&reading.port.source) {
+            *reading = Reading::of(map.clone(), read.span);
         }
     }
     all

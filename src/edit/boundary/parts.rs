@@ -90,6 +90,7 @@ fn spells_out(value: &Value, names: &[&str]) -> bool {
         match (value.op(), value.parts(), names) {
             _ if names.is_empty() || !seen.insert((value, names.len())) => {}
             (Op::Pick, [_, yes, no], _) => pending.extend([(yes, names), (no, names)]),
+            (Op::Unify, [own, _], _) => pending.push((own, names)),
             _ => match value.get(names[0]) {
                 Some(inner) => pending.push((inner, &names[1..])),
                 None => return false,
@@ -125,7 +126,8 @@ impl<'a> Named<'_, 'a> {
                 return false;
             };
             (self.context.environment.is_bold() && self.guards.at(read) != Evaluated::Tried)
-                && (self.sure.contains(&row) && evaluate(self.context, &row).always_has(&text[*name]))
+                && (self.sure.contains(&row) || (count == 1 && self.source.kind == Kind::Local))
+                && (evaluate(self.context, &row).always_has(&text[*name]))
         };
         self.sure.contains(&taking(read, count).port.code)
             || is_in_every_row()

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::uses::{Demand, PathTo, Use};
+use crate::eval::Type;
 use crate::model::{Address, Declaration, Index, Key, Kind, Reference};
 use crate::syntax::{Expr, File, Step};
 use crate::text::{Edit, Span};
@@ -170,6 +171,13 @@ impl<'a> Reading<'a> {
             None if whole.span == self.replaced && self.around[0].is_empty() => return whole.clone(),
             Some(Step::Index(key, _)) if !is_unmarked(key) => Demand::ElementByAnyKey,
             Some(Step::Index(..)) if self.port.is_plural() => Demand::Element,
+            Some(Step::Index(key, span))
+                if key.is_path(text, "count", "index")
+                    && span.end == whole.span.end
+                    && whole.demand == Demand::Converted(Type::String) =>
+            {
+                Demand::CountedText
+            }
             Some(step) => match (step.as_attribute(), Key::of_step(step, text)) {
                 (Some(name), _) => Demand::Field(text[name].to_owned()),
                 (_, Some(Key::Text(name))) => Demand::Field(name),

@@ -57,6 +57,13 @@ fn of_switch(all: &[String], port: &Port) -> Option<String> {
         (["is", stage @ ("development" | "preproduction" | "production" | "staging" | "test")], _) => {
             format!("whether this is the {stage} environment")
         }
+        (["is", thing], _) if is_among(NOUNS, thing) => {
+            format!(
+                "whether this is {} {}",
+                if thing.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" },
+                phrase(&all[1..])
+            )
+        }
         (["has" | "is", _, ..], _) => format!("whether this {}", phrase(all)),
         (_, Some([verb, rest @ ..])) if is_among("allow enable force skip", verb) && !rest.is_empty() => {
             format!("whether to {verb} {} for {}", phrase(rest), readers(port))
@@ -67,7 +74,9 @@ fn of_switch(all: &[String], port: &Port) -> Option<String> {
         (_, Some(_)) if port.uses.iter().all(is_flag) => {
             format!("whether to turn on `{}` for {}", first.argument, readers(port))
         }
-        ([verb, _, ..], _) if is_among("create deploy", verb) && !is_phrase(all) && port.uses.iter().all(decides) => {
+        ([verb, _, ..], _)
+            if is_among("create deploy use", verb) && !is_phrase(all) && port.uses.iter().all(decides) =>
+        {
             match port.served.len() {
                 1 => format!("whether to create {}", readers(port)),
                 _ => format!("decides which of {} to create", readers(port)),
@@ -197,7 +206,11 @@ fn usage(all: &[String], port: &Port, origin: Option<&str>) -> String {
             && port.served.keys().all(|other| other.kind == found.owner.kind)
             && !is_among("for_each provisioner statement", found.item)
     };
-    let items = Vec::from_iter(BTreeSet::from_iter(port.uses.iter().map(|found| format!("`{}`", found.item))));
+    let mut items = Vec::from_iter(BTreeSet::from_iter(port.uses.iter().map(|found| format!("`{}`", found.item))));
+    // Beside an argument that takes the value, a `count` says nothing of what it is.
+    if items.len() > 1 {
+        items.retain(|item| item != "`count`");
+    }
     let is_precise = items.len() <= 2 && port.uses.iter().all(says_where);
     let place = if is_precise { format!("the {} of {readers}", listed(&items)) } else { readers };
     match (what_it_is(all).or_else(|| origin.map(str::to_owned)), is_precise) {

@@ -77,7 +77,7 @@ impl<'a> Side<'a> {
                 let unseen = || Use::unseen(owner, read.argument, read.argument, read.span);
                 let whole = all.get(&reading.replaced.start).or_else(|| all.get(&read.span.start));
                 let found = whole.map_or_else(unseen, |whole| reading.narrowed(&read, whole));
-                side.ports[port].uses.push(Use { evaluated: guards.at(&read), ..found });
+                side.ports[port].uses.push(Use { evaluated: guards.around(&read, reading.replaced), ..found });
             }
             side.ports[port].readers.push(read.owner.unwrap_or(read.target));
             let awaited = reading.port.awaited.clone();

@@ -61,7 +61,10 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
     };
     let is_handed_on = is_bold && port.uses.iter().any(is_entry) && is_taken_as_text(context, port, &value);
     let handed_on = is_handed_on.then_some(&Type::String);
-    let wanted = converted.or(merged).or(collection.as_ref()).or(rendered).or(handed_on)?;
+    let texts = Type::list(Type::String);
+    let is_given_list = is_bold && value.convert(&texts).given_list().is_some();
+    let counted = (is_given_list && demands().any(|demand| *demand == Demand::CountedText)).then_some(&texts);
+    let wanted = converted.or(merged).or(collection.as_ref()).or(counted).or(rendered).or(handed_on)?;
     let are_tags = || {
         let is_opaque = value.convert(&tags).parts() == std::slice::from_ref(&value);
         (value.is_listed() && is_keyed && kind.parts().iter().all(|entry| entry.is_primitive()))
@@ -73,6 +76,7 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
         Demand::ElementByAnyKey if is_keyed && !is_bold => false,
         // The conversion changes no element and cannot fail. Whether its kind of collection shows, the prover finds.
         _ if is_bold && is_same => true,
+        Demand::CountedText | Demand::Length if is_given_list && *wanted == texts => true,
         // A template may well leave a value unused, whatever its type.
         Demand::Rendered => {
             (is_bold && *wanted == Type::String)
@@ -83,7 +87,9 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
         Demand::Elements => is_same && value.is_plain(),
         Demand::MergedTags => *wanted == tags && are_tags(),
         Demand::Field(_) => is_same && is_keyed && value.is_listed(),
-        Demand::Element | Demand::ElementByAnyKey => is_same && (is_attributes || (value.is_plain() && !is_keyed)),
+        Demand::CountedText | Demand::Element | Demand::ElementByAnyKey => {
+            is_same && (is_attributes || (value.is_plain() && !is_keyed))
+        }
         Demand::Lookup => is_same && is_attributes && has_text_defaults(context, found.owner, &value),
         Demand::Length => is_same,
         Demand::Presence => true,
@@ -100,6 +106,7 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
     let fits = || {
         port.uses.iter().any(always_converts)
             || is_same
+            || (*wanted == Type::String && !is_tried && is_taken_as_text(context, port, &value))
             || (*wanted == tags && are_tags())
             || value.always_converts(wanted).unwrap_or_else(|| !is_tried && has_one_type(context, port, &value, wanted))
     };
@@ -114,12 +121,13 @@ fn is_policy_resource(found: &Use) -> bool {
         && providers::checks_policy_resources(found.owner.type_name, path)
 }
 
-/// Whether every plan brings the value to an argument that takes it as a string. A filter on the way
+/// Whether every plan brings the value, unless it is null, to an argument that takes it as a string. A filter on the way
 /// may be there to keep it out.
 fn is_taken_as_text<'a>(context: &Context<'a>, port: &Port<'a>, value: &Value) -> bool {
     let blocks = port.served.keys().filter(|block| block.kind == Kind::Resource);
     let instances = blocks.flat_map(|&block| context.evaluator.home().instances(block));
-    instances.filter(|instance| instance.condition().is_true()).any(|instance| {
+    let is_set = value.equals(&Value::null()).not();
+    instances.filter(|instance| instance.condition().is_true() || instance.condition() == is_set).any(|instance| {
         let takes_it = |(name, given): (&str, &Value)| match providers::takes(instance.address().type_name, name) {
             Some(Takes::Text) => given == value,
             Some(Takes::Tags | Takes::Texts) => given.is_listed() && given.parts().contains(value),

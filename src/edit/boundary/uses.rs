@@ -68,6 +68,8 @@ pub(super) enum Demand {
     Elements,
     /// One element is read.
     Element,
+    /// The element at `count.index` is read, and converted to a string.
+    CountedText,
     /// One element is read, by a key that may be sensitive. A map passes that mark on, and an object does not.
     ElementByAnyKey,
     /// One element is read, or a default, which a map converts to the type of its elements.
@@ -306,6 +308,8 @@ impl<'a> Walk<'a, '_> {
                     self.expr(operand, argument, is_whole && only_wraps, demand);
                     self.in_path = outer;
                 }
+                // An input may take the place of a whole `try` or `one`.
+                self.found.insert(expr.span.start, found(demand));
                 if let Some([list, sought]) = expr.as_call("contains") {
                     let name = sought.as_path(text).and_then(|(_, steps)| steps.last()?.as_attribute());
                     self.amend(list, |found| {

@@ -11,25 +11,31 @@ use super::Members;
 use super::port::{Port, Reading};
 use super::receiver::Receiver;
 use super::values::{is_optional, is_repeated};
-use crate::edit::{Code, Context, Finding, remove_item};
+use crate::edit::blocks::remove_stretch;
+use crate::edit::markers::is_suppression;
+use crate::edit::{Code, Context, Finding};
 use crate::model::{Address, Declaration, Graph, Kind, Reference, Usage, providers};
-use crate::syntax::{Expr, ExprKind, FileName};
+use crate::syntax::{Comment, Expr, ExprKind, FileName};
 use crate::text::{Edit, Span};
 
 #[derive(Default)]
 pub(super) struct Waits<'a> {
     /// The items of the call's `depends_on`.
-    pub of_call: Vec<String>,
+    of_call: Vec<String>,
+    /// The comments that stood above the lists of which nothing is left.
+    reasons: IndexSet<&'a str>,
     pub edits: Vec<(FileName, Edit)>,
     pub inputs: Vec<(Reference<'a>, Reading<'a>)>,
     pub outputs: Vec<(Reference<'a>, Reading<'a>)>,
 }
 
-/// A `depends_on` with no comment in or around it, so that its items can be taken out.
+/// A `depends_on` with no comment in or after it, so that its items can be taken out.
 struct List<'a> {
     block: Declaration<'a>,
     position: usize,
     items: &'a [Expr<'a>],
+    /// The comments right above it.
+    reason: Vec<Comment<'a>>,
 }
 
 impl<'a> Waits<'a> {
@@ -70,6 +76,17 @@ impl<'a> Waits<'a> {
         waits
     }
 
+    /// The call's `depends_on` with its comments, or nothing.
+    pub fn argument(&self) -> String {
+        let argument = match &self.of_call[..] {
+            [] => return String::new(),
+            [only] => format!("depends_on = [{only}]"),
+            all => format!("depends_on = [\n{},\n]", all.join(",\n")),
+        };
+        let comments = self.reasons.iter().flat_map(|reason| reason.lines()).map(str::trim);
+        Vec::from_iter(comments.chain([argument.as_str()])).join("\n")
+    }
+
     /// Takes the items out of their lists. In each list, `instead` takes the place of the first.
     fn replace(&mut self, context: &Context<'a>, reads: &[Reference<'a>], instead: Option<&str>) {
         let mut starts = BTreeMap::<_, HashSet<_>>::new();
@@ -77,7 +94,13 @@ impl<'a> Waits<'a> {
         for (list, starts) in
             starts.into_iter().filter_map(|(owner, starts)| Some((List::of(context, owner?)?, starts)))
         {
-            let edits = list.without(&starts, instead);
+            let edits = list.without(&starts, instead).unwrap_or_else(|| {
+                let (Declaration { file, block, .. }, own) =
+                    (list.block, list.block.block.body.items[list.position].span());
+                let start = list.reason.first().map_or(own.start, |comment| comment.span.start);
+                self.reasons.extend(Some(file.text()[start..own.start].trim_end()).filter(|reason| !reason.is_empty()));
+                vec![remove_stretch(file, block, Span::new(start, own.end))]
+            });
             self.edits.extend(edits.into_iter().map(|edit| (list.block.file.name.clone(), edit)));
         }
     }
@@ -268,30 +291,32 @@ impl<'a> List<'a> {
         let (file, all) = (block.file, block.block.body.items);
         let position = all.iter().position(|item| item.name() == "depends_on")?;
         let ExprKind::Tuple(items) = &block.value("depends_on")?.kind else { return None };
+        let above = file.gap_inside(block.block, position);
+        let reason = above.paragraphs().pop().unwrap_or_default();
         let has_comments = !file.comments_in(all[position].span()).is_empty()
-            || file.gap_inside(block.block, position).comments().next().is_some()
+            || above.comments().count() > reason.len()
+            || reason.iter().any(|&comment| is_suppression(comment) || comment.text.contains('\n'))
             || !file.gap_inside(block.block, position + 1).trailing.is_empty();
         // A `provider` argument may be taken out too, with the line break between the two.
         let touches_provider =
             all.iter().skip(position.saturating_sub(1)).take(3).any(|item| item.name() == "provider");
         let is_plain = file.is_native() && items.iter().all(|item| matches!(item.kind, ExprKind::Traversal(..)));
         let is_exact = matches!(owner.kind, Kind::Resource | Kind::Module | Kind::Output);
-        (is_exact && is_plain && !has_comments && !touches_provider).then_some(List { block, position, items })
+        (is_exact && is_plain && !has_comments && !touches_provider).then_some(List { block, position, items, reason })
     }
 
-    fn without(&self, starts: &HashSet<usize>, instead: Option<&str>) -> Vec<Edit> {
+    /// `None` if no item would be left.
+    fn without(&self, starts: &HashSet<usize>, instead: Option<&str>) -> Option<Vec<Edit>> {
         let spans: Vec<_> = self.items.iter().map(|item| item.span).collect();
         let replaced = spans.iter().find(|span| starts.contains(&span.start)).zip(instead);
         let stays = |span: &Span| !starts.contains(&span.start) || replaced.is_some_and(|(first, _)| first == span);
-        let Some(last) = spans.iter().rposition(stays) else {
-            return vec![remove_item(self.block.file, self.block.block, self.position)];
-        };
+        let last = spans.iter().rposition(stays)?;
         let earlier = spans[..=last]
             .windows(2)
             .filter(|pair| !stays(&pair[0]))
             .map(|pair| Span::new(pair[0].start, pair[1].start));
         let later = (last + 1 < spans.len()).then(|| Span::new(spans[last].end, spans[spans.len() - 1].end));
         let removals = earlier.chain(later).map(|span| Edit::new(span, ""));
-        removals.chain(replaced.map(|(span, call)| Edit::new(*span, call))).collect()
+        Some(removals.chain(replaced.map(|(span, call)| Edit::new(*span, call))).collect())
     }
 }

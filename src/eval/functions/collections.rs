@@ -93,7 +93,7 @@ fn length(collection: &Value) -> Folded {
     } else if let Some(text) = collection.as_text() {
         // The engines count what a reader takes for characters.
         return Ok(Value::position(unicode_segmentation::UnicodeSegmentation::graphemes(text, true).count()));
-    } else if let Some(inner) = collection.mapped_collection() {
+    } else if let Some(inner) = collection.mapped_collection().or_else(|| collection.given_list()) {
         return Ok(Value::call("length", vec![inner.clone()]));
     } else if let Some([count]) = collection.as_call("range")
         && count.as_call("length").is_some()

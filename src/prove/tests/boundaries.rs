@@ -312,3 +312,37 @@ fn a_column_of_a_table_whose_row_every_plan_looks_up() {
         assert!(passed(witness).causes(&passed(witness).after).contains(&Eager), "{witness}");
     }
 }
+
+#[test]
+fn a_key_from_a_loop_has_the_marks_of_its_collection() {
+    let typed = |keys: &str| {
+        let shared = format!(
+            "variable all {{ type = map(string) }}\nvariable key {{ type = string }}\nvariable s {{\ntype = string\nsensitive = true\n}}\n\
+             variable more {{ type = list(string) }}\nlocals {{\nkeys = {keys}\nall = {{ for k, v in var.all : \"@${{k}}\" => v }}\n}}"
+        );
+        let read = |keys, all| format!("input = [for key in {keys} : {all}[key]]");
+        let after = extracted("local.all\nkeys = local.keys", "type = map(string)", &read("var.keys", "var.x"));
+        rewrite(&shared, &read("local.keys", "local.all"), &format!("{after}\nvariable keys {{}}"))
+    };
+    typed("concat(var.more, [var.key])").check(&[]);
+    let marked = typed("concat(var.more, [var.s])");
+    assert!(!marked.causes(&marked.after).is_empty());
+}
+
+#[test]
+fn a_list_from_outside_whose_elements_are_taken_as_strings() {
+    let shared = "variable all {}\nmodule net { source = \"example/net/aws\" }";
+    let typed = |list: &str, body: &str| {
+        let after = extracted(list, "type = list(string)", &body.replace("LIST", "var.x"));
+        of_aws(rewrite(shared, &body.replace("LIST", list), &after))
+    };
+    let taken = "ipv4_ipam_pool_id = LIST[length(LIST) - 1]";
+    typed("module.net.pools", taken).check(&[]);
+    for (list, body) in [
+        ("var.all", taken),
+        ("module.net.pools", "ipv4_ipam_pool_id = jsonencode(LIST[0])"),
+        ("module.net.pools", "ipv4_ipam_pool_id = try(LIST[0], \"none\")"),
+    ] {
+        assert!(!typed(list, body).causes(&typed(list, body).after).is_empty(), "{list}: {body}");
+    }
+}
