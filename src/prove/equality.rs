@@ -196,6 +196,8 @@ impl<'j> Comparison<'j> {
         let place_of = |at| match old.op() {
             Op::Read(resource_type) if at == 1 && !is_json => Place { resource_type, is_own: false, path: "", ..place },
             Op::Read(_) => Place { path: "(an operand)", are_blocks: false, ..place },
+            // A branch that is not taken may fail, and lends its type only if it does not.
+            Op::Unify if at == 1 => Place { is_strict: false, ..place },
             _ => place,
         };
         let are_equal = |theirs: &mut dyn Iterator<Item = &Value>| {
@@ -205,6 +207,14 @@ impl<'j> Comparison<'j> {
                 .enumerate()
                 .all(|(at, (old, new))| self.compare(old, new, place_of(at)).is_ok())
         };
+        if let (Op::Unify, Op::Unify, [own, other]) = (old.op(), new.op(), new.parts())
+            && let Some([lookup, fallback]) = other.as_call("try")
+            // A bare `null` lends no more of a type than a lookup that fails.
+            && (*lookup.op() == Op::Index && *fallback == Value::null())
+            && are_equal(&mut [own, lookup].into_iter())
+        {
+            return true;
+        }
         old.op() == new.op()
             && *old.op() != Op::Digest
             && old.parts().len() == new.parts().len()

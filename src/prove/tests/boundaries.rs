@@ -346,3 +346,14 @@ fn a_list_from_outside_whose_elements_are_taken_as_strings() {
         assert!(!typed(list, body).causes(&typed(list, body).after).is_empty(), "{list}: {body}");
     }
 }
+
+#[test]
+fn a_branch_that_no_longer_fails_lends_its_type_to_the_other() {
+    let shared = "variable ids { type = list(string) }\nvariable names { type = list(string) }\nvariable ports {}";
+    let picked =
+        |first| format!("resource t a {{ input = length(var.ids) > 0 ? concat([{first}], var.names) : var.ports }}");
+    let guarded = Rewrite::new(picked("var.ids[0]"), picked("try(var.ids[0], null)")).beside(shared);
+    assert!(matches!(guarded.causes(&guarded.after)[..], [Expression { .. }]));
+    let bare = |first| format!("resource t a {{ input = var.ids != null ? {first} : var.ports }}");
+    Rewrite::new(bare("var.ports.a"), bare("try(var.ports.a, null)")).beside(shared).check(&[]);
+}
