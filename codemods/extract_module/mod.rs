@@ -86,7 +86,7 @@ impl ExtractModule {
             Crossing::new(context, &members, &receiver)?;
 
         let (file, cargo) = (members.first.file, Cargo::of(&members.all));
-        let style = context.style(file);
+        let style = members.style(context);
         let call = self.call_block(context, &members, &receiver, &providers, &arguments, &waits);
         let mut lifted = cargo.lift(edits, Some((&members.first, &style.end_lines(&call))));
 
@@ -126,10 +126,10 @@ impl ExtractModule {
         Ok(rewrite)
     }
 
-    fn call_block(
+    fn call_block<'a>(
         &self,
-        context: &Context,
-        members: &Members,
+        context: &Context<'a>,
+        members: &Members<'a>,
         receiver: &Receiver,
         providers: &Providers,
         arguments: &[(String, String)],
@@ -141,7 +141,7 @@ impl ExtractModule {
         parts.push(waits.to_owned());
         parts.retain(|part| !part.is_empty());
         let block = format!("module \"{}\" {{\n{}\n}}", self.name, parts.join("\n\n"));
-        aligned(&context.style(members.first.file).indented(&block, 0))
+        aligned(&members.style(context).indented(&block, 0))
     }
 
     fn check_name(&self, context: &Context, first: &Declaration) -> Result<(), Finding> {

@@ -3,17 +3,17 @@
 use super::port::{Port, Shape};
 use super::values::evaluate;
 use super::words::{is_among, words};
-use super::{describe, typing};
+use super::{Members, describe, typing};
 use crate::edit::{Code, Context, Finding};
-use crate::model::{Address, Declaration, Kind};
+use crate::model::{Address, Kind};
 
 /// The `variable` blocks, and a note on those that are new and take any value.
 pub(super) fn variables<'a>(
     context: &Context<'a>,
-    first: &Declaration<'a>,
+    members: &Members<'a>,
     inputs: &[(&str, &Port<'a>)],
 ) -> (Vec<String>, Option<Finding>) {
-    let (indent, mut blocks, mut open) = (context.style(first.file).indent, Vec::new(), Vec::new());
+    let (first, indent, mut blocks, mut open) = (members.first, members.style(context).indent, Vec::new(), Vec::new());
     for (&(name, port), description) in inputs.iter().zip(describe::inputs(context, inputs)) {
         let copied = port.setting(context.index, "type").map(str::to_owned);
         let kind = copied.or_else(|| typing::of_input(context, indent, port));

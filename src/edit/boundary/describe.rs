@@ -221,7 +221,9 @@ fn sentence(phrase: &str) -> String {
     // The names of a block's type and of its attribute may end and start with one word.
     let mut all = Vec::from_iter(phrase.split(' ').rev());
     all.dedup_by(|earlier, later| {
-        earlier.len() > 3 && singular(earlier) == singular(later.trim_end_matches([',', '.']))
+        let [one, other] =
+            [*earlier, later.trim_end_matches([',', '.'])].map(|word| singular(word).replace("iz", "is"));
+        earlier.len() > 3 && one == other
     });
     all.reverse();
     let phrase = all.join(" ");

@@ -6,6 +6,7 @@ use super::paths::names_a_path;
 use super::receiver::Receiver;
 use super::words::words;
 use super::{constraint, evaluate};
+use crate::edit::layout::Style;
 use crate::edit::{Code, Context, Finding, Move, Pattern, check_none_removed_inside, foreign_tests};
 use crate::eval::Frame;
 use crate::model::{Address, Declaration, IN_IMPORT, Index, Key, Kind, Reference, Target, providers};
@@ -170,6 +171,11 @@ impl<'a> Members<'a> {
             |item| address(item).is_some_and(|other| Address { name: data.address.name, ..other } == data.address);
         let mut twins = in_row(data.file.body().items, data.position, is_twin).filter_map(address);
         !providers::only_computes(data.address.type_name) && twins.any(|other| !self.has(other))
+    }
+
+    /// New code looks like the blocks that it stands for, whatever the rest of their file does.
+    pub fn style(&self, context: &Context<'a>) -> Style<'a> {
+        context.style(self.first.file).of_block(self.first.file, self.first.block)
     }
 
     pub fn has(&self, address: Address<'a>) -> bool {

@@ -130,9 +130,9 @@ impl Crossing {
             edits.extend(extension.checked(context, &block)?);
         }
 
-        let indent = context.style(members.first.file).indent;
+        let indent = members.style(context).indent;
         let fresh = Vec::from_iter(inputs.fresh());
-        let (variables, untyped) = declare::variables(context, &members.first, &fresh);
+        let (variables, untyped) = declare::variables(context, members, &fresh);
         let deferrals = waits::wider_deferrals(context, members, inputs.awaited().chain(outputs.awaited()))?;
         Ok(Crossing {
             arguments: fresh.iter().map(|&(name, port)| (name.to_owned(), port.code.clone())).collect(),

@@ -390,7 +390,9 @@ fn with_kind_of_use(port: &Port, source: Address, mut name: Vec<String>) -> Vec<
     let says_kind =
         name.iter().any(|word| KINDS.split(' ').any(|kind| word.ends_with(kind) || word == &plural(kind.to_owned())));
     if (source.kind == Kind::Local || source.type_name == "terraform_remote_state") && !says_kind {
-        name = distinct([name, taken_as(port).unwrap_or_default()].concat());
+        // An `admin_key_pair` that is taken as a `key_name` is an `admin_key_pair_name`.
+        let added = Vec::from_iter(taken_as(port).into_iter().flatten().filter(|word| !name.contains(word)));
+        name.extend(added);
     }
     if hides_user_data(port, &name.concat()) && !name.is_empty() {
         name.extend(words("user_data"));

@@ -1,6 +1,6 @@
 //! The caller's files and folders that the blocks name. They stay where they are, and become inputs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::port::Port;
 use crate::edit::runs_at_destroy;
@@ -19,6 +19,8 @@ pub(super) struct CallersPath<'a> {
     pub span: Span,
     /// Whether that is a stretch of a string, and no expression.
     pub is_in_text: bool,
+    /// For a folder, the file in it and its string, if that is spelled out.
+    whole: Option<(Port<'a>, Span)>,
 }
 
 /// Where a declaration says `path.module`.
@@ -36,7 +38,18 @@ pub(super) fn callers_paths<'a>(blocks: &[Declaration<'a>], reused: Option<&Inde
     let theirs = from_working_directory(reused.map_or(&[], |callee| &callee.declarations));
     let theirs: BTreeSet<_> = theirs.into_iter().map(|path| path.port.code).collect();
     let own = from_working_directory(blocks).into_iter().filter(|path| !theirs.contains(&path.port.code));
-    from_module(blocks).into_iter().chain(own).collect()
+    let mut all = Vec::from_iter(from_module(blocks).into_iter().chain(own));
+    // The module need not know the name of the one file that it reads in a folder.
+    let mut files = BTreeMap::<_, BTreeSet<_>>::new();
+    for path in &all {
+        files.entry(path.port.code.clone()).or_default().insert(path.whole.as_ref().map(|(port, _)| port.code.clone()));
+    }
+    for path in all.iter_mut().filter(|path| reused.is_none() && files[&path.port.code].len() == 1) {
+        if let Some((port, span)) = path.whole.take() {
+            (path.port, path.span, path.is_in_text) = (port, span, false);
+        }
+    }
+    all
 }
 
 fn from_module<'a>(blocks: &[Declaration<'a>]) -> Vec<CallersPath<'a>> {
@@ -47,6 +60,7 @@ fn from_module<'a>(blocks: &[Declaration<'a>]) -> Vec<CallersPath<'a>> {
         file,
         span,
         is_in_text: false,
+        whole: None,
     };
     let narrow = |&(file, (span, string)): &(&'a File, (Span, Option<&Expr>))| {
         narrowed(file, string.filter(|string| string.span.start + 3 == span.start)?, "\"${path.module}/")
@@ -118,18 +132,40 @@ fn narrowed<'a>(file: &'a File, string: &Expr, start: &str) -> Option<CallersPat
     let upward = rest.len() - rest.trim_start_matches("../").len();
     let (way, after) = rest.split_at(upward + rest[upward..].find(|c| !is_plain(c))?);
     let (name, is_whole) = (way[upward..].trim_start_matches('.'), after == "\"");
-    if !name.starts_with(|c: char| c.is_ascii_alphabetic()) || !(is_whole || after.starts_with('/')) {
+    if !is_name(name) || !(is_whole || after.starts_with('/')) {
         return None;
     }
-    let step = match name.split_once('.') {
-        _ if !is_whole => format!("{name}_dir"),
+    let of_file = |way: &str, name: &str| Port::path(format!("{start}{way}\""), vec![file_step(name)]);
+    if is_whole {
+        return Some(CallersPath { port: of_file(way, name), file, span: string.span, is_in_text: false, whole: None });
+    }
+    let all = rest.strip_suffix('"').filter(|all| all.chars().all(|c| is_plain(c) || c == '/'));
+    let last = all.and_then(|all| all.rsplit('/').next()).filter(|last| last.contains('.') && is_name(last));
+    Some(CallersPath {
+        port: Port::path(format!("{start}{way}\""), vec![format!("{name}_dir")]),
+        file,
+        span: Span::new(string.span.start + 1, string.span.start + start.len() + way.len()),
+        is_in_text: true,
+        whole: all.zip(last).map(|(all, last)| (of_file(all, last), string.span)),
+    })
+}
+
+fn is_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic())
+}
+
+fn file_step(name: &str) -> String {
+    let is_template = |kind: &str| kind.ends_with("tpl") || kind.ends_with("tmpl");
+    match name.split_once('.') {
         Some((stem, "ps1" | "sh")) if !stem.contains("script") && !stem.contains("data") => {
             format!("{stem}_script_path")
         }
-        Some((stem, kind @ ("cert" | "conf" | "key"))) if !stem.ends_with(kind) => format!("{stem}_{kind}_path"),
+        Some((stem, kind)) if is_template(kind) && !stem.contains("template") && !stem.contains("data") => {
+            format!("{stem}_template_path")
+        }
+        Some((stem, kind @ ("cert" | "conf" | "key" | "zip"))) if !stem.ends_with(kind) => {
+            format!("{stem}_{kind}_path")
+        }
         parts => format!("{}_path", parts.map_or(name, |(stem, _)| stem)),
-    };
-    let port = Port::path(format!("{start}{way}\""), vec![step]);
-    let stretch = Span::new(string.span.start + 1, string.span.start + start.len() + way.len());
-    Some(CallersPath { port, file, span: if is_whole { string.span } else { stretch }, is_in_text: !is_whole })
+    }
 }

@@ -61,8 +61,9 @@ pub(super) fn of_outputs<'a>(inside: &[Address<'a>], call: &str, inputs: &[&str]
         let shared = if family.len() > 1 { shared.count() } else { 0 };
         let cut = |from: usize, implied: &[String]| -> Vec<Vec<String>> {
             let is_news = |word: &&String| !implied.contains(word) || noun.contains(word);
-            // With no noun after it, a name must keep its end.
+            // With no noun after it, a name must keep its end. Both sides of `logs_to_queue` are needed.
             let news = |own: &[String]| match noun.is_empty() {
+                _ if own.iter().any(|word| is_among("from to via", word)) => own.to_vec(),
                 true => own.iter().skip_while(|word| !is_news(word)).cloned().collect(),
                 false => own.iter().filter(is_news).cloned().collect(),
             };

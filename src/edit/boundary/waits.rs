@@ -265,7 +265,7 @@ fn bundles<'a>(
         {
             continue;
         }
-        let indent = context.style(members.first.file).indent;
+        let indent = members.style(context).indent;
         // An ID brings the wait along, and none of the block's secrets.
         let item = |&block: &Address<'a>| match block.kind == Kind::Resource && providers::has_id(block.type_name) {
             true if is_optional(context, block) => format!("one({block}[*].id)"),
