@@ -48,7 +48,7 @@ impl Value {
                 .elements_as(element)
                 .map(|(kind, items)| Value::node(Op::Map(names.clone(), kind), items, Type::Unknown)),
             (Op::Object(_) | Op::Map(..), Type::Object(fields)) => Some(self.as_object(fields).unwrap_or_else(failure)),
-            _ if self.is_known() || self.is_listed() => Some(failure()),
+            _ if self.is_known() || self.is_listed() || (self.is_block() && to.is_primitive()) => Some(failure()),
             (Op::Convert(done), _) if done == to => Some(self.clone()),
             _ if self.kind().meets(to) => Some(self.clone()),
             (Op::Pick, _) => Some(self.in_each_branch(|branch| branch.convert(to))),
@@ -189,6 +189,9 @@ impl Value {
         } else if *other.op() == Op::Pick && other.parts()[1..].iter().any(|side| side.fails() || side.is_null()) {
             // `T.a[0].id` is a string only while there is an instance.
             return other.in_each_branch(|side| self.unified_with(side));
+        } else if other.fails_sometimes() && self.kind() != Type::String {
+            // Nor has `[T.a[0].id]` one type, so this waits until the cases are told apart.
+            return Value::node(Op::Unify, vec![self.clone(), other.clone()], Type::Unknown);
         }
         let (ours, theirs) = (self.kind(), other.kind());
         let beside_nothing = match (self.op(), other.op(), self.parts().len() + other.parts().len()) {

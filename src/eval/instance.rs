@@ -6,7 +6,7 @@ use super::collections::Entry;
 use super::expression::{Role, Scope};
 use super::value::Gathering;
 use super::{Frame, Op, Type, Value};
-use crate::model::{Address, Declaration, Exception, Key, Kind, Target, deeply};
+use crate::model::{Address, Declaration, Exception, Key, Kind, Target, deeply, providers};
 use crate::syntax::ExprKind;
 
 /// A larger `count` is treated as one that is not known.
@@ -125,8 +125,11 @@ impl<'a> Instance<'a> {
     /// A term that no other object in the state has.
     pub fn identity(&self) -> Value {
         let keys = self.lineage().filter_map(|instance| Some(instance.element()?.index(&Value::number(0))));
+        // A well-known source says as much of a call as a type does of a resource.
+        let source = (self.address().kind == Kind::Module).then(|| self.call().source()).flatten();
+        let kind = source.as_deref().filter(|source| providers::is_known_module(source));
         Value::node(
-            Op::Managed(self.destination().to_string().into(), self.address().type_name.into()),
+            Op::Managed(self.destination().to_string().into(), kind.unwrap_or(self.address().type_name).into()),
             keys.collect(),
             Type::Unknown,
         )

@@ -40,8 +40,11 @@ impl<'a> Scope<'a> {
     /// Logs a lookup or a call that may fail for some input.
     pub(super) fn note_risk(&self, value: Value, span: Span) -> Value {
         let (evaluator, bare) = (self.frame.evaluator, value.unmarked());
-        let may_fail = match (bare.op(), bare.parts()) {
+        let may_fail = || match (bare.op(), bare.parts()) {
             (Op::Index, [base, key]) if key.is_known() && self.frame.is_whole_object(base) => false,
+            (Op::Index, [base, key]) if !bare.fails() && key.as_text().is_some_and(|name| base.spells_out(&[name])) => {
+                false
+            }
             (Op::Index, [base, _]) => !matches!(base.op(), Op::Managed(..) | Op::Read(_) | Op::Element(_)),
             (Op::Pick, parts) => parts.iter().any(Value::fails),
             (Op::Call(name), _) => {
@@ -49,7 +52,7 @@ impl<'a> Scope<'a> {
             }
             _ => bare.fails(),
         };
-        if evaluator.settings.keeps_log && may_fail && value.loose() == 0 {
+        if evaluator.settings.keeps_log && may_fail() && value.loose() == 0 {
             let when = if matches!(self.role, Role::Late) {
                 self.when.and(&Value::symbol("at apply"))
             } else {

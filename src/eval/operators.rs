@@ -15,6 +15,14 @@ impl Value {
                 *other = other.unmarked().clone();
             }
         }
+        let is_marked = |operand: &&Value| *operand.op() == Op::Sensitive;
+        if let ("?", [only]) = (operator, &Vec::from_iter(operands.iter().filter(is_marked))[..])
+            && only.fails_sometimes()
+            && **only != operands[0]
+        {
+            // So whether the result is marked is known only once the cases are told apart.
+            return Value::node(Op::Operator(operator), operands, Type::Unknown);
+        }
         if let Some(marked) = Value::lifted(&operands.iter().collect::<Vec<_>>(), |bare| Value::operate(operator, bare))
         {
             return marked;
@@ -130,7 +138,7 @@ impl Value {
                 || matches!(
                     value.op(),
                     Op::Join | Op::Managed(..) | Op::Read(_) | Op::Loop(_) | Op::Gather(_) | Op::Operator(_)
-                )
+                ) && *value.op() != Op::Operator("?")
         };
         let has_open_type = |value: &Value| {
             let mut found = value.kind().any(&|kind| *kind == Type::Unknown);

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use super::{Op, Type, Value};
+use crate::model::providers;
 
 /// How many terms are looked at, so that a large table that is read often costs no square.
 const MAX_STEPS: usize = 128;
@@ -20,6 +21,24 @@ impl Value {
     pub fn always_has(&self, name: &str) -> bool {
         self.outcomes(&mut { MAX_STEPS })
             .is_some_and(|all| !all.is_empty() && all.iter().all(|one| one.get(name).is_some()))
+    }
+
+    /// Whether the attributes lead to a value, whichever way its conditions go.
+    pub fn spells_out(&self, names: &[&str]) -> bool {
+        let (mut pending, mut seen) = (vec![(self, names)], HashSet::default());
+        while let Some((value, names)) = pending.pop() {
+            match (value.op(), value.parts(), names) {
+                _ if names.is_empty() || !seen.insert((value, names.len())) => {}
+                (Op::Pick, [_, yes, no], _) => pending.extend([(yes, names), (no, names)]),
+                // A conditional may convert the attributes of its branch, and keeps their names.
+                (Op::Unify, [own, _], [_]) => pending.push((own, names)),
+                _ => match value.get(names[0]) {
+                    Some(inner) => pending.push((inner, &names[1..])),
+                    None => return false,
+                },
+            }
+        }
+        true
     }
 
     /// The one value that it has unless it fails.
@@ -82,11 +101,17 @@ impl Value {
         })
     }
 
-    /// For a variable's `list(string)`, what it was given, if that comes from outside or is sure to be a list.
+    /// For a variable's `list(string)`, what it was given, if that is sure to be a list.
     pub fn given_list(&self) -> Option<&Value> {
         let (Op::Convert(kind), [given]) = (self.op(), self.parts()) else { return None };
-        let is_list = || given.is_from_outside() || given.always_converts(kind) == Some(true);
-        (*kind == Type::list(Type::String) && is_list()).then_some(given)
+        let is_output = || {
+            let (Op::Index, [call, name]) = (given.op(), given.parts()) else { return false };
+            call.resource_type()
+                .zip(name.as_text())
+                .is_some_and(|(source, name)| providers::is_text_sequence_output(source, name))
+        };
+        (*kind == Type::list(Type::String) && (is_output() || given.always_converts(kind) == Some(true)))
+            .then_some(given)
     }
 
     /// For an attribute of a conditional's branch, its outcomes if they are strings, which no other branch can change.

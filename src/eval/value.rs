@@ -89,6 +89,7 @@ const IMPURE: u8 = 8;
 const BRANCHES: u8 = 16;
 const HAS_ELEMENT: u8 = 32;
 const HIDDEN_MARK: u8 = 64;
+const FAILS_SOMETIMES: u8 = 128;
 const MAY_BE_MARKED: u8 = SENSITIVE | HIDDEN_MARK | IMPURE;
 
 impl Value {
@@ -179,7 +180,10 @@ impl Value {
             Op::Null(_) | Op::Bool(_) | Op::Number(_) | Op::Text(_) | Op::Tuple | Op::List(_) | Op::Set(_) => 0,
             Op::Object(_) | Op::Map(..) | Op::Body(_) => 0,
             Op::Sensitive => SENSITIVE,
+            Op::Pick if parts[1..].iter().any(Value::fails) => SYMBOLIC | BRANCHES | FAILS_SOMETIMES,
             Op::Pick | Op::Gather(_) => SYMBOLIC | BRANCHES,
+            // An attribute keeps the mark of the argument that sets it, and its provider may add one.
+            Op::Managed(..) | Op::Read(_) => SYMBOLIC | HIDDEN_MARK,
             Op::Element(_) => SYMBOLIC | HAS_ELEMENT,
             Op::Call(name) if crate::model::IMPURE_FUNCTIONS.contains(&name.as_str()) => SYMBOLIC | IMPURE,
             _ => SYMBOLIC,
@@ -192,16 +196,18 @@ impl Value {
         op.hash(&mut bytes);
         let (mut loose, mut depth, mut size) = (if let Op::Bound(outward) = op { outward + 1 } else { 0 }, 0, 1_u32);
         let (is_known, strict) = (traits & SYMBOLIC == 0, op.strict_parts());
+        let catches = matches!(op, Op::Call(_) | Op::Unify | Op::Read(_));
         for (at, part) in parts.iter().enumerate() {
             bytes.write_u128(part.0.digest);
-            traits |= part.0.traits & if at < strict { !0 } else { !FAILS };
+            traits |=
+                part.0.traits & if at < strict { !0 } else { !(FAILS | if catches { FAILS_SOMETIMES } else { 0 }) };
             loose = loose.max(part.0.loose.saturating_sub(op.binders(at)));
             depth = depth.max(part.0.depth.saturating_add(1));
             size = size.saturating_add(if is_known { part.0.size } else { 0 });
         }
         if let Op::Read(_) = op {
             // A provider takes the marks off what it is given.
-            traits &= !(SENSITIVE | HIDDEN_MARK);
+            traits &= !SENSITIVE;
         }
         if (depth > MAX_DEPTH || size > MAX_SIZE) && loose == 0 {
             (op, parts, kind, depth, size, traits) = (Op::Digest, Vec::new(), Type::Unknown, 0, 1, traits | SYMBOLIC);
@@ -336,6 +342,11 @@ impl Value {
         self.0.traits & FAILS != 0
     }
 
+    /// Whether it fails under some condition, as `[T.a[0].id]` does while there is no instance.
+    pub(super) fn fails_sometimes(&self) -> bool {
+        self.0.traits & FAILS_SOMETIMES != 0
+    }
+
     pub fn is_impure(&self) -> bool {
         self.0.traits & IMPURE != 0
     }
@@ -450,7 +461,7 @@ impl Op {
             Op::Call(name) if name == "try" || name == "can" => 0,
             Op::Gather(Gathering::Literal) => usize::MAX,
             Op::Gather(_) | Op::Operator("&&" | "||") | Op::Read(_) => 0,
-            Op::Pick | Op::Unify | Op::Loop(_) => 1,
+            Op::Pick | Op::Unify | Op::Loop(_) | Op::Operator("?") => 1,
             _ => usize::MAX,
         }
     }

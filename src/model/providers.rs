@@ -186,6 +186,17 @@ pub(crate) fn is_string_list_attribute(resource_type: &str, attribute: &str) -> 
     )
 }
 
+/// Whether [`is_text_sequence_output`] knows the registry module.
+pub(crate) fn is_known_module(source: &str) -> bool {
+    source == "terraform-aws-modules/vpc/aws"
+}
+
+/// Whether an output of a registry module is a list or a tuple of strings, as the module's source has it.
+pub(crate) fn is_text_sequence_output(source: &str, output: &str) -> bool {
+    is_known_module(source)
+        && ["_cidr_blocks", "_route_table_ids", "_subnet_arns", "_subnets"].iter().any(|end| output.ends_with(end))
+}
+
 /// Whether an attribute is a set of strings.
 pub(crate) fn is_string_set_attribute(resource_type: &str, attribute: &str) -> bool {
     matches!(

@@ -117,6 +117,14 @@ impl<'j> Comparison<'j> {
                 return self.elements(old, new, place);
             }
             (Op::Null(_), Op::Null(_)) if place.is_converted => return Ok(()),
+            (Op::List(_), Op::List(_)) | (Op::Map(..), Op::Map(..))
+                if place.is_converted && old.parts().is_empty() && new.parts().is_empty() =>
+            {
+                return Ok(());
+            }
+            (Op::Unify, Op::Null(_)) if place.is_converted && old.parts()[0].is_null() && old.parts()[1].fails() => {
+                return Ok(());
+            }
             (Op::Text(_), Op::Number(_) | Op::Bool(_)) | (Op::Number(_) | Op::Bool(_), Op::Text(_))
                 if place.is_converted && old.convert(&Type::String) == new.convert(&Type::String) =>
             {
@@ -197,7 +205,7 @@ impl<'j> Comparison<'j> {
             Op::Read(resource_type) if at == 1 && !is_json => Place { resource_type, is_own: false, path: "", ..place },
             Op::Read(_) => Place { path: "(an operand)", are_blocks: false, ..place },
             // A branch that is not taken may fail, and lends its type only if it does not.
-            Op::Unify if at == 1 => Place { is_strict: false, ..place },
+            Op::Unify | Op::Operator("?") if at > 0 => Place { is_strict: false, ..place },
             _ => place,
         };
         let are_equal = |theirs: &mut dyn Iterator<Item = &Value>| {

@@ -102,7 +102,8 @@ impl<'a> Prover<'a> {
     /// Looks no further than it must: most changes are proven with files unread and calls closed.
     fn judge(&self, engine: Readers) -> Verdict {
         let mut depth = self.first_depth(engine);
-        let focus = depth.opened.as_ref().is_some_and(BTreeSet::is_empty).then(|| self.focus()).flatten();
+        let stays_home = depth.opened.as_ref().is_some_and(BTreeSet::is_empty);
+        let focus = stays_home.then(|| self.focus()).flatten();
         if let Some(Verdict::Same(proof)) = focus.map(|focus| Pass::within(self, &depth, focus).verdict())
             && !proof.assumptions.contains(&Assumption::PlainTextInJson)
         {
@@ -139,7 +140,10 @@ impl<'a> Prover<'a> {
             Verdict::Same(proof) if rests_on_types || proof.assumptions.contains(&Assumption::PlainTextInJson) => {
                 self.confirm(&depth).map_or(Verdict::Same(proof), |difference| Verdict::of(vec![difference]))
             }
-            Verdict::Same(proof) => self.unless_defaults_fail(&depth, proof),
+            // A codemod keeps the expressions that it moves within a module. An input is evaluated anew, as is a person's code.
+            Verdict::Same(proof) if self.touched.is_some() || !stays_home => {
+                self.try_defaults(&depth).map_or(Verdict::Same(proof), |difference| Verdict::of(vec![difference]))
+            }
             Verdict::Differs(differences) | Verdict::Unknown(differences)
                 if self.question.may_assume_values
                     && differences.iter().all(|difference| difference.cause.is_about_values()) =>
@@ -148,12 +152,6 @@ impl<'a> Prover<'a> {
             }
             verdict => verdict,
         }
-    }
-
-    /// A codemod keeps the expressions that it moves, and a person may write them anew.
-    fn unless_defaults_fail(&self, depth: &Depth, proof: Proof) -> Verdict {
-        let failure = self.touched.and_then(|_| self.try_defaults(depth));
-        failure.map_or(Verdict::Same(proof), |difference| Verdict::of(vec![difference]))
     }
 
     /// The exceptions about this module's own declarations.

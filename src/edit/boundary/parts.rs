@@ -9,7 +9,7 @@ use super::port::{Port, Reading};
 use super::typing::in_full;
 use super::words::singular;
 use crate::edit::{Ancestry, Context};
-use crate::eval::{Op, Type, Value};
+use crate::eval::Type;
 use crate::model::{Address, Kind, Reference, Usage};
 use crate::syntax::{Expr, Step};
 
@@ -83,23 +83,6 @@ fn as_row<'a>(context: &Context<'a>, mut reading: Reading<'a>) -> Reading<'a> {
     reading
 }
 
-/// Whether the attributes lead to a value, whichever way its conditions go.
-fn spells_out(value: &Value, names: &[&str]) -> bool {
-    let (mut pending, mut seen) = (vec![(value, names)], HashSet::default());
-    while let Some((value, names)) = pending.pop() {
-        match (value.op(), value.parts(), names) {
-            _ if names.is_empty() || !seen.insert((value, names.len())) => {}
-            (Op::Pick, [_, yes, no], _) => pending.extend([(yes, names), (no, names)]),
-            (Op::Unify, [own, _], _) => pending.push((own, names)),
-            _ => match value.get(names[0]) {
-                Some(inner) => pending.push((inner, &names[1..])),
-                None => return false,
-            },
-        }
-    }
-    true
-}
-
 fn holds_names(map: &str) -> bool {
     ["arns", "ids", "names"].iter().any(|end| map.ends_with(end))
 }
@@ -131,7 +114,7 @@ impl<'a> Named<'_, 'a> {
         };
         self.sure.contains(&taking(read, count).port.code)
             || is_in_every_row()
-            || names.is_some_and(|names| spells_out(&home.value(self.source), &names))
+            || names.is_some_and(|names| home.value(self.source).spells_out(&names))
             || (matches!(steps, [Step::Attribute(_)]) && home.is_whole_object(&home.value(self.source)))
     }
 

@@ -37,7 +37,9 @@ fn harmless_type<'a>(context: &Context<'a>, port: &Port<'a>) -> Option<String> {
     if !port.awaited.is_empty() && value.parts().iter().all(|item| item.kind() == Type::String) {
         return constraint(&Type::list(Type::String));
     } else if constraint(&kind).is_some() || (port.is_wait && port.steps.is_empty()) {
-        return constraint(meant.unwrap_or(&kind));
+        // The fallback of a `try` may be of another type than what is tried.
+        let kind = meant.unwrap_or(&kind);
+        return constraint(kind).filter(|_| evaluate(context, &port.code).always_converts(kind) != Some(false));
     }
     let is_attributes = value.repeats_string_attribute();
     let is_keyed = (value.names().is_some() || value.as_call("merge").is_some())

@@ -330,18 +330,19 @@ fn a_key_from_a_loop_has_the_marks_of_its_collection() {
 }
 
 #[test]
-fn a_list_from_outside_whose_elements_are_taken_as_strings() {
-    let shared = "variable all {}\nmodule net { source = \"example/net/aws\" }";
+fn a_known_list_whose_elements_are_taken_as_strings() {
+    let shared = "variable all {}\nmodule net { source = \"terraform-aws-modules/vpc/aws\" }";
     let typed = |list: &str, body: &str| {
         let after = extracted(list, "type = list(string)", &body.replace("LIST", "var.x"));
         of_aws(rewrite(shared, &body.replace("LIST", list), &after))
     };
     let taken = "ipv4_ipam_pool_id = LIST[length(LIST) - 1]";
-    typed("module.net.pools", taken).check(&[]);
+    typed("module.net.private_subnets", taken).check(&[]);
     for (list, body) in [
         ("var.all", taken),
-        ("module.net.pools", "ipv4_ipam_pool_id = jsonencode(LIST[0])"),
-        ("module.net.pools", "ipv4_ipam_pool_id = try(LIST[0], \"none\")"),
+        ("module.net.other", taken),
+        ("module.net.private_subnets", "ipv4_ipam_pool_id = jsonencode(LIST[0])"),
+        ("module.net.private_subnets", "ipv4_ipam_pool_id = try(LIST[0], \"none\")"),
     ] {
         assert!(!typed(list, body).causes(&typed(list, body).after).is_empty(), "{list}: {body}");
     }
@@ -356,4 +357,37 @@ fn a_branch_that_no_longer_fails_lends_its_type_to_the_other() {
     assert!(matches!(guarded.causes(&guarded.after)[..], [Expression { .. }]));
     let bare = |first| format!("resource t a {{ input = var.ids != null ? {first} : var.ports }}");
     Rewrite::new(bare("var.ports.a"), bare("try(var.ports.a, null)")).beside(shared).check(&[]);
+}
+
+#[test]
+fn a_lookup_that_fails_inside_an_unused_branch() {
+    let shared =
+        "variable on { type = bool }\nvariable s { sensitive = true }\nresource random_id b { count = var.on ? 1 : 0 }";
+    let passed = |kind: &str, value: &str| {
+        let with = |hex| format!("resource {kind} a {{ input = {} }}", value.replace("HEX", hex));
+        let local = "locals { hex = tostring(one(random_id.b[*].hex)) }";
+        Rewrite::new(with("random_id.b[0].hex"), format!("{local}\n{}", with("local.hex"))).beside(shared)
+    };
+    for value in ["var.on ? [HEX] : []", "var.on ? [HEX] : null"] {
+        passed("aws_vpc", value).check(&[]);
+    }
+    for value in [
+        "var.on ? [HEX] : []",
+        "var.on ? { id = HEX, n = 1 } : { id = null, n = 2 }",
+        "var.on ? [HEX, \"x\"] : [5, 6]",
+        "var.on ? coalesce(HEX, \"x\") : 5",
+        "var.on ? jsonencode([HEX, var.s]) : \"x\"",
+    ] {
+        let wrong = passed("terraform_data", value);
+        assert!(!wrong.causes(&wrong.after).is_empty(), "{value}");
+    }
+}
+
+#[test]
+fn a_key_that_a_resource_gives_may_be_marked() {
+    let shared = "variable all { type = map(string) }\nresource t b {}\nlocals { all = { for k, v in var.all : \"@${k}\" => v } }";
+    let after = extracted("local.all\nkey = t.b.key", "type = map(string)", "input = var.x[var.key]");
+    let typed = rewrite(shared, "input = local.all[t.b.key]", &format!("{after}\nvariable key {{}}"));
+    assert!(!typed.causes(&typed.after).is_empty());
+    Rewrite::new(&typed.before, typed.after.replace("x { type = map(string) }", "x {}")).check(&[]);
 }
