@@ -5,7 +5,7 @@ use compact_str::CompactString;
 use super::expression::{Role, Scope};
 use super::value::Gathering;
 use super::{Op, Value};
-use crate::model::{Address, Exception, Kind, Target};
+use crate::model::{Address, Exception, Kind, Target, providers};
 use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Item};
 
 /// Ends the name under which a body holds its nested blocks of one type.
@@ -47,7 +47,12 @@ impl<'a> Scope<'a> {
             Exception::Argument { name, .. } => Some((name.into(), self.frame.excepted(owner?, name)?)),
             _ => None,
         });
-        Value::body(self.entries(items, owner, "").into_iter().chain(excepted))
+        let mut entries = self.entries(items, owner, "");
+        if owner.is_some_and(|owner| providers::keeps_type_of_null(owner.type_name)) {
+            let typed = entries.iter_mut().filter(|(_, value)| value.is_null() && *value != Value::null());
+            typed.for_each(|(_, null)| *null = Value::node(Op::Convert(null.kind()), vec![Value::null()], null.kind()));
+        }
+        Value::body(entries.into_iter().chain(excepted))
     }
 
     pub(super) fn block(&self, block: &'a Block<'a>) -> Value {

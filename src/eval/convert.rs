@@ -189,10 +189,17 @@ impl Value {
         } else if *other.op() == Op::Pick && other.parts()[1..].iter().any(|side| side.fails() || side.is_null()) {
             // `T.a[0].id` is a string only while there is an instance.
             return other.in_each_branch(|side| self.unified_with(side));
-        } else if other.fails_sometimes() && self.kind() != Type::String {
-            // Nor has `[T.a[0].id]` one type, so this waits until the cases are told apart.
-            return Value::node(Op::Unify, vec![self.clone(), other.clone()], Type::Unknown);
         }
+        // A template or an operator shows its type even where it fails.
+        let may_lend_none = other.fails_sometimes()
+            && !matches!(other.op(), Op::Join | Op::Operator("+" | "-" | "*" | "/" | "==" | ">" | "!" | "&&" | "||"));
+        match self.in_common_type(other) {
+            converted if converted == *self || !may_lend_none => converted,
+            _ => Value::node(Op::Unify, vec![self.clone(), other.clone()], Type::Unknown),
+        }
+    }
+
+    fn in_common_type(&self, other: &Value) -> Value {
         let (ours, theirs) = (self.kind(), other.kind());
         let beside_nothing = match (self.op(), other.op(), self.parts().len() + other.parts().len()) {
             (Op::Tuple, Op::Tuple, 1) => {

@@ -185,7 +185,9 @@ impl Value {
             // An attribute keeps the mark of the argument that sets it, and its provider may add one.
             Op::Managed(..) | Op::Read(_) => SYMBOLIC | HIDDEN_MARK,
             Op::Element(_) => SYMBOLIC | HAS_ELEMENT,
+            Op::Index if !parts[0].has_its_attributes() => SYMBOLIC | FAILS_SOMETIMES,
             Op::Call(name) if crate::model::IMPURE_FUNCTIONS.contains(&name.as_str()) => SYMBOLIC | IMPURE,
+            Op::Call(name) if name != "try" && name != "can" => SYMBOLIC | FAILS_SOMETIMES,
             _ => SYMBOLIC,
         };
         Value::with_traits(op, parts, kind, traits)
@@ -342,9 +344,14 @@ impl Value {
         self.0.traits & FAILS != 0
     }
 
-    /// Whether it fails under some condition, as `[T.a[0].id]` does while there is no instance.
+    /// Whether it may fail, as `[T.a[0].id]` does while there is no instance, and `lower(var.a)` for a null.
     pub(super) fn fails_sometimes(&self) -> bool {
         self.0.traits & FAILS_SOMETIMES != 0
+    }
+
+    /// Whether it is an object that is never null, and in which a lookup fails always or never.
+    pub(super) fn has_its_attributes(&self) -> bool {
+        matches!(self.op(), Op::Managed(..) | Op::Read(_) | Op::Element(_) | Op::Bound(_))
     }
 
     pub fn is_impure(&self) -> bool {

@@ -275,6 +275,11 @@ pub(crate) fn has_fixed_types(resource_type: &str) -> bool {
     resource_type.starts_with("aws_") || resource_type.starts_with("azurerm_")
 }
 
+/// Whether its arguments take any type and its state records that, so that even one `null` differs from another.
+pub(crate) fn keeps_type_of_null(resource_type: &str) -> bool {
+    resource_type == "terraform_data"
+}
+
 /// What a provider converts an argument to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Takes {

@@ -122,9 +122,7 @@ impl<'j> Comparison<'j> {
             {
                 return Ok(());
             }
-            (Op::Unify, Op::Null(_)) if place.is_converted && old.parts()[0].is_null() && old.parts()[1].fails() => {
-                return Ok(());
-            }
+            (Op::Unify, _) | (_, Op::Unify) if place.is_converted && are_alike_nothings(old, new) => return Ok(()),
             (Op::Text(_), Op::Number(_) | Op::Bool(_)) | (Op::Number(_) | Op::Bool(_), Op::Text(_))
                 if place.is_converted && old.convert(&Type::String) == new.convert(&Type::String) =>
             {
@@ -167,7 +165,10 @@ impl<'j> Comparison<'j> {
                 Json::At(paths) => place.is_own && paths.contains(&path.as_str()),
                 Json::Anywhere => true,
             };
-            let side = |body: &Value| body.get(key).map_or(nothing.clone(), without_null_type);
+            let side = |body: &Value| match body.get(key) {
+                Some(value) if providers::keeps_type_of_null(place.resource_type) => value.clone(),
+                value => value.map_or(nothing.clone(), without_null_type),
+            };
             let (ours, theirs, place) =
                 (side(old), side(new), Place { path: &path, are_blocks: name != key, is_json, ..place });
             let takes =
@@ -330,8 +331,7 @@ fn element_as_given(value: &Value) -> Option<Value> {
 fn taken(value: &Value, takes: Takes) -> Value {
     let kind = Type::taken(takes);
     // The provider cannot see which type a conditional has given its `null`.
-    let is_null =
-        |side: &Value| side.is_null() || (*side.op() == Op::Unify && side.parts()[0].is_null() && !side.is_sensitive());
+    let is_null = |side: &Value| are_alike_nothings(side, &Value::null());
     if let (Op::Pick, [condition, yes, no]) = (value.op(), value.parts())
         && (is_null(yes) || is_null(no))
     {
@@ -353,6 +353,15 @@ fn taken(value: &Value, takes: Takes) -> Value {
     };
     let earlier = merged[..merged.len() - 1].iter().map(entries);
     value.with_parts(earlier.chain([last.convert(&kind)]).collect()).convert(&kind)
+}
+
+/// Whether both are null or both are empty, whichever type a conditional has given them.
+fn are_alike_nothings(old: &Value, new: &Value) -> bool {
+    let [ours, theirs] = [old, new].map(|value| if *value.op() == Op::Unify { &value.parts()[0] } else { value });
+    let is_empty = |value: &Value| value.is_listed() && value.parts().is_empty();
+    !(old.is_sensitive() || new.is_sensitive())
+        && ((ours.is_null() && theirs.is_null())
+            || (is_empty(ours) && is_empty(theirs) && ours.names() == theirs.names()))
 }
 
 /// A `null` argument is left out, whatever its type.

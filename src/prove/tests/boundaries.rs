@@ -391,3 +391,29 @@ fn a_key_that_a_resource_gives_may_be_marked() {
     assert!(!typed.causes(&typed.after).is_empty());
     Rewrite::new(&typed.before, typed.after.replace("x { type = map(string) }", "x {}")).check(&[]);
 }
+
+#[test]
+fn a_lookup_in_a_variable_may_fail_in_an_unused_branch_too() {
+    let shared =
+        "variable on { type = bool }\nvariable s { sensitive = true }\nvariable o { type = object({ a = string }) }";
+    let guarded = |kind: &str, value: &str| {
+        let with = |read| format!("resource {kind} a {{ input = {} }}", value.replace("READ", read));
+        Rewrite::new(with("var.o.a"), with("tostring(try(var.o.a, null))")).beside(shared)
+    };
+    guarded("aws_vpc", "var.on ? [READ] : []").check(&[]);
+    for value in
+        ["var.on ? READ : 5", "var.on ? READ : null", "var.on ? [READ] : []", "var.on ? coalesce(READ, var.s) : \"x\""]
+    {
+        let wrong = guarded("terraform_data", value);
+        assert!(!wrong.causes(&wrong.after).is_empty(), "{value}");
+    }
+}
+
+#[test]
+fn the_type_of_a_null_shows_only_where_the_state_keeps_it() {
+    let typed = |kind| {
+        Rewrite::new(format!("resource {kind} a {{}}"), format!("resource {kind} a {{ input = tostring(null) }}"))
+    };
+    typed("t").check(&[]);
+    assert!(!typed("terraform_data").causes(&typed("terraform_data").after).is_empty());
+}
