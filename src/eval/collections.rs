@@ -113,7 +113,7 @@ impl Value {
             Op::Null(_) | Op::Bool(_) | Op::Number(_) | Op::Text(_) | Op::Set(_) => {
                 Some(Value::failure(Op::Index, operands()))
             }
-            Op::Unify if parts[0].is_null() => Some(Value::failure(Op::Index, operands())),
+            Op::Unify | Op::Convert(_) if parts[0].is_null() => Some(Value::failure(Op::Index, operands())),
             _ if key.is_null() || key.is_listed() => Some(Value::failure(Op::Index, operands())),
             Op::Tuple | Op::List(_) if key.is_known() => {
                 Some(found(position().as_position().and_then(|at| parts.get(at))))

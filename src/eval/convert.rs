@@ -216,6 +216,10 @@ impl Value {
             Unified::Impossible => Value::failure(Op::Unify, vec![self.clone(), other.clone()]),
             // A string stays one beside anything that the engines accept.
             _ if ours == Type::String => self.clone(),
+            // A bare `null` asks nothing of the element in its place.
+            _ if *self.op() == Op::Tuple && *other == Value::tuple(self.parts().iter().map(|_| Value::null())) => {
+                self.clone()
+            }
             _ if theirs == Type::String => self.convert(&Type::String),
             _ if ours == Type::Any && !is_open(&theirs) => self.convert(&theirs),
             Unified::Unsure => Value::node(Op::Unify, vec![self.clone(), other.clone()], Type::Unknown),

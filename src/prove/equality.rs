@@ -201,9 +201,11 @@ impl<'j> Comparison<'j> {
             path: if place.are_blocks { place.path } else { "(an operand)" },
             ..place
         };
-        // A data source's provider converts its arguments, which are its second part.
+        // A data source's provider converts its arguments, which are its second part. No reader can catch their failure.
         let place_of = |at| match old.op() {
-            Op::Read(resource_type) if at == 1 && !is_json => Place { resource_type, is_own: false, path: "", ..place },
+            Op::Read(resource_type) if at == 1 && !is_json => {
+                Place { resource_type, is_own: false, path: "", is_strict: true, ..place }
+            }
             Op::Read(_) => Place { path: "(an operand)", are_blocks: false, ..place },
             // A branch that is not taken may fail, and lends its type only if it does not.
             Op::Unify | Op::Operator("?") if at > 0 => Place { is_strict: false, ..place },

@@ -71,10 +71,12 @@ fn of_blocks<'a>(
     // In place of a failure `one` gives a null. A variable gives that a type, which may show in a
     // conditional unless a schema converts the result.
     let may_be_null = |read: &Reference<'a>| {
-        read.owner.is_some_and(|owner| {
+        let has_schema = |owner: Address| {
             matches!(owner.kind, Kind::Resource | Kind::Data) && providers::has_fixed_types(owner.type_name)
-        }) || is_bold
-            || (!is_plain && (kind == Kind::Output || guards.is_in_every_instance(read)))
+        };
+        is_bold
+            || (!is_plain
+                && (kind == Kind::Output || read.owner.is_some_and(has_schema) || guards.is_in_every_instance(read)))
     };
     let always_decoded: HashSet<_> =
         always.iter().filter_map(|read| Some(decoded(read, outright(read)?)?.port.code)).collect();
@@ -114,7 +116,7 @@ fn of_blocks<'a>(
             None if evaluated != Evaluated::Tried && may_be_null(read) && takes_only_instance(context, read) => {
                 if_it_exists(read, 2)
             }
-            None => (evaluated != Evaluated::Tried && !is_plain && may_be_null(read))
+            None => (evaluated != Evaluated::Tried && may_be_null(read))
                 .then(|| deep_in_optional(context, read, fixed(read)))
                 .flatten()
                 .or_else(|| across_instances(context, read, evaluated, form))
