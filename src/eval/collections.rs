@@ -103,6 +103,8 @@ impl Value {
         let plain = (!(key.is_known() && self.is_listed())).then(|| self.unconverted()).flatten();
         if let Some(plain) = plain.filter(|plain| !plain.is_object() || key.is_never_marked()) {
             return plain.index(key);
+        } else if let Some(given) = self.given_list().filter(|_| key.kind() == Type::Number) {
+            return given.index(key).convert(&Type::String);
         }
         let (parts, operands) = (self.parts(), || vec![self.clone(), key.clone()]);
         let (name, position) = (|| key.convert(&Type::String), || key.convert(&Type::Number));

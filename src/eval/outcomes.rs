@@ -110,8 +110,11 @@ impl Value {
                 .zip(name.as_text())
                 .is_some_and(|(source, name)| providers::is_text_sequence_output(source, name))
         };
-        (*kind == Type::list(Type::String) && (is_output() || given.always_converts(kind) == Some(true)))
-            .then_some(given)
+        let are_tuples = || {
+            given.outcomes(&mut { MAX_STEPS }).is_some_and(|all| all.iter().all(|one| *one.op() == Op::Tuple))
+                && given.always_converts(kind) == Some(true)
+        };
+        (*kind == Type::list(Type::String) && (is_output() || are_tuples())).then_some(given)
     }
 
     /// For an attribute of a conditional's branch, its outcomes if they are strings, which no other branch can change.

@@ -141,11 +141,7 @@ impl<'j> Comparison<'j> {
         // The old value did not fail, so neither does the same one under `try`.
         let is_guarded =
             || place.is_strict && first_tried(new).is_some_and(|tried| self.compare(old, &tried, place).is_ok());
-        let is_typed_list = || {
-            place.is_strict && element_as_given(new).is_some_and(|element| self.compare(old, &element, place).is_ok())
-        };
         if is_guarded()
-            || is_typed_list()
             || (place.is_json && self.same_json(old, new, place))
             || self.operands(old, new, place)
             || self.cases(old, new, place)
@@ -194,6 +190,7 @@ impl<'j> Comparison<'j> {
         let is_strict = place.is_strict && old.as_call("try").or(old.as_call("can")).is_none();
         let is_json =
             place.is_json && (matches!(self.json, Json::Anywhere) || matches!(old.op(), Op::Pick | Op::Sensitive));
+        let is_converted = place.is_converted;
         let place = Place {
             is_strict,
             is_json,
@@ -209,6 +206,7 @@ impl<'j> Comparison<'j> {
             Op::Read(_) => Place { path: "(an operand)", are_blocks: false, ..place },
             // A branch that is not taken may fail, and lends its type only if it does not.
             Op::Unify | Op::Operator("?") if at > 0 => Place { is_strict: false, ..place },
+            Op::Pick if at > 0 => Place { is_converted, ..place },
             _ => place,
         };
         let are_equal = |theirs: &mut dyn Iterator<Item = &Value>| {
@@ -321,12 +319,6 @@ fn first_tried(value: &Value) -> Option<Value> {
         }
         _ => Some(value.as_call("try")?[0].clone()),
     }
-}
-
-/// For an element of a variable's `list(string)`, that of the given list as a string.
-fn element_as_given(value: &Value) -> Option<Value> {
-    let (Op::Index, [list, position]) = (value.op(), value.parts()) else { return None };
-    Some(list.given_list().filter(|_| position.kind() == Type::Number)?.index(position).convert(&Type::String))
 }
 
 /// An argument's value as its provider gets it.

@@ -338,6 +338,13 @@ fn a_known_list_whose_elements_are_taken_as_strings() {
     };
     let taken = "ipv4_ipam_pool_id = LIST[length(LIST) - 1]";
     typed("module.net.private_subnets", taken).check(&[]);
+    let at_index = |list| {
+        format!("{shared}\nresource aws_vpc a {{\ncount = length({list})\nipv4_ipam_pool_id = {list}[count.index]\n}}")
+    };
+    let call = "module m {\nsource = \"./m\"\nx = module.net.private_subnets\n}\n--- m/main.tf\nvariable x { type = list(string) }";
+    let inside = at_index("var.x").replace(shared, &format!("{shared}\n{call}"));
+    let moved = "moved {\nfrom = module.m.aws_vpc.a\nto = aws_vpc.a\n}";
+    Rewrite::new(inside, format!("{}\n{moved}", at_index("module.net.private_subnets"))).check(&[]);
     for (list, body) in [
         ("var.all", taken),
         ("module.net.other", taken),
