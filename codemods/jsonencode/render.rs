@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use crate::edit::templates::Piece;
 use crate::edit::templates::json::{Document, Kind, Node, constant};
-use crate::edit::{Code, Context, Finding, fitted, is_plain_template, local_value, object_key};
+use crate::edit::{Code, Context, Finding, fitted, local_value, object_key};
 use crate::eval::{Op, Type, Value};
 use crate::syntax::{Expr, File, Slot, Visit, quote};
 use crate::text::Span;
@@ -18,7 +18,7 @@ pub(super) fn call<'a>(
 ) -> Result<(String, Vec<String>), Finding> {
     let mut writer = Writer { context, file, assumptions: Vec::new() };
     let has_heredoc = |expr: &&Expr| expr.any(&|expr| expr.is_heredoc(file.text()));
-    if !is_plain_template(heredoc) {
+    if !heredoc.is_plain_template() {
         return writer.decline(heredoc.span, "a `%{ }` directive or a `~` shapes this JSON");
     } else if let Some(hole) = document.splice {
         return writer.decline(hole, "this interpolation writes keys or commas");

@@ -1,5 +1,9 @@
 //! Makes a member of a block, or declines one that can join no group at all.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use super::hazards;
 use super::member::{Instance, Member};
 use super::settings;
@@ -72,9 +76,10 @@ impl<'a> Member<'a> {
                 "write it as `count = condition ? 1 : 0` first",
             );
         }
+        static ITERATORS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["each", "count"].map(Finder::new));
         let may_stray = |instance: &&Instance| {
             let row = self.row(instance, "");
-            ["each", "count"].iter().any(|name| row.text()[row.block.span].contains(name))
+            ITERATORS.iter().any(|name| name.find(row.text()[row.block.span].as_bytes()).is_some())
         };
         for instance in self.instances.iter().filter(may_stray) {
             let (row, mut stray) = (self.row(instance, ""), None);

@@ -24,7 +24,7 @@ impl Builder<'_> {
         if spots.len() == rows.len() && !self.lifts_all && name != "depends_on" && are_bare_copies(spots) {
             let span = first.item().span();
             self.lead(&first, zone, &Remarks::default(), Vec::new());
-            self.text([&self.margin_of(&first.row, span.start), &first.row.text()[span], "\n"].concat());
+            self.text(&[&self.margin_of(&first.row, span.start), &first.row.text()[span], "\n"]);
             return Ok(());
         }
         let attributes: Vec<_> = spots.iter().filter_map(|spot| spot.item().as_attribute()).collect();
@@ -38,6 +38,7 @@ impl Builder<'_> {
         holes.extend(joined.map(|list| Hole { span: attributes[0].value.span, fill: Fill::Key(list) }));
 
         let mut edits: Vec<(Span, Piece)> = Vec::new();
+        // For each row with comments, the stretches that go into the collection.
         let mut moved: Vec<Vec<Span>> = vec![Vec::new(); spots.len()];
         let (mut first_column, has_holes) = (None, !holes.is_empty() && !is_joined);
         for Hole { span, fill } in holes {
@@ -63,7 +64,7 @@ impl Builder<'_> {
                 check_no_suppression(spot.row, value)?;
                 let cell = &mut cells[spot.index];
                 cell.text = [quote, &spot.row.text()[value], quote].concat();
-                moved[at].push(value);
+                moved[at].extend(spot.row.has_comments.then_some(value));
                 if let Some([above, trailing]) = &entry_comments {
                     (cell.above, cell.trailing) = (above.own_texts(at), trailing.own_texts(at));
                     moved[at].extend(above.own(at).iter().chain(&trailing.own(at)).map(|comment| comment.span));
@@ -106,7 +107,7 @@ impl Builder<'_> {
         let mut after = trailing.staying();
         added.extend(trailing.other_suppressions());
         if let Some(first_column) = first_column {
-            for (at, spot) in spots.iter().enumerate() {
+            for (at, spot) in spots.iter().enumerate().filter(|(_, spot)| spot.row.has_comments) {
                 self.table.columns[first_column].cells[spot.index]
                     .add_comments(above.own_texts(at), trailing.own_texts(at));
             }
@@ -120,7 +121,7 @@ impl Builder<'_> {
             }
         }
         self.lead(&first, zone, &above, added);
-        self.text(self.margin_of(&first.row, attributes[0].span.start));
+        self.text(&[&self.margin_of(&first.row, attributes[0].span.start)]);
         self.splice(text, attributes[0].span, edits);
         self.end_line(&first, attributes[0].span.end, &after);
         Ok(())
@@ -184,7 +185,8 @@ impl Builder<'_> {
                     .finding(Code::OMITTED_INPUT, rows[index].block.header(), message)
                     .help("set the input on every call, or run `terraform init` first")
             })?,
-            _ => "null",
+            (None, Some(_)) => "null",
+            (_, None) => "",
         };
         Ok(vec![Cell { text: text.to_owned(), ..Cell::default() }; rows.len()])
     }
@@ -210,11 +212,11 @@ impl Builder<'_> {
         edits.sort_by_key(|(span, _)| *span);
         let mut copied = span.start;
         for (hole, piece) in edits {
-            self.text(&text[copied..hole.start.max(copied)]);
+            self.text(&[&text[copied..hole.start.max(copied)]]);
             self.table.body.push(piece);
             copied = hole.end;
         }
-        self.text(&text[copied..span.end]);
+        self.text(&[&text[copied..span.end]]);
     }
 }
 

@@ -43,18 +43,18 @@ impl<'a> Planner<'_, 'a> {
         // The data block of a `check` takes no `for_each`.
         let is_top_level =
             |declared: &&Declaration| declared.file.body().items[declared.position].span() == declared.block.span;
-        declarations
-            .filter(is_top_level)
-            .filter(|declared| family(declared).is_some() && !declared.file.name.is_override())
-            .copied()
-            .collect()
+        let is_usable = |declared: &&Declaration| family(declared).is_some() && !declared.file.name.is_override();
+        let mut blocks = Vec::with_capacity(self.context.index.declarations.len());
+        blocks.extend(declarations.filter(is_top_level).filter(is_usable));
+        blocks
     }
 
     /// A block's own `for_each` is not dissolved unasked if it is an earlier merge, or if other
     /// code shares its keys.
     pub fn may_choose(&self, block: &Declaration<'a>) -> bool {
         let address = block.address;
-        let Some(collection) = self.context.index.collection(address) else { return self.context.is_candidate(block) };
+        let collection = block.value("for_each").and_then(|_| self.context.index.collection(address));
+        let Some(collection) = collection else { return self.context.is_candidate(block) };
         let mut moves =
             self.context.index.statements_about(address).filter(|statement| statement.block.kind == "moved");
         let is_own = collection.parent.is_none()

@@ -21,17 +21,21 @@ pub(super) fn edits<'a>(
     }
     let index = context.index;
     let readers = |member: &Member<'a>| index.references_to(member.declaration.address);
+    let [first, last] =
+        [0, members.len() - 1].map(|at| readers(members[at]).iter().filter_map(|reference| reference.owner));
+    let mut of_last: HashSet<_> = last.collect();
+    let owners = Vec::from_iter(first.filter(|owner| of_last.remove(owner)));
+    if owners.is_empty() {
+        return Vec::new();
+    }
     let in_files = members.iter().zip(keys).flat_map(|(member, key)| {
         readers(member)
             .iter()
             .map(move |reference| ((&reference.file.name, reference.span.start), (reference, key.as_str())))
     });
     let whole = Whole { merged, count: keys.len(), references: in_files.collect() };
-    let [first, last] =
-        [0, members.len() - 1].map(|at| readers(members[at]).iter().filter_map(|reference| reference.owner));
-    let mut owners: HashSet<_> = last.collect();
     let mut edits = Vec::new();
-    for owner in first.filter(|owner| owners.remove(owner)).flat_map(|owner| index.declarations_of(owner)) {
+    for owner in owners.into_iter().flat_map(|owner| index.declarations_of(owner)) {
         let file = owner.file;
         owner.visit(&mut |place| {
             let is_open = file.is_native() && !matches!(place.slot, Slot::Base | Slot::Interpolation(_));

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use foldhash::HashSet;
 
 use super::siblings::grouped;
-use crate::edit::object_key;
+use crate::edit::{is_bare_key, object_key};
 use crate::model::Guard;
-use crate::syntax::{is_identifier, quote};
+use crate::syntax::quote;
 
 #[derive(Clone)]
 pub(super) struct Column {
@@ -16,6 +16,12 @@ pub(super) struct Column {
     pub name: String,
     /// One for each row.
     pub cells: Vec<Cell>,
+}
+
+impl Column {
+    pub fn values(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().map(|cell| cell.text.as_str())
+    }
 }
 
 #[derive(Clone, Default)]
@@ -66,18 +72,19 @@ pub(super) struct Entry<'e> {
 }
 
 /// As [`write`], with one key a line if the line of `for_each` would be too long.
-pub(super) fn wrapped(entries: &[Entry], columns: &[Column]) -> String {
-    let usual = write(entries, columns);
+pub(super) fn wrapped(entries: &[Entry], columns: &[Column], fields: &[String]) -> String {
+    let usual = write(entries, columns, fields);
     let fits = usual.lines().all(|line| "  for_each = ".len() + line.chars().count() <= WIDEST_LINE);
-    if fits { usual } else { write_within(entries, columns, 0) }
+    if fits { usual } else { write_within(entries, columns, fields, 0) }
 }
 
-pub(super) fn write(entries: &[Entry], columns: &[Column]) -> String {
-    write_within(entries, columns, LINE)
+/// `fields` are the [`field_names`] of the columns.
+pub(super) fn write(entries: &[Entry], columns: &[Column], fields: &[String]) -> String {
+    write_within(entries, columns, fields, LINE)
 }
 
 /// Entries under different conditions make a part each. `room` is for a set's keys on one line.
-fn write_within(entries: &[Entry], columns: &[Column], room: usize) -> String {
+fn write_within(entries: &[Entry], columns: &[Column], fields: &[String], room: usize) -> String {
     let parts = grouped(entries, |entry| entry.guard.map(|guard| guard.fingerprint()));
     let joined = |function: &str, mut parts: Vec<String>| match parts.len() {
         1 => parts.remove(0),
@@ -90,26 +97,29 @@ fn write_within(entries: &[Entry], columns: &[Column], room: usize) -> String {
         };
         return format!("toset({})", joined("concat", parts.iter().map(keys).collect()));
     }
-    let values = values(entries, columns);
+    let values = values(entries, columns, fields);
     joined("merge", parts.iter().map(|part| map(part, &values)).collect())
 }
 
 /// What each row's key leads to.
-fn values(entries: &[Entry], columns: &[Column]) -> Vec<Cell> {
+fn values<'c>(entries: &[Entry], columns: &'c [Column], fields: &[String]) -> Cow<'c, [Cell]> {
     if let [only] = columns {
-        return only.cells.clone();
+        return Cow::from(&only.cells);
     }
-    let fields = field_names(columns);
     let one_line = |entry: &Entry| {
         let cells = columns.iter().map(|column| &column.cells[entry.row]);
-        let pairs = cells.zip(&fields).map(|(cell, field)| cell.is_plain().then(|| format!("{field} = {}", cell.text)));
-        Some(format!("{{ {} }}", pairs.collect::<Option<Vec<_>>>()?.join(", ")))
+        let mut line = String::with_capacity(ROW);
+        for (cell, field) in cells.zip(fields) {
+            cell.is_plain().then_some(())?;
+            line.extend([if line.is_empty() { "{ " } else { ", " }, field, " = ", &cell.text]);
+        }
+        Some(line + " }")
     };
     let widest_key = entries.iter().map(|entry| entry.key.len()).max().unwrap_or(0);
     let lines = entries.iter().map(|entry| one_line(entry).filter(|line| widest_key + line.len() <= ROW));
     let texts = lines
         .collect::<Option<Vec<_>>>()
-        .unwrap_or_else(|| entries.iter().map(|entry| object(columns, &fields, entry.row, false)).collect());
+        .unwrap_or_else(|| entries.iter().map(|entry| object(columns, fields, entry.row, false)).collect());
     texts.into_iter().map(|text| Cell { text, ..Cell::default() }).collect()
 }
 
@@ -192,25 +202,27 @@ pub(super) fn field_names(columns: &[Column]) -> Vec<String> {
         });
         snake_case(&outer.chain([column.name.clone()]).collect::<Vec<_>>().join("_"))
     };
-    let is_usable = |name: &str| is_identifier(name) && object_key(name) == name;
     let mut levels: Vec<_> = columns.iter().map(|column| usize::from(misleads_alone(column))).collect();
     let mut names: Vec<_> = columns.iter().zip(&levels).map(|(column, &level)| spell(column, level)).collect();
     for _ in 0..columns.iter().map(|column| column.path.len() * 2).max().unwrap_or(0) {
         let clashes: Vec<_> = names
             .iter()
-            .map(|name| !is_usable(name) || names.iter().filter(|other| *other == name).count() > 1)
+            .map(|name| !is_bare_key(name) || names.iter().filter(|other| *other == name).count() > 1)
             .collect();
         if !clashes.contains(&true) {
-            break;
+            return names;
         }
         for at in (0..columns.len()).filter(|&at| clashes[at]) {
             levels[at] += 1;
             names[at] = spell(&columns[at], levels[at]);
         }
     }
+    if names.iter().all(|name| is_bare_key(name)) && HashSet::<_>::from_iter(&names).len() == names.len() {
+        return names;
+    }
     let mut taken = HashSet::default();
     let unique = |name: String| {
-        let name = if is_usable(&name) { name } else { format!("the_{name}") };
+        let name = if is_bare_key(&name) { name } else { format!("the_{name}") };
         (1..)
             .map(|count| if count == 1 { name.clone() } else { format!("{name}_{count}") })
             .find(|name| taken.insert(name.clone()))
@@ -237,7 +249,8 @@ fn snake_case(name: &str) -> String {
         }
         previous = character;
     }
-    snake.trim_end_matches('_').to_owned()
+    snake.truncate(snake.trim_end_matches('_').len());
+    snake
 }
 
 pub(super) fn fill(pieces: &[Piece], column: impl Fn(usize) -> String, parent: impl Fn(&str) -> String) -> String {

@@ -1,5 +1,7 @@
 //! Decides where the comments go that the rows have at one place.
 
+use std::cell::LazyCell;
+
 use foldhash::{HashMap, HashSet};
 
 use super::siblings::grouped;
@@ -8,29 +10,39 @@ use crate::syntax::Comment;
 
 #[derive(Default)]
 pub(super) struct Remarks<'r> {
-    /// Each row's key and comments. The first row is the one whose text is kept.
-    rows: Vec<(&'r str, Vec<Comment<'r>>)>,
+    /// The rows that have any. Row 0 is the one whose text is kept.
+    rows: Vec<Remarked<'r>>,
     shared: HashSet<&'r str>,
 }
 
+struct Remarked<'r> {
+    row: usize,
+    key: &'r str,
+    comments: Vec<Comment<'r>>,
+}
+
 impl<'r> Remarks<'r> {
-    /// `total` also counts the rows that lack this place altogether.
+    /// `rows` has each one's key and comments. `total` also counts those that lack this place altogether.
     pub fn new(rows: impl IntoIterator<Item = (&'r str, Vec<Comment<'r>>)>, total: usize) -> Self {
-        let rows: Vec<_> = rows.into_iter().collect();
-        if rows.iter().all(|(_, comments)| comments.is_empty()) {
+        let mut places = 0;
+        let all = rows.into_iter().inspect(|_| places += 1).enumerate();
+        let remarked = all.filter(|(_, (_, comments))| !comments.is_empty());
+        let rows: Vec<_> = remarked.map(|(row, (key, comments))| Remarked { row, key, comments }).collect();
+        if rows.len() < total {
             return Remarks { rows, shared: HashSet::default() };
         }
-        let words = |comments: &[Comment<'r>]| comments.iter().map(Comment::words).collect::<Vec<_>>();
         let mut counts = HashMap::<_, usize>::default();
-        for (_, comments) in &rows {
-            HashSet::<_>::from_iter(words(comments))
-                .into_iter()
-                .for_each(|words| *counts.entry(words).or_default() += 1);
-        }
+        rows.iter()
+            .flat_map(|row| HashSet::<_>::from_iter(row.words()))
+            .for_each(|words| *counts.entry(words).or_default() += 1);
         // An empty line or a rule belongs with the lines around it.
-        let are_equal = rows.iter().all(|(_, comments)| words(comments) == words(&rows[0].1));
+        let are_equal = rows.len() == places && rows.iter().all(|row| row.words().eq(rows[0].words()));
         let shared = counts.into_iter().filter(|&(words, count)| count == total && (are_equal || has_text(words)));
         Remarks { shared: shared.map(|(words, _)| words).collect(), rows }
+    }
+
+    fn of(&self, row: usize) -> &[Comment<'r>] {
+        self.rows.binary_search_by_key(&row, |remarked| remarked.row).map_or(&[], |at| &self.rows[at].comments)
     }
 
     /// What all rows say is said once, and a suppression must stay where its linter reads it.
@@ -40,14 +52,13 @@ impl<'r> Remarks<'r> {
 
     /// The first row's comments that stay.
     pub fn staying(&self) -> Vec<String> {
-        self.rows[0].1.iter().filter(|comment| self.stays(**comment)).map(|comment| comment.text.to_owned()).collect()
+        self.of(0).iter().filter(|comment| self.stays(**comment)).map(|comment| comment.text.to_owned()).collect()
     }
 
     /// The suppressions that later rows word differently, each with its reason.
     pub fn other_suppressions(&self) -> Vec<String> {
-        let Some(((_, first), later)) = self.rows.split_first() else { return Vec::new() };
-        let mut said: HashSet<_> = first.iter().map(Comment::words).collect();
-        let later = later.iter().flat_map(|(_, comments)| comments);
+        let mut said = LazyCell::new(|| HashSet::<_>::from_iter(self.of(0).iter().map(Comment::words)));
+        let later = self.rows.iter().filter(|remarked| remarked.row > 0).flat_map(|remarked| &remarked.comments);
         later
             .filter(|comment| markers::is_suppression(**comment) && said.insert(comment.words()))
             .map(|comment| comment.text.to_owned())
@@ -56,7 +67,7 @@ impl<'r> Remarks<'r> {
 
     /// What only this row says.
     pub fn own(&self, row: usize) -> Vec<Comment<'r>> {
-        self.rows[row].1.iter().copied().filter(|comment| !self.stays(*comment)).collect()
+        self.of(row).iter().copied().filter(|comment| !self.stays(*comment)).collect()
     }
 
     pub fn own_texts(&self, row: usize) -> Vec<String> {
@@ -69,8 +80,8 @@ impl<'r> Remarks<'r> {
     }
 
     pub fn attributed_except(&self, is_said: impl Fn(Comment) -> bool) -> Vec<String> {
-        let own = (0..self.rows.len()).filter(|&row| !self.rows[row].1.is_empty()).map(|row| {
-            (self.rows[row].0, self.own(row).into_iter().filter(|comment| !is_said(*comment)).collect::<Vec<_>>())
+        let own = self.rows.iter().map(|&Remarked { row, key, .. }| {
+            (key, self.own(row).into_iter().filter(|comment| !is_said(*comment)).collect::<Vec<_>>())
         });
         let remarks = grouped(own.filter(|(_, comments)| !comments.is_empty()), |(_, comments)| {
             comments.iter().map(Comment::words).collect::<Vec<_>>()
@@ -88,13 +99,18 @@ impl<'r> Remarks<'r> {
 
     /// One of the first row's comments, headed by the keys of all rows that have it.
     pub fn attribute(&self, comment: Comment) -> String {
-        let rows =
-            self.rows.iter().filter(|(_, comments)| comments.iter().any(|other| other.words() == comment.words()));
+        let rows = self.rows.iter().filter(|row| row.words().any(|words| words == comment.words()));
         if has_text(comment.words()) {
-            headed_by(comment, rows.map(|(key, _)| *key).collect())
+            headed_by(comment, rows.map(|row| row.key).collect())
         } else {
             comment.text.to_owned()
         }
+    }
+}
+
+impl<'r> Remarked<'r> {
+    fn words(&self) -> impl Iterator<Item = &'r str> {
+        self.comments.iter().map(Comment::words)
     }
 }
 

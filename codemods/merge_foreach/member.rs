@@ -135,8 +135,8 @@ pub(super) struct Setting {
     pub what: &'static str,
     /// Empty where it is not set.
     pub value: String,
-    /// In the member's own file.
-    pub span: Option<Span>,
+    /// The argument or the nested block that sets it.
+    pub item: Option<&'static str>,
 }
 
 impl Setting {

@@ -1,6 +1,7 @@
 //! Finds the siblings that stand together: side by side, or each with its own followers.
 
 use foldhash::{HashMap, HashSet};
+use smallvec::{SmallVec, smallvec};
 
 use super::siblings::{Family, family, family_of};
 use super::{surround, words};
@@ -53,12 +54,12 @@ pub(super) fn interleaved<'a>(index: &Index<'a>, blocks: &[Declaration<'a>]) -> 
         if !std::ptr::eq(first.file, last.file)
             || first.position + period != last.position
             || family(first) != family(last)
-            || [first, last].iter().all(|block| index.references_to(block.address).is_empty())
             || [first, last].iter().any(|block| block.value("for_each").is_some())
+            || [first, last].iter().all(|block| index.references_to(block.address).is_empty())
         {
             return false;
         }
-        let mut kin = vec![first.address, last.address];
+        let mut kin: SmallVec<[_; 9]> = smallvec![first.address, last.address];
         for block in between.iter().chain(between.iter().rev()) {
             if !kin.contains(&block.address)
                 && index.references_from(block.address).iter().any(|reference| kin.contains(&reference.target))
@@ -74,34 +75,51 @@ pub(super) fn interleaved<'a>(index: &Index<'a>, blocks: &[Declaration<'a>]) -> 
         let recurs = |period: usize| {
             let is_sibling =
                 |other: &Declaration| Address { name: blocks[at].address.name, ..other.address } == blocks[at].address;
-            blocks
-                .get(at + 2 * period)
-                .is_some_and(|third| std::ptr::eq(third.file, blocks[at].file) && is_sibling(third))
+            let is_there = |other: &Declaration| std::ptr::eq(other.file, blocks[at].file) && is_sibling(other);
+            blocks.get(at + 2 * period).is_some_and(is_there) && is_there(&blocks[at + period])
         };
         let period =
             PERIODS.into_iter().find(|&period| recurs(period) && leads_to(at, period) && leads_to(at + period, period));
-        let next = |&member: &usize| period.filter(|&period| leads_to(member, period)).map(|period| member + period);
-        let members: Vec<_> = std::iter::successors(Some(at), next).collect();
-        at = members[members.len() - 1] + 1;
-        families.extend(period.map(|_| members.into_iter().map(|member| blocks[member]).collect()));
+        if let Some(period) = period {
+            let next = |&member: &usize| leads_to(member, period).then_some(member + period);
+            let members: Vec<_> = std::iter::successors(Some(at), next).map(|member| blocks[member]).collect();
+            at += (members.len() - 1) * period;
+            families.push(members);
+        }
+        at += 1;
     }
     families
 }
 
-/// The blocks of each file by type.
-pub(super) struct LookAlikes<'a>(HashMap<(&'a FileName, Option<Family<'a>>), Vec<Declaration<'a>>>);
+/// The blocks of each file by type, for the files that are asked about.
+pub(super) struct LookAlikes<'b, 'a> {
+    /// In source order.
+    blocks: &'b [Declaration<'a>],
+    by_file: HashMap<&'a FileName, HashMap<Option<Family<'a>>, Vec<&'b Declaration<'a>>>>,
+}
 
-impl<'a> LookAlikes<'a> {
-    pub fn new(blocks: impl Iterator<Item = Declaration<'a>>) -> Self {
-        let mut alike = HashMap::<_, Vec<_>>::default();
-        blocks.for_each(|block| alike.entry((&block.file.name, family(&block))).or_default().push(block));
-        LookAlikes(alike)
+impl<'b, 'a> LookAlikes<'b, 'a> {
+    pub fn new(blocks: &'b [Declaration<'a>]) -> Self {
+        LookAlikes { blocks, by_file: HashMap::default() }
+    }
+
+    fn of(&mut self, block: &Declaration<'a>) -> &[&'b Declaration<'a>] {
+        let name = &block.file.name;
+        let by_type = self.by_file.entry(name).or_insert_with(|| {
+            let onward = &self.blocks[self.blocks.partition_point(|other| other.file.name < *name)..];
+            let mut by_type = HashMap::<_, Vec<_>>::default();
+            for other in onward.iter().take_while(|other| std::ptr::eq(other.file, block.file)) {
+                by_type.entry(family(other)).or_default().push(other);
+            }
+            by_type
+        });
+        by_type.get(&family(block)).map_or(&[], Vec::as_slice)
     }
 
     /// Whether the file has another block that would fit the group's table, and whose name does
     /// not set it apart.
     pub fn leave_one_out(
-        &self,
+        &mut self,
         group: &[Declaration<'a>],
         do_names_count: bool,
         is_candidate: impl Fn(&Declaration<'a>) -> bool,
@@ -117,7 +135,7 @@ impl<'a> LookAlikes<'a> {
         };
         let arguments = first.block.body.attributes().map(|argument| argument.name);
         let shared: Vec<_> = arguments.filter(|name| group.iter().all(|block| agrees(block, name))).collect();
-        self.0.get(&(&first.file.name, family(first))).into_iter().flatten().any(|other| {
+        self.of(first).iter().any(|other| {
             let name = other.address.name;
             name.starts_with(start)
                 && name.ends_with(end)

@@ -26,8 +26,9 @@ impl Builder<'_> {
         self.lead(first, zone, &above, added.concat());
         let margin = self.margin_of(&first.row, header.span.start);
 
+        // A piece of its own, so that all from here on can be taken back.
         let start = self.table.body.len();
-        self.text(format!("{margin}{} {{", first.row.file.without_comments(header.header())));
+        self.table.body.push(Piece::Text([&margin, &*first.row.file.without_comments(header.header()), " {"].concat()));
         self.end_line(first, header.inside.start, &opening.staying());
         let earlier = first.row.block.body.items[..first.position]
             .iter()
@@ -37,16 +38,14 @@ impl Builder<'_> {
         self.path.push((path_name.to_owned(), earlier));
         self.body(&inner, inner_zone(first, zone))?;
         self.path.pop();
-        self.text(format!("{margin}}}"));
+        self.text(&[&margin, "}"]);
         // A block that needs no change keeps its own layout, on one line for instance.
         let is_untouched = (before.varying, before.keyed) == (self.table.shape.varying, self.table.shape.keyed);
-        let is_same = |row: &Row| {
-            row.block.fingerprint(row.text()) == header.fingerprint(text)
-                && row.file.comments_in(row.block.span).is_empty()
-        };
+        let is_same =
+            |row: &Row| row.file.comments_in(row.block.span).is_empty() && row.block.is_same(row.text(), header, text);
         if is_untouched && inner.iter().all(is_same) {
             self.table.body.truncate(start);
-            self.text(format!("{margin}{}", &text[header.span]));
+            self.text(&[&margin, &text[header.span]]);
         }
         self.end_line(first, header.span.end, &trailing.staying());
         Ok(())
@@ -119,17 +118,17 @@ impl Builder<'_> {
 
         let (margin, indent) = (self.margin(), self.style.indent);
         self.lead(first, zone, &above, [beside.staying(), beside.other_suppressions()].concat());
-        self.text(format!("{margin}dynamic \"{kind}\" {{\n{margin}{indent}for_each = "));
+        self.text(&[&margin, "dynamic \"", kind, "\" {\n", &margin, indent, "for_each = "]);
         self.table.body.push(column);
-        self.text(if is_flag {
+        self.text(&[if is_flag {
             " ? [1] : []\n"
         } else if is_optional {
             "[*]\n"
         } else {
             "\n"
-        });
+        }]);
         if needs_iterator {
-            self.text(format!("{margin}{indent}iterator = {iterator}\n"));
+            self.text(&[&margin, indent, "iterator = ", &iterator, "\n"]);
         }
         let body = collection::fill(
             &content.table.body,
@@ -137,7 +136,7 @@ impl Builder<'_> {
             |parent| format!("{parent}[each.key]"),
         );
         let content_block = if body.is_empty() { "content {}".to_owned() } else { format!("content {{\n{body}}}") };
-        self.text(format!("{}\n{margin}}}\n", self.style.indented(&content_block, self.depth + self.path.len() + 1)));
+        self.text(&[&self.style.indented(&content_block, self.depth + self.path.len() + 1), "\n", &margin, "}\n"]);
         self.table.shape.has_dynamic_blocks = true;
         self.table.shape.varying += 1;
         Ok(())

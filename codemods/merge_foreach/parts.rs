@@ -10,6 +10,9 @@ use crate::text::Span;
 pub(super) fn around_keys<'t>(rows: &[Row], texts: &[&'t str]) -> Option<Vec<&'t str>> {
     let pairs = || rows.iter().map(|row| row.key).zip(texts);
     let is_plain = |key: &str| !key.is_empty() && quote(key).len() == key.len() + 2 && !key.contains(['$', '%', '{']);
+    if !pairs().all(|(key, text)| text.contains(key)) {
+        return None;
+    }
     // One row's key may also be a word that all rows have, so a second row gets a try.
     let mut candidates = pairs().take(2).map(|(key, text)| split_at_word(text, key));
     candidates.find(|pieces| pairs().all(|(key, text)| is_plain(key) && pieces.join(key) == **text))

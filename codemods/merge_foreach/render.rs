@@ -18,7 +18,7 @@ use crate::text::{Edit, Edits, line_breaks};
 
 pub(super) fn render<'a>(
     planner: &Planner<'_, 'a>,
-    group: Group<'_, 'a>,
+    mut group: Group<'_, 'a>,
     batch: &Batch<'a>,
     request: &Request<'a>,
 ) -> Result<Merge<'a>, Finding> {
@@ -69,21 +69,22 @@ pub(super) fn render<'a>(
     let old_texts =
         members.iter().zip(&surrounds).map(|(member, surround)| &member.declaration.file.text()[surround.lines]);
     let old_texts = old_texts.chain(old_locals.map(|local| &local.file.text()[local.span]));
+    let subject = address.to_string();
     let summary = Summary {
-        action: format!("merge {} blocks into {address}", members.len()),
-        subject: address.to_string(),
-        chosen: addresses.iter().map(Address::to_string).collect(),
+        action: format!("merge {} blocks into {subject}", members.len()),
+        subject: subject.clone(),
+        chosen: addresses.iter().map(|member| member.with_key(None)).collect(),
         moves,
         blocks: (members.len(), 1),
         lines: (old_texts.map(|text| line_breaks(text) + 1).sum(), written.lines()),
         naming: planner.options.is_command.then(|| Naming { name: group.name.clone(), keys: group.keys.to_vec() }),
         ..Summary::default()
     };
-    let rewrite = Rewrite { edits, findings: group.caveats.clone(), ..Rewrite::at(first, summary) };
+    let rewrite = Rewrite { edits, findings: std::mem::take(&mut group.caveats), ..Rewrite::at(first, summary) };
     Ok(Merge {
         members: members.iter().map(|member| member.declaration).collect(),
         request: request.clone(),
-        result: Parent { address: address.to_string(), keys: group.keys.to_vec(), guards: group.guards() },
+        result: Parent { address: subject, keys: group.keys.to_vec(), guards: group.guards() },
         rewrite: rewrite.with_moves(context, first, planner.options.moved_file.as_ref())?,
         written,
         shape: group.table.shape,
@@ -96,7 +97,8 @@ fn outermost(wholes: Vec<(FileName, Edit)>, mut parts: Vec<(FileName, Edit)>) ->
     let mut by_file = foldhash::HashMap::<_, Edits>::default();
     wholes.iter().for_each(|(file, edit)| by_file.entry(file).or_default().extend([edit.clone()]));
     parts.retain(|(file, edit)| by_file.get(file).is_none_or(|wholes| wholes.has_room_for(edit.span)));
-    [wholes, parts].concat()
+    parts.splice(..0, wholes);
+    parts
 }
 
 /// A data block is deferred only by what it names itself. And a local does not wait for

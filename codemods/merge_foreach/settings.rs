@@ -21,17 +21,8 @@ const LIFECYCLE: [(&str, &str); 4] = [
 pub(super) fn read<'a>(context: &Context<'a>, member: &Member<'a>, instance: &Instance) -> Vec<Setting> {
     let (row, declaration) = (member.row(instance, ""), &member.declaration);
     let (text, body, address) = (row.text(), &row.block.body, declaration.address);
-    let own = |name: &str| {
-        declaration
-            .block
-            .body
-            .items
-            .iter()
-            .find(|item| item.name() == name)
-            .map(|item| item.as_block().map_or(item.span(), Block::header))
-    };
     let mut settings = Vec::with_capacity(16);
-    let mut add = |code, what, span, value: String| settings.push(Setting { code, what, value, span });
+    let mut add = |code, what, item, value: String| settings.push(Setting { code, what, value, item });
     let fingerprint = |name| body.value(name).map_or_else(String::new, |expr| expr.fingerprint(text));
 
     add(
@@ -45,16 +36,16 @@ pub(super) fn read<'a>(context: &Context<'a>, member: &Member<'a>, instance: &In
     add(
         Code::COUNT_DIFFERS,
         "the condition under which they exist",
-        own("count"),
+        Some("count"),
         member.guard().map(|guard| guard.fingerprint()).unwrap_or_default(),
     );
     if address.kind == Kind::Module {
-        add(Code::SOURCE_DIFFERS, "`source`", own("source"), fingerprint("source"));
-        add(Code::SOURCE_DIFFERS, "`version`", own("version"), fingerprint("version"));
+        add(Code::SOURCE_DIFFERS, "`source`", Some("source"), fingerprint("source"));
+        add(Code::SOURCE_DIFFERS, "`version`", Some("version"), fingerprint("version"));
         add(
             Code::PROVIDER_DIFFERS,
             "`providers`",
-            own("providers"),
+            Some("providers"),
             body.value("providers").map_or_else(String::new, |expr| providers(expr, text)),
         );
     } else {
@@ -62,43 +53,35 @@ pub(super) fn read<'a>(context: &Context<'a>, member: &Member<'a>, instance: &In
             .value("provider")
             .map(|expr| expr.keyword(text))
             .filter(|other| Address::provider(other) != address.default_provider());
-        add(Code::PROVIDER_DIFFERS, "`provider`", own("provider"), named.unwrap_or_default().to_owned());
+        add(Code::PROVIDER_DIFFERS, "`provider`", Some("provider"), named.unwrap_or_default().to_owned());
     }
     let lifecycle = body.blocks_of("lifecycle").next();
     for (name, what) in LIFECYCLE {
-        let items =
-            lifecycle.and_then(|block| block.body.value(name)).map(|expr| names(expr, text)).unwrap_or_default();
-        let span =
-            declaration.block.body.blocks_of("lifecycle").find_map(|block| Some(block.body.attribute(name)?.span));
-        add(
-            Code::LIFECYCLE_DIFFERS,
-            what,
-            span,
-            items.into_iter().filter(|item| item != "false").collect::<Vec<_>>().join(","),
-        );
+        let items = lifecycle.and_then(|block| block.body.value(name)).map(|list| names(list, text));
+        add(Code::LIFECYCLE_DIFFERS, what, Some(name), items.unwrap_or_default());
     }
     let is_condition = |item: &&Item| item.name().ends_with("condition");
     let others = lifecycle
         .iter()
         .flat_map(|block| block.body.items)
         .filter(|item| !is_condition(item) && LIFECYCLE.iter().all(|(name, _)| *name != item.name()));
-    add(Code::LIFECYCLE_DIFFERS, "`lifecycle`", own("lifecycle"), others.map(|item| &text[item.span()]).collect());
+    add(Code::LIFECYCLE_DIFFERS, "`lifecycle`", Some("lifecycle"), others.map(|item| &text[item.span()]).collect());
     let mut conditions: Vec<_> =
         lifecycle.iter().flat_map(|block| block.body.items).filter(is_condition).map(Item::name).collect();
     conditions.sort_unstable();
-    add(Code::CONDITION_DIFFERS, "their preconditions or postconditions", own("lifecycle"), conditions.concat());
+    add(Code::CONDITION_DIFFERS, "their preconditions or postconditions", Some("lifecycle"), conditions.concat());
     let late = body.blocks().filter(|block| matches!(block.kind, "provisioner" | "connection"));
     add(
         Code::PROVISIONER_DIFFERS,
         "their provisioners",
-        own("provisioner"),
+        Some("provisioner"),
         late.map(|block| outline(block, text)).collect(),
     );
 
     if address.kind != Kind::Resource {
         let waits = body.value("depends_on").into_iter().flat_map(Expr::elements);
         let blocks: BTreeSet<_> = waits.map(|item| depends_on::block_of(item, &row) + " ").collect();
-        add(Code::DEPENDS_ON_DIFFERS, "`depends_on`", own("depends_on"), blocks.into_iter().collect());
+        add(Code::DEPENDS_ON_DIFFERS, "`depends_on`", Some("depends_on"), blocks.into_iter().collect());
     }
     if address.kind == Kind::Data {
         add(
@@ -134,8 +117,8 @@ pub(super) fn compare(first: &Member, other: &Member, is_named: bool) -> Result<
     else {
         return Ok(());
     };
-    let (member, setting) = if theirs.span.is_none() && ours.span.is_some() { (first, ours) } else { (other, theirs) };
-    Err(finding(member, setting, &format!("{} and {}", first.declaration.address, other.declaration.address)))
+    let member = if place(other, theirs).is_none() && place(first, ours).is_some() { first } else { other };
+    Err(finding(member, ours, &format!("{} and {}", first.declaration.address, other.declaration.address)))
 }
 
 pub(super) fn compare_instances(member: &Member, other: &[Setting]) -> Result<(), Finding> {
@@ -169,17 +152,28 @@ fn finding(member: &Member, setting: &Setting, subject: &str) -> Finding {
     Finding::at(
         setting.code,
         block.file,
-        setting.span.unwrap_or(block.span),
+        place(member, setting).unwrap_or(block.span),
         format!("{subject} differ in {}{consequence}", setting.what),
     )
     .help(help)
 }
 
-fn names(list: &Expr, text: &str) -> BTreeSet<String> {
+/// Where the member's own file has the setting.
+fn place(member: &Member, setting: &Setting) -> Option<Span> {
+    let (body, name) = (&member.declaration.block.body, setting.item?);
+    if LIFECYCLE.iter().any(|(argument, _)| *argument == name) {
+        return body.blocks_of("lifecycle").find_map(|block| Some(block.body.attribute(name)?.span));
+    }
+    body.items.iter().find(|item| item.name() == name).map(|item| item.as_block().map_or(item.span(), Block::header))
+}
+
+/// In order, and without `false`, which is the default of a flag.
+fn names(list: &Expr, text: &str) -> String {
     let name = |item: &Expr| {
         item.as_string(text).unwrap_or_else(|| text[item.span].split_whitespace().collect::<Vec<_>>().join(" "))
     };
-    list.elements().iter().map(name).collect()
+    let all: BTreeSet<_> = list.elements().iter().map(name).filter(|name| name != "false").collect();
+    Vec::from_iter(all).join(",")
 }
 
 fn providers(map: &Expr, text: &str) -> String {
@@ -240,8 +234,9 @@ fn inherited<'a>(context: &Context<'a>, address: Address<'a>) -> String {
         Inherits::Through(ports) => ports.iter().map(|port| format!("{port} ")).collect(),
     };
     // Inside a call, it spreads from the outputs that such a resource reads.
-    let readers = context.index.references_to(address).iter().filter(|_| address.kind == Kind::Module);
+    let readers = if address.kind == Kind::Module { context.index.references_to(address) } else { &[] };
     let outputs: BTreeSet<_> = readers
+        .iter()
         .filter(|reference| reference.owner.is_some_and(|owner| inheritance.may_affect(owner)))
         .map(|reference| reference.output())
         .collect();
@@ -254,15 +249,16 @@ fn suppressions(member: &Member, row: Row) -> String {
     if !(row.has_comments || file.has_comments_before(position) || file.has_comments_before(position + 1)) {
         return String::new();
     }
-    let above = file.gap_before(position).paragraphs().pop().unwrap_or_default();
-    let outside =
-        above.into_iter().chain(file.gap_before(position + 1).trailing).map(|comment| (comment, String::new()));
-    let inside = row.file.comments(row.block.span).filter(|comment| markers::is_suppression(*comment));
-    let found = outside.chain(inside.map(|comment| (comment, covered(row.block, row.text(), comment.span))));
-    let rules = found.filter_map(|(comment, line)| {
-        markers::suppression(comment).map(|suppression| {
-            if suppression.covers_resource { suppression.rules } else { format!("{} at {line}", suppression.rules) }
-        })
+    let above = file.gap_before(position).touching();
+    let outside = above.into_iter().chain(file.gap_before(position + 1).trailing).map(|comment| (comment, false));
+    let all = outside.chain(row.file.comments(row.block.span).map(|comment| (comment, true)));
+    let rules = all.filter(|(comment, _)| markers::is_suppression(*comment)).map(|(comment, is_inside)| {
+        let rules = markers::suppressed_rules(comment);
+        match (markers::covers_resource(comment), is_inside) {
+            (true, _) => rules,
+            (false, true) => format!("{rules} at {}", covered(row.block, row.text(), comment.span)),
+            (false, false) => format!("{rules} at "),
+        }
     });
     rules.collect::<BTreeSet<_>>().into_iter().collect()
 }

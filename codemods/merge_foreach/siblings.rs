@@ -5,6 +5,9 @@ use foldhash::{HashMap, HashSet};
 use crate::model::Declaration;
 use crate::syntax::{Block, File, Module};
 
+/// Few blocks have more arguments.
+const USUAL_GROUPS: usize = 14;
+
 /// What siblings have in common: the keyword, and the type or the module's source.
 pub(super) type Family<'a> = (&'a str, &'a str);
 
@@ -32,6 +35,7 @@ pub(super) fn grouped<T, K: Eq + std::hash::Hash>(
 ) -> Vec<Vec<T>> {
     let (mut groups, mut positions) = (Vec::<Vec<T>>::new(), HashMap::default());
     for item in items {
+        positions.reserve(if groups.is_empty() { USUAL_GROUPS } else { 0 });
         let position = *positions.entry(key(&item)).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);
         groups[position].push(item);

@@ -3,7 +3,7 @@
 use super::member::Row;
 use super::values::Freedom;
 use crate::edit::{Code, Finding, markers};
-use crate::syntax::{Block, Comment, Item, Line};
+use crate::syntax::{Block, Comment, Item, Line, Lines};
 
 /// What kind of body is being merged.
 #[derive(Clone, Copy)]
@@ -37,16 +37,17 @@ impl<'r> Spot<'r> {
         &self.row.block.body.items[self.position]
     }
 
-    pub fn above(&self, zone: Zone) -> Vec<Line<'r>> {
+    pub fn above(&self, zone: Zone) -> Lines<'r> {
         let mut lines = self.row.file.gap_inside(self.row.block, self.position).lines;
+        // A suppression of the whole resource stays on the body's first lines, above `for_each`.
         if zone.kind == ZoneKind::Member && self.position == 0 {
-            lines.retain(|line| !matches!(line, Line::Comment(comment) if heads_body(*comment)));
+            lines.retain(|line| !matches!(line, Line::Comment(comment) if markers::covers_resource(*comment)));
         }
         lines
     }
 
     pub fn comments_above(&self, zone: Zone) -> Vec<Comment<'r>> {
-        if self.row.has_comments { comments(&self.above(zone)) } else { Vec::new() }
+        if self.row.has_comments { self.above(zone).iter().filter_map(Line::as_comment).collect() } else { Vec::new() }
     }
 
     pub fn trailing(&self) -> Vec<Comment<'r>> {
@@ -57,11 +58,6 @@ impl<'r> Spot<'r> {
     }
 }
 
-/// A suppression of the whole resource stays on the body's first lines, above `for_each`.
-pub(super) fn heads_body(comment: Comment) -> bool {
-    markers::suppression(comment).is_some_and(|suppression| suppression.covers_resource)
-}
-
 /// The items that become one item of the merged body.
 pub(super) struct Slot<'r> {
     /// In row order.
@@ -70,7 +66,12 @@ pub(super) struct Slot<'r> {
 }
 
 /// Splits the items of one name, from all rows, into those that become one item each.
-pub(super) fn of_namesakes<'r>(spots: Vec<Spot<'r>>, total: usize, zone: Zone) -> Result<Vec<Slot<'r>>, Finding> {
+pub(super) fn add_namesakes<'r>(
+    slots: &mut Vec<Slot<'r>>,
+    spots: Vec<Spot<'r>>,
+    total: usize,
+    zone: Zone,
+) -> Result<(), Finding> {
     let name = spots[0].item().name();
     let decline = |spot: &Spot, code, reason: &str| {
         let span = spot.item().as_block().map_or(spot.item().span(), Block::header);
@@ -85,23 +86,27 @@ pub(super) fn of_namesakes<'r>(spots: Vec<Spot<'r>>, total: usize, zone: Zone) -
     }
     // A `lifecycle` that only some have holds nothing but defaults.
     if !is_block(&spots[0]) || (zone.kind == ZoneKind::Member && name == "lifecycle") {
-        return Ok(vec![Slot { spots, is_dynamic: false }]);
+        slots.push(Slot { spots, is_dynamic: false });
+        return Ok(());
     }
     let by_row: Vec<_> = spots.chunk_by(|left, right| left.index == right.index).collect();
-    let all_have = |at: usize, describe: &dyn Fn(&Spot) -> String| {
+    let all_have = |at: usize, are_alike: &dyn Fn(&Spot, &Spot) -> bool| {
         by_row.len() == total
-            && by_row.iter().all(|row| row.get(at).is_some_and(|spot| describe(spot) == describe(&by_row[0][at])))
+            && by_row.iter().all(|row| row.get(at).is_some_and(|spot| are_alike(spot, &by_row[0][at])))
     };
     let is_regular = by_row.iter().all(|row| row.len() == by_row[0].len())
-        && (0..by_row[0].len()).all(|at| all_have(at, &|spot| block(spot).title()));
+        && (0..by_row[0].len()).all(|at| all_have(at, &|spot, first| block(spot).has_title_of(block(first))));
     let fewest = by_row.iter().map(|row| row.len()).min().unwrap_or(0);
     let fixed = if is_regular {
         fewest
     } else {
-        (0..fewest).take_while(|&at| all_have(at, &|spot| block(spot).fingerprint(spot.row.text()))).count()
+        (0..fewest)
+            .take_while(|&at| {
+                all_have(at, &|spot, first| block(spot).is_same(spot.row.text(), block(first), first.row.text()))
+            })
+            .count()
     };
-    let mut slots: Vec<_> =
-        (0..fixed).map(|at| Slot { spots: by_row.iter().map(|row| row[at]).collect(), is_dynamic: false }).collect();
+    slots.extend((0..fixed).map(|at| Slot { spots: by_row.iter().map(|row| row[at]).collect(), is_dynamic: false }));
     let rest: Vec<_> = by_row.iter().flat_map(|row| &row[fixed..]).copied().collect();
     if let Some(odd) = rest.iter().find(|spot| block(spot).kind == "dynamic") {
         return decline(
@@ -116,13 +121,13 @@ pub(super) fn of_namesakes<'r>(spots: Vec<Spot<'r>>, total: usize, zone: Zone) -
         return decline(odd, zone.code, "is not in every block, and cannot become a `dynamic` block here");
     }
     slots.extend((!rest.is_empty()).then_some(Slot { spots: rest, is_dynamic: true }));
-    Ok(slots)
+    Ok(())
 }
 
 /// The first row's order. What it lacks follows the item that it follows in its own row.
 pub(super) fn in_order(mut slots: Vec<Slot>) -> Vec<Slot> {
     slots.sort_by_key(|slot| (slot.spots[0].index, slot.spots[0].position));
-    let mut ordered: Vec<Slot> = Vec::new();
+    let mut ordered = Vec::<Slot>::with_capacity(slots.len());
     for slot in slots {
         let first = slot.spots[0];
         let precedes =
@@ -136,8 +141,4 @@ pub(super) fn in_order(mut slots: Vec<Slot>) -> Vec<Slot> {
 
 pub(super) fn block<'r>(spot: &Spot<'r>) -> &'r Block<'r> {
     spot.item().as_block().expect("the slot holds blocks")
-}
-
-pub(super) fn comments<'r>(lines: &[Line<'r>]) -> Vec<Comment<'r>> {
-    lines.iter().filter_map(|line| if let Line::Comment(comment) = line { Some(*comment) } else { None }).collect()
 }

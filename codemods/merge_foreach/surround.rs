@@ -40,7 +40,7 @@ impl<'a> Surround<'a> {
         let takes_heading = reach == Reach::All;
         let (text, gap) = (block.file.text(), block.file.gap_before(block.position));
         let mut above = match reach {
-            Reach::Touching => gap.paragraphs().pop().unwrap_or_default(),
+            Reach::Touching => gap.touching(),
             Reach::Nearest => gap.paragraphs().into_iter().rfind(|lines| !lines.is_empty()).unwrap_or_default(),
             Reach::All => gap.comments().collect(),
         };

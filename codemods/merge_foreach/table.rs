@@ -1,16 +1,20 @@
 //! Lays the members' bodies over one another: one body, and a column for each value that varies.
 
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 
 use super::collection::{Column, Piece};
 use super::comments::Remarks;
 use super::member::Row;
 use super::siblings::grouped;
-use super::slots::{Spot, Zone, ZoneKind, in_order, of_namesakes};
+use super::slots::{Spot, Zone, ZoneKind, add_namesakes, in_order};
 use super::values::Freedom;
 use super::words;
 use crate::edit::{Code, Finding, layout::Style, markers};
-use crate::model::IMPURE_FUNCTIONS;
+use crate::model::may_be_impure;
 use crate::syntax::{Comment, Item, Line};
 use crate::text::{line_end, line_start};
 
@@ -22,8 +26,8 @@ pub(super) struct Table {
     /// The top-level arguments that use `each`.
     pub varying: Vec<String>,
     pub shape: Shape,
-    /// The last column that has each list of values.
-    by_values: HashMap<Vec<String>, usize>,
+    /// The last column that has each list of values, by its hash.
+    by_values: HashMap<u64, usize>,
 }
 
 /// How alike the members are.
@@ -78,13 +82,16 @@ impl Table {
 
     /// The place of the column. One with the same values serves, unless they agree by chance.
     pub fn share_column(&mut self, column: Column) -> usize {
-        let values: Vec<_> = column.cells.iter().map(|cell| cell.text.clone()).collect();
-        let is_impure = |value: &String| IMPURE_FUNCTIONS.iter().any(|function| value.contains(function));
-        let is_bare = |value: &String| {
+        let values = Vec::from_iter(column.values());
+        let hash = FixedState::default().hash_one(&values);
+        let is_bare = |value: &&str| {
             let value = value.trim_matches('"');
             ["true", "false", "null"].contains(&value) || value.parse::<f64>().is_ok()
         };
-        if let Some(&position) = self.by_values.get(&values).filter(|_| !values.iter().any(is_impure)) {
+        if let Some(&position) = self.by_values.get(&hash)
+            && self.columns[position].values().eq(column.values())
+            && !column.values().any(may_be_impure)
+        {
             let earlier = &mut self.columns[position];
             let shared: Vec<_> = words::split(&earlier.name)
                 .filter(|word| words::split(&column.name).any(|other| other.eq_ignore_ascii_case(word)))
@@ -99,7 +106,7 @@ impl Table {
                 return position;
             }
         }
-        self.by_values.insert(values, self.columns.len());
+        self.by_values.insert(hash, self.columns.len());
         self.columns.push(column);
         self.columns.len() - 1
     }
@@ -110,9 +117,9 @@ impl Builder<'_> {
         let spots = rows.iter().enumerate().flat_map(|(index, &row)| {
             (0..row.block.body.items.len()).map(move |position| Spot { index, row, position })
         });
-        let mut slots = Vec::new();
+        let mut slots = Vec::with_capacity(rows[0].block.body.items.len());
         for spots in grouped(spots, |spot| spot.item().name()) {
-            slots.extend(of_namesakes(spots, rows.len(), zone)?);
+            add_namesakes(&mut slots, spots, rows.len(), zone)?;
         }
         for slot in in_order(slots) {
             let is_dynamic = slot.is_dynamic;
@@ -132,8 +139,15 @@ impl Builder<'_> {
         Ok(())
     }
 
-    pub fn text(&mut self, text: impl Into<String>) {
-        self.table.body.push(Piece::Text(text.into()));
+    pub fn text(&mut self, parts: &[&str]) {
+        match self.table.body.last_mut() {
+            Some(Piece::Text(text)) => text.extend(parts.iter().copied()),
+            _ => {
+                let mut text = String::with_capacity(256);
+                text.extend(parts.iter().copied());
+                self.table.body.push(Piece::Text(text));
+            }
+        }
     }
 
     pub fn margin(&self) -> String {
@@ -141,15 +155,15 @@ impl Builder<'_> {
     }
 
     /// The indentation that an item has, if it starts its line.
-    pub fn margin_of(&self, row: &Row, offset: usize) -> String {
+    pub fn margin_of<'r>(&self, row: &Row<'r>, offset: usize) -> Cow<'r, str> {
         let margin = &row.text()[line_start(row.text(), offset)..offset];
-        if margin.trim().is_empty() { margin.to_owned() } else { self.margin() }
+        if margin.trim().is_empty() { margin.into() } else { self.margin().into() }
     }
 
     /// Writes the lines above an item: the first row's blank lines and the comments that stay, with
     /// `added` where its own comments were.
     pub fn lead(&mut self, first: &Spot, zone: Zone, remarks: &Remarks, mut added: Vec<String>) {
-        let margin = self.margin();
+        let indented = |text: String| self.margin() + &text;
         let mut lines: Vec<String> = Vec::new();
         let mut has_dropped = false;
         for line in first.above(zone) {
@@ -158,30 +172,34 @@ impl Builder<'_> {
                 Line::Blank => lines.push(String::new()),
                 Line::Comment(comment) => {
                     if !remarks.stays(comment) || markers::is_suppression(comment) {
-                        lines.extend(added.drain(..).map(|text| format!("{margin}{text}")));
+                        lines.extend(added.drain(..).map(indented));
                     }
                     has_dropped |= !remarks.stays(comment);
                     lines.extend(
-                        remarks.stays(comment).then(|| self.margin_of(&first.row, comment.span.start) + comment.text),
+                        remarks
+                            .stays(comment)
+                            .then(|| self.margin_of(&first.row, comment.span.start).into_owned() + comment.text),
                     );
                 }
             }
         }
-        lines.extend(added.into_iter().chain(remarks.other_suppressions()).map(|text| format!("{margin}{text}")));
+        lines.extend(added.into_iter().chain(remarks.other_suppressions()).map(indented));
         // A blank line follows `for_each` in any case.
         let is_top = zone.kind == ZoneKind::Member && self.table.body.is_empty();
         for line in lines.into_iter().skip_while(|line| is_top && line.is_empty()) {
-            self.text(line + "\n");
+            self.text(&[&line, "\n"]);
         }
     }
 
     /// Ends a line with its comments, as far from the code as the first row had them.
     pub fn end_line(&mut self, first: &Spot, code_end: usize, comments: &[String]) {
+        if comments.is_empty() {
+            return self.text(&["\n"]);
+        }
         let rest = &first.row.text()[code_end..line_end(first.row.text(), code_end)];
         let gap =
             Some(&rest[..rest.len() - rest.trim_start().len()]).filter(|gap| !gap.is_empty() && gap.len() < rest.len());
-        let gap = if comments.is_empty() { "" } else { gap.unwrap_or(" ") };
-        self.text([gap, &comments.join(" "), "\n"].concat());
+        self.text(&[gap.unwrap_or(" "), &comments.join(" "), "\n"]);
     }
 }
 

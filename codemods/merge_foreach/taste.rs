@@ -3,10 +3,10 @@
 use foldhash::{HashMap, HashMapExt};
 
 use super::merge::Merge;
-use super::{neighbours, tidy, words};
+use super::{tidy, words};
 use crate::edit::markers;
 use crate::model::{Declaration, Index, Kind};
-use crate::syntax::{Attribute, Expr, ExprKind, File};
+use crate::syntax::{Attribute, Expr, ExprKind, File, Item};
 use crate::text::{Span, line_breaks};
 
 /// Under `--tidy` a pair saves this many lines, which is about what its two `moved` blocks take.
@@ -27,9 +27,15 @@ pub(super) enum Prospect {
 
 /// The best that a draft could show, from a look at which arguments the blocks have.
 pub(super) fn at_a_glance(group: &[Declaration]) -> Prospect {
+    // For each name, how many blocks have it before the first that does not.
     let mut counts = HashMap::<_, usize>::with_capacity(group[0].block.body.items.len() + 4);
-    group.iter().flat_map(neighbours::item_names).for_each(|name| *counts.entry(name).or_default() += 1);
-    counts.retain(|name, _| !["provider", "lifecycle", "depends_on"].contains(name));
+    for (at, block) in group.iter().enumerate() {
+        let names = block.block.body.items.iter().map(Item::name);
+        for name in names.filter(|name| !matches!(*name, "provider" | "lifecycle" | "depends_on")) {
+            let count = counts.entry(name).or_default();
+            *count += usize::from(*count == at);
+        }
+    }
     let optional = counts.values().filter(|&&count| count < group.len()).count();
     let is_pair = group.len() == 2;
     let is_odd = counts.contains_key("for_each") || (is_pair && group[0].address.kind != Kind::Resource);
@@ -44,8 +50,10 @@ pub(super) fn at_a_glance(group: &[Declaration]) -> Prospect {
 pub(super) fn of_leader<'a>(index: &Index<'a>, group: &[Declaration<'a>], are_names_keys: bool) -> Prospect {
     let is_read_everywhere =
         group[0].address.kind == Kind::Data && references(index, group) > (3 * group.len()).max(12);
-    let is_doubtful = is_read_everywhere || (are_names_keys && is_small_table(group));
-    at_a_glance(group).min(if is_doubtful { Prospect::Suggestion } else { Prospect::Welcome })
+    match at_a_glance(group) {
+        Prospect::Welcome if is_read_everywhere || (are_names_keys && is_small_table(group)) => Prospect::Suggestion,
+        prospect => prospect,
+    }
 }
 
 /// Whether a merge would save next to nothing.
@@ -60,7 +68,7 @@ fn is_small_table(group: &[Declaration]) -> bool {
         let (ours, theirs) = (&argument.value, other.value(argument.name));
         !["count", "depends_on", "provider"].contains(&argument.name)
             && !one.file.text()[ours.span].contains(one.address.name)
-            && theirs.is_some_and(|theirs| ours.fingerprint(one.file.text()) != theirs.fingerprint(other.file.text()))
+            && theirs.is_some_and(|theirs| !ours.is_same(one.file.text(), theirs, other.file.text()))
     };
     group.iter().any(|block| lines(block) < LONG_BLOCK)
         && !is_numbered(&[one.address.name, other.address.name])

@@ -1,7 +1,5 @@
 //! Merges the families that a reviewer would welcome, and suggests the others that get shorter.
 
-use std::cell::OnceCell;
-
 use foldhash::HashSet;
 
 use super::batch::Batch;
@@ -36,7 +34,6 @@ struct Choice<'a> {
     merged: HashSet<Address<'a>>,
     /// The members of the candidates that may still be merged.
     hopeful: HashSet<Address<'a>>,
-    look_alikes: OnceCell<LookAlikes<'a>>,
     refused: Vec<Vec<Declaration<'a>>>,
     /// What is said if this turns out to be the last round.
     rest: Vec<Leftover<'a>>,
@@ -45,16 +42,18 @@ struct Choice<'a> {
 impl<'a> Choice<'a> {
     /// Families that mirror one another, such as `web_a, web_b` and `db_a, db_b`, are all merged or none.
     fn drop_parallels(&mut self) {
+        let kind = |first: &Declaration<'a>| (&first.file.name, family(first));
         let roles = |group: &[Declaration<'a>]| {
             let own: Vec<_> = group.iter().map(|block| block.address.name).collect();
-            let outline = (&group[0].file.name, family(&group[0]), neighbours::item_names(&group[0]));
+            let outline = (kind(&group[0]), neighbours::item_names(&group[0]));
             names::shortened(&own).into_iter().map(move |role| (outline.clone(), role))
         };
         if self.batches.is_empty() {
             return;
         }
-        let staying =
-            self.refused.iter().filter(|group| !group.iter().any(|block| self.merged.contains(&block.address)));
+        let kinds: HashSet<_> = self.batches.iter().map(|batch| kind(&batch.merges[0].members[0])).collect();
+        let kindred = self.refused.iter().filter(|group| kinds.contains(&kind(&group[0])));
+        let staying = kindred.filter(|group| !group.iter().any(|block| self.merged.contains(&block.address)));
         let staying: HashSet<_> = staying.flat_map(|group| roles(group)).collect();
         let dropped = self.batches.extract_if(.., |batch| {
             let members = &batch.merges[0].members;
@@ -65,7 +64,7 @@ impl<'a> Choice<'a> {
 }
 
 /// A run that is not merged, with its draft if one was made.
-type Leftover<'a> = (Vec<Declaration<'a>>, Option<Result<Merge<'a>, Finding>>);
+type Leftover<'a> = (Vec<Declaration<'a>>, Option<Box<Result<Merge<'a>, Finding>>>);
 
 impl<'a> Planner<'_, 'a> {
     pub fn unasked(&self, findings: &mut Vec<Finding>) -> Vec<Batch<'a>> {
@@ -73,7 +72,7 @@ impl<'a> Planner<'_, 'a> {
         let interleaved = neighbours::interleaved(index, &blocks)
             .into_iter()
             .filter(|family| family.iter().all(|block| self.may_choose(block)));
-        let mut copies = Copies::new(self.context);
+        let (mut copies, mut look_alikes) = (Copies::new(self.context), LookAlikes::new(&blocks));
         let runs = neighbours::runs(&blocks)
             .map(|run| run.iter().filter(|block| self.may_choose(block)).copied().collect::<Vec<_>>());
         let mut candidates: Vec<_> =
@@ -92,10 +91,12 @@ impl<'a> Planner<'_, 'a> {
         choice.hopeful = hopeful.flat_map(|(group, _)| group).map(|block| block.address).collect();
         for (at, _) in followers::parents_first(index, &groups, |_, _| true) {
             let candidate = &candidates[at];
-            if !self.choose(candidate, glances[at], &mut choice) && candidate.layout != Layout::Interleaved {
+            if !self.choose(candidate, glances[at], &mut look_alikes, &mut choice)
+                && candidate.layout != Layout::Interleaved
+            {
                 for blocks in neighbours::by_name(&candidate.blocks) {
                     let glance = glance_at(&blocks);
-                    self.choose(&Candidate { blocks, layout: Layout::Part }, glance, &mut choice);
+                    self.choose(&Candidate { blocks, layout: Layout::Part }, glance, &mut look_alikes, &mut choice);
                 }
             }
         }
@@ -112,7 +113,13 @@ impl<'a> Planner<'_, 'a> {
     }
 
     /// Says whether the candidate is settled, so that its parts need no look.
-    fn choose(&self, candidate: &Candidate<'a>, glance: Prospect, choice: &mut Choice<'a>) -> bool {
+    fn choose(
+        &self,
+        candidate: &Candidate<'a>,
+        glance: Prospect,
+        look_alikes: &mut LookAlikes<'_, 'a>,
+        choice: &mut Choice<'a>,
+    ) -> bool {
         let blocks = &candidate.blocks;
         if blocks.iter().any(|block| choice.merged.contains(&block.address)) {
             return true;
@@ -123,15 +130,11 @@ impl<'a> Planner<'_, 'a> {
         let is_list = request.is_tidy && tidy::is_grant(blocks[0].address.type_name);
         let do_names_count = candidate.layout != Layout::Part && !is_list;
         // What the user has just renamed was welcome under its first name.
-        let is_welcome = |merge: &Merge| {
+        let mut is_welcome = |merge: &Merge| {
             request.is_edited
                 || (taste::of_group(self.context.index, merge) == Prospect::Welcome
                     && !(request.is_tidy && tidy::is_inventoried(self.context, blocks))
-                    && !choice.look_alikes.get_or_init(|| LookAlikes::new(self.blocks().into_iter())).leave_one_out(
-                        blocks,
-                        do_names_count,
-                        |block| self.context.is_candidate(block),
-                    ))
+                    && !look_alikes.leave_one_out(blocks, do_names_count, |block| self.context.is_candidate(block)))
         };
         let draft = match draft {
             Some(Ok(merge)) if is_welcome(&merge) => {
@@ -154,7 +157,7 @@ impl<'a> Planner<'_, 'a> {
         blocks.iter().for_each(|block| _ = choice.hopeful.remove(&block.address));
         choice.refused.push(blocks.clone());
         if glance > Prospect::None && candidate.layout != Layout::Interleaved {
-            choice.rest.push((blocks.clone(), draft));
+            choice.rest.push((blocks.clone(), draft.map(Box::new)));
         }
         false
     }
@@ -202,7 +205,11 @@ impl<'a> Planner<'_, 'a> {
             // Each suggestion has a name of its own, so that any of them can follow any other.
             let is_current =
                 |draft: &Result<Merge, Finding>| !draft.as_ref().is_ok_and(|merge| suggested.clashes_with(merge));
-            match draft.filter(is_current).or_else(|| self.draft(&blocks, &suggested, &self.request(&blocks))) {
+            match draft
+                .map(|draft| *draft)
+                .filter(is_current)
+                .or_else(|| self.draft(&blocks, &suggested, &self.request(&blocks)))
+            {
                 Some(Ok(merge)) if merge.rewrite.summary.lines.1 < merge.rewrite.summary.lines.0 => {
                     findings.push(self.suggest(&merge));
                     suggested.reserve(&merge);

@@ -7,7 +7,6 @@ use foldhash::HashSet;
 
 use super::member::Row;
 use super::{parts, words};
-use crate::edit::is_plain_template;
 use crate::syntax::{Expr, ExprKind, Part};
 use crate::text::{Span, line_breaks};
 
@@ -88,11 +87,13 @@ impl<'r> Comparison<'_, 'r> {
     }
 
     fn search(&self, values: &[&'r Expr<'r>], place: Place) -> Option<Vec<Hole<'r>>> {
-        if self.all_equal(values, Expr::fingerprint) {
+        let (first, text) = (values[0], self.rows[0].text());
+        if self.rows.iter().zip(values).skip(1).all(|(row, value)| value.is_same(row.text(), first, text)) {
             return Some(Vec::new());
         }
-        let unwrapped: Vec<_> = self.rows.iter().zip(values).map(|(row, value)| without_wrapper(row, value)).collect();
-        if place.is_whole && unwrapped.iter().zip(values).any(|(inner, outer)| inner.span != outer.span) {
+        let unwrapped = self.rows.iter().zip(values).map(|(row, value)| without_wrapper(row, value));
+        if place.is_whole && unwrapped.clone().zip(values).any(|(inner, outer)| inner.span != outer.span) {
+            let unwrapped = Vec::from_iter(unwrapped);
             let mut holes = self.search(&unwrapped, place)?;
             for hole in holes.iter_mut().filter(|hole| hole.span == unwrapped[0].span) {
                 if matches!(hole.fill, Fill::Column { .. }) {
@@ -111,11 +112,13 @@ impl<'r> Comparison<'_, 'r> {
         if !is_movable || !self.may_lift(values) {
             return inner;
         }
-        let spans = values.iter().map(|value| value.span).collect();
-        let column = Fill::Column { name: place.name.to_owned(), values: spans, entries: None };
-        inner
-            .filter(|holes| self.is_readable(values[0], holes))
-            .or(Some(vec![Hole { span: values[0].span, fill: column }]))
+        inner.filter(|holes| self.is_readable(first, holes)).or_else(|| {
+            let values = values.iter().map(|value| value.span).collect();
+            Some(vec![Hole {
+                span: first.span,
+                fill: Fill::Column { name: place.name.to_owned(), values, entries: None },
+            }])
+        })
     }
 
     /// A value that is mostly holes reads worse than the whole value in the collection.
@@ -138,13 +141,13 @@ impl<'r> Comparison<'_, 'r> {
         matches!(value.kind, ExprKind::Object(_)) || columns.len() <= room
     }
 
-    fn all_equal(&self, values: &[&'r Expr<'r>], describe: fn(&Expr<'r>, &str) -> String) -> bool {
+    fn have_one_outline(&self, values: &[&'r Expr<'r>]) -> bool {
         let (first, text) = (values[0], self.rows[0].text());
-        let description = LazyCell::new(|| describe(first, text));
+        let outline = LazyCell::new(|| first.outline(text));
         self.rows.iter().zip(values).skip(1).all(|(row, value)| {
             let is_copy =
                 row.text()[value.span] == text[first.span] && discriminant(&value.kind) == discriminant(&first.kind);
-            is_copy || describe(value, row.text()) == *description
+            is_copy || value.outline(row.text()) == *outline
         })
     }
 
@@ -162,7 +165,7 @@ impl<'r> Comparison<'_, 'r> {
             ExprKind::Tuple(_) | ExprKind::Parentheses(_) => place.is_certain,
             _ => false,
         };
-        if !self.all_equal(values, Expr::outline) {
+        if !self.have_one_outline(values) {
             return None;
         }
         let children: Vec<_> = values.iter().map(|value| value.children()).collect();
@@ -223,13 +226,13 @@ impl<'r> Comparison<'_, 'r> {
     /// Strings may differ by each row's own key, and inside their interpolations.
     fn template(&self, values: &[&'r Expr<'r>], place: Place) -> Option<Vec<Hole<'r>>> {
         let parts = |value: &&'r Expr<'r>| match value.kind {
-            ExprKind::Template(parts) if is_plain_template(value) => Some(parts),
+            ExprKind::Template(parts) if value.is_plain_template() => Some(parts),
             _ => None,
         };
         let templates: Vec<_> = values.iter().map(parts).collect::<Option<_>>()?;
         let is_quoted = self.rows.iter().zip(values).all(|(row, value)| !value.is_heredoc(row.text()));
         if templates.iter().any(|parts| parts.len() != templates[0].len())
-            || !(is_quoted || self.all_equal(values, Expr::outline))
+            || !(is_quoted || self.have_one_outline(values))
         {
             return None;
         }
@@ -295,13 +298,14 @@ impl<'r> Comparison<'_, 'r> {
 
 /// The value inside the `"${ }"` of older code, if it can stand alone.
 fn without_wrapper<'r>(row: &Row, value: &'r Expr<'r>) -> &'r Expr<'r> {
-    let is_plain = matches!(value.kind, ExprKind::Template(_))
+    let is_plain = matches!(value.kind, ExprKind::Template([Part::Interpolation(..)]))
         && !row.text()[value.span].contains('\n')
         && row.file.comments_in(value.span).is_empty();
     if is_plain { value.unwrapped(row.text()) } else { value }
 }
 
 fn count_entries(value: &Expr) -> usize {
-    let own = if let ExprKind::Object(entries) = value.kind { entries.len() } else { 0 };
-    own + value.children().into_iter().map(count_entries).sum::<usize>()
+    let mut count = if let ExprKind::Object(entries) = value.kind { entries.len() } else { 0 };
+    value.for_each_child(&mut |child| count += count_entries(child));
+    count
 }

@@ -64,8 +64,10 @@ fn has_keyed_pattern(table: &Table) -> bool {
 
 fn has_keyed_comments(table: &Table, keys: &[String]) -> bool {
     let is_keyed = |line: &str| {
-        let words = line.split_once('#').or_else(|| line.split_once("// ")).map(|(_, words)| words.trim_start());
-        words.and_then(|words| words.split_once(": ")).is_some_and(|(key, _)| keys.iter().any(|own| own == key))
+        let comments = line.split('#').skip(1).chain(line.split("// ").skip(1));
+        comments
+            .filter_map(|words| words.trim_start().split_once(": "))
+            .any(|(key, _)| keys.iter().any(|own| own == key))
     };
     table.body.iter().any(|piece| matches!(piece, Piece::Text(text) if text.lines().any(is_keyed)))
 }

@@ -4,10 +4,9 @@ use super::collection::{self, Column, Entry, Piece};
 use super::comments::Remarks;
 use super::draft::Group;
 use super::member::Row;
-use super::slots::{comments, heads_body};
 use super::surround::Placement;
-use crate::edit;
 use crate::edit::layout::{Style, aligned};
+use crate::edit::{self, markers};
 use crate::model::Kind;
 use crate::text::line_breaks;
 
@@ -68,10 +67,11 @@ impl<'a> Written<'a> {
                 && parent.guards == group.guards()
         });
         let write = if group.is_tidy { collection::wrapped } else { collection::write };
-        let collection = chain.map_or_else(|| write(&entries, &table.columns), |parent| parent.address.clone());
         let fields = collection::field_names(&table.columns);
+        let collection =
+            chain.map_or_else(|| write(&entries, &table.columns, &fields), |parent| parent.address.clone());
         let column =
-            |at: usize| if fields.len() == 1 { "each.value".to_owned() } else { format!("each.value.{}", fields[at]) };
+            |at: usize| if fields.len() == 1 { "each.value".to_owned() } else { ["each.value.", &fields[at]].concat() };
         let parent = |address: &str| match chain {
             Some(parent) if parent.address == address && group.parents.len() == 1 => "each.value".to_owned(),
             _ => format!("{address}[each.key]"),
@@ -89,7 +89,7 @@ impl<'a> Written<'a> {
             lines(&[opening.other_suppressions(), head.staying(), head.other_suppressions()].concat(), style.indent),
         );
         let end = format!("}}{}", beside(&placement.trailing));
-        let bottom = format!("{}{body}{end}", if body.is_empty() { "" } else { "\n" });
+        let bottom = [if body.is_empty() { "" } else { "\n" }, body, &end].concat();
         let may_share = group.is_tidy && first.address.kind == Kind::Resource && !table.columns.is_empty();
         let own_table = |local: &String| OwnTable {
             columns: table.columns.clone(),
@@ -157,5 +157,5 @@ fn split_source(kind: Kind, body: &str) -> (String, &str) {
 }
 
 fn head_comments<'r>(row: &Row<'r>) -> Vec<crate::syntax::Comment<'r>> {
-    comments(&row.file.gap_inside(row.block, 0).lines).into_iter().filter(|comment| heads_body(*comment)).collect()
+    row.file.gap_inside(row.block, 0).comments().filter(|comment| markers::covers_resource(*comment)).collect()
 }

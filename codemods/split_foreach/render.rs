@@ -25,7 +25,7 @@ pub(super) fn split<'a>(
     })?;
 
     // A suppression above the block must cover each of the new ones.
-    let above = file.gap_before(block.position).paragraphs().pop().unwrap_or_default();
+    let above = file.gap_before(block.position).touching();
     let suppressions: Vec<_> = above
         .into_iter()
         .filter(|comment| markers::is_suppression(*comment))

@@ -2,7 +2,7 @@
 
 use super::reads::{becomes_text, each_name};
 use crate::edit::templates::{Atoms, Piece};
-use crate::edit::{fitted, inlined, is_plain_template};
+use crate::edit::{fitted, inlined};
 use crate::syntax::{Expr, ExprKind, File, Part, Slot, Token, TokenKind, Visit, quote, scan};
 use crate::text::{Edit, Edits, Span, line_start};
 
@@ -24,7 +24,7 @@ impl<'a> Inline<'a> {
     pub fn parse(file: &'a File, template: &'a Expr<'a>) -> Option<Self> {
         let (text, string) = (file.text(), template.unwrapped(file.text()));
         let (mut content, mut holes) = (String::new(), Vec::new());
-        for piece in Atoms::of_string(text, string).filter(|_| is_plain_template(string))?.pieces() {
+        for piece in Atoms::of_string(text, string).filter(|_| string.is_plain_template())?.pieces() {
             match piece {
                 Piece::Text(text) => content += &text,
                 Piece::Hole(hole) => {

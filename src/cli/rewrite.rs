@@ -57,11 +57,12 @@ fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
 
     // Files are overwritten only once their diff is out. All else reports what was really done.
     let is_printed_first = options.format == Format::Diff && matches!(destination, Destination::Files);
+    let masking = Masking::of(&run);
     if is_printed_first {
-        print(&run, view, options)?;
+        print(&run, &masking, view, options)?;
     }
     destination.deliver(&mut run, view)?;
-    match if is_printed_first { Ok(()) } else { print(&run, view, options) } {
+    match if is_printed_first { Ok(()) } else { print(&run, &masking, view, options) } {
         // The work is done, so the user must still hear of it.
         Err(error) if !view.is_dry_run && !run.changes.is_empty() => run
             .failures
@@ -72,7 +73,7 @@ fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
     let unnamed = steps.iter().filter(|step| step.codemod.named().is_empty());
     let terminal = Terminal {
         view,
-        masking: &Masking::of(&run),
+        masking: &masking,
         verbosity: options.verbosity(),
         has_refusals: prompt.as_ref().is_some_and(Prompt::has_refusals),
         was_asked: options.interactive,
@@ -87,7 +88,7 @@ fn run_in_pool(Job { steps, paths, options }: &Job) -> Result<Exit, Error> {
         () => Exit::Finished,
     };
     // The process ends here, and need not free each text first.
-    std::mem::forget(run);
+    std::mem::forget((run, masking));
     Ok(exit)
 }
 
@@ -132,7 +133,7 @@ impl<'a> Destination<'a> {
     }
 }
 
-fn print(run: &Run, view: View, options: &Options) -> io::Result<()> {
+fn print(run: &Run, masking: &Masking, view: View, options: &Options) -> io::Result<()> {
     if view.withholds_contents && !run.changes.is_empty() && !options.quiet {
         writeln!(io::stderr(), "The diff is withheld, because it holds sensitive values.")?;
     }
@@ -141,7 +142,7 @@ fn print(run: &Run, view: View, options: &Options) -> io::Result<()> {
         // Whoever was asked about each rewrite has just seen it.
         Format::Diff if options.interactive && io::stdout().is_terminal() => return Ok(()),
         Format::Diff => {
-            return print_diff(&run.changes, &Masking::of(run), view.current, options.color(), options.verbosity());
+            return print_diff(&run.changes, masking, view.current, options.color(), options.verbosity());
         }
         Format::Json => json::report(run, view),
         Format::Markdown => markdown::report(run, view),

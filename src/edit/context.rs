@@ -105,25 +105,30 @@ impl<'a> Context<'a> {
     }
 
     fn facts(&self, name: &FileName) -> FileFacts<'a> {
-        *self.files.borrow_mut().entry(name.clone()).or_insert_with(|| {
+        let known = self.files.borrow().get(name).copied();
+        known.unwrap_or_else(|| {
             let file = self.model.file(name.as_str()).expect("a codemod sees only files that the model has read");
             let may_ignore = markers::may_ignore(file);
-            FileFacts {
+            let facts = FileFacts {
                 style: Style::of_file(file),
                 is_generated: markers::is_generated(file),
                 is_ignored: may_ignore && markers::is_ignored_file(file),
                 may_ignore,
                 is_shared: None,
-            }
+            };
+            self.files.borrow_mut().insert(name.clone(), facts);
+            facts
         })
     }
 
     /// Asked only of a file that is to be edited, since it takes a look at the disk.
     fn is_shared(&self, name: &FileName) -> bool {
-        let mut facts = self.facts(name);
-        let is_shared = *facts.is_shared.get_or_insert_with(|| (self.environment.shares)(name));
-        self.files.borrow_mut().insert(name.clone(), facts);
-        is_shared
+        let facts = self.facts(name);
+        facts.is_shared.unwrap_or_else(|| {
+            let is_shared = (self.environment.shares)(name);
+            self.files.borrow_mut().insert(name.clone(), FileFacts { is_shared: Some(is_shared), ..facts });
+            is_shared
+        })
     }
 
     /// Whether a comment asks that the block never be chosen.

@@ -9,7 +9,7 @@ impl Context<'_> {
     /// Goes above the block and its comments, unless those may be the header of the file.
     pub fn insert_above(&self, block: &Declaration, code: &str) -> (FileName, Edit) {
         let file = block.file;
-        let comment = file.gap_before(block.position).paragraphs().pop().and_then(|above| above.first().copied());
+        let comment = file.gap_before(block.position).touching().first().copied();
         let start = match comment {
             Some(comment) if comment.span.start == content_start(file.text()) => return self.insert_below(block, code),
             Some(comment) => comment.span.start,

@@ -11,7 +11,7 @@ pub(super) fn is_ignored(file: &File, position: usize) -> bool {
 
 /// `false` if no comment of the file speaks to tf-mod.
 pub(super) fn may_ignore(file: &File) -> bool {
-    memchr::memmem::find(file.text().as_bytes(), b"tf-mod:").is_some()
+    file.all_comments().iter().any(|&span| file.comment(span).words().starts_with("tf-mod:"))
 }
 
 pub(super) fn is_ignored_file(file: &File) -> bool {
@@ -52,45 +52,42 @@ pub(super) fn is_generated(file: &File) -> bool {
     })
 }
 
-/// A linter's suppression comment.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Suppression {
-    /// What it switches off, without the reason given.
-    pub rules: String,
-    /// Whether it covers its whole resource wherever it stands, rather than one line or block.
-    pub covers_resource: bool,
-}
-
-pub(crate) fn suppression(comment: Comment) -> Option<Suppression> {
-    const BY_RESOURCE: &[&str] = &["checkov:skip=", "bridgecrew:skip=", "cortex:skip=", "ts:skip="];
-    const BY_WORD: &[&str] = &["tfsec:ignore:", "trivy:ignore:", "snyk:ignore:"];
-    const BY_LINE: &[&str] = &["tflint-ignore:", "nosemgrep", "kics-scan ", "NOSONAR"];
-    let words = comment.words();
-    let by_line = BY_LINE.iter().any(|prefix| words.starts_with(prefix)).then_some(words);
-    if by_line.is_none() && !words.contains(':') {
-        return None;
-    }
-    let marked = |prefixes: &'static [&str]| {
-        words.split_whitespace().filter_map(move |word| {
-            let word = word.trim_start_matches(['#', '/']);
-            prefixes.iter().any(|prefix| word.starts_with(prefix)).then_some(word)
-        })
-    };
-    let by_resource = marked(BY_RESOURCE).map(|word| word.split(':').take(2).collect::<Vec<_>>().join(":"));
-    let by_resource: Vec<_> = by_resource.collect();
-    let others: Vec<_> = marked(BY_WORD).chain(by_line).map(str::to_owned).collect();
-    let covers_resource = others.is_empty();
-    let rules = [by_resource, others].concat().join(" ");
-    (!rules.is_empty()).then_some(Suppression { rules, covers_resource })
-}
+/// How a linter's suppression starts: one that covers its whole resource wherever it stands, and one
+/// for a line or a block, which is a word of a comment or all of it.
+const BY_RESOURCE: &[&str] = &["checkov:skip=", "bridgecrew:skip=", "cortex:skip=", "ts:skip="];
+const BY_WORD: &[&str] = &["tfsec:ignore:", "trivy:ignore:", "snyk:ignore:"];
+const BY_LINE: &[&str] = &["tflint-ignore:", "nosemgrep", "kics-scan ", "NOSONAR"];
 
 pub(crate) fn is_suppression(comment: Comment) -> bool {
-    suppression(comment).is_some()
+    marked_words(comment, BY_RESOURCE).chain(local_suppressions(comment)).next().is_some()
+}
+
+/// Whether it is a suppression that covers its whole resource wherever it stands, rather than one line or block.
+pub(crate) fn covers_resource(comment: Comment) -> bool {
+    marked_words(comment, BY_RESOURCE).next().is_some() && local_suppressions(comment).next().is_none()
+}
+
+/// What a suppression switches off, without the reason given.
+pub(crate) fn suppressed_rules<'a>(comment: Comment<'a>) -> String {
+    let rule = |word: &'a str| word.match_indices(':').nth(1).map_or(word, |(reason, _)| &word[..reason]);
+    Vec::from_iter(marked_words(comment, BY_RESOURCE).map(rule).chain(local_suppressions(comment))).join(" ")
+}
+
+fn local_suppressions<'a>(comment: Comment<'a>) -> impl Iterator<Item = &'a str> {
+    let whole = Some(comment.words()).filter(|words| BY_LINE.iter().any(|start| words.starts_with(start)));
+    marked_words(comment, BY_WORD).chain(whole)
+}
+
+fn marked_words<'a>(comment: Comment<'a>, starts: &'static [&str]) -> impl Iterator<Item = &'a str> {
+    // Each start has a colon, and most comments have none.
+    let words = if comment.text.contains(':') { comment.words() } else { "" };
+    let bare = words.split_whitespace().map(|word| word.trim_start_matches(['#', '/']));
+    bare.filter(|word| starts.iter().any(|start| word.starts_with(start)))
 }
 
 /// A rule of five or more `#=*/-`, which people draw to divide a file into sections.
 pub(crate) fn is_banner(comment: Comment) -> bool {
-    comment.text.split(|c| !"#=*/-".contains(c)).any(|rule| rule.len() >= 5)
+    comment.text.as_bytes().split(|byte| !matches!(byte, b'#' | b'=' | b'*' | b'/' | b'-')).any(|rule| rule.len() >= 5)
 }
 
 /// `[START x]` or `[END x]`, by which documentation quotes a stretch of the file.

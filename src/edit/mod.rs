@@ -58,7 +58,7 @@ pub(crate) use request::{Request, check_modern, check_version};
 pub(crate) use retarget::{Destination, Relocation, check_is_value, object_in_place_of, prefix, splat_of};
 pub(crate) use rewrite::{Rewrite, Summary, rewrite_of};
 pub(crate) use round::{Round, margin, realigned};
-pub(crate) use splice::{fitted, inlined, is_plain_template, object_key};
+pub(crate) use splice::{fitted, inlined, is_bare_key, object_key};
 pub(crate) use tables::Table;
 pub(crate) use unroll::{Unrolled, own_names, unroll_entry, unroll_one, unsaid};
 

@@ -118,13 +118,11 @@ pub(crate) fn write_moves(
         let text = file.map_or("", File::text);
         let style = context.style(file.filter(|file| file.text().contains('\n')).unwrap_or(block.file));
         let indent = style.indent;
-        let blocks = fresh.iter().flat_map(|Move { from, to }| {
-            ["\n\nmoved {\n", indent, "from = ", from, "\n", indent, "to   = ", to, "\n}"]
-        });
-        edits.push((
-            name,
-            Edit::new(Span::empty(last_line_end(text, text.len())), style.end_lines(&Vec::from_iter(blocks).concat())),
-        ));
+        let mut blocks = String::with_capacity(fresh.len() * 192);
+        for Move { from, to } in &fresh {
+            blocks.extend(["\n\nmoved {\n", indent, "from = ", from, "\n", indent, "to   = ", to, "\n}"]);
+        }
+        edits.push((name, Edit::new(Span::empty(last_line_end(text, text.len())), style.end_lines(&blocks))));
     }
     Ok((edits, fresh.len()))
 }
@@ -174,8 +172,8 @@ impl<'h, 'a> History<'h, 'a> {
     }
 
     fn check_conflicts(&self, moves: &[&Move]) -> Result<(), Finding> {
-        let leaving: HashSet<_> = moves.iter().flat_map(|other| [&other.from, &other.to]).collect();
-        let clashes = leaving.into_iter().filter_map(|address| Some((*self.ends.from.get(address)?, address)));
+        let leaving = moves.iter().flat_map(|other| [&other.from, &other.to]);
+        let clashes = leaving.filter_map(|address| Some((*self.ends.from.get(address)?, address)));
         let clashes = clashes.chain(moves.iter().filter_map(|other| Some((*self.ends.to.get(&other.to)?, &other.to))));
         let Some((at, address)) = clashes.min() else { return Ok(()) };
         let message =

@@ -1,5 +1,6 @@
 //! Points the references to a block at the places where its instances are going.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -27,10 +28,10 @@ pub(crate) type Whole<'w, 'a> = &'w dyn Fn(&Reference<'a>) -> Result<Vec<Edit>, 
 
 impl<'a> Relocation<'a> {
     pub fn moves(&self) -> Vec<Move> {
-        let moves = self.instances.iter().map(|(key, to)| Move {
-            from: format!("{}{}", self.address, written(key.as_ref())),
-            to: to.address(self.address),
-        });
+        let moves = self
+            .instances
+            .iter()
+            .map(|(key, to)| Move { from: self.address.with_key(key.as_ref()), to: to.address(self.address) });
         moves.filter(|other| other.from != other.to).collect()
     }
 
@@ -55,8 +56,8 @@ impl<'a> Relocation<'a> {
         let decline = |code, message: String, help: &str| {
             Err(Finding::at(code, reference.file, reference.span, message).help(help))
         };
-        let key = static_key(context, reference);
-        let chosen = self.instances.iter().find(|(old, _)| old.is_none() || *old == key);
+        let key = LazyCell::new(|| static_key(context, reference));
+        let chosen = self.instances.iter().find(|(old, _)| old.is_none() || *old == *key);
         if reference.usage == Usage::Override && self.instances.iter().any(|(_, to)| to.key.is_some()) {
             let message = format!("a test overrides {}, and OpenTofu cannot override one instance", self.address);
             return decline(Code::TEST_FILE, message, "use `mock_provider` defaults in place of the override");
@@ -217,12 +218,13 @@ fn written(key: Option<&Key>) -> String {
 impl Destination {
     /// In full, given the address of any block of its type.
     pub fn address(&self, sibling: Address) -> String {
-        format!("{}{}", Address { name: &self.name, ..sibling }, written(self.key.as_ref()))
+        Address { name: &self.name, ..sibling }.with_key(self.key.as_ref())
     }
 }
 
 impl fmt::Display for Destination {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}{}", self.name, written(self.key.as_ref()))
+        out.write_str(&self.name)?;
+        self.key.iter().try_for_each(|key| key.fmt(out))
     }
 }

@@ -1,6 +1,6 @@
 //! Puts one expression in the place of another, with parentheses only where they are needed.
 
-use crate::syntax::{Expr, ExprKind, File, Part, Slot, Step, TokenKind, Visit, is_identifier, quote, scan, unescape};
+use crate::syntax::{ExprKind, File, Slot, Step, TokenKind, Visit, is_identifier, quote, scan, unescape};
 use crate::text::{Edit, Span, line_end};
 
 /// `code` as it must be written to stand where the visited expression stands in `text`.
@@ -37,12 +37,12 @@ pub(crate) fn inlined(code: &str, text: &str, place: Visit) -> Option<Edit> {
     let Slot::Interpolation(template) = place.slot else { return None };
     let hole = Span::new(place.expr.span.start - 2, place.expr.span.end + 1);
     let is_tight = text.get(hole.range()).is_some_and(|hole| hole.starts_with("${") && hole.ends_with('}'));
-    let parsed = File::of_expression(code).filter(|_| is_tight && is_plain_template(template))?;
+    let parsed = File::of_expression(code).filter(|_| is_tight && template.is_plain_template())?;
     let (value, value_text) = (parsed.expression()?, parsed.text());
     let is_alone = !template.is_heredoc(text) && hole.len() + 2 == template.span.len();
     let content = match value.kind {
         ExprKind::Literal if !is_alone && code.parse::<u32>().is_ok_and(|number| number.to_string() == code) => code,
-        ExprKind::Template(_) if code.starts_with('"') && is_plain_template(value) => {
+        ExprKind::Template(_) if code.starts_with('"') && value.is_plain_template() => {
             Some(value.keyword(value_text)).filter(|_| std::ptr::eq(value.unwrapped(value_text), value))?
         }
         _ => return None,
@@ -59,14 +59,12 @@ pub(crate) fn inlined(code: &str, text: &str, place: Visit) -> Option<Edit> {
     is_safe.then(|| Edit::new(hole, content))
 }
 
-/// A template with no directive and no `~`, in which text and interpolations simply join.
-pub(crate) fn is_plain_template(expr: &Expr) -> bool {
-    let is_plain = |part: &Part| matches!(part, Part::Text(_) | Part::Interpolation(_, [false, false]));
-    matches!(expr.kind, ExprKind::Template(parts) if parts.iter().all(is_plain))
-}
-
 /// A key as it is written in an object.
 pub(crate) fn object_key(key: &str) -> String {
-    let is_bare = is_identifier(key) && !matches!(key, "for" | "null" | "true" | "false");
-    if is_bare { key.to_owned() } else { quote(key) }
+    if is_bare_key(key) { key.to_owned() } else { quote(key) }
+}
+
+/// Whether a key needs no quotes.
+pub(crate) fn is_bare_key(key: &str) -> bool {
+    is_identifier(key) && !matches!(key, "for" | "null" | "true" | "false")
 }

@@ -3,8 +3,9 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use rayon::prelude::*;
 
 use super::run::Report;
@@ -30,6 +31,16 @@ const COMMANDS: [&str; 12] = [
     "TF_TARGET",
 ];
 
+static ANY_COMMAND: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| any_of(COMMANDS));
+
+fn any_of(words: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Option<AhoCorasick> {
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+        .build(words)
+        .ok()
+}
+
 /// `reports` are those of one repository.
 pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec<&mut Report>) {
     let mut sought = Vec::new();
@@ -38,9 +49,9 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
             sought.extend(spellings(moved).into_iter().map(|spelling| (spelling, at, moved.clone())));
         }
     }
-    let Ok(search) = AhoCorasick::new(sought.iter().map(|(spelling, ..)| spelling)) else { return };
-    let commands =
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(COMMANDS).expect("a few short words fit");
+    let all = || sought.iter().map(|(spelling, ..)| spelling);
+    // Whether a text has any is many times quicker to tell than where each one is.
+    let (any, each) = (LazyLock::new(|| any_of(all())), LazyLock::new(|| AhoCorasick::new(all()).ok()));
     let reads_state = sought.iter().any(|(spelling, ..)| spelling.starts_with(REMOTE_STATE));
     let has_names =
         sought.iter().any(|(.., moved)| is_of_kind(moved, Kind::Variable) || is_of_kind(moved, Kind::Output));
@@ -50,11 +61,11 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
     let files = survey.scripts.iter().chain(&survey.orchestration).map(|path| (path, false)).chain(configuration);
     let found = Vec::from_iter(files).into_par_iter().with_max_len(8).flat_map_iter(|(path, is_configuration)| {
         let (text, mut findings) = (workspace.read_surveyed(survey, path).unwrap_or_default(), Vec::new());
-        let names_objects = commands.is_match(&*text);
+        let names_objects = ANY_COMMAND.as_ref().is_some_and(|any| any.is_match(&*text));
         let lists_ours = || survey.is_inventory(path) && path.iter().any(|part| names.contains(&plain(part)));
-        if !(names_objects || has_names || lists_ours()) {
-            return findings;
-        }
+        let is_worth_a_search =
+            (names_objects || has_names || lists_ours()) && any.as_ref().is_some_and(|any| any.is_match(&*text));
+        let Some(search) = is_worth_a_search.then(|| each.as_ref()).flatten() else { return findings };
         let mut seen = BTreeSet::new();
         // The same address in another module's folder is that module's own, unless the script goes elsewhere.
         let home = survey.home(path).filter(|_| !is_configuration);

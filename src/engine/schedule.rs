@@ -126,7 +126,7 @@ impl<'a> Scheduler<'a> {
             *waiting.get_mut() += 1;
         }
         let first_hint = AtomicUsize::new(targets.len());
-        let attempts = targets.par_iter().enumerate().with_max_len(2).map(|(at, target)| {
+        let attempts = targets.par_iter().enumerate().with_max_len(1).map(|(at, target)| {
             let (neighbours, waiting) =
                 Some(&by_repository[&*target.repository]).filter(|_| self.audience.review.is_none())?;
             let wants_hint = at < first_hint.load(Ordering::Relaxed);

@@ -104,7 +104,7 @@ impl<'a> Scope<'a> {
         owner: Option<Address>,
         kind: &str,
     ) -> Vec<(CompactString, Value)> {
-        let (mut entries, mut nested) = (Vec::new(), Vec::<(&str, Vec<Value>)>::new());
+        let (mut entries, mut nested) = (Vec::with_capacity(items.len()), Vec::<(&str, Vec<Value>)>::new());
         for &(file, item) in items {
             let scope = if std::ptr::eq(file, self.file) { self } else { &self.in_file(file) };
             match (item, owner.and_then(|owner| self.frame.excepted(owner, item.name()))) {

@@ -89,7 +89,8 @@ impl Value {
     }
 
     pub fn attribute(&self, name: &str) -> Value {
-        self.index(&Value::text(name))
+        let spelled = Some(self).filter(|_| matches!(self.op(), Op::Object(_)) && !self.fails() && name.is_ascii());
+        spelled.and_then(|object| object.get(name)).cloned().unwrap_or_else(|| self.index(&Value::text(name)))
     }
 
     pub fn index(&self, key: &Value) -> Value {

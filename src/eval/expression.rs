@@ -113,10 +113,11 @@ impl<'a> Scope<'a> {
             ExprKind::Template(parts) => self.template(expr, parts),
             ExprKind::Tuple(items) => Value::tuple(items.iter().map(|item| self.evaluate(item))),
             ExprKind::Object(entries) => {
-                let always = Value::bool(true);
-                let triples =
-                    entries.iter().flat_map(|(key, value)| [always.clone(), self.key(key), self.evaluate(value)]);
-                Value::gather(Gathering::Literal, triples.collect())
+                let mut triples = Vec::with_capacity(entries.len() * 3);
+                entries
+                    .iter()
+                    .for_each(|(key, value)| triples.extend([Value::bool(true), self.key(key), self.evaluate(value)]));
+                Value::gather(Gathering::Literal, triples)
             }
             ExprKind::Parentheses(inner) => self.evaluate(inner),
             ExprKind::Variable => self.named(written, &[]).0,

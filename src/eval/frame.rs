@@ -348,7 +348,7 @@ impl<'a> Frame<'a> {
     /// The configuration that a provider's name means here, wherever that is declared.
     pub fn provider(&'a self, local: Address<'a>) -> Value {
         let has_settings = |own: Declaration| own.block.body.items.iter().any(|item| item.name() != "alias");
-        let own = Value::text(format!("{} {}", self.provider_source(local.type_name), local.name).trim_end());
+        let own = Value::text([&self.provider_source(local.type_name), " ", local.name].concat().trim_end());
         match self.call {
             None => own,
             Some(call) if self.declaration(local).is_some_and(has_settings) => Value::tuple([own, call.identity()]),

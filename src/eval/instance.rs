@@ -194,19 +194,19 @@ impl<'a> Instance<'a> {
 
     /// What its provider is given, or for a module call, the inputs that it passes.
     pub fn arguments(&self) -> Value {
-        let (address, scope) = (self.address(), self.scope());
-        let mut items = self.frame.index.items(address, self.frame.engine());
+        let address = self.address();
         if address.kind == Kind::Module {
             let inputs = self.frame.index.layers(address, self.frame.engine()).flat_map(|layer| layer.inputs());
             return Value::object(inputs.filter_map(|input| Some((input.name, self.argument(input.name)?))));
         }
+        let mut items = self.frame.index.items(address, self.frame.engine());
         items.retain(|(_, item)| {
             !matches!(
                 item.name(),
                 "count" | "for_each" | "depends_on" | "provider" | "lifecycle" | "provisioner" | "connection"
             )
         });
-        scope.items(&items, Some(address))
+        self.scope().items(&items, Some(address))
     }
 
     pub fn argument(&self, name: &str) -> Option<Value> {

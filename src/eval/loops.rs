@@ -17,7 +17,8 @@ impl Value {
             key: if is_keyed { triple[1].unmarked().convert(&Type::String) } else { Value::null() },
             value: triple[2].clone(),
         };
-        let entries: Vec<_> = triples.chunks(3).map(entry).filter(|entry| !entry.when.is_false()).collect();
+        let mut entries: Vec<_> = triples.chunks(3).map(entry).collect();
+        entries.retain(|entry| !entry.when.is_false());
         let gathered = Value::gather_entries(gathering, entries);
         if is_marked { gathered.sensitive() } else { gathered }
     }

@@ -1,5 +1,7 @@
 //! Operators, conditionals and the joining of strings.
 
+use compact_str::CompactString;
+
 use super::{Op, Type, Value};
 
 /// Longer text, and a longer row of strings, is not copied into a new one.
@@ -16,15 +18,15 @@ impl Value {
             }
         }
         let is_marked = |operand: &&Value| *operand.op() == Op::Sensitive;
-        if let ("?", [only]) = (operator, &Vec::from_iter(operands.iter().filter(is_marked))[..])
+        if operator == "?"
+            && let [only] = &Vec::from_iter(operands.iter().filter(is_marked))[..]
             && only.fails_sometimes()
             && **only != operands[0]
         {
             // So whether the result is marked is known only once the cases are told apart.
             return Value::node(Op::Operator(operator), operands, Type::Unknown);
         }
-        if let Some(marked) = Value::lifted(&operands.iter().collect::<Vec<_>>(), |bare| Value::operate(operator, bare))
-        {
+        if let Some(marked) = Value::lifted(&operands, |bare| Value::operate(operator, bare)) {
             return marked;
         }
         match (operator, operands.as_slice()) {
@@ -212,17 +214,17 @@ impl Value {
 
     /// The values as one string.
     pub(super) fn join(values: Vec<Value>) -> Value {
-        if let Some(marked) = Value::lifted(&values.iter().collect::<Vec<_>>(), Value::join) {
+        if let Some(marked) = Value::lifted(&values, Value::join) {
             return marked;
         } else if values.iter().any(Value::is_null) {
             return Value::failure(Op::Join, values);
         }
-        let (mut pieces, mut text) = (Vec::new(), String::new());
+        let (mut pieces, mut text) = (Vec::new(), CompactString::default());
         for string in values.iter().map(|value| value.convert(&Type::String)) {
             let is_row = *string.op() == Op::Join && string.parts().len() < MAX_PIECES && !string.fails();
             for piece in if is_row { string.parts() } else { std::slice::from_ref(&string) } {
                 match piece.as_text() {
-                    Some(more) if text.len() + more.len() <= MAX_TEXT => text += more,
+                    Some(more) if text.len() + more.len() <= MAX_TEXT => text.push_str(more),
                     _ => {
                         pieces.extend((!text.is_empty()).then(|| Value::text(&std::mem::take(&mut text))));
                         pieces.push(piece.clone());

@@ -1,6 +1,7 @@
 //! What a lookup can give, whichever keys it is made with.
 
 use foldhash::HashSet;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Op, Type, Value};
 use crate::model::providers;
@@ -25,10 +26,11 @@ impl Value {
 
     /// Whether the attributes lead to a value, whichever way its conditions go.
     pub fn spells_out(&self, names: &[&str]) -> bool {
-        let (mut pending, mut seen) = (vec![(self, names)], HashSet::default());
+        let (mut pending, mut seen): (SmallVec<[_; 4]>, _) = (smallvec![(self, names)], HashSet::default());
         while let Some((value, names)) = pending.pop() {
             match (value.op(), value.parts(), names) {
-                _ if names.is_empty() || !seen.insert((value, names.len())) => {}
+                (.., []) => {}
+                (Op::Pick, ..) if !seen.insert((value, names.len())) => {}
                 (Op::Pick, [_, yes, no], _) => pending.extend([(yes, names), (no, names)]),
                 // A conditional may convert the attributes of its branch, and keeps their names.
                 (Op::Unify, [own, _], [_]) => pending.push((own, names)),

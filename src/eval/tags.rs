@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::{BLOCKS, Frame, Op, Type, Value};
 use crate::model::providers::{self, Takes};
@@ -35,6 +36,9 @@ impl<'a> Frame<'a> {
     /// The old and the new arguments of a resource. The provider converts merged tags as a whole, so to convert
     /// one of the maps first changes nothing, except that it may fail on an entry that is overridden.
     pub fn without_tag_conversions(&'a self, resource_type: &str, [old, new]: [&Value; 2]) -> [Value; 2] {
+        if old == new {
+            return [old.clone(), new.clone()];
+        }
         let passed = std::cell::RefCell::new(Vec::new());
         let old = with_plain_tags(resource_type, "", old, &|map| {
             passed.borrow_mut().push(map.clone());
@@ -113,8 +117,8 @@ pub(super) fn merged_plainly(value: &Value, converts: &dyn Fn(&Value) -> bool) -
 }
 
 fn with_each_part(value: &Value, change: impl Fn(&Value) -> Value) -> Value {
-    let parts = Vec::from_iter(value.parts().iter().map(change));
-    if parts == value.parts() { value.clone() } else { value.with_parts(parts) }
+    let parts = SmallVec::<[_; 8]>::from_iter(value.parts().iter().map(change));
+    if *parts == *value.parts() { value.clone() } else { value.with_parts(parts.into_vec()) }
 }
 
 fn has_tags(block: Address) -> bool {
@@ -122,5 +126,5 @@ fn has_tags(block: Address) -> bool {
 }
 
 fn unconverted(map: &Value) -> Option<&Value> {
-    (*map.op() == Op::Convert(Type::taken(Takes::Tags))).then(|| &map.parts()[0])
+    matches!(map.op(), Op::Convert(to) if *to == Type::taken(Takes::Tags)).then(|| &map.parts()[0])
 }

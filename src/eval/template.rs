@@ -6,6 +6,7 @@ use super::expression::Scope;
 use super::value::Gathering;
 use super::{Op, Type, Value};
 use crate::syntax::{Expr, File, Part, unescape};
+use crate::text::Span;
 
 /// The engines take a template apart into these before they strip and dedent it.
 enum Token {
@@ -26,6 +27,9 @@ impl<'a> Scope<'a> {
                 return self.evaluate(only);
             }
             [Part::Text(only)] if !is_heredoc => return Value::text(&unescape(&text[*only])),
+            _ if !is_heredoc && whole.is_plain_template() => {
+                return self.joined(parts, &|span| Value::text(&unescape(&text[span])));
+            }
             _ => {}
         }
         let mut tokens = Vec::new();
@@ -43,12 +47,13 @@ impl<'a> Scope<'a> {
                 texts.entry(part).or_default().push_str(&line);
             }
         }
-        self.joined(parts, &texts)
+        self.joined(parts, &|span| Value::text(texts.get(&span.start).map_or("", String::as_str)))
     }
 
-    fn joined(&self, parts: &'a [Part<'a>], texts: &HashMap<usize, String>) -> Value {
+    /// `texts` gives the value of each part that is text.
+    fn joined(&self, parts: &'a [Part<'a>], texts: &dyn Fn(Span) -> Value) -> Value {
         let value = |part: &'a Part<'a>| match part {
-            Part::Text(span) => Value::text(texts.get(&span.start).map_or("", String::as_str)),
+            Part::Text(span) => texts(*span),
             Part::Interpolation(expr, _) => self.evaluate(expr),
             Part::Directive(directive) => {
                 let subject = self.evaluate(&directive.subject);
@@ -155,7 +160,7 @@ fn tokenize(parts: &[Part], text: &str, is_heredoc: bool, tokens: &mut Vec<Token
                 tokens
                     .extend(lines.map(|line| Token::Text(span.start, line.replace("$${", "${").replace("%%{", "%{"))));
             }
-            Part::Text(span) => tokens.push(Token::Text(span.start, unescape(&text[*span]))),
+            Part::Text(span) => tokens.push(Token::Text(span.start, unescape(&text[*span]).into_owned())),
             Part::Interpolation(_, marks) => tokens.push(Token::Code(*marks)),
             Part::Directive(directive) => {
                 for (at, marks) in directive.strips.iter().enumerate() {

@@ -1,5 +1,7 @@
 //! A value as a term: known, symbolic, or known in part.
 
+use std::borrow::Borrow;
+use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -139,13 +141,15 @@ impl Value {
         entries: impl IntoIterator<Item = (Name, Value)>,
         op: impl FnOnce(Names) -> Op,
     ) -> Value {
-        let mut entries: Vec<(CompactString, _)> =
+        let mut entries: SmallVec<[(CompactString, _); 16]> =
             entries.into_iter().map(|(name, value)| (name.into(), value)).collect();
-        entries.reverse();
-        entries.sort_by(|left, right| left.0.cmp(&right.0));
-        entries.dedup_by(|later, earlier| later.0 == earlier.0);
-        let (names, parts): (Vec<_>, _) = entries.into_iter().unzip();
-        Value::node(op(names.into()), parts, Type::Unknown)
+        if !entries.is_sorted_by(|left, right| left.0 < right.0) {
+            entries.reverse();
+            entries.sort_by(|left, right| left.0.cmp(&right.0));
+            entries.dedup_by(|later, earlier| later.0 == earlier.0);
+        }
+        let names = entries.iter_mut().map(|(name, _)| std::mem::take(name)).collect();
+        Value::node(op(names), entries.drain(..).map(|(_, value)| value).collect(), Type::Unknown)
     }
 
     pub fn symbol(name: &str) -> Value {
@@ -194,13 +198,11 @@ impl Value {
     }
 
     fn with_traits(mut op: Op, mut parts: Vec<Value>, mut kind: Type, mut traits: u8) -> Value {
-        let mut bytes = Bytes(SmallVec::new());
-        op.hash(&mut bytes);
+        let digest = digest(&op, &parts);
         let (mut loose, mut depth, mut size) = (if let Op::Bound(outward) = op { outward + 1 } else { 0 }, 0, 1_u32);
         let (is_known, strict) = (traits & SYMBOLIC == 0, op.strict_parts());
         let catches = matches!(op, Op::Call(_) | Op::Unify | Op::Read(_));
         for (at, part) in parts.iter().enumerate() {
-            bytes.write_u128(part.0.digest);
             traits |=
                 part.0.traits & if at < strict { !0 } else { !(FAILS | if catches { FAILS_SOMETIMES } else { 0 }) };
             loose = loose.max(part.0.loose.saturating_sub(op.binders(at)));
@@ -214,16 +216,7 @@ impl Value {
         if (depth > MAX_DEPTH || size > MAX_SIZE) && loose == 0 {
             (op, parts, kind, depth, size, traits) = (Op::Digest, Vec::new(), Type::Unknown, 0, 1, traits | SYMBOLIC);
         }
-        Value(Rc::new(Node {
-            digest: xxhash_rust::xxh3::xxh3_128(&bytes.0),
-            op,
-            parts,
-            kind,
-            traits,
-            loose,
-            depth,
-            size,
-        }))
+        Value(Rc::new(Node { digest, op, parts, kind, traits, loose, depth, size }))
     }
 
     /// The same operation on other parts, folded anew.
@@ -455,9 +448,10 @@ impl Value {
     }
 
     /// An operation on marked values is that on the bare ones, and its result is marked.
-    pub(super) fn lifted(operands: &[&Value], operate: impl FnOnce(Vec<Value>) -> Value) -> Option<Value> {
-        let is_marked = operands.iter().any(|operand| *operand.op() == Op::Sensitive);
-        is_marked.then(|| operate(operands.iter().map(|operand| operand.unmarked().clone()).collect()).sensitive())
+    pub(super) fn lifted(operands: &[impl Borrow<Value>], operate: impl FnOnce(Vec<Value>) -> Value) -> Option<Value> {
+        let operands = operands.iter().map(Borrow::<Value>::borrow);
+        let is_marked = operands.clone().any(|operand| *operand.op() == Op::Sensitive);
+        is_marked.then(|| operate(operands.map(|operand| operand.unmarked().clone()).collect()).sensitive())
     }
 }
 
@@ -506,7 +500,19 @@ impl PartialOrd for Value {
     }
 }
 
-struct Bytes(SmallVec<[u8; 256]>);
+fn digest(op: &Op, parts: &[Value]) -> u128 {
+    thread_local! {
+        static BYTES: RefCell<Bytes> = const { RefCell::new(Bytes(Vec::new())) };
+    }
+    BYTES.with_borrow_mut(|bytes| {
+        bytes.0.clear();
+        op.hash(bytes);
+        parts.iter().for_each(|part| part.hash(bytes));
+        xxhash_rust::xxh3::xxh3_128(&bytes.0)
+    })
+}
+
+struct Bytes(Vec<u8>);
 
 impl Hasher for Bytes {
     fn write(&mut self, bytes: &[u8]) {

@@ -1,9 +1,11 @@
 //! The names by which a module's objects refer to one another.
 
-use std::fmt;
+use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 
-use crate::syntax::{Block, Expr, ExprKind, Step, normalized, quote};
+use smallvec::{SmallVec, smallvec};
+
+use crate::syntax::{Block, Expr, ExprKind, Step, is_identifier, normalized, quote};
 
 #[derive(Clone, Copy, Debug, Eq, PartialOrd, Ord)]
 pub(crate) struct Address<'a> {
@@ -79,6 +81,19 @@ impl<'a> Address<'a> {
         }
     }
 
+    /// One instance, printed. Without a key, the address itself.
+    pub fn with_key(self, key: Option<&Key>) -> String {
+        let mut printed = String::with_capacity(self.type_name.len() + 2 * self.name.len() + 16);
+        for part in [self.kind.prefix(), self.type_name, self.name].into_iter().filter(|part| !part.is_empty()) {
+            printed.extend((!printed.is_empty()).then_some('.'));
+            printed += part;
+        }
+        if let Some(key) = key {
+            let _ = write!(printed, "{key}");
+        }
+        printed
+    }
+
     /// The provider configuration that a resource uses when it names none.
     pub fn default_provider(self) -> Self {
         let length = self.type_name.bytes().position(|byte| byte == b'_').unwrap_or(self.type_name.len());
@@ -149,9 +164,7 @@ impl Hash for Address<'_> {
 
 impl fmt::Display for Address<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let mut parts = [self.kind.prefix(), self.type_name, self.name].into_iter().filter(|part| !part.is_empty());
-        out.write_str(parts.next().unwrap_or_default())?;
-        parts.try_for_each(|part| out.write_str(".").and_then(|()| out.write_str(part)))
+        out.write_str(&self.with_key(None))
     }
 }
 
@@ -182,6 +195,9 @@ impl fmt::Display for Key {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Key::Number(number) => write!(out, "[{number}]"),
+            Key::Text(text) if is_identifier(text) => {
+                ["[\"", text, "\"]"].into_iter().try_for_each(|part| out.write_str(part))
+            }
             Key::Text(text) => write!(out, "[{}]", quote(text)),
             Key::Any => out.write_str("[*]"),
         }
@@ -209,14 +225,15 @@ impl fmt::Display for Target<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let key = |key: &Option<Key>| key.as_ref().map(Key::to_string).unwrap_or_default();
         self.calls.iter().try_for_each(|call| write!(out, "module.{}{}.", call.name, key(&call.key)))?;
-        write!(out, "{}{}", self.address, key(&self.key))
+        out.write_str(&self.address.with_key(self.key.as_ref()))
     }
 }
 
 impl<'a> Target<'a> {
     pub fn parse(expr: &Expr, text: &'a str) -> Option<Self> {
         let ExprKind::Traversal(base, steps) = expr.kind else { return None };
-        let (mut names, mut keys) = (vec![&text[base.span]], vec![None]);
+        let (mut names, mut keys): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) =
+            (smallvec![&text[base.span]], smallvec![None]);
         for step in steps {
             match step.as_attribute() {
                 Some(name) => {

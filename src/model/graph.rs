@@ -12,6 +12,7 @@ use fixedbitset::FixedBitSet;
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashMapExt, HashSet};
 use indexmap::IndexSet;
+use smallvec::SmallVec;
 
 use super::Address;
 
@@ -91,7 +92,8 @@ impl<'a> Graph<'a> {
         starts: impl IntoIterator<Item = Address<'a>>,
         is_barrier: impl Fn(Address) -> bool,
     ) -> std::vec::IntoIter<Address<'a>> {
-        let (mut pending, mut reached, mut seen) = (Vec::new(), Vec::new(), FixedBitSet::with_capacity(self.size()));
+        let (mut pending, mut reached) = (SmallVec::<[_; 32]>::new(), Vec::with_capacity(16));
+        let mut seen = FixedBitSet::with_capacity(self.size());
         for start in starts {
             match self.find(start) {
                 Some(node) => pending.push(node),
@@ -101,7 +103,7 @@ impl<'a> Graph<'a> {
         while let Some(node) = pending.pop() {
             if !seen.put(node) {
                 reached.push(self.addresses[node]);
-                pending.extend(if is_barrier(self.addresses[node]) { &[] } else { self.edges_of(node) });
+                pending.extend_from_slice(if is_barrier(self.addresses[node]) { &[] } else { self.edges_of(node) });
             }
         }
         reached.into_iter()

@@ -4,6 +4,7 @@
 //! borders. No plan shows that until the next replacement.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 
@@ -13,14 +14,14 @@ pub(crate) struct Inheritance<'a> {
     /// The resources that have the setting for certain.
     certain: HashSet<Address<'a>>,
     /// The module inputs and outputs through which an address may get it.
-    possible: HashMap<Address<'a>, BTreeSet<String>>,
+    possible: HashMap<Address<'a>, BTreeSet<Arc<str>>>,
 }
 
 /// Two resources have the same setting if both are `Certainly`, or their `Through` sets are equal.
 #[derive(Debug)]
 pub(crate) enum Inherits<'i> {
     Certainly,
-    Through(&'i BTreeSet<String>),
+    Through(&'i BTreeSet<Arc<str>>),
 }
 
 impl<'a> Inheritance<'a> {
@@ -66,8 +67,10 @@ impl<'a> Inheritance<'a> {
         }
 
         let mut possible = HashMap::<_, BTreeSet<_>>::new();
-        for (port, start) in ports {
-            for address in index.graph.upstream([start], is_call) {
+        ports.sort_unstable();
+        for same in ports.chunk_by(|(one, _), (other, _)| one == other) {
+            let port = Arc::<str>::from(same[0].0.as_str());
+            for address in index.graph.upstream(same.iter().map(|(_, start)| *start), is_call) {
                 possible.entry(address).or_default().insert(port.clone());
             }
         }
@@ -75,7 +78,7 @@ impl<'a> Inheritance<'a> {
     }
 
     pub fn of(&self, address: Address<'a>) -> Inherits<'_> {
-        static NOTHING: BTreeSet<String> = BTreeSet::new();
+        static NOTHING: BTreeSet<Arc<str>> = BTreeSet::new();
         match self.certain.contains(&address) {
             true => Inherits::Certainly,
             false => Inherits::Through(self.possible.get(&address).unwrap_or(&NOTHING)),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Declaration;
 use crate::syntax::{Expr, ExprKind, FileKind, Part, unescape};
-use crate::workspace::{Workspace, is_local_source};
+use crate::workspace::{Workspace, is_local_source, paths};
 
 /// What the code shows of a path.
 pub(super) enum Lead {
@@ -98,7 +98,7 @@ pub(super) fn called_folder(workspace: &Workspace, caller: &Path, call: &Declara
 
 /// Where `init` has put the modules that it downloaded for `caller`.
 pub(super) fn manifest(workspace: &Workspace, caller: &Path) -> Option<serde_json::Value> {
-    let folder = caller.join(".terraform/modules");
+    let folder = paths::inside(caller, ".terraform/modules");
     // A listing is remembered, and most modules have no such folder.
     workspace.list(&folder, FileKind::Template).ok()?;
     serde_json::from_str(&workspace.read(&folder.join("modules.json")).ok()?).ok()

@@ -101,7 +101,7 @@ impl Surroundings {
     }
 
     pub fn claims_on(&self, address: Address) -> impl Iterator<Item = &Claim> {
-        let address = address.to_string();
+        let address = if self.claims.is_empty() { String::new() } else { address.to_string() };
         self.claims.iter().filter(move |claim| claim.calls.is_empty() && claim.address == address)
     }
 

@@ -1,11 +1,13 @@
 //! Which declarations a change can have reached. A block that is written as it was, and reads only
 //! such blocks, comes to the same terms on both sides, so a first pass need not work them out.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 
 use super::question::Prover;
 use crate::model::{Address, Declaration, Index, Kind, may_be_impure};
-use crate::syntax::FileKind;
+use crate::syntax::{File, FileKind};
 use crate::workspace::paths::name;
 
 pub(super) type Focus<'a> = HashSet<Address<'a>>;
@@ -86,17 +88,13 @@ fn written<'a>(declared: &Declaration<'a>) -> &'a str {
 
 /// The addresses of `ours` that `theirs` lacks or declares otherwise.
 fn rewritten<'a>(ours: &'a Index<'a>, theirs: &'a Index<'a>) -> impl Iterator<Item = Address<'a>> {
-    let is_kept = |declared: &&Declaration<'a>| {
-        theirs
-            .module
-            .file(&declared.file.name)
-            .is_some_and(|file| std::sync::Arc::ptr_eq(&file.source, &declared.file.source))
-    };
+    let is_kept =
+        |ours: &File| theirs.module.file(&ours.name).is_some_and(|file| Arc::ptr_eq(&file.source, &ours.source));
     let layers = |index: &'a Index<'a>, address| {
         index.declarations_of(address).iter().map(|layer| (&layer.file.name, written(layer)))
     };
-    let addresses =
-        ours.declarations.iter().filter(move |declared| !is_kept(declared)).map(|declared| declared.address);
+    let by_file = ours.declarations.chunk_by(|one, next| std::ptr::eq(one.file, next.file));
+    let addresses = by_file.filter(move |all| !is_kept(all[0].file)).flatten().map(|declared| declared.address);
     addresses.filter(move |&address| !layers(ours, address).eq(layers(theirs, address)))
 }
 

@@ -6,7 +6,7 @@ use super::pass::{Pass, Side};
 use super::question::Prover;
 use super::{Assumption, Cause, Fault, move_order};
 use crate::eval::{Frame, Instance, Value};
-use crate::model::{Key, Kind, Moves, Statement, Target};
+use crate::model::{Call, Key, Kind, Moves, Statement, Target};
 use crate::syntax::{Block, File};
 
 /// Those of one kind, with addresses from the root.
@@ -256,27 +256,28 @@ impl<'a> Pass<'_, 'a> {
 /// The addresses that one side has.
 struct Declared<'a> {
     instances: HashSet<Target<'a>>,
-    blocks: HashSet<Target<'a>>,
+    frames: HashMap<&'a [Call<'a>], &'a Frame<'a>>,
     /// The calls that are not looked into.
     closed: HashSet<Target<'a>>,
 }
 
 impl<'a> Declared<'a> {
     fn new(side: &Side<'a>) -> Self {
-        let blocks = side.frames.iter().flat_map(|frame| {
-            let stored = frame.declarations().filter(|declared| declared.address.kind.has_state());
-            stored.map(|declared| Target { calls: frame.calls.clone(), address: declared.address, key: None })
-        });
         let is_closed = |call: &&&Instance| call.address().kind == Kind::Module && !call.is_opened();
         Declared {
             instances: side.instances.iter().map(|instance| instance.target()).collect(),
-            blocks: blocks.collect(),
+            frames: side.frames.iter().map(|&frame| (&frame.calls[..], frame)).collect(),
             closed: side.instances.iter().filter(is_closed).map(|call| call.target()).collect(),
         }
     }
 
     fn has(&self, target: &Target<'a>, is_whole: bool) -> bool {
-        target.address.kind.has_state() && if is_whole { &self.blocks } else { &self.instances }.contains(target)
+        target.address.kind.has_state()
+            && if is_whole { self.has_block(target) } else { self.instances.contains(target) }
+    }
+
+    fn has_block(&self, Target { calls, address, key }: &Target<'a>) -> bool {
+        key.is_none() && self.frames.get(&calls[..]).is_some_and(|frame| frame.declaration(*address).is_some())
     }
 
     /// Whether the address names a key of a block whose keys are not known.
@@ -295,6 +296,6 @@ impl<'a> Declared<'a> {
     }
 
     fn has_call_to(&self, target: &Target<'a>) -> bool {
-        self.blocks.contains(&Target { key: None, ..target.call_at(0) })
+        self.has_block(&Target { key: None, ..target.call_at(0) })
     }
 }

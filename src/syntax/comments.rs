@@ -1,5 +1,7 @@
 //! Comments, and which item each belongs to.
 
+use smallvec::SmallVec;
+
 use super::{Block, Expr, File, Item};
 use crate::text::{Edit, Edits, Span, content_start, line_breaks, line_end};
 
@@ -13,11 +15,10 @@ pub(crate) struct Comment<'a> {
 impl<'a> Comment<'a> {
     /// The opening marker with the space after it, and the rest.
     pub fn split_marker(&self) -> (&'a str, &'a str) {
-        let rest = match self.text.strip_prefix("/*") {
-            Some(rest) => rest,
-            None => self.text.trim_start_matches(&self.text[..1]),
-        };
-        self.text.split_at(self.text.len() - rest.trim_start_matches([' ', '\t']).len())
+        let bytes = self.text.as_bytes();
+        let marker =
+            if bytes.starts_with(b"/*") { 2 } else { bytes.iter().take_while(|&&byte| byte == bytes[0]).count() };
+        self.text.split_at(marker + bytes[marker..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count())
     }
 
     pub fn words(&self) -> &'a str {
@@ -31,21 +32,32 @@ pub(crate) enum Line<'a> {
     Comment(Comment<'a>),
 }
 
+impl<'a> Line<'a> {
+    pub fn as_comment(&self) -> Option<Comment<'a>> {
+        if let Line::Comment(comment) = self { Some(*comment) } else { None }
+    }
+}
+
+pub(crate) type Lines<'a> = SmallVec<[Line<'a>; 2]>;
+
 /// What stands between two items, or between an item and a brace.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Gap<'a> {
     /// Comments on the line where the earlier item ends.
     pub trailing: Vec<Comment<'a>>,
     /// The lines after that, which lead up to the later item.
-    pub lines: Vec<Line<'a>>,
+    pub lines: Lines<'a>,
 }
 
 impl<'a> Gap<'a> {
     pub fn comments(&self) -> impl DoubleEndedIterator<Item = Comment<'a>> {
-        self.lines.iter().filter_map(|line| match line {
-            Line::Comment(comment) => Some(*comment),
-            Line::Blank => None,
-        })
+        self.lines.iter().filter_map(Line::as_comment)
+    }
+
+    /// The comments that touch the later item.
+    pub fn touching(&self) -> Vec<Comment<'a>> {
+        let last = self.lines.rsplit(|line| matches!(line, Line::Blank)).next().unwrap_or_default();
+        last.iter().filter_map(Line::as_comment).collect()
     }
 
     /// The runs of comments between blank lines. The last, which touches the later item, may be

@@ -12,6 +12,22 @@ impl<'t> Expr<'t> {
         fingerprint
     }
 
+    /// Whether the two have one [`Expr::fingerprint`]. Each comes with its file's text.
+    pub fn is_same(&self, text: &str, other: &Expr, other_text: &str) -> bool {
+        let is_key = |expr: &Expr| matches!(expr.kind, ExprKind::Key);
+        let (written, theirs) = (&text[self.span], &other_text[other.span]);
+        match (self.kind, other.kind) {
+            _ if written == theirs && is_key(self) == is_key(other) => true,
+            (ExprKind::Literal, ExprKind::Literal) => false,
+            (ExprKind::Template([Part::Text(ours)]), ExprKind::Template([Part::Text(theirs)]))
+                if text[*ours] != other_text[*theirs] =>
+            {
+                false
+            }
+            _ => self.fingerprint(text) == other.fingerprint(other_text),
+        }
+    }
+
     fn write_fingerprint(&self, text: &str, out: &mut String) {
         self.write_outline(text, out);
         out.push('(');
@@ -21,9 +37,11 @@ impl<'t> Expr<'t> {
 
     /// As [`Expr::fingerprint`], leaving out the expressions inside this one.
     pub fn outline(&self, text: &str) -> String {
-        let mut outline = String::new();
+        let mut outline = String::with_capacity(64);
         self.write_outline(text, &mut outline);
-        outline + &self.children().len().to_string()
+        outline.push('(');
+        self.for_each_child(&mut |_| outline.push('_'));
+        outline
     }
 
     fn write_outline(&self, text: &str, out: &mut String) {
@@ -38,8 +56,8 @@ impl<'t> Expr<'t> {
             ExprKind::Tuple(_) => out.push('['),
             ExprKind::Object(_) => out.push('{'),
             ExprKind::Parentheses(_) => out.push('<'),
-            ExprKind::Operation { operator, .. } => drop(write!(out, " {operator}")),
-            ExprKind::Call { name, expands_last, .. } => drop(write!(out, "{name} {expands_last}")),
+            ExprKind::Operation { operator, .. } => out.extend([" ", operator]),
+            ExprKind::Call { name, expands_last, .. } => out.extend([name, if expands_last { " ..." } else { " " }]),
             ExprKind::Traversal(_, steps) => steps.iter().for_each(|step| match step {
                 Step::Attribute(name) => out.extend([".", &text[*name]]),
                 Step::Index(..) => *out += "[]",
@@ -58,6 +76,7 @@ fn write_parts(parts: &[Part], text: &str, out: &mut String) {
         match part {
             // No text holds a lone carriage return.
             Part::Text(span) => out.extend([&text[*span], "\r"]),
+            Part::Interpolation(_, [false, false]) => *out += "${}",
             Part::Interpolation(_, strip) => drop(write!(out, "${strip:?}")),
             Part::Directive(directive) => {
                 let variables: Vec<_> = directive.variables.iter().map(|name| &text[*name]).collect();
@@ -75,6 +94,15 @@ impl<'t> Block<'t> {
     /// The block's keyword and labels, whether or not they are quoted.
     pub fn title(&self) -> String {
         self.labels.iter().fold(self.kind.to_string(), |title, label| format!("{title} {:?}", label.text))
+    }
+
+    pub fn has_title_of(&self, other: &Block) -> bool {
+        self.kind == other.kind && self.labels.iter().map(|own| own.text).eq(other.labels.iter().map(|own| own.text))
+    }
+
+    /// Whether the two have one [`Block::fingerprint`]. Each comes with its file's text.
+    pub fn is_same(&self, text: &str, other: &Block, other_text: &str) -> bool {
+        text[self.span] == other_text[other.span] || self.fingerprint(text) == other.fingerprint(other_text)
     }
 
     /// Equal for two blocks whose items are the same code in the same order.

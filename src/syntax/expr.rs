@@ -93,6 +93,12 @@ impl<'t> Expr<'t> {
         }
     }
 
+    /// Whether it is a template with no directive and no `~`, in which text and interpolations simply join.
+    pub fn is_plain_template(&self) -> bool {
+        let is_plain = |part: &Part| matches!(part, Part::Text(_) | Part::Interpolation(_, [false, false]));
+        matches!(self.kind, ExprKind::Template(parts) if parts.iter().all(is_plain))
+    }
+
     /// The arguments, if this is a call of the function.
     pub fn as_call(&self, function: &str) -> Option<&[Expr<'t>]> {
         match self.kind {
@@ -130,7 +136,7 @@ impl<'t> Expr<'t> {
         match self.kind {
             ExprKind::Template(parts) if !self.is_heredoc(text) => match parts {
                 [] => Some(String::new()),
-                [Part::Text(span)] => Some(super::unescape(&text[*span])),
+                [Part::Text(span)] => Some(super::unescape(&text[*span]).into_owned()),
                 _ => None,
             },
             _ => None,

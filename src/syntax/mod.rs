@@ -24,7 +24,7 @@ mod tree;
 mod view;
 mod visit;
 
-pub(crate) use comments::{Comment, Gap, Line};
+pub(crate) use comments::{Comment, Gap, Line, Lines};
 pub(crate) use error::SyntaxError;
 pub(crate) use expr::{Directive, Expr, ExprKind, For, Part, Step};
 pub(crate) use file::File;

@@ -1,6 +1,7 @@
 //! The files of one folder, which the engines read as a whole, and the files around it that a
 //! rewrite may have to follow into.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{Block, File, FileKind, FileName};
@@ -15,8 +16,8 @@ pub(crate) struct Module {
     companions: Vec<File>,
     /// The files of its callers that import into it, if they have been asked for.
     pub importers: Vec<Importer>,
-    /// Whether it has, or has had, a `.tofu` file.
-    has_tofu: bool,
+    /// Those of the `.tofu` files that it has, or has had.
+    tofu_stems: BTreeSet<String>,
 }
 
 /// A file of a caller, with an `import` block that aims into the module.
@@ -74,16 +75,23 @@ impl Module {
     pub fn readers(&self, name: &FileName) -> Readers {
         match () {
             () if name.is_tofu() => Readers::OpenTofu,
-            () if self.has_tofu && self.file(&name.twin()).is_some() => Readers::Terraform,
+            () if !self.tofu_stems.is_empty()
+                && self.tofu_stems.contains(name.stem())
+                && self.file(&name.twin()).is_some() =>
+            {
+                Readers::Terraform
+            }
             () => Readers::Both,
         }
     }
 
     /// Replaces the file of this name, or adds it.
     pub fn put(&mut self, file: File) {
-        self.has_tofu |= file.name.is_tofu();
+        self.tofu_stems.extend(file.name.is_tofu().then(|| file.name.stem().to_owned()));
         let files = if file.name.kind() == FileKind::Configuration { &mut self.files } else { &mut self.companions };
-        match position(files, &file.name) {
+        // They mostly come in order.
+        let is_last = files.last().is_none_or(|last| last.name < file.name);
+        match if is_last { Err(files.len()) } else { position(files, &file.name) } {
             Ok(at) => files[at] = file,
             Err(at) => files.insert(at, file),
         }

@@ -1,5 +1,6 @@
 //! Quoted strings and names, to and from their written form.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 pub(crate) fn is_identifier(name: &str) -> bool {
@@ -35,9 +36,9 @@ pub(crate) fn quote(value: &str) -> String {
 }
 
 /// The value of literal text from a quoted string.
-pub(crate) fn unescape(written: &str) -> String {
+pub(crate) fn unescape(written: &str) -> Cow<'_, str> {
     if memchr::memchr2(b'\\', b'{', written.as_bytes()).is_none() {
-        return written.to_owned();
+        return written.into();
     }
     let mut value = String::with_capacity(written.len());
     let mut rest = written;
@@ -60,5 +61,5 @@ pub(crate) fn unescape(written: &str) -> String {
         value.push(character);
         rest = &rest[length..];
     }
-    value
+    value.into()
 }

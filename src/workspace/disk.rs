@@ -1,5 +1,6 @@
 //! The files as the disk holds them.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
@@ -25,19 +26,18 @@ pub(crate) struct Disk;
 
 impl Store for Disk {
     fn list(&self, folder: &Path) -> Result<Vec<(FileName, bool)>, Failure> {
-        let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let entries = entries.map_err(|error| Failure::io(folder, "read this folder", &error))?;
-        let files = entries.iter().filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_dir()));
-        let names = files.map(|entry| match entry.file_name().to_str() {
-            None if paths::name(&entry.path()).kind() != FileKind::Template => {
-                Err(Failure::new(&entry.path(), "the name of this file is not UTF-8").help("rename the file"))
+        let (mut files, fail) = (Vec::new(), |error| Failure::io(folder, "read this folder", &error));
+        for entry in fs::read_dir(folder).map_err(fail)? {
+            let entry = entry.map_err(fail)?;
+            let Some(kind) = entry.file_type().ok().filter(|kind| !kind.is_dir()) else { continue };
+            let stored = entry.file_name();
+            let name = FileName::new(&stored.to_string_lossy());
+            if stored != name.as_str() && name.kind() != FileKind::Template {
+                return Err(Failure::new(&entry.path(), "the name of this file is not UTF-8").help("rename the file"));
             }
-            _ => Ok((
-                FileName::new(&entry.file_name().to_string_lossy()),
-                entry.file_type().is_ok_and(|kind| kind.is_symlink()),
-            )),
-        });
-        names.collect()
+            files.push((name, kind.is_symlink()));
+        }
+        Ok(files)
     }
 
     fn read(&self, path: &Path) -> Result<Arc<str>, Failure> {
@@ -122,15 +122,22 @@ pub(crate) fn read(path: &Path) -> Result<Arc<str>, Failure> {
     if metadata.len() > MAX_FILE_BYTES {
         return Err(Failure::new(path, format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20)));
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    file.take(metadata.len()).read_to_end(&mut bytes).map_err(fail)?;
-    decode(path, bytes)
+    thread_local! {
+        /// One buffer stays in the processor's cache, as a new one for each file would not.
+        static BYTES: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+    }
+    BYTES.with_borrow_mut(|bytes| {
+        bytes.clear();
+        bytes.reserve(metadata.len() as usize);
+        file.take(metadata.len()).read_to_end(bytes).map_err(fail)?;
+        decode(path, bytes)
+    })
 }
 
-pub(super) fn decode(path: &Path, bytes: Vec<u8>) -> Result<Arc<str>, Failure> {
-    String::from_utf8(bytes).map(Arc::from).map_err(|error| {
-        let valid = error.utf8_error().valid_up_to();
-        let excerpt = Excerpt::new(&String::from_utf8_lossy(&error.as_bytes()[..valid]), Span::empty(valid));
+pub(super) fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<str>, Failure> {
+    str::from_utf8(bytes).map(Arc::from).map_err(|error| {
+        let valid = error.valid_up_to();
+        let excerpt = Excerpt::new(&String::from_utf8_lossy(&bytes[..valid]), Span::empty(valid));
         Failure {
             excerpt: Some(excerpt),
             ..Failure::new(path, "this is not UTF-8 text").help("save the file as UTF-8")

@@ -25,7 +25,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use quick_cache::sync::Cache;
 use quick_cache::{OptionsBuilder, Weighter};
 
@@ -75,12 +75,10 @@ struct Base {
 
 #[derive(Clone, Default)]
 struct Layer {
-    /// `None` for a file that is deleted.
-    texts: BTreeMap<PathBuf, Option<Arc<str>>>,
-    /// The last parts of those paths, since whole ones are slow to compare.
-    names: HashSet<OsString>,
+    /// By folder and name. `None` for a file that is deleted.
+    texts: HashMap<PathBuf, BTreeMap<OsString, Option<Arc<str>>>>,
     /// For each folder, those in which an edited file has a path to it.
-    named_by: BTreeMap<PathBuf, BTreeSet<PathBuf>>,
+    named_by: HashMap<PathBuf, BTreeSet<PathBuf>>,
     /// The folders in which an edited file may have an `import` block.
     importing: BTreeSet<PathBuf>,
 }
@@ -122,8 +120,9 @@ impl Workspace {
             }
             layer.importing.extend(notes::may_import(text).then(|| folder.to_owned()));
         }
-        layer.names.extend(path.file_name().map(OsString::from));
-        layer.texts.insert(path, text);
+        if let Some((folder, name)) = path.parent().zip(path.file_name()) {
+            layer.texts.entry(folder.to_owned()).or_default().insert(name.to_owned(), text);
+        }
     }
 
     /// As [`Workspace::put`], for a file that is parsed already.
@@ -144,7 +143,9 @@ impl Workspace {
             .help("run again without --dry-run or --check to finish that write"));
         }
         for name in names {
-            module.put(self.parse(&folder.join(name.as_str()), FileName::new(&format!("{prefix}{name}")))?);
+            let path = paths::inside(folder, name.as_str());
+            let name = if prefix.is_empty() { name } else { FileName::new(&[prefix, name.as_str()].concat()) };
+            module.put(self.parse(&path, name)?);
         }
         Ok(module)
     }
@@ -152,24 +153,24 @@ impl Workspace {
     /// The files of one kind in a folder, in name order, whether or not git ignores them.
     pub fn list(&self, folder: &Path, kind: FileKind) -> Result<Vec<FileName>, Failure> {
         let stored = remembered(&self.base.listings, folder, || {
-            let all = self.base.store.list(folder)?;
+            let mut all = self.base.store.list(folder)?;
+            all.sort_unstable();
             let files = all.iter().map(|(name, _)| (name.clone(), name.kind())).collect();
             Ok(Arc::new(Listing { files, has_links: all.iter().any(|(_, is_link)| *is_link) }))
         });
         let of_kind = stored.iter().flat_map(|all| &all.files).filter(|(_, own)| *own == kind);
-        let mut names = BTreeSet::from_iter(of_kind.map(|(name, _)| name.clone()));
-        for layer in &self.layers {
-            let below = layer.texts.range(folder.to_owned()..).take_while(|(path, _)| path.starts_with(folder));
-            for (path, text) in below.filter(|(path, _)| path.parent() == Some(folder)) {
-                match paths::name(path) {
-                    name if text.is_some() && name.kind() == kind => names.insert(name),
-                    name => names.remove(&name),
-                };
+        let mut names = Vec::from_iter(of_kind.map(|(name, _)| name.clone()));
+        for (name, text) in self.layers.iter().filter_map(|layer| layer.texts.get(folder)).flatten() {
+            let name = FileName::new(&name.to_string_lossy());
+            match (names.binary_search(&name), text) {
+                (Err(at), Some(_)) if name.kind() == kind => names.insert(at, name),
+                (Ok(at), None) => _ = names.remove(at),
+                _ => {}
             }
         }
         match stored {
             Err(failure) if names.is_empty() => Err(failure),
-            _ => Ok(names.into_iter().collect()),
+            _ => Ok(names),
         }
     }
 
@@ -207,8 +208,8 @@ impl Workspace {
     }
 
     fn layered(&self, path: &Path) -> Option<&Option<Arc<str>>> {
-        let name = path.file_name()?;
-        self.layers.iter().rev().filter(|layer| layer.names.contains(name)).find_map(|layer| layer.texts.get(path))
+        let mut layers = self.layers.iter().rev().filter(|layer| !layer.texts.is_empty());
+        layers.find_map(|layer| layer.texts.get(path.parent()?)?.get(path.file_name()?))
     }
 
     fn edited(&self, path: &Path) -> Option<Result<Arc<str>, Failure>> {
@@ -229,10 +230,9 @@ impl Workspace {
 
     /// Whether no file lies at the path or below it.
     pub fn is_vacant(&self, path: &Path) -> bool {
-        let is_edited = |layer: &Arc<Layer>| {
-            layer.texts.range(path.to_owned()..).next().is_some_and(|(next, _)| next.starts_with(path))
-        };
-        !self.layers.iter().any(is_edited)
+        let mut edited_folders = self.layers.iter().flat_map(|layer| layer.texts.keys());
+        self.layered(path).is_none()
+            && !edited_folders.any(|folder| folder.starts_with(path))
             && path.ancestors().all(|part| self.read(part).is_err())
             && self.base.store.walk(path, Ignored::Include).is_empty()
     }

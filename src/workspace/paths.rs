@@ -12,7 +12,14 @@ pub(crate) fn git_root(folder: &Path) -> Option<&Path> {
 }
 
 pub(super) fn is_git_root(folder: &Path) -> bool {
-    folder.join(".git").exists()
+    inside(folder, ".git").exists()
+}
+
+/// As [`Path::join`], in one allocation.
+pub(crate) fn inside(folder: &Path, way: &str) -> PathBuf {
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + way.len());
+    path.extend([folder, way.as_ref()]);
+    path
 }
 
 pub(crate) fn name(path: &Path) -> FileName {

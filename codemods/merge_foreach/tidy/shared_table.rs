@@ -39,8 +39,8 @@ pub(in super::super) fn share_table<'a>(index: &Index<'a>, batch: &mut Batch<'a>
     }
     let entries =
         keys.iter().zip(comments).enumerate().map(|(row, (key, comments))| Entry { row, key, comments, guard: None });
-    let mut text = Some(collection::write(&entries.collect::<Vec<_>>(), &columns));
     let (local, fields) = (own.local.clone(), collection::field_names(&columns));
+    let mut text = Some(collection::write(&entries.collect::<Vec<_>>(), &columns, &fields));
     sharers.sort_by_key(|(at, _)| batch.merges[*at].members[0].position);
     for (at, places) in sharers {
         let fields: Vec<_> = places.iter().map(|&place| fields[place].as_str()).collect();

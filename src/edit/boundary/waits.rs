@@ -292,7 +292,7 @@ impl<'a> List<'a> {
         let position = all.iter().position(|item| item.name() == "depends_on")?;
         let ExprKind::Tuple(items) = &block.value("depends_on")?.kind else { return None };
         let above = file.gap_inside(block.block, position);
-        let reason = above.paragraphs().pop().unwrap_or_default();
+        let reason = above.touching();
         let has_comments = !file.comments_in(all[position].span()).is_empty()
             || above.comments().count() > reason.len()
             || reason.iter().any(|&comment| is_suppression(comment) || comment.text.contains('\n'))

@@ -82,7 +82,7 @@ impl<'a> Extraction<'a> {
     /// Puts a new top-level block above the chosen one and its comments.
     pub fn above_block(&self, context: &Context, code: &str) -> (FileName, Edit) {
         let Declaration { file, position, .. } = self.block;
-        let mut own = file.gap_before(position).paragraphs().pop().unwrap_or_default();
+        let mut own = file.gap_before(position).touching();
         let is_heading = |comment: &_| markers::is_banner(*comment) || markers::is_about_file(*comment);
         if own.iter().any(is_heading) {
             own.clear();

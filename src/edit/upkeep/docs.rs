@@ -22,6 +22,9 @@ struct Row {
 }
 
 pub(super) fn edits(text: &str, index: &Index, change: &Readdressing) -> Vec<Edit> {
+    if !OPENERS.iter().any(|opener| text.contains(opener)) {
+        return Vec::new();
+    }
     let (mut edits, mut rows, mut span) = (Vec::new(), Vec::new(), Span::default());
     let (mut is_inside, mut table, mut lines_of_table) = (false, None, 0);
     let (mut heading, mut top) = ("", 0);

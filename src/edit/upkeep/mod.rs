@@ -18,20 +18,20 @@ pub(crate) fn follow(context: &Context, change: &Readdressing) -> (Vec<(FileName
         let is_script = [".sh", ".bash"].iter().any(|end| name.as_str().ends_with(end));
         // What the configuration reads is part of it.
         let is_read = || context.index.module.files().any(|file| file.text().contains(name.as_str()));
-        if !(is_script || name.as_str().ends_with(".md"))
-            || is_read()
-            || environment.is_excluded(&name)
-            || (environment.shares)(&name)
-        {
+        if !(is_script || name.as_str().ends_with(".md")) || environment.is_excluded(&name) {
             continue;
         }
         let Ok(text) = model.workspace.read(&model.folder().join(name.as_str())) else { continue };
+        let mut notes = Vec::new();
         let found = if is_script {
-            targets::edits(&name, &text, change, &mut findings)
+            targets::edits(&name, &text, change, &mut notes)
         } else {
             docs::edits(&text, context.index, change)
         };
-        edits.extend(found.into_iter().map(|edit| (name.clone(), edit)));
+        if !(found.is_empty() || is_read() || (environment.shares)(&name)) {
+            edits.extend(found.into_iter().map(|edit| (name.clone(), edit)));
+            findings.append(&mut notes);
+        }
     }
     (edits, findings)
 }

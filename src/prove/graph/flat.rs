@@ -2,7 +2,6 @@
 //! engines, an edge joins blocks, not instances.
 
 use std::cell::RefCell;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -16,13 +15,13 @@ use crate::prove::pass::Side;
 
 pub(super) type Id = usize;
 
-/// Blocks that the state holds, in order.
-pub(super) type Blocks = Rc<[Id]>;
+/// Blocks that the state holds, in order. Unlike an `Rc`, an empty one takes no allocation.
+pub(super) type Blocks = Arc<[Id]>;
 
 #[derive(Default)]
 pub(super) struct Flat<'a> {
     pub nodes: Vec<Node<'a>>,
-    pub edges: Vec<Vec<Id>>,
+    pub edges: Vec<SmallVec<[Id; 4]>>,
     /// The edges that a closed call might have, whatever is done inside it: from an output to an input.
     pub possible_edges: Vec<(Id, Id)>,
     pub modules: Vec<Placed<'a>>,
@@ -30,7 +29,7 @@ pub(super) struct Flat<'a> {
     pub closed: HashMap<Id, Option<Arc<Callee>>>,
     ids: HashMap<Node<'a>, Id>,
     by_path: HashMap<Vec<&'a str>, usize>,
-    nearest: RefCell<HashMap<Id, Blocks>>,
+    nearest: RefCell<Vec<Option<Blocks>>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -83,6 +82,7 @@ impl<'a> Flat<'a> {
             let declarations = Vec::from_iter(declarations);
             flat.ids.reserve(declarations.len() * 2);
             flat.nodes.reserve(declarations.len() * 2);
+            flat.edges.reserve(declarations.len() * 2);
             declarations.iter().for_each(|declared| flat.add(side, module, declared));
         }
         flat.wire_closed_calls();
@@ -90,6 +90,7 @@ impl<'a> Flat<'a> {
             let input = flat.id(0, rename(input), Port::Whole);
             flat.outputs_named(rename(output).name).into_iter().for_each(|output| flat.edges[input].push(output));
         }
+        flat.nearest.get_mut().resize(flat.nodes.len(), None);
         flat
     }
 
@@ -97,7 +98,7 @@ impl<'a> Flat<'a> {
         let node = Node { module, address, port };
         *self.ids.entry(node).or_insert_with(|| {
             self.nodes.push(node);
-            self.edges.push(Vec::new());
+            self.edges.push(SmallVec::new());
             self.nodes.len() - 1
         })
     }
@@ -112,7 +113,6 @@ impl<'a> Flat<'a> {
         let (frame, caller, is_call) = (*frame, *caller, address.kind == Kind::Module);
         let whole = self.id(module, address, Port::Whole);
         let start = if is_call { self.id(module, address, Port::Start) } else { whole };
-        self.edges[start].reserve(frame.index.references_from(address).len() + 1);
         let is_repeated = || declared.value("count").or(declared.value("for_each")).is_some();
         for reference in frame.index.references_from(address).iter().filter(|reference| frame.reads(reference.file)) {
             // A validation reads its variable, and a provisioner its one instance, without waiting.
@@ -190,12 +190,10 @@ impl<'a> Flat<'a> {
 
     /// Each output of a closed call depends on the inputs that its module leads there.
     fn wire_closed_calls(&mut self) {
-        for (output, node) in self.nodes.clone().into_iter().enumerate() {
-            let (Port::Output(name), Some(call)) = (node.port, self.find(node.module, node.address, Port::Whole))
-            else {
-                continue;
-            };
-            let wiring = self.closed.get(&call).cloned().flatten().and_then(|callee| callee.wiring.get(name).cloned());
+        for (output, node) in self.nodes.iter().enumerate() {
+            let Port::Output(name) = node.port else { continue };
+            let Some(call) = self.find(node.module, node.address, Port::Whole) else { continue };
+            let wiring = self.closed.get(&call).and_then(|callee| callee.as_ref()?.wiring.get(name));
             for part in self.edges[call].clone() {
                 match (self.nodes[part].port, &wiring) {
                     (Port::Input(input), Some(wiring)) if !wiring.contains(input) => {
@@ -280,14 +278,12 @@ impl<'a> Flat<'a> {
     /// The node's own block if that is stored, and otherwise the stored ones that it waits for with
     /// no other between.
     pub fn nearest(&self, id: Id) -> Blocks {
-        if let Some(known) =
-            self.stored(id).map(|block| Blocks::from([block])).or_else(|| self.nearest.borrow().get(&id).cloned())
-        {
-            return known;
+        if let Some(known) = &self.nearest.borrow()[id] {
+            return known.clone();
         }
-        self.nearest.borrow_mut().insert(id, Blocks::default());
-        let found = deeply(|| self.awaited(id));
-        self.nearest.borrow_mut().insert(id, found.clone());
+        self.nearest.borrow_mut()[id] = Some(Blocks::default());
+        let found = self.stored(id).map_or_else(|| deeply(|| self.awaited(id)), |block| Blocks::from([block]));
+        self.nearest.borrow_mut()[id] = Some(found.clone());
         found
     }
 
@@ -311,7 +307,7 @@ impl<'a> Flat<'a> {
 /// Along a chain of locals the one set is shared, not copied.
 pub(super) fn union(sets: impl Iterator<Item = Blocks>) -> Blocks {
     let mut sets: SmallVec<[_; 8]> = sets.filter(|set| !set.is_empty()).collect();
-    sets.dedup_by(|later, earlier| Rc::ptr_eq(later, earlier));
+    sets.dedup_by(|later, earlier| Arc::ptr_eq(later, earlier));
     if sets.len() < 2 {
         return sets.pop().unwrap_or_default();
     }

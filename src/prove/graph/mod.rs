@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use flat::{Flat, Id, Port, union};
 use foldhash::HashSet;
-use petgraph::graph::DiGraph;
+use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::Cause;
 use super::objects::Pair;
@@ -257,8 +257,10 @@ fn creates_first(graph: &Flat, id: Id) -> bool {
 /// Each set of nodes that all depend on one another.
 fn cycles(graph: &Flat, more: &[(Id, Id)]) -> Vec<Vec<Id>> {
     let edges = graph.edges.iter().enumerate().flat_map(|(from, all)| all.iter().map(move |&to| (from, to)));
-    let components =
-        petgraph::algo::kosaraju_scc(&DiGraph::<(), (), usize>::from_edges(edges.chain(more.iter().copied())));
-    let components = components.into_iter().map(|nodes| nodes.into_iter().map(|node| node.index()).collect::<Vec<_>>());
-    components.filter(|nodes| nodes.len() > 1 || graph.edges[nodes[0]].contains(&nodes[0])).collect()
+    let mut whole = DiGraph::<(), (), usize>::with_capacity(graph.edges.len(), edges.clone().count() + more.len());
+    whole.extend_with_edges(edges.chain(more.iter().copied()));
+    let components = petgraph::algo::kosaraju_scc(&whole);
+    let is_cycle =
+        |nodes: &Vec<NodeIndex<Id>>| nodes.len() > 1 || graph.edges[nodes[0].index()].contains(&nodes[0].index());
+    components.into_iter().filter(is_cycle).map(|nodes| nodes.into_iter().map(NodeIndex::index).collect()).collect()
 }

@@ -128,7 +128,7 @@ impl Store for Earlier {
                 Err(Failure::new(path, "this file is left aside"))
             }
             None => disk::read(&real),
-            Some(Entry::File(bytes)) => disk::decode(path, bytes.to_vec()),
+            Some(Entry::File(bytes)) => disk::decode(path, bytes),
             Some(_) => Err(Failure::new(path, "the earlier version of this file cannot be read")),
         }
     }
