@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::siblings::{family, grouped};
 use super::words;
@@ -68,8 +68,8 @@ pub(super) fn parents_first<'a>(
     groups: &[Vec<Declaration<'a>>],
     follows: impl Fn(usize, usize) -> bool,
 ) -> Vec<(usize, Vec<usize>)> {
-    let places = groups.iter().enumerate().flat_map(|(at, group)| group.iter().map(move |block| (block.address, at)));
-    let places: HashMap<Address, usize> = places.collect();
+    let mut places = HashMap::<Address, usize>::with_capacity(groups.iter().map(Vec::len).sum());
+    places.extend(groups.iter().enumerate().flat_map(|(at, group)| group.iter().map(move |block| (block.address, at))));
     let parents_of = |at: usize| {
         let read = groups[at].iter().flat_map(|block| index.references_from(block.address));
         let blocks = read.filter(|reference| reference.target.kind.is_repeatable());

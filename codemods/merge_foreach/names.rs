@@ -65,8 +65,8 @@ fn natural<'n>(names: &[&'n str], type_name: &str) -> &'n str {
 
 /// The names to try in turn. `parent` is the name of a merged block that the group follows.
 pub(super) fn usual(names: &[&str], type_name: &str, parent: Option<&str>) -> Vec<String> {
-    let joined = format!("{}_{}", names[0], names[names.len() - 1]);
-    parent.into_iter().chain([natural(names, type_name), &joined]).map(str::to_owned).collect()
+    let joined = [names[0], names[names.len() - 1]].join("_");
+    parent.into_iter().chain([natural(names, type_name)]).map(str::to_owned).chain([joined]).collect()
 }
 
 /// Plain blocks that join one with keys take its name, so that its instances need no move.

@@ -82,12 +82,11 @@ impl<'a> Surround<'a> {
         let mut reaches: Vec<_> = blocks.map(|block| if takes(block) { Reach::All } else { Reach::Touching }).collect();
         // The first member's heading is about them all, unless each has its own.
         let first = &members[0].declaration;
-        let is_one_paragraph =
-            first.file.gap_before(first.position).paragraphs().iter().filter(|lines| !lines.is_empty()).count() == 1;
-        let has_code = first.file.gap_before(first.position).comments().any(is_code);
+        let gap = first.file.gap_before(first.position);
+        let is_one_paragraph = || gap.paragraphs().iter().filter(|lines| !lines.is_empty()).count() == 1;
         reaches[0] = match reaches[1..].iter().all(|&reach| reach == Reach::All) {
-            true if is_one_paragraph => reaches[0],
-            true if !has_code => Reach::Nearest,
+            true if is_one_paragraph() => reaches[0],
+            true if !gap.comments().any(is_code) => Reach::Nearest,
             _ => Reach::Touching,
         };
         members.iter().zip(reaches).map(|(member, reach)| Surround::new(&member.declaration, reach)).collect()

@@ -12,12 +12,16 @@ pub(super) fn ranges(name: &str) -> SmallVec<[(usize, usize); 8]> {
     // In `ipv4`, `v2` and `s3` the number is part of the word.
     let is_one_word = stem.rsplit(SEPARATORS).next().is_some_and(|word| word.len() == 1 || word == "ipv");
     let stem = if is_one_word { name } else { stem };
-    let mut start = 0;
-    let words = stem.split(SEPARATORS).map(|word| {
-        start += word.len() + 1;
-        (start - word.len() - 1, start - 1)
-    });
-    words.chain([(stem.len(), name.len())]).filter(|(start, end)| start < end).collect()
+    let (mut words, mut start) = (SmallVec::new(), 0);
+    let separators = (0..stem.len()).filter(|&at| SEPARATORS.contains(&stem.as_bytes()[at].into()));
+    for end in separators.chain([stem.len()]) {
+        if start < end {
+            words.push((start, end));
+        }
+        start = end + 1;
+    }
+    words.extend((stem.len() < name.len()).then_some((stem.len(), name.len())));
+    words
 }
 
 /// The words between separators.

@@ -8,6 +8,7 @@ use super::surround::Placement;
 use crate::edit::layout::{Style, aligned};
 use crate::edit::{self, markers};
 use crate::model::Kind;
+use crate::syntax::Comment;
 use crate::text::line_breaks;
 
 /// A longer collection goes into a local, so that the body stays in sight of its header.
@@ -43,8 +44,8 @@ impl<'a> Written<'a> {
     pub fn new(group: &Group<'_, 'a>, style: Style<'a>, local: Option<String>, placement: &Placement) -> Self {
         let (table, members, rows) = (&group.table, group.members, &group.rows);
         let first = &members[0].declaration;
-        let opening = Remarks::new(rows.iter().map(|row| (row.key, row.file.opening_comments(row.block))), rows.len());
-        let head = Remarks::new(rows.iter().map(|row| (row.key, head_comments(row))), rows.len());
+        let opening = remarks(rows, |row| row.file.opening_comments(row.block));
+        let head = remarks(rows, head_comments);
         let instances = members.iter().zip(&placement.own).flat_map(|(member, own)| {
             member.instances.iter().enumerate().map(move |(at, instance)| {
                 ([if at == 0 { own.as_slice() } else { &[] }, &instance.comments].concat(), member.guard())
@@ -156,6 +157,10 @@ fn split_source(kind: Kind, body: &str) -> (String, &str) {
     }
 }
 
-fn head_comments<'r>(row: &Row<'r>) -> Vec<crate::syntax::Comment<'r>> {
+fn remarks<'r>(rows: &[Row<'r>], read: impl Fn(&Row<'r>) -> Vec<Comment<'r>>) -> Remarks<'r> {
+    Remarks::new(rows.iter().map(|row| (row.key, if row.has_comments { read(row) } else { Vec::new() })), rows.len())
+}
+
+fn head_comments<'r>(row: &Row<'r>) -> Vec<Comment<'r>> {
     row.file.gap_inside(row.block, 0).comments().filter(|comment| markers::covers_resource(*comment)).collect()
 }

@@ -38,9 +38,12 @@ pub(super) fn is_generated(file: &File) -> bool {
         "file was generated",
         "file has been generated",
     ];
-    let gap = file.gap_before(0);
-    let lines = gap.comments().flat_map(|comment| comment.text.lines()).map(str::to_lowercase);
-    lines.filter(|line| ["generated", "edit", "do not"].iter().any(|word| line.contains(word))).any(|mut line| {
+    let header = file.text()[..file.body().items.first().map_or(file.text().len(), |first| first.span().start)]
+        .to_ascii_lowercase();
+    if !["generated", "edit", "do not"].iter().any(|word| header.contains(word)) {
+        return false;
+    }
+    file.gap_before(0).comments().flat_map(|comment| comment.text.lines()).map(str::to_lowercase).any(|mut line| {
         let is_only_the_word = line.contains("auto") && line.split_whitespace().count() <= 3;
         for adverb in ["automatically ", "auto-", "auto ", "auto"] {
             line = line.replace(&format!("{adverb}generated"), "generated");

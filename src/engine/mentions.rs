@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use aho_corasick::packed::Searcher;
+use aho_corasick::{AhoCorasick, MatchKind};
 use rayon::prelude::*;
 
 use super::run::Report;
@@ -31,15 +32,9 @@ const COMMANDS: [&str; 12] = [
     "TF_TARGET",
 ];
 
-static ANY_COMMAND: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| any_of(COMMANDS));
-
-fn any_of(words: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Option<AhoCorasick> {
-    AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostFirst)
-        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
-        .build(words)
-        .ok()
-}
+static ANY_COMMAND: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(COMMANDS).expect("a few short words fit")
+});
 
 /// `reports` are those of one repository.
 pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec<&mut Report>) {
@@ -50,8 +45,8 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
         }
     }
     let all = || sought.iter().map(|(spelling, ..)| spelling);
-    // Whether a text has any is many times quicker to tell than where each one is.
-    let (any, each) = (LazyLock::new(|| any_of(all())), LazyLock::new(|| AhoCorasick::new(all()).ok()));
+    // Whether a text has any is many times quicker to tell than where each one is, as long as they are few.
+    let (any, each) = (LazyLock::new(|| Searcher::new(all())), LazyLock::new(|| AhoCorasick::new(all()).ok()));
     let reads_state = sought.iter().any(|(spelling, ..)| spelling.starts_with(REMOTE_STATE));
     let has_names =
         sought.iter().any(|(.., moved)| is_of_kind(moved, Kind::Variable) || is_of_kind(moved, Kind::Output));
@@ -61,10 +56,10 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
     let files = survey.scripts.iter().chain(&survey.orchestration).map(|path| (path, false)).chain(configuration);
     let found = Vec::from_iter(files).into_par_iter().with_max_len(8).flat_map_iter(|(path, is_configuration)| {
         let (text, mut findings) = (workspace.read_surveyed(survey, path).unwrap_or_default(), Vec::new());
-        let names_objects = ANY_COMMAND.as_ref().is_some_and(|any| any.is_match(&*text));
+        let names_objects = ANY_COMMAND.is_match(&*text);
         let lists_ours = || survey.is_inventory(path) && path.iter().any(|part| names.contains(&plain(part)));
         let is_worth_a_search =
-            (names_objects || has_names || lists_ours()) && any.as_ref().is_some_and(|any| any.is_match(&*text));
+            (names_objects || has_names || lists_ours()) && any.as_ref().is_none_or(|any| any.find(&*text).is_some());
         let Some(search) = is_worth_a_search.then(|| each.as_ref()).flatten() else { return findings };
         let mut seen = BTreeSet::new();
         // The same address in another module's folder is that module's own, unless the script goes elsewhere.

@@ -22,6 +22,7 @@ pub(crate) use rounds::Answer;
 pub(crate) use run::{Audience, Change, Delivery, Proposal, Report, Run, Step};
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::workspace::{Disk, Workspace};
 
@@ -29,7 +30,9 @@ use crate::workspace::{Disk, Workspace};
 pub(crate) fn plan(steps: &[Step], paths: &[PathBuf], current: &Path, audience: Audience) -> Run {
     let discover::Found { targets, failures, files } = discover::modules(paths, current);
     let mut run = Run { modules: targets.len(), failures, ..Run::default() };
-    targets.iter().for_each(|target| *run.repositories.entry(target.repository.clone()).or_default() += 1);
+    for neighbours in targets.chunk_by(|one, next| Arc::ptr_eq(&one.repository, &next.repository)) {
+        *run.repositories.entry(neighbours[0].repository.clone()).or_default() += neighbours.len();
+    }
     let workspace = Workspace::new(Disk, run.repositories.keys().map(|root| root.to_path_buf())).with_files(files);
     run.workspace = Some(workspace.clone());
     let mut scheduler = schedule::Scheduler::new(workspace, current, &targets, steps.len(), audience);

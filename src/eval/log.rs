@@ -45,7 +45,7 @@ impl<'a> Scope<'a> {
             (Op::Index, [base, key]) if !bare.fails() && key.as_text().is_some_and(|name| base.spells_out(&[name])) => {
                 false
             }
-            (Op::Index, [base, _]) => !matches!(base.op(), Op::Managed(..) | Op::Read(_) | Op::Element(_)),
+            (Op::Index, [base, _]) => !base.has_its_attributes(),
             (Op::Pick, parts) => parts.iter().any(Value::fails),
             (Op::Call(name), _) => {
                 !matches!(name.as_str(), "try" | "can" | super::files::MODULE_PATH) && !bare.is_impure()

@@ -1,7 +1,7 @@
 //! Finds the references in a block, minding the names that loops and `dynamic` blocks bind.
 
 use super::{Address, Key, Kind, Target};
-use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Importer, Item, Part, Step};
+use crate::syntax::{Attribute, Block, Expr, ExprKind, File, Importer, Item, Step};
 use crate::text::Span;
 
 /// The argument of each reference in an `import` block. A provider or a module may have one called `import`.
@@ -220,24 +220,24 @@ impl<'a, 'f> Walk<'a, 'f> {
     }
 
     fn expr(&mut self, expr: &'a Expr<'a>) {
-        if matches!(expr.kind, ExprKind::Template(parts) if matches!(parts[..], [Part::Text(_)])) {
-            return;
-        }
         let (text, mut bound) = (self.file.text(), std::mem::take(&mut self.bound));
-        expr.visit(text, &mut bound, &mut |place| {
-            if let ExprKind::Traversal(base, steps) = place.expr.kind
-                && matches!(base.kind, ExprKind::Variable)
-                && !place.bound.contains(&&text[base.span])
-            {
-                let attributes = steps.iter().map_while(Step::as_attribute);
-                let mut spans = [base.span; 3];
-                let length = spans[1..].iter_mut().zip(attributes).map(|(slot, name)| *slot = name).count() + 1;
-                self.record(&spans[..length], steps, None);
-                return steps.iter().any(|step| step.as_index().is_some());
+        expr.visit_quickly(text, &mut bound, |place| match place.expr.kind {
+            ExprKind::Traversal(base, steps) if matches!(base.kind, ExprKind::Variable) => {
+                self.path(base.span, steps, place.bound)
             }
-            true
+            _ => true,
         });
         self.bound = bound;
+    }
+
+    /// Says whether the path has a key, in which there may be more references.
+    fn path(&mut self, first: Span, steps: &'a [Step<'a>], bound: &[&str]) -> bool {
+        if bound.is_empty() || !bound.contains(&&self.file.text()[first]) {
+            let (attributes, mut spans) = (steps.iter().map_while(Step::as_attribute), [first; 3]);
+            let length = spans[1..].iter_mut().zip(attributes).map(|(slot, name)| *slot = name).count() + 1;
+            self.record(&spans[..length], steps, None);
+        }
+        steps.iter().any(|step| step.as_index().is_some())
     }
 
     /// `steps` are those after the first name.

@@ -142,9 +142,11 @@ impl Secrets {
     }
 }
 
+/// `false` if native syntax surely has no argument and no function of one of these names.
 fn has_mark(text: &str) -> bool {
     static MARKS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["sensitive", "ephemeral"].map(Finder::new));
-    MARKS.iter().any(|mark| mark.find(text.as_bytes()).is_some())
+    let mut ends = MARKS.iter().flat_map(|mark| mark.find_iter(text.as_bytes()).map(|at| at + mark.needle().len()));
+    ends.any(|end| text[end..].trim_start().starts_with(['=', '(', '/', '#']))
 }
 
 /// Whether the text may declare a variable or a local of this name.

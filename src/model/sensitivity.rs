@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use smallvec::SmallVec;
+
 use super::{Address, Index, Kind};
 use crate::syntax::{Expr, ExprKind};
 
@@ -17,15 +19,18 @@ impl<'a> Index<'a> {
             return None;
         }
         let read = self.references_from(owner).iter().filter(|reference| value.span.contains(reference.span));
-        let upstream =
-            self.graph.upstream(read.map(|reference| reference.target), |address| address.kind != Kind::Local);
+        let mut upstream = SmallVec::<[_; 4]>::from_iter(read.map(|reference| reference.target));
+        if upstream.iter().any(|address| address.kind == Kind::Local) {
+            upstream = self.graph.upstream(upstream, |address| address.kind != Kind::Local).collect();
+        }
         let is_source = |&address: &Address<'a>| {
             let mut bodies =
                 self.declarations_of(address).iter().map(|declared| (declared.file.text(), &declared.block.body));
             match address.kind {
-                Kind::Local => {
-                    bodies.any(|(text, body)| body.value(address.name).is_some_and(|expr| marks(text, expr)))
-                }
+                Kind::Local => self
+                    .declarations_of(address)
+                    .iter()
+                    .any(|local| local.value(address.name).is_some_and(|expr| marks(local.file.text(), expr))),
                 Kind::Variable => {
                     inputs.contains(address.name)
                         || bodies.any(|(text, body)| {
@@ -35,7 +40,8 @@ impl<'a> Index<'a> {
                 _ => true,
             }
         };
-        upstream.filter(is_source).min().or_else(|| {
+        upstream.sort_unstable();
+        upstream.into_iter().find(is_source).or_else(|| {
             self.declarations_of(owner)
                 .iter()
                 .any(|declared| declared.block.span.contains(value.span) && marks(declared.file.text(), value))

@@ -188,6 +188,14 @@ impl<'t> Expr<'t> {
         children
     }
 
+    /// `true` for most of the expressions that have no other inside them.
+    pub(super) fn is_leaf(&self) -> bool {
+        matches!(
+            self.kind,
+            ExprKind::Literal | ExprKind::Key | ExprKind::Variable | ExprKind::Template([Part::Text(_)])
+        )
+    }
+
     pub fn for_each_child(&self, visit: &mut impl FnMut(&'t Expr<'t>)) {
         match self.kind {
             ExprKind::Literal | ExprKind::Key | ExprKind::Variable => {}

@@ -93,21 +93,35 @@ impl<'t> Attribute<'t> {
 
 impl<'t> Expr<'t> {
     pub fn visit<'a>(&'a self, text: &'a str, bound: &mut Vec<&'a str>, visitor: Visitor<'a, '_>) {
+        self.visit_quickly(text, bound, visitor);
+    }
+
+    /// As [`Expr::visit`], with a copy of the walk for each visitor.
+    pub fn visit_quickly<'a>(
+        &'a self,
+        text: &'a str,
+        bound: &mut Vec<&'a str>,
+        visitor: impl FnMut(Visit<'a, '_>) -> bool,
+    ) {
         Walk { text, bound, visitor }.expr(self, Slot::Value, true);
     }
 }
 
-struct Walk<'a, 'w> {
+struct Walk<'a, 'w, V> {
     text: &'a str,
     bound: &'w mut Vec<&'a str>,
-    visitor: Visitor<'a, 'w>,
+    visitor: V,
 }
 
-impl<'a> Walk<'a, '_> {
+impl<'a, V: FnMut(Visit<'a, '_>) -> bool> Walk<'a, '_, V> {
+    #[inline(always)]
     fn expr(&mut self, expr: &'a Expr<'a>, slot: Slot<'a>, ends_at_line_break: bool) {
-        if !(self.visitor)(Visit { expr, slot, bound: self.bound, ends_at_line_break }) {
-            return;
+        if (self.visitor)(Visit { expr, slot, bound: self.bound, ends_at_line_break }) && !expr.is_leaf() {
+            self.inside(expr, ends_at_line_break);
         }
+    }
+
+    fn inside(&mut self, expr: &'a Expr<'a>, ends_at_line_break: bool) {
         match expr.kind {
             ExprKind::Template(parts) => self.parts(expr, parts),
             ExprKind::Object(entries) => {

@@ -20,7 +20,6 @@ pub(crate) use store::{Ignored, Store};
 pub(crate) use survey::Survey;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::convert::Infallible;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -39,7 +38,7 @@ pub(crate) const JOURNAL: &str = "tf-mod-interrupted.tf";
 /// and the three mostly fall close together. With more, trees are built in cold memory, which is slower.
 const PARSED_BYTES: u64 = 768 << 10;
 /// How much configuration stays in memory, to be read only once for its survey, its parsing and its diff.
-const READ_BYTES: u64 = 16 << 20;
+const READ_BYTES: u64 = 24 << 20;
 /// For how many paths the store's answer is remembered.
 const RECENT_PATHS: usize = 2048;
 
@@ -55,6 +54,7 @@ pub(crate) struct Workspace {
 pub(crate) type RepositoryFiles = HashMap<Arc<Path>, Vec<(PathBuf, bool)>>;
 
 struct Listing {
+    /// In name order.
     files: Vec<(FileName, FileKind)>,
     has_links: bool,
 }
@@ -178,15 +178,17 @@ impl Workspace {
     pub fn parse(&self, path: &Path, name: FileName) -> Result<File, Failure> {
         let edited = self.edited(path).transpose()?;
         let key = (path.into(), edited.as_ref().map_or(0, |text| text.as_ptr().addr()));
-        let file = self.base.parsed.get_or_insert_with(&key, || {
-            let known = || self.base.texts.peek(path.as_os_str());
-            let text = edited.or_else(known).map_or_else(|| self.base.store.read(path), Ok)?;
-            File::parse(name.clone(), text.clone()).map_err(|error| Failure {
-                excerpt: Some(Excerpt::new(&text, Span::empty(error.offset))),
-                ..Failure::new(path, error.message).help("`terraform validate` may say more")
-            })
-        });
-        Ok(file?.called(name))
+        if let Some(file) = self.base.parsed.get(&key) {
+            return Ok(file.called(name));
+        }
+        let known = || self.base.texts.peek(path.as_os_str());
+        let text = edited.or_else(known).map_or_else(|| self.base.store.read(path), Ok)?;
+        let file = File::parse(name, text.clone()).map_err(|error| Failure {
+            excerpt: Some(Excerpt::new(&text, Span::empty(error.offset))),
+            ..Failure::new(path, error.message).help("`terraform validate` may say more")
+        })?;
+        self.base.parsed.insert(key, file.clone());
+        Ok(file)
     }
 
     pub fn read(&self, path: &Path) -> Result<Arc<str>, Failure> {
@@ -220,7 +222,18 @@ impl Workspace {
     }
 
     pub fn resolve(&self, path: &Path) -> PathBuf {
-        remembered(&self.base.resolved, path, || self.base.store.resolve(path))
+        remembered(&self.base.resolved, path, || {
+            self.as_surveyed(path).unwrap_or_else(|| self.base.store.resolve(path))
+        })
+    }
+
+    /// The walk follows no link, so a plain file in a folder that it has met needs no resolving.
+    fn as_surveyed(&self, path: &Path) -> Option<PathBuf> {
+        let (folder, name) = (path.parent()?, paths::name(path));
+        let folder = self.base.surveys[self.repository(folder)?.as_os_str()].get()?.modules.get(folder)?;
+        let listing = self.base.listings.peek(folder.as_os_str())?.ok()?;
+        let is_listed = listing.files.binary_search_by(|(listed, _)| listed.cmp(&name)).is_ok();
+        (is_listed && !listing.has_links).then(|| paths::inside(folder, name.as_str()))
     }
 
     pub fn is_link(&self, path: &Path) -> bool {
@@ -281,9 +294,14 @@ impl Workspace {
             || self.layers.iter().any(|layer| layer.importing.contains(caller))
     }
 
+    /// The symbolic links of a repository that lead to a file or a folder.
+    pub fn links_to<'s>(&self, survey: &'s Survey, target: &Path) -> impl Iterator<Item = &'s PathBuf> + use<'s> {
+        survey.all_links(&*self.base.store).get(target).into_iter().flatten()
+    }
+
     /// The folders that read the file, through a link or as their own.
     pub fn sharers(&self, file: &Path) -> BTreeSet<PathBuf> {
-        let links = self.surveys(file).filter_map(|survey| survey.links.get(file)).flatten().map(PathBuf::as_path);
+        let links = self.surveys(file).filter_map(|survey| survey.code_links.get(file)).flatten().map(PathBuf::as_path);
         let places = links.chain([file]).filter(|path| paths::name(path).kind() != FileKind::Template);
         places.filter_map(Path::parent).map(Path::to_owned).collect()
     }
@@ -297,8 +315,11 @@ fn mostly_latest(bytes: u64) -> Cache<OsString, Arc<str>, BySize> {
 }
 
 fn remembered<T: Clone>(cache: &Cache<OsString, T>, path: &Path, ask: impl FnOnce() -> T) -> T {
-    let Ok(answer) = cache.get_or_insert_with(path.as_os_str(), || Ok::<_, Infallible>(ask()));
-    answer
+    cache.get(path.as_os_str()).unwrap_or_else(|| {
+        let answer = ask();
+        cache.insert(path.into(), answer.clone());
+        answer
+    })
 }
 
 #[derive(Clone)]

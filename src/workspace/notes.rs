@@ -24,6 +24,7 @@ pub(super) struct Notes {
 
 impl Notes {
     pub fn new(name: &str, text: &str, named: Vec<PathBuf>) -> Self {
+        static STATE: LazyLock<Finder> = LazyLock::new(|| Finder::new(REMOTE_STATE));
         Notes {
             hash: hash(name, text),
             marks: block_texts(text)
@@ -32,7 +33,7 @@ impl Notes {
             named,
             has_computed_source: has_computed_source(text),
             may_import: may_import(text),
-            reads_state: text.contains(REMOTE_STATE),
+            reads_state: STATE.find(text.as_bytes()).is_some(),
         }
     }
 }
@@ -51,19 +52,20 @@ pub(crate) fn local_paths(text: &str) -> impl Iterator<Item = &str> {
 
 /// A hash by which a block is known again in another file of the same name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Mark {
-    File(u64),
-    Text(u64),
-    Header(u64),
-}
+pub(super) struct Mark(u64);
 
 impl Mark {
+    /// The same text has another mark as a whole file, as a block and as a header.
+    pub fn of_file(hash: u64) -> Mark {
+        Mark(hash)
+    }
+
     pub fn of_block(file_name: &str, block: &str) -> Mark {
-        Mark::Text(hash(file_name, block))
+        Mark(hash(file_name, block) ^ 1)
     }
 
     pub fn of_header(file_name: &str, block: &str) -> Mark {
-        Mark::Header(hash(file_name, &block[..line_end(block, 0)]))
+        Mark(hash(file_name, &block[..line_end(block, 0)]) ^ 2)
     }
 }
 

@@ -20,13 +20,15 @@ const TEMPLATE_COPIES: usize = 6;
 /// With this many, its address is enough, whatever its body has become.
 const TEMPLATE_NAMESAKES: usize = 20;
 
+type Links = HashMap<PathBuf, BTreeSet<PathBuf>>;
+
 #[derive(Default)]
 pub(crate) struct Survey {
     pub root: PathBuf,
     /// For each folder, the test, mock and query files that may be about it.
     pub tests: HashMap<PathBuf, BTreeSet<PathBuf>>,
-    /// For each file that a symbolic link leads to, the links.
-    pub links: HashMap<PathBuf, BTreeSet<PathBuf>>,
+    /// For each file that a symbolic link leads to, the links that an engine reads by their names.
+    pub(super) code_links: Links,
     /// The folders that hold a configuration file.
     pub modules: HashSet<PathBuf>,
     /// The files of Terragrunt and of Stacks.
@@ -42,6 +44,7 @@ pub(crate) struct Survey {
     /// The folders that may have an `import` block.
     pub(super) importing: HashSet<PathBuf>,
     link_paths: HashSet<OsString>,
+    all_links: OnceLock<Links>,
     inventoried: OnceLock<HashSet<String>>,
     /// Those that enough modules have to be a template's, and how many do.
     template_marks: HashMap<Mark, usize>,
@@ -62,7 +65,7 @@ impl Digest {
     fn add(&mut self, notes: &Notes) {
         self.files += 1;
         self.hash = self.hash.wrapping_add(notes.hash);
-        self.marks.extend(notes.marks.iter().copied().chain([Mark::File(notes.hash)]));
+        self.marks.extend(notes.marks.iter().copied().chain([Mark::of_file(notes.hash)]));
     }
 }
 
@@ -97,11 +100,12 @@ impl Survey {
         let mut survey = Survey { root: root.to_owned(), ..Survey::default() };
         let (mut configuration, mut tests) = (Vec::new(), Vec::new());
         for (path, is_link) in files {
-            if is_link {
-                survey.links.entry(store.resolve(&path)).or_default().insert(path.clone());
-                survey.link_paths.insert(path.clone().into());
+            let kind = paths::name(&path).kind();
+            survey.link_paths.extend(is_link.then(|| path.clone().into()));
+            if is_link && kind != FileKind::Template {
+                survey.code_links.entry(store.resolve(&path)).or_default().insert(path.clone());
             }
-            match paths::name(&path).kind() {
+            match kind {
                 FileKind::Configuration => {
                     configuration.push((path, is_link));
                 }
@@ -111,8 +115,9 @@ impl Survey {
                 FileKind::Template | FileKind::Variables => {}
             }
         }
-        let folders: HashSet<_> =
-            configuration.iter().filter_map(|(path, _)| Some(path.parent()?.as_os_str())).collect();
+        // A folder's files mostly stand together.
+        let mut folders = Vec::from_iter(configuration.iter().filter_map(|(path, _)| path.parent()));
+        folders.dedup_by_key(|folder| folder.as_os_str());
         survey.modules = folders.into_iter().map(PathBuf::from).collect();
         let resolve = |path: &Path| store.resolve(path);
         let look = |(file, _): &(PathBuf, bool)| {
@@ -172,7 +177,18 @@ impl Survey {
 
     /// As [`Survey::is_from_template`], for all of a file.
     pub fn is_copied(&self, file_name: &str, text: &str) -> bool {
-        self.template_marks.contains_key(&Mark::File(hash(file_name, text)))
+        self.template_marks.contains_key(&Mark::of_file(hash(file_name, text)))
+    }
+
+    /// For each file or folder that a symbolic link leads to, the links.
+    pub(super) fn all_links(&self, store: &dyn Store) -> &Links {
+        self.all_links.get_or_init(|| {
+            let mut links = Links::default();
+            for link in self.link_paths.iter().map(Path::new) {
+                links.entry(store.resolve(link)).or_default().insert(link.to_owned());
+            }
+            links
+        })
     }
 
     pub(super) fn is_link(&self, path: &Path) -> bool {

@@ -83,8 +83,7 @@ impl Comparison<'_> {
             let mut holders = Vec::new();
             let links = path
                 .ancestors()
-                .flat_map(|target| surveys.iter().filter_map(|survey| survey.links.get(target)))
-                .flatten();
+                .flat_map(|target| surveys.iter().flat_map(|survey| side.workspace.links_to(survey, target)));
             for place in links.chain([path]) {
                 match paths::name(place).kind() {
                     FileKind::Configuration => holders.extend(place.parent().map(Path::to_owned)),

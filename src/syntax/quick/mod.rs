@@ -213,7 +213,7 @@ impl<'t> Parser<'t> {
                 Some(b'.') if !self.cursor.rest().starts_with(b"...") => {
                     let dot = self.cursor.take(1);
                     let star = self.cursor.symbol("*").map(|star| Step::Other(".*", Span::new(dot.start, star.end)));
-                    star.or_else(|| self.cursor.word().map(Step::Attribute))?
+                    star.or_else(|| self.cursor.word().map(Step::Attribute)).or_else(|| self.legacy_index(dot))?
                 }
                 Some(b'[') => {
                     let open = self.cursor.take(1);
@@ -233,6 +233,18 @@ impl<'t> Parser<'t> {
             self.steps.push(step);
         }
         None
+    }
+
+    /// The `.0` of `T.a.0.id`.
+    fn legacy_index(&mut self, dot: Span) -> Option<Step<'t>> {
+        let is_one_digit = match self.cursor.rest() {
+            [b'0'..=b'9', b'.', next, ..] => next.is_ascii_alphabetic() && !matches!(next, b'e' | b'E'),
+            [b'0'..=b'9', next, ..] => matches!(next, b'}' | b']' | b')' | b',' | b' ' | b'\n'),
+            _ => false,
+        };
+        let span =
+            (is_one_digit && self.cursor.at == dot.end).then(|| Span::new(dot.start, self.cursor.take(1).end))?;
+        Some(Step::Other(&self.text[span], span))
     }
 
     fn list(&mut self) -> Option<&'t [Expr<'t>]> {
