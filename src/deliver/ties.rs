@@ -63,5 +63,5 @@ impl<'a> Ties<'a> {
 }
 
 pub(super) fn kind(path: &Path) -> FileKind {
-    paths::name(path).kind()
+    paths::kind(path)
 }

@@ -1,6 +1,6 @@
 //! Finds the modules under the paths on the command line.
 
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -73,24 +73,16 @@ fn under(path: &Path, current: &Path) -> Result<Found, Failure> {
 }
 
 fn search(top: &Target) -> Found {
-    let (root, Walked { files, git_roots, errors }) = (&*top.root, Walked::from(&top.root));
-    let git_roots: HashMap<_, Arc<Path>> =
-        git_roots.iter().map(|root| (root.as_os_str(), root.as_path().into())).collect();
+    let (root, Walked { folders, errors }) = (&*top.root, Walked::from(&top.root));
     let failures = errors.into_iter().map(|error| Failure::new(root, format!("cannot search: {error}"))).collect();
     let mut found = Found { failures, ..Found::default() };
-    let folders = Vec::from_iter(files).into_par_iter().map(|(folder, files)| {
-        let folder = PathBuf::from(folder);
-        let repository = folder.ancestors().find_map(|above| git_roots.get(above.as_os_str()));
-        let repository = repository.unwrap_or(&top.repository);
-        let is_hidden = |part: &OsStr| part.as_encoded_bytes().starts_with(b".");
-        let is_module = files.iter().any(|(path, _)| name(path).kind() == FileKind::Configuration)
-            && !folder.strip_prefix(root).is_ok_and(|way| way.iter().any(is_hidden));
-        (is_module.then(|| Target { folder, repository: repository.clone(), ..top.clone() }), repository, files)
-    });
-    let mut by_repository = HashMap::<_, (_, Vec<_>)>::default();
-    for (target, repository, files) in folders.collect::<Vec<_>>() {
-        found.targets.extend(target);
-        by_repository.entry(repository.as_os_str()).or_insert_with(|| (repository.clone(), Vec::new())).1.extend(files);
+    let mut by_repository = HashMap::<OsString, (_, Vec<_>)>::default();
+    for folder in folders {
+        let repository = folder.repository.clone().unwrap_or_else(|| top.repository.clone());
+        if folder.is_module && !folder.is_hidden {
+            found.targets.push(Target { folder: folder.path.clone(), repository: repository.clone(), ..top.clone() });
+        }
+        by_repository.entry(repository.as_os_str().into()).or_insert_with(|| (repository, Vec::new())).1.push(folder);
     }
     found.files.extend(by_repository.into_values());
     // A `.gitignore` above a repository has hidden files from this walk that git would not hide.

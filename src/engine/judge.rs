@@ -157,8 +157,7 @@ impl Judge<'_> {
         let workspace = &self.world.workspace;
         let mut seen: BTreeMap<_, _> = modules.into_iter().map(|folder| (folder, Vec::new())).collect();
         for path in changed {
-            let is_private =
-                || paths::name(path).kind() == FileKind::Configuration && workspace.sharers(path).len() == 1;
+            let is_private = || paths::kind(path) == FileKind::Configuration && workspace.sharers(path).len() == 1;
             let Some(folder) = path.parent().filter(|folder| seen.contains_key(*folder) && is_private()) else {
                 seen.values_mut().for_each(|paths| paths.push(path.clone()));
                 continue;

@@ -107,7 +107,7 @@ impl Scope<'_> {
             Some(globset::Glob::new(&format!("**/{pattern}")).ok()?.compile_matcher())
         });
         let may_be_meant = |changed: &&PathBuf| {
-            let kind = paths::name(changed).kind();
+            let kind = paths::kind(changed);
             let mut places = located.iter().chain(real.iter());
             match (function, &pattern) {
                 _ if located.is_none()

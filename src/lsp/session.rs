@@ -73,7 +73,7 @@ impl Session<'_> {
             .unwrap_or(own);
         let neighbours = Neighbours::new(&workspace);
         let mut module = workspace.module(folder, "").map_err(|failure| told(&failure, folder))?;
-        if paths::name(&path).kind() != FileKind::Configuration {
+        if paths::kind(&path) != FileKind::Configuration {
             neighbours.add_referrers(&mut module).map_err(|failure| told(&failure, folder))?;
         }
         let model = Model::new(&workspace, &neighbours, &shell, &module);

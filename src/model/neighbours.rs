@@ -97,7 +97,7 @@ impl Neighbours {
         let surveyed = self.workspace.surveys(folder).next().filter(|survey| survey.tests.contains_key(folder));
         let mocks = surveyed.into_iter().flat_map(|survey| {
             let is_own_mock =
-                |path: &&PathBuf| paths::name(path).kind() == FileKind::Mock && survey.home(path) == Some(folder);
+                |path: &&PathBuf| paths::kind(path) == FileKind::Mock && survey.home(path) == Some(folder);
             survey.tests[folder].iter().filter(is_own_mock).cloned().collect::<Vec<_>>()
         });
         let places = [

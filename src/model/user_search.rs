@@ -108,7 +108,7 @@ impl<'a> Users<'a> {
 
     fn add_tests(&mut self, model: &'a Model<'a>, index: &Index, automatic: &[Setter<'a>]) {
         let (workspace, folder) = (model.workspace, &index.module.folder);
-        for path in model.neighbours.tests(folder).iter().filter(|path| paths::name(path).kind() == FileKind::Test) {
+        for path in model.neighbours.tests(folder).iter().filter(|path| paths::kind(path) == FileKind::Test) {
             let home = workspace.surveys(path).next().and_then(|survey| survey.home(path)).unwrap_or(folder);
             let Some(file) = model.file(path).ok().filter(|file| file.is_native()) else { continue };
             let lists = |body: &'a Body<'a>| {

@@ -56,7 +56,7 @@ impl<'a> Pass<'_, 'a> {
             let path = before.locate(read.file.name.as_str().as_ref());
             edits.entry(path).or_default().add(Edit::new(read.name, new_name));
         }
-        for (path, edits) in edits.iter().filter(|(path, _)| paths::name(path).kind() == FileKind::Orchestration) {
+        for (path, edits) in edits.iter().filter(|(path, _)| paths::kind(path) == FileKind::Orchestration) {
             let (Ok(old), Ok(new)) = (before.file(path), after.file(path)) else { continue };
             if !edits.apply(old.text()).split_whitespace().eq(new.text().split_whitespace()) {
                 self.report(after.name_of(path), None, self.site(new, Span::default()), Cause::Orchestration);

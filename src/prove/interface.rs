@@ -170,7 +170,7 @@ impl<'a> Pass<'_, 'a> {
             matches!(kind, FileKind::Variables | FileKind::Orchestration)
                 || (kind == FileKind::Test && question.is_strict)
         };
-        if !is_renamed && !question.changed.iter().any(|path| sets_values(paths::name(path).kind())) {
+        if !is_renamed && !question.changed.iter().any(|path| sets_values(paths::kind(path))) {
             return;
         }
         let runs = |side: &Side<'a>| -> Vec<_> {

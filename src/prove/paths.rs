@@ -130,7 +130,7 @@ impl<'a> Search<'_, 'a> {
                     && (!ending.is_empty()
                         || (start.is_empty()
                             && !paths::is_documentation(path)
-                            && paths::name(path).kind() != FileKind::Variables))
+                            && paths::kind(path) != FileKind::Variables))
             }
         };
         // The code itself matters only to what packs a whole folder.

@@ -52,7 +52,7 @@ impl Masking {
     pub fn texts<'c>(&self, change: &'c Change) -> [Cow<'c, str>; 2] {
         [(&self.before, &change.before), (&self.after, &change.after)].map(|(state, text)| match text {
             // It parses, or it would not have been changed.
-            Some(text) if paths::name(&change.path).kind() == FileKind::Configuration => {
+            Some(text) if paths::kind(&change.path) == FileKind::Configuration => {
                 masked(text, state.in_configuration(&change.path))
             }
             Some(text) => {
@@ -66,7 +66,7 @@ impl Masking {
     pub fn may_quote(&self, path: &Path, excerpt: &Excerpt) -> bool {
         let text = || self.before.workspace.read(path).unwrap_or_else(|_| Arc::from(""));
         let names_a_secret = || self.sensitive_anywhere(path).any(|name| excerpt.text.contains(name));
-        match (paths::name(path).kind(), self.values(&self.before, path)) {
+        match (paths::kind(path), self.values(&self.before, path)) {
             (FileKind::Template, _) => {
                 !(["TF_VAR_", "-var"].iter().any(|way| excerpt.text.contains(way)) && names_a_secret())
             }

@@ -128,8 +128,7 @@ impl Terminal<'_> {
         let total = total + &hint.map_or_else(String::new, |hint| format!("\n{}", inert(hint)));
         let cautions: BTreeSet<_> =
             changed.iter().filter_map(|report| report.caution).filter(|_| !self.was_asked).collect();
-        let is_new =
-            |change: &&Change| change.before.is_none() && paths::name(&change.path).kind() == FileKind::Configuration;
+        let is_new = |change: &&Change| change.before.is_none() && paths::kind(&change.path) == FileKind::Configuration;
         let is_in_place = !self.view.is_dry_run && deliveries == 0;
         let new_files: Vec<_> =
             run.changes.iter().filter(is_new).filter(|_| is_in_place).map(|change| self.path(&change.path)).collect();

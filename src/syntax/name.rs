@@ -22,6 +22,25 @@ pub(crate) enum FileKind {
     Template,
 }
 
+impl FileKind {
+    /// `name` has no folder in it.
+    pub fn of(name: &str) -> FileKind {
+        let (native, is_json) = name.strip_suffix(".json").map_or((name, false), |native| (native, true));
+        let ends = |endings: [&str; 2]| endings.iter().any(|ending| native.ends_with(ending));
+        let is_json_test = is_json && ends([".tftest", ".tofutest"]);
+        match () {
+            () if native.ends_with(".tfvars") => FileKind::Variables,
+            () if native.starts_with('.') => FileKind::Template,
+            () if ends([".tf", ".tofu"]) => FileKind::Configuration,
+            () if is_json_test || ends([".tftest.hcl", ".tofutest.hcl"]) => FileKind::Test,
+            () if native.ends_with(".tfmock.hcl") => FileKind::Mock,
+            () if native.ends_with(".tfquery.hcl") => FileKind::Query,
+            () if native.ends_with(".hcl") && (!is_json || native == "terragrunt.hcl") => FileKind::Orchestration,
+            () => FileKind::Template,
+        }
+    }
+}
+
 impl FileName {
     pub fn new(path: &str) -> FileName {
         FileName(path.into())
@@ -46,21 +65,7 @@ impl FileName {
     }
 
     pub fn kind(&self) -> FileKind {
-        let native = self.native();
-        let ends = |endings: [&str; 2]| endings.iter().any(|ending| native.ends_with(ending));
-        let is_json_test = self.is_json() && ends([".tftest", ".tofutest"]);
-        match () {
-            () if native.ends_with(".tfvars") => FileKind::Variables,
-            () if native.starts_with('.') => FileKind::Template,
-            () if ends([".tf", ".tofu"]) => FileKind::Configuration,
-            () if is_json_test || ends([".tftest.hcl", ".tofutest.hcl"]) => FileKind::Test,
-            () if native.ends_with(".tfmock.hcl") => FileKind::Mock,
-            () if native.ends_with(".tfquery.hcl") => FileKind::Query,
-            () if native.ends_with(".hcl") && (!self.is_json() || native == "terragrunt.hcl") => {
-                FileKind::Orchestration
-            }
-            () => FileKind::Template,
-        }
+        FileKind::of(self.base())
     }
 
     pub fn is_json(&self) -> bool {

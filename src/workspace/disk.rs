@@ -1,17 +1,14 @@
 //! The files as the disk holds them.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs;
-use std::io::Read;
+use std::fs::{self, FileType};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
-
-use foldhash::HashMap;
-use ignore::WalkState;
+use std::sync::Arc;
 
 use super::store::{Ignored, Store};
+use super::walk::Walk;
 use super::{Failure, paths};
 use crate::syntax::{FileKind, FileName};
 use crate::text::{Excerpt, Span};
@@ -19,25 +16,11 @@ use crate::text::{Excerpt, Span};
 /// Real modules stay far below this, and a tree takes many times its source.
 const MAX_FILE_BYTES: u64 = 8 << 20;
 
-/// Workflows and their settings live under these names.
-const HIDDEN: [&str; 8] = [".env", ".envrc", ".github", ".gitlab", ".gitlab-ci.yml", ".circleci", ".buildkite", ".ci"];
-
 pub(crate) struct Disk;
 
 impl Store for Disk {
     fn list(&self, folder: &Path) -> Result<Vec<(FileName, bool)>, Failure> {
-        let (mut files, fail) = (Vec::new(), |error| Failure::io(folder, "read this folder", &error));
-        for entry in fs::read_dir(folder).map_err(fail)? {
-            let entry = entry.map_err(fail)?;
-            let Some(kind) = entry.file_type().ok().filter(|kind| !kind.is_dir()) else { continue };
-            let stored = entry.file_name();
-            let name = FileName::new(&stored.to_string_lossy());
-            if stored != name.as_str() && name.kind() != FileKind::Template {
-                return Err(Failure::new(&entry.path(), "the name of this file is not UTF-8").help("rename the file"));
-            }
-            files.push((name, kind.is_symlink()));
-        }
-        Ok(files)
+        listing(folder, &entries(folder).map_err(|error| Failure::io(folder, "read this folder", &error))?)
     }
 
     fn read(&self, path: &Path) -> Result<Arc<str>, Failure> {
@@ -53,58 +36,36 @@ impl Store for Disk {
     }
 
     fn walk(&self, repository: &Path, ignored: Ignored) -> Vec<(PathBuf, bool)> {
-        Walked::new(repository, ignored, false).files.into_values().flatten().collect()
-    }
-}
-
-/// What one walk from a folder finds, also in the repositories below it.
-#[derive(Default)]
-pub(crate) struct Walked {
-    /// By folder, each with whether it is a link.
-    pub files: HashMap<OsString, Vec<(PathBuf, bool)>>,
-    pub git_roots: Vec<PathBuf>,
-    pub errors: BTreeSet<String>,
-}
-
-impl Walked {
-    /// Meets what [`Store::walk`] does with [`Ignored::Skip`], and goes on into other repositories.
-    pub fn from(root: &Path) -> Self {
-        Walked::new(root, Ignored::Skip, true)
-    }
-
-    /// Walks on all threads, and so in no order.
-    fn new(root: &Path, ignored: Ignored, enters_repositories: bool) -> Self {
-        let (all, mut walk) = (Mutex::new(Walked::default()), paths::walk(root));
-        let found = || all.lock().unwrap_or_else(PoisonError::into_inner);
-        if ignored == Ignored::Include {
-            walk.standard_filters(false);
+        if repository.exists() && !repository.is_dir() {
+            return vec![(repository.to_owned(), repository.is_symlink())];
         }
-        walk.hidden(false).filter_entry(move |entry| is_walked(&entry.file_name().to_string_lossy(), ignored));
-        walk.threads(rayon::current_num_threads()).build_parallel().run(|| {
-            Box::new(|entry| {
-                match entry {
-                    Ok(entry) if !entry.file_type().is_some_and(|kind| kind.is_dir()) => {
-                        let (folder, is_link) = (entry.path().parent().unwrap_or(root).into(), entry.path_is_symlink());
-                        found().files.entry(folder).or_default().push((entry.into_path(), is_link));
-                    }
-                    Ok(entry) if !paths::is_git_root(entry.path()) => {}
-                    Ok(entry) if entry.depth() > 0 && !enters_repositories => return WalkState::Skip,
-                    Ok(entry) => found().git_roots.push(entry.into_path()),
-                    Err(error) => _ = found().errors.insert(error.to_string()),
-                }
-                WalkState::Continue
-            })
-        });
-        all.into_inner().unwrap_or_else(PoisonError::into_inner)
+        let walk = Walk { names: ignored, honours_gitignore: ignored == Ignored::Skip, enters_repositories: false };
+        walk.from(repository).into_files().collect()
     }
 }
 
-/// Whether a walk takes in a file or a folder of this name.
-pub(super) fn is_walked(name: &str, ignored: Ignored) -> bool {
-    match ignored {
-        Ignored::Skip => !name.starts_with('.') || HIDDEN.contains(&name),
-        Ignored::Include => !matches!(name, ".git" | ".terraform" | ".terragrunt-cache" | "node_modules"),
+pub(super) fn entries(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
+    let mut entries = Vec::with_capacity(16);
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        entries.extend(entry.file_type().map(|kind| (entry.file_name(), kind)));
     }
+    Ok(entries)
+}
+
+/// What [`Store::list`] makes of a folder's entries.
+pub(super) fn listing(folder: &Path, entries: &[(OsString, FileType)]) -> Result<Vec<(FileName, bool)>, Failure> {
+    let mut files = Vec::with_capacity(entries.len());
+    for (stored, kind) in entries.iter().filter(|(_, kind)| !kind.is_dir()) {
+        let name = FileName::new(&stored.to_string_lossy());
+        if stored != name.as_str() && name.kind() != FileKind::Template {
+            return Err(
+                Failure::new(&folder.join(stored), "the name of this file is not UTF-8").help("rename the file")
+            );
+        }
+        files.push((name, kind.is_symlink()));
+    }
+    Ok(files)
 }
 
 pub(crate) fn read(path: &Path) -> Result<Arc<str>, Failure> {
@@ -146,11 +107,11 @@ pub(super) fn decode(path: &Path, bytes: &[u8]) -> Result<Arc<str>, Failure> {
 }
 
 /// A file that the user names in an argument. It may be large, or a pipe as in `<(terraform state pull)`.
-pub(crate) fn read_argument(path: &Path) -> std::io::Result<Vec<u8>> {
+pub(crate) fn read_argument(path: &Path) -> io::Result<Vec<u8>> {
     const MAX_BYTES: u64 = 1 << 30;
     let mut bytes = Vec::new();
     match fs::File::open(path)?.take(MAX_BYTES).read_to_end(&mut bytes)? as u64 {
-        MAX_BYTES => Err(std::io::Error::other("the file is larger than 1 GiB")),
+        MAX_BYTES => Err(io::Error::other("the file is larger than 1 GiB")),
         _ => Ok(bytes),
     }
 }

@@ -5,24 +5,27 @@ mod disk;
 mod earlier;
 mod failure;
 pub(crate) mod git;
+mod gitignore;
 mod notes;
 pub(crate) mod paths;
 mod scripts;
 mod store;
 mod survey;
+mod walk;
 
-pub(crate) use disk::{Disk, Walked, read, read_argument};
+pub(crate) use disk::{Disk, read, read_argument};
 pub(crate) use earlier::{Earlier, Untracked};
 pub(crate) use failure::Failure;
 pub(crate) use notes::{REMOTE_STATE, has_computed_source, is_local_source, local_paths, may_have_block};
 pub(crate) use scripts::Channel;
 pub(crate) use store::{Ignored, Store};
 pub(crate) use survey::Survey;
+pub(crate) use walk::{Folder, Walked};
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 use quick_cache::sync::Cache;
@@ -50,8 +53,8 @@ pub(crate) struct Workspace {
     layers: Vec<Arc<Layer>>,
 }
 
-/// By repository, what [`Store::walk`] gives with [`Ignored::Skip`].
-pub(crate) type RepositoryFiles = HashMap<Arc<Path>, Vec<(PathBuf, bool)>>;
+/// By repository, the folders of what [`Store::walk`] gives with [`Ignored::Skip`].
+pub(crate) type RepositoryFiles = HashMap<Arc<Path>, Vec<Folder>>;
 
 struct Listing {
     /// In name order.
@@ -65,6 +68,8 @@ struct Base {
     surveys: HashMap<OsString, OnceLock<Survey>>,
     /// The files of the repositories that have been walked, until they are surveyed.
     walked: Mutex<RepositoryFiles>,
+    /// What that walk has listed, until it is asked for.
+    listed: Mutex<HashMap<OsString, Vec<(FileName, bool)>>>,
     /// By path, and by the address of the text if that is an edit's.
     parsed: Cache<(OsString, usize), File, BySize>,
     /// The latest configuration that has been read.
@@ -90,6 +95,7 @@ impl Workspace {
             store: Box::new(store),
             surveys: repositories.into_iter().map(|root| (root.into(), OnceLock::new())).collect(),
             walked: Mutex::default(),
+            listed: Mutex::default(),
             parsed: Cache::with_weighter(2048, PARSED_BYTES, BySize),
             texts: mostly_latest(READ_BYTES),
             listings: Cache::new(RECENT_PATHS),
@@ -99,8 +105,10 @@ impl Workspace {
     }
 
     /// Spares a second walk of these repositories.
-    pub fn with_files(self, files: RepositoryFiles) -> Self {
-        *self.base.walked.lock().unwrap_or_else(PoisonError::into_inner) = files;
+    pub fn with_files(self, mut files: RepositoryFiles) -> Self {
+        let listed = |folder: &mut Folder| folder.listing.take().map(|listing| (folder.path.clone().into(), listing));
+        *locked(&self.base.listed) = files.values_mut().flatten().filter_map(listed).collect();
+        *locked(&self.base.walked) = files;
         self
     }
 
@@ -114,7 +122,7 @@ impl Workspace {
     /// Gives a file a new text, or with `None` deletes it.
     pub fn put(&mut self, path: PathBuf, text: Option<Arc<str>>) {
         let layer = Arc::make_mut(self.layers.last_mut().expect("a workspace has a layer"));
-        if let (Some(text), Some(folder), FileKind::Configuration) = (&text, path.parent(), paths::name(&path).kind()) {
+        if let (Some(text), Some(folder), FileKind::Configuration) = (&text, path.parent(), paths::kind(&path)) {
             for source in local_paths(text) {
                 layer.named_by.entry(paths::cleaned(&folder.join(source))).or_default().insert(folder.to_owned());
             }
@@ -153,7 +161,8 @@ impl Workspace {
     /// The files of one kind in a folder, in name order, whether or not git ignores them.
     pub fn list(&self, folder: &Path, kind: FileKind) -> Result<Vec<FileName>, Failure> {
         let stored = remembered(&self.base.listings, folder, || {
-            let mut all = self.base.store.list(folder)?;
+            let listed = locked(&self.base.listed).remove(folder.as_os_str());
+            let mut all = listed.map_or_else(|| self.base.store.list(folder), Ok)?;
             all.sort_unstable();
             let files = all.iter().map(|(name, _)| (name.clone(), name.kind())).collect();
             Ok(Arc::new(Listing { files, has_links: all.iter().any(|(_, is_link)| *is_link) }))
@@ -260,7 +269,8 @@ impl Workspace {
         path.ancestors().filter_map(|root| {
             let keep = |path: &Path, text: &Arc<str>| self.base.texts.insert(path.into(), text.clone());
             let files = || {
-                let walked = self.base.walked.lock().unwrap_or_else(PoisonError::into_inner).remove(root);
+                let walked = locked(&self.base.walked).remove(root);
+                let walked = walked.map(|folders| folders.into_iter().flat_map(Folder::into_files).collect());
                 walked.unwrap_or_else(|| self.base.store.walk(root, Ignored::Skip))
             };
             let survey = self.base.surveys.get(root.as_os_str())?;
@@ -302,7 +312,7 @@ impl Workspace {
     /// The folders that read the file, through a link or as their own.
     pub fn sharers(&self, file: &Path) -> BTreeSet<PathBuf> {
         let links = self.surveys(file).filter_map(|survey| survey.code_links.get(file)).flatten().map(PathBuf::as_path);
-        let places = links.chain([file]).filter(|path| paths::name(path).kind() != FileKind::Template);
+        let places = links.chain([file]).filter(|path| paths::kind(path) != FileKind::Template);
         places.filter_map(Path::parent).map(Path::to_owned).collect()
     }
 }
@@ -312,6 +322,10 @@ fn mostly_latest(bytes: u64) -> Cache<OsString, Arc<str>, BySize> {
     let options =
         OptionsBuilder::new().estimated_items_capacity(8192).weight_capacity(bytes).hot_allocation(0.25).build();
     Cache::with_options(options.expect("both capacities are set"), BySize, Default::default(), Default::default())
+}
+
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn remembered<T: Clone>(cache: &Cache<OsString, T>, path: &Path, ask: impl FnOnce() -> T) -> T {

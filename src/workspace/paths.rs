@@ -2,10 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use ignore::WalkBuilder;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::syntax::FileName;
+use crate::syntax::{FileKind, FileName};
 
 pub(crate) fn git_root(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|path| is_git_root(path))
@@ -16,14 +15,18 @@ pub(super) fn is_git_root(folder: &Path) -> bool {
 }
 
 /// As [`Path::join`], in one allocation.
-pub(crate) fn inside(folder: &Path, way: &str) -> PathBuf {
-    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + way.len());
+pub(crate) fn inside(folder: &Path, way: impl AsRef<Path>) -> PathBuf {
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + way.as_ref().as_os_str().len());
     path.extend([folder, way.as_ref()]);
     path
 }
 
 pub(crate) fn name(path: &Path) -> FileName {
     FileName::new(&path.file_name().unwrap_or_default().to_string_lossy())
+}
+
+pub(crate) fn kind(path: &Path) -> FileKind {
+    FileKind::of(&path.file_name().unwrap_or_default().to_string_lossy())
 }
 
 /// The way from one folder to a path, with `/` between its parts.
@@ -46,14 +49,6 @@ pub(crate) fn shown(path: &Path, current: &Path) -> String {
 /// The path with its links and `..` resolved. The file need not exist yet.
 pub(crate) fn real(path: &Path) -> PathBuf {
     dunce::canonicalize(path).unwrap_or_else(|_| cleaned(path))
-}
-
-/// Honours `.gitignore`, skips hidden folders and follows no link.
-pub(crate) fn walk(root: &Path) -> WalkBuilder {
-    let mut walk = WalkBuilder::new(root);
-    let is_in_git = git_root(root).is_some();
-    walk.ignore(false).require_git(is_in_git).parents(is_in_git);
-    walk
 }
 
 /// The path without its `.` and `..`, as if it held no link.

@@ -100,7 +100,7 @@ impl Survey {
         let mut survey = Survey { root: root.to_owned(), ..Survey::default() };
         let (mut configuration, mut tests) = (Vec::new(), Vec::new());
         for (path, is_link) in files {
-            let kind = paths::name(&path).kind();
+            let kind = paths::kind(&path);
             survey.link_paths.extend(is_link.then(|| path.clone().into()));
             if is_link && kind != FileKind::Template {
                 survey.code_links.entry(store.resolve(&path)).or_default().insert(path.clone());
@@ -221,7 +221,7 @@ impl Survey {
     pub(super) fn variable_files(&self, store: &dyn Store) -> &[PathBuf] {
         self.variable_files.get_or_init(|| {
             let files = store.walk(&self.root, Ignored::Include).into_iter().map(|(path, _)| path);
-            files.filter(|path| paths::name(path).kind() == FileKind::Variables).collect()
+            files.filter(|path| paths::kind(path) == FileKind::Variables).collect()
         })
     }
 

@@ -54,8 +54,7 @@ pub(super) enum Digest {
 impl Journal {
     /// One file is replaced by one rename, and needs none.
     pub fn of(files: &[&Path]) -> Journal {
-        let configuration =
-            files.iter().filter(|path| files.len() > 1 && paths::name(path).kind() == FileKind::Configuration);
+        let configuration = files.iter().filter(|path| files.len() > 1 && paths::kind(path) == FileKind::Configuration);
         let journals: BTreeSet<_> = configuration.map(|path| path.with_file_name(JOURNAL)).collect();
         Journal(journals.into_iter().collect())
     }

@@ -128,10 +128,8 @@ impl<'a> Comparison<'a> {
         // A second copy may show that a module has changed which lies beside the folder.
         let repository =
             repository.ancestors().find(|top| changed.iter().all(|path| path.starts_with(top))).unwrap_or(repository);
-        let code = changed
-            .iter()
-            .filter(|path| paths::name(path).kind() == FileKind::Configuration)
-            .filter_map(|path| path.parent());
+        let code =
+            changed.iter().filter(|path| paths::kind(path) == FileKind::Configuration).filter_map(|path| path.parent());
         let folders = code
             .chain(paths.iter().copied())
             .flat_map(|folder| folder.ancestors().take_while(|above| *above != repository));
@@ -223,7 +221,7 @@ impl<'a> Comparison<'a> {
 }
 
 fn is_unit(file: &Path) -> bool {
-    paths::name(file).as_str().starts_with("terragrunt.") && paths::name(file).kind() == FileKind::Orchestration
+    paths::name(file).as_str().starts_with("terragrunt.") && paths::kind(file) == FileKind::Orchestration
 }
 
 impl Side {

@@ -15,7 +15,7 @@ impl Comparison<'_> {
     /// The modules that get a verdict, and the changed Terragrunt units that run none of the repository's.
     pub(super) fn choose(&mut self, paths: &[&Path]) -> (BTreeSet<PathBuf>, Vec<PathBuf>) {
         let is_asked = |path: &Path| paths.iter().any(|asked| path.starts_with(asked));
-        let others = self.changed.iter().filter(|path| paths::name(path).kind() != FileKind::Configuration);
+        let others = self.changed.iter().filter(|path| paths::kind(path) != FileKind::Configuration);
         let others: Vec<_> = others.cloned().collect();
         let mut seeds: Vec<_> = self.sides.iter().flat_map(|side| self.holders(side)).collect();
         // A changed unit may run a module that lies anywhere.
@@ -85,14 +85,14 @@ impl Comparison<'_> {
                 .ancestors()
                 .flat_map(|target| surveys.iter().flat_map(|survey| side.workspace.links_to(survey, target)));
             for place in links.chain([path]) {
-                match paths::name(place).kind() {
+                match paths::kind(place) {
                     FileKind::Configuration => holders.extend(place.parent().map(Path::to_owned)),
                     FileKind::Test | FileKind::Mock | FileKind::Query => {}
                     _ => holders.extend(place.ancestors().filter(is_module).map(Path::to_owned)),
                 }
             }
             // The `source` of a call now leads elsewhere.
-            if side.workspace.is_link(path) && paths::name(path).kind() != FileKind::Configuration {
+            if side.workspace.is_link(path) && paths::kind(path) != FileKind::Configuration {
                 let target = side.workspace.resolve(path);
                 holders.extend(self.all_modules().filter(|folder| folder.starts_with(&target)).cloned());
             }
@@ -146,9 +146,8 @@ impl Comparison<'_> {
     fn steered(&self, modules: &[PathBuf], files: &[PathBuf]) -> Vec<(PathBuf, BTreeSet<PathBuf>)> {
         let mut surveys = self.sides.iter().flat_map(|side| self.surveys(side));
         let has_units = surveys.any(|survey| survey.orchestration.iter().any(|file| is_unit(file)));
-        let may_steer = |file: &PathBuf| {
-            has_units || matches!(paths::name(file).kind(), FileKind::Variables | FileKind::Orchestration)
-        };
+        let may_steer =
+            |file: &PathBuf| has_units || matches!(paths::kind(file), FileKind::Variables | FileKind::Orchestration);
         if !files.iter().any(may_steer) {
             return Vec::new();
         }
@@ -161,7 +160,7 @@ impl Comparison<'_> {
             found.extend(
                 files
                     .iter()
-                    .filter(|file| paths::name(file).kind() == FileKind::Variables && file.parent() == Some(folder))
+                    .filter(|file| paths::kind(file) == FileKind::Variables && file.parent() == Some(folder))
                     .cloned(),
             );
             (!found.is_empty()).then(|| (folder.clone(), found))

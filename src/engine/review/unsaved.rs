@@ -47,7 +47,7 @@ impl Comparison<'_> {
     }
 
     fn review_one(mut self, folder: &Path, reviews: &mut Reviews) {
-        let code = self.changed.iter().filter(|path| paths::name(path).kind() == FileKind::Configuration);
+        let code = self.changed.iter().filter(|path| paths::kind(path) == FileKind::Configuration);
         let edited: Vec<_> = code.filter_map(|path| Some(path.parent()?.to_owned())).collect();
         if !edited.iter().any(|changed| changed == folder) {
             return;

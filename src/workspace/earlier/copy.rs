@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Earlier, Entry, is_working_file};
 use crate::syntax::FileKind;
+use crate::workspace::walk::Walk;
 use crate::workspace::{Disk, Failure, Ignored, Store, disk, paths};
 
 impl Earlier {
@@ -50,7 +51,7 @@ impl Earlier {
 }
 
 fn is_configuration(path: &Path) -> bool {
-    paths::name(path).kind() == FileKind::Configuration
+    paths::kind(path) == FileKind::Configuration
 }
 
 /// By the way from the folder, and without what the engines keep there.
@@ -63,11 +64,8 @@ fn files(folder: &Path) -> BTreeSet<PathBuf> {
 /// A file that git ignores counts only if both folders have it.
 fn compared(old: &Path, new: &Path) -> BTreeSet<PathBuf> {
     let unignored = |folder: &Path, all: &BTreeSet<PathBuf>| -> Vec<_> {
-        let mut walk = paths::walk(folder);
-        let walk = walk
-            .hidden(false)
-            .filter_entry(|entry| disk::is_walked(&entry.file_name().to_string_lossy(), Ignored::Include));
-        let ways = walk.build().flatten().filter_map(|entry| Some(entry.path().strip_prefix(folder).ok()?.to_owned()));
+        let walked = Walk { names: Ignored::Include, honours_gitignore: true, enters_repositories: false }.from(folder);
+        let ways = walked.into_files().filter_map(|(path, _)| Some(path.strip_prefix(folder).ok()?.to_owned()));
         ways.filter(|way| all.contains(way)).collect()
     };
     let (ours, theirs) = (files(old), files(new));

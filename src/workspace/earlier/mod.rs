@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use quick_cache::sync::Cache;
 
+use super::walk::is_walked;
 use super::{Disk, Failure, Ignored, Store, disk, paths};
 use crate::syntax::FileName;
 
@@ -99,7 +100,7 @@ impl Earlier {
 /// Whether the engines keep the file for themselves, so that it is no part of a change.
 fn is_working_file(way: &Path) -> bool {
     paths::name(way).as_str().contains(".tfstate")
-        || !way.iter().all(|name| disk::is_walked(&name.to_string_lossy(), Ignored::Include))
+        || !way.iter().all(|name| is_walked(&name.to_string_lossy(), Ignored::Include))
 }
 
 impl Store for Earlier {
@@ -146,7 +147,7 @@ impl Store for Earlier {
         files.retain(|(path, _)| !self.entries.contains_key(path));
         let is_met = |path: &Path| {
             let way = path.strip_prefix(repository).unwrap_or(path);
-            way.iter().all(|name| disk::is_walked(&name.to_string_lossy(), ignored))
+            way.iter().all(|name| is_walked(&name.to_string_lossy(), ignored))
         };
         let own = self.below(repository).filter(|(path, entry)| **entry != Entry::Absent && is_met(path));
         files.extend(own.map(|(path, entry)| (path.clone(), matches!(entry, Entry::Link(_)))));

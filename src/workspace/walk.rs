@@ -1,0 +1,147 @@
+//! Finds the files below a folder. Each folder is listed once, and that listing also tells whether
+//! it is a repository, whether it has a `.gitignore` and which files a module there is made of.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io;
+use std::panic::resume_unwind;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::{Scope, ThreadPoolBuilder};
+
+use super::gitignore::Rules;
+use super::store::Ignored;
+use super::{disk, locked, paths};
+use crate::syntax::{FileKind, FileName};
+
+/// Workflows and their settings live under these names.
+const HIDDEN: [&str; 8] = [".env", ".envrc", ".github", ".gitlab", ".gitlab-ci.yml", ".circleci", ".buildkite", ".ci"];
+
+/// Whether a walk takes in a file or a folder of this name.
+pub(super) fn is_walked(name: &str, ignored: Ignored) -> bool {
+    match ignored {
+        Ignored::Skip => !name.starts_with('.') || HIDDEN.contains(&name),
+        Ignored::Include => !matches!(name, ".git" | ".terraform" | ".terragrunt-cache" | "node_modules"),
+    }
+}
+
+/// What one walk finds, in no order. It follows no link.
+#[derive(Default)]
+pub(crate) struct Walked {
+    /// Those in which it has met a file.
+    pub folders: Vec<Folder>,
+    pub errors: BTreeSet<String>,
+}
+
+pub(crate) struct Folder {
+    pub path: PathBuf,
+    /// The innermost git repository that the walk has entered on its way here.
+    pub repository: Option<Arc<Path>>,
+    /// Whether the walk has met configuration here.
+    pub is_module: bool,
+    /// Whether the way here leads through a folder such as `.github`.
+    pub is_hidden: bool,
+    /// For a module, what `Store::list` gives.
+    pub(super) listing: Option<Vec<(FileName, bool)>>,
+    /// Each with whether it is a link.
+    names: Vec<(OsString, bool)>,
+}
+
+impl Folder {
+    /// Each with whether it is a link.
+    pub(super) fn into_files(self) -> impl Iterator<Item = (PathBuf, bool)> {
+        self.names.into_iter().map(move |(name, is_link)| (paths::inside(&self.path, name), is_link))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Walk {
+    /// Decides by name, as in [`is_walked`].
+    pub names: Ignored,
+    pub honours_gitignore: bool,
+    pub enters_repositories: bool,
+}
+
+impl Walked {
+    /// Meets what `Store::walk` does with [`Ignored::Skip`], and goes on into other repositories.
+    pub fn from(root: &Path) -> Self {
+        Walk { names: Ignored::Skip, honours_gitignore: true, enters_repositories: true }.from(root)
+    }
+
+    pub(super) fn into_files(self) -> impl Iterator<Item = (PathBuf, bool)> {
+        self.folders.into_iter().flat_map(Folder::into_files)
+    }
+}
+
+impl Walk {
+    /// On threads of its own: while one of rayon's waits, it may take up a module that waits for this walk.
+    pub fn from(self, root: &Path) -> Walked {
+        let walker = Walker { walk: self, root, found: Mutex::default() };
+        let way = Way { rules: self.honours_gitignore.then(|| Rules::above(root)), repository: None, is_hidden: false };
+        match ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build() {
+            Ok(pool) => {
+                let all = || pool.scope(|scope| walker.enter(scope, root.to_owned(), way));
+                std::thread::scope(|threads| threads.spawn(all).join()).unwrap_or_else(|panic| resume_unwind(panic));
+            }
+            Err(error) => walker.fail(root, &io::Error::other(error)),
+        }
+        walker.found.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// What a folder hands down to those in it.
+#[derive(Clone)]
+struct Way {
+    rules: Option<Rules>,
+    repository: Option<Arc<Path>>,
+    is_hidden: bool,
+}
+
+struct Walker<'w> {
+    walk: Walk,
+    root: &'w Path,
+    found: Mutex<Walked>,
+}
+
+impl Walker<'_> {
+    fn enter<'s>(&'s self, scope: &Scope<'s>, path: PathBuf, Way { rules, repository, is_hidden }: Way) {
+        let entries = match disk::entries(&path) {
+            Ok(entries) => entries,
+            Err(error) => return self.fail(&path, &error),
+        };
+        let has = |sought: &str| entries.iter().any(|(name, _)| name == sought);
+        let is_git_root = has(".git") && paths::is_git_root(&path);
+        if is_git_root && !self.walk.enters_repositories && path != self.root {
+            return;
+        }
+        let repository = if is_git_root { Some(path.as_path().into()) } else { repository };
+        let rules = rules.map(|rules| rules.inside(&path, is_git_root, has(".gitignore")));
+        let is_met = |name: &OsString, is_folder| {
+            is_walked(&name.to_string_lossy(), self.walk.names)
+                && !rules.as_ref().is_some_and(|rules| rules.ignore(&paths::inside(&path, name), is_folder))
+        };
+        let mut names = Vec::new();
+        for (name, kind) in entries.iter().filter(|(name, kind)| is_met(name, kind.is_dir())) {
+            if kind.is_dir() {
+                let is_hidden = is_hidden || name.as_encoded_bytes().starts_with(b".");
+                let (below, way) = (
+                    paths::inside(&path, name),
+                    Way { rules: rules.clone(), repository: repository.clone(), is_hidden },
+                );
+                scope.spawn(move |scope| self.enter(scope, below, way));
+            } else {
+                names.push((name.clone(), kind.is_symlink()));
+            }
+        }
+        let is_module = names.iter().any(|(name, _)| FileKind::of(&name.to_string_lossy()) == FileKind::Configuration);
+        let listing = is_module.then(|| disk::listing(&path, &entries).ok()).flatten();
+        if !names.is_empty() {
+            locked(&self.found).folders.push(Folder { path, repository, is_module, is_hidden, listing, names });
+        }
+    }
+
+    fn fail(&self, folder: &Path, error: &io::Error) {
+        locked(&self.found).errors.insert(format!("{}: {error}", folder.display()));
+    }
+}
