@@ -57,7 +57,9 @@ pub(crate) fn apply<'a, 'r>(model: &'a Model<'a>, rewrites: &[&'r Rewrite]) -> R
         // In a file that was aligned throughout, lines that a deletion brings together align too.
         let is_native = before.map_or(!name.is_json(), File::is_native);
         let mut edited = edits.apply(old);
-        let mut padding = if is_native { layout::alignment(&edited) } else { Edits::default() };
+        let is_aligned = |file| layout::alignment(&surroundings(file, &edits)).iter().next().is_none();
+        let may_need_padding = is_native && !before.is_some_and(is_aligned);
+        let mut padding = if may_need_padding { layout::alignment(&edited) } else { Edits::default() };
         if padding.iter().next().is_some() && layout::alignment(old).iter().next().is_some() {
             layout::realign(old, &mut edits);
             (edited, padding) = (edits.apply(old), Edits::default());
@@ -78,6 +80,18 @@ pub(crate) fn apply<'a, 'r>(model: &'a Model<'a>, rewrites: &[&'r Rewrite]) -> R
         applied.steps.extend([(name.clone(), edits), (name, trim)]);
     }
     Ok(applied)
+}
+
+/// The edited text with nothing inside the blocks that no edit touches, which is quicker to lay out.
+fn surroundings(file: &File, edits: &Edits) -> String {
+    let untouched = file.body().blocks().filter(|block| edits.has_room_for(block.span));
+    let (text, mut hollowed, mut start) = (file.text(), String::new(), 0);
+    for block in untouched.filter(|block| text[block.inside].contains('\n')) {
+        hollowed += &edits.apply_within(text, Span::new(start, block.inside.start));
+        hollowed.push('\n');
+        start = block.inside.end;
+    }
+    hollowed + &edits.apply_within(text, Span::new(start, text.len()))
 }
 
 /// Drops the blank lines that deleting a file's first block leaves, and ends a new file's last line.

@@ -4,10 +4,11 @@
 //! whatever the run does there. One that rests on a neighbour's exact text or its wiring comes last,
 //! and is planned again if that has changed meanwhile.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -126,7 +127,7 @@ impl<'a> Scheduler<'a> {
             *waiting.get_mut() += 1;
         }
         let first_hint = AtomicUsize::new(targets.len());
-        let attempts = targets.par_iter().enumerate().with_max_len(1).map(|(at, target)| {
+        let attempt = |at: usize, target: &Target| {
             let (neighbours, waiting) =
                 Some(&by_repository[&*target.repository]).filter(|_| self.audience.review.is_none())?;
             let wants_hint = at < first_hint.load(Ordering::Relaxed);
@@ -139,8 +140,17 @@ impl<'a> Scheduler<'a> {
             }
             self.advance(1);
             Some(attempt)
-        });
-        let mut attempts: Vec<_> = attempts.collect();
+        };
+        // The threads go through one repository together, so that few are in memory. The large ones
+        // come first, as one of their modules could keep a thread busy long after the others.
+        let mut queue = Vec::from_iter(targets.iter().enumerate());
+        queue.sort_by_cached_key(|(_, target)| Reverse(by_repository[&*target.repository].1.load(Ordering::Relaxed)));
+        let attempts = Vec::from_iter(targets.iter().map(|_| Mutex::new(None)));
+        queue
+            .into_iter()
+            .par_bridge()
+            .for_each(|(at, target)| *attempts[at].lock().expect("it is locked once") = attempt(at, target));
+        let mut attempts = Vec::from_iter(attempts.into_iter().map(|attempt| attempt.into_inner().ok().flatten()));
         // Which of the later modules have looked for one is a matter of timing.
         attempts.iter_mut().skip(first_hint.into_inner() + 1).flatten().for_each(Attempt::drop_hints);
         attempts

@@ -1,5 +1,6 @@
 //! The names by which a module's objects refer to one another.
 
+use std::cmp::Ordering;
 use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 
@@ -7,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::syntax::{Block, Expr, ExprKind, Step, is_identifier, normalized, quote};
 
-#[derive(Clone, Copy, Debug, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub(crate) struct Address<'a> {
     pub kind: Kind,
     /// A resource's type or a provider's name; otherwise empty.
@@ -145,11 +146,28 @@ impl<'a> Address<'a> {
     }
 }
 
-/// By hand, because `memcmp` is many times slower on the dangling pointer of an empty string.
+/// This and the order are by hand, because `memcmp` is many times slower on the dangling pointer of an empty string.
 impl PartialEq for Address<'_> {
     fn eq(&self, other: &Self) -> bool {
         let same = |left: &str, right: &str| left.len() == right.len() && (left.is_empty() || left == right);
         self.kind == other.kind && same(self.name, other.name) && same(self.type_name, other.type_name)
+    }
+}
+
+impl Ord for Address<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let order = |left: &str, right: &str| match left.is_empty() || right.is_empty() {
+            true => left.len().cmp(&right.len()),
+            false => left.cmp(right),
+        };
+        let by_type = self.kind.cmp(&other.kind).then_with(|| order(self.type_name, other.type_name));
+        by_type.then_with(|| order(self.name, other.name))
+    }
+}
+
+impl PartialOrd for Address<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

@@ -31,6 +31,10 @@ impl Store for Disk {
         paths::real(path)
     }
 
+    fn resolve_folder(&self, path: &Path) -> PathBuf {
+        if path.is_dir() { paths::real(path) } else { paths::cleaned(path) }
+    }
+
     fn is_link(&self, path: &Path) -> bool {
         path.is_symlink()
     }

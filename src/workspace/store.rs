@@ -16,6 +16,11 @@ pub(crate) trait Store: Send + Sync {
     /// The path with its links and `..` resolved. It need not exist.
     fn resolve(&self, path: &Path) -> PathBuf;
 
+    /// As [`Store::resolve`], where only a folder matters. That is quicker to rule out.
+    fn resolve_folder(&self, path: &Path) -> PathBuf {
+        self.resolve(path)
+    }
+
     fn is_link(&self, path: &Path) -> bool;
 
     /// The files of a repository, each with whether it is a link. One within it is no part of it.

@@ -119,7 +119,7 @@ impl Survey {
         let mut folders = Vec::from_iter(configuration.iter().filter_map(|(path, _)| path.parent()));
         folders.dedup_by_key(|folder| folder.as_os_str());
         survey.modules = folders.into_iter().map(PathBuf::from).collect();
-        let resolve = |path: &Path| store.resolve(path);
+        let resolve = |path: &Path| store.resolve_folder(path);
         let look = |(file, _): &(PathBuf, bool)| {
             let (text, folder) = (store.read(file).ok()?, file.parent()?);
             keep(file, &text);
