@@ -35,7 +35,7 @@ impl<'r, 'a> Readers<'r, 'a> {
         let mut readers = Readers { context, address, guard, guarded: BTreeMap::new(), receivers: BTreeSet::new() };
         let (mut pending, mut seen) = (vec![(address, Vec::new())], HashSet::default());
         while let Some((source, keys)) = pending.pop() {
-            for reference in context.index.references_to(source).iter().filter(|reference| !reference.is_own_name()) {
+            for reference in context.index.references_to(source).filter(|reference| !reference.is_own_name()) {
                 let local = readers.follow(reference, &keys)?;
                 pending.extend(local.filter(|local| local.1.len() < 8 && seen.insert(local.clone())));
             }
@@ -192,12 +192,11 @@ impl<'r, 'a> Readers<'r, 'a> {
             Finding::at(Code::NULL_WHEN_OFF, first.file, first.span, message)
                 .help("where that argument is required, run add-count on that block too")
         });
-        let import =
-            index.references_to(address).iter().find(|reference| reference.usage == Usage::Import).map(|import| {
-                let message = format!("once {address} is off, this `import` block has no target");
-                Finding::at(Code::NULL_WHEN_OFF, import.file, import.span, message)
-                    .help("delete it before you switch the block off")
-            });
+        let import = index.references_to(address).find(|reference| reference.usage == Usage::Import).map(|import| {
+            let message = format!("once {address} is off, this `import` block has no target");
+            Finding::at(Code::NULL_WHEN_OFF, import.file, import.span, message)
+                .help("delete it before you switch the block off")
+        });
         receiver.into_iter().chain(import).collect()
     }
 }

@@ -164,7 +164,7 @@ fn unused_locals<'a>(context: &Context<'a>, members: &[Member<'a>]) -> Vec<Addre
     locals.sort();
     locals.dedup();
     locals.retain(|&local| {
-        context.index.references_to(local).iter().all(is_count)
+        context.index.references_to(local).all(is_count)
             && context.index.declarations_of(local).iter().all(is_removable)
     });
     locals

@@ -138,7 +138,7 @@ fn pair<'a>(
 /// Gives the members, and their references to each other, the names of their counterparts.
 fn renames<'a>(context: &Context<'a>, members: &Members<'a>, receiver: &Receiver<'a>) -> Vec<(FileName, Edit)> {
     let rename = |member: &Declaration<'a>| {
-        let reads = context.index.references_to(member.address).iter().filter(|read| members.holds(read));
+        let reads = context.index.references_to(member.address).filter(|read| members.holds(read));
         let names = reads.map(|read| (read.file, read.name)).chain([(member.file, member.name_span())]);
         let new = receiver.inside(member.address).name;
         names.map(|(file, span)| (file.name.clone(), Edit::new(span, new))).collect::<Vec<_>>()

@@ -32,7 +32,7 @@ pub(super) fn other_reader<'a>(context: &Context<'a>, walk: &Walk<'a, '_>, spot:
         if !matches!(address.kind, Kind::Local | Kind::Data) || !seen.insert(address) {
             continue;
         }
-        for reference in index.references_to(address).iter().filter(|reference| reference.usage == Usage::Value) {
+        for reference in index.references_to(address).filter(|reference| reference.usage == Usage::Value) {
             let Some(reader) = reference.owner.filter(|address| address.kind != Kind::Output) else { continue };
             if !walk.followed.contains(&(&reference.file.name, reference.span.start)) {
                 return Some(format!("{reader} reads {address} too, and will see the change"));

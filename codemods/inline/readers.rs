@@ -35,7 +35,7 @@ pub(super) struct Spelling<'a> {
 pub(super) fn of<'a>(context: &Context<'a>, declared: &Declaration<'a>) -> Result<Vec<Reader<'a>>, Finding> {
     let address = declared.address;
     edit::foreign_tests::check(context, address)?;
-    let mut references = context.index.references_to(address).to_vec();
+    let mut references = Vec::from_iter(context.index.references_to(address).copied());
     references
         .retain(|reference| reference.file.name != declared.file.name || !declared.extent().contains(reference.span));
     references.sort_by_key(|reference| (&reference.file.name, reference.span));

@@ -46,9 +46,8 @@ pub(super) fn heredocs<'a>(index: &Index<'a>, owner: &Declaration<'a>) -> Vec<He
 }
 
 fn is_only_read_as_json<'a>(index: &Index<'a>, local: Address<'a>) -> bool {
-    let references = index.references_to(local);
-    !references.is_empty()
-        && references.iter().all(|reference| {
+    index.is_referenced(local)
+        && index.references_to(local).all(|reference| {
             let readers = reference.owner.map_or(&[][..], |owner| index.declarations_of(owner));
             matches!(readers, [reader] if is_json_argument(reader, reference.whole()))
         })

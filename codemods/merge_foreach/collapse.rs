@@ -21,17 +21,14 @@ pub(super) fn edits<'a>(
     }
     let index = context.index;
     let readers = |member: &Member<'a>| index.references_to(member.declaration.address);
-    let [first, last] =
-        [0, members.len() - 1].map(|at| readers(members[at]).iter().filter_map(|reference| reference.owner));
+    let [first, last] = [0, members.len() - 1].map(|at| readers(members[at]).filter_map(|reference| reference.owner));
     let mut of_last: HashSet<_> = last.collect();
     let owners = Vec::from_iter(first.filter(|owner| of_last.remove(owner)));
     if owners.is_empty() {
         return Vec::new();
     }
     let in_files = members.iter().zip(keys).flat_map(|(member, key)| {
-        readers(member)
-            .iter()
-            .map(move |reference| ((&reference.file.name, reference.span.start), (reference, key.as_str())))
+        readers(member).map(move |reference| ((&reference.file.name, reference.span.start), (reference, key.as_str())))
     });
     let whole = Whole { merged, count: keys.len(), references: in_files.collect() };
     let mut edits = Vec::new();

@@ -33,7 +33,7 @@ fn direct<'a>(
     is_open: impl Fn(&Declaration<'a>) -> bool,
 ) -> Vec<Vec<Declaration<'a>>> {
     let read = parents.iter().enumerate().flat_map(|(at, parent)| {
-        index.references_to(parent.address).iter().filter_map(move |reference| Some((reference.owner?, at)))
+        index.references_to(parent.address).filter_map(move |reference| Some((reference.owner?, at)))
     });
     let readers = grouped(read, |(owner, _)| *owner).into_iter().filter_map(|reads| {
         let (owner, parent) = reads[0];

@@ -88,11 +88,8 @@ impl<'a> Member<'a> {
         context: &Context<'a>,
         relocation: &Relocation<'a>,
     ) -> Result<Vec<(FileName, Edit)>, Finding> {
-        let triggers = context
-            .index
-            .references_to(relocation.address)
-            .iter()
-            .filter(|reference| reference.usage == Usage::Trigger);
+        let triggers =
+            context.index.references_to(relocation.address).filter(|reference| reference.usage == Usage::Trigger);
         if let Some(trigger) = triggers.take(usize::from(self.guard().is_some())).next() {
             let message = format!("once merged, this fails whenever {} is switched off", relocation.address);
             return Err(Finding::at(Code::SWITCHED_TRIGGER, trigger.file, trigger.whole(), message)

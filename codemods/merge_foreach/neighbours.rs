@@ -55,7 +55,7 @@ pub(super) fn interleaved<'a>(index: &Index<'a>, blocks: &[Declaration<'a>]) -> 
             || first.position + period != last.position
             || family(first) != family(last)
             || [first, last].iter().any(|block| block.value("for_each").is_some())
-            || [first, last].iter().all(|block| index.references_to(block.address).is_empty())
+            || [first, last].iter().all(|block| !index.is_referenced(block.address))
         {
             return false;
         }

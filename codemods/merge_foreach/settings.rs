@@ -234,9 +234,8 @@ fn inherited<'a>(context: &Context<'a>, address: Address<'a>) -> String {
         Inherits::Through(ports) => ports.iter().map(|port| format!("{port} ")).collect(),
     };
     // Inside a call, it spreads from the outputs that such a resource reads.
-    let readers = if address.kind == Kind::Module { context.index.references_to(address) } else { &[] };
+    let readers = (address.kind == Kind::Module).then(|| context.index.references_to(address)).into_iter().flatten();
     let outputs: BTreeSet<_> = readers
-        .iter()
         .filter(|reference| reference.owner.is_some_and(|owner| inheritance.may_affect(owner)))
         .map(|reference| reference.output())
         .collect();

@@ -108,8 +108,7 @@ fn with_followers<'a>(context: &Context<'a>, block: &Declaration<'a>) -> Result<
     let (mut members, mut seen, mut next) = (vec![*block], HashSet::<Address>::from_iter([block.address]), 0);
     while let Some(address) = members.get(next).map(|member| member.address) {
         next += 1;
-        let readers =
-            context.index.references_to(address).iter().filter(|reference| is_whole_for_each(context, reference));
+        let readers = context.index.references_to(address).filter(|reference| is_whole_for_each(context, reference));
         for follower in readers.filter_map(|reference| reference.owner).filter(|owner| seen.insert(*owner)) {
             let follower = context.index.declarations_of(follower)[0];
             context.check_replaceable(&follower, &[&block.file.name])?;

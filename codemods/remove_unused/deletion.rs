@@ -10,7 +10,7 @@ pub(super) type Deletion = (Rewrite, Option<String>);
 /// A variable's own validations are no readers.
 pub(super) fn is_unread<'a>(context: &Context<'a>, declared: &Declaration<'a>) -> bool {
     let (index, address) = (context.index, declared.address);
-    index.references_to(address).iter().all(|reference| reference.owner == Some(address)) && index.is_first(declared)
+    index.references_to(address).all(|reference| reference.owner == Some(address)) && index.is_first(declared)
 }
 
 /// What the user has asked tf-mod or tflint to leave alone.

@@ -15,7 +15,7 @@ pub(super) fn deletions<'a>(context: &Context<'a>, kept: &Exemptions<'a, '_>) ->
     let index = context.index;
     let locals = || index.declared(Kind::Local).filter(|local| index.is_first(local));
     let is_read_outside = |local: &Declaration<'a>| {
-        index.references_to(local.address).iter().any(|read| read.owner.is_none_or(|owner| owner.kind != Kind::Local))
+        index.references_to(local.address).any(|read| read.owner.is_none_or(|owner| owner.kind != Kind::Local))
     };
     let upstream = |starts: Vec<Address<'a>>| -> HashSet<_> {
         index.graph.upstream(starts, |address| address.kind != Kind::Local).collect()

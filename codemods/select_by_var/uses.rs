@@ -41,7 +41,7 @@ pub(super) fn rewrite<'a>(
     variable: &Declaration<'a>,
     choices: &Choices<'a>,
 ) -> Result<Uses<'a>, Finding> {
-    let references = context.index.references_to(variable.address).iter();
+    let references = context.index.references_to(variable.address);
     let references: Vec<_> = references
         .filter(|reference| {
             reference.owner != Some(variable.address) && reference.file.name.kind() == FileKind::Configuration

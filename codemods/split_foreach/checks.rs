@@ -56,7 +56,6 @@ pub(super) fn leaving<'a>(
     let heirs: Vec<_> = context
         .index
         .references_to(address)
-        .iter()
         .filter(|reference| reference.owner.is_some_and(|owner| inheritance.may_affect(owner)))
         .collect();
     let sets_it =

@@ -68,7 +68,6 @@ impl Codemod for SplitForeach {
             let mut reads = context
                 .index
                 .references_to(address)
-                .iter()
                 .filter(|reference| reference.key().is_none() && reference.usage == Usage::Value);
             reads.any(|reference| reference.owner.is_some_and(|owner| owner != address && ready.contains(&owner)))
         };

@@ -20,6 +20,9 @@ use crate::workspace::Failure;
 /// The parser and the prover recurse as deep as expressions nest.
 const STACK_BYTES: usize = 16 << 20;
 
+/// So many diffs are in memory before they are printed.
+const DIFFS_AT_ONCE: usize = 512;
+
 /// Where the changes go.
 enum Destination<'a> {
     Files,
@@ -162,19 +165,25 @@ pub(super) fn print_diff(
     if base != current {
         writeln!(io::stderr(), "The diff's paths start at {}.", report::inert(&base.to_string_lossy()))?;
     }
-    let mut diffs: Vec<_> =
-        changes.par_iter().with_max_len(8).map(|change| diff::printable(change, base, masking)).collect();
     // `patch` must meet a masked diff before it has changed any file.
-    diffs.sort_by_key(|diff| !diff.is_masked);
-    if diffs.first().is_some_and(|diff| diff.is_masked) && verbosity > Verbosity::Quiet {
+    let masked = |change: &Change| masking.covers(change).then(|| diff::printable(change, base, masking));
+    let masked: Vec<_> =
+        changes.par_iter().with_max_len(8).map(|change| masked(change).filter(|diff| diff.is_masked)).collect();
+    if masked.iter().any(Option::is_some) && verbosity > Verbosity::Quiet {
         writeln!(io::stderr(), "{} The files that tf-mod writes have the real values.", diff::MASKED)?;
     }
-    let diffs: Vec<_> = diffs.into_iter().map(|diff| diff.text).collect();
     let mut styled = AutoStream::new(io::stdout(), color);
-    if io::stdout().is_terminal() || styled.current_choice() != anstream::ColorChoice::Never {
-        diffs.iter().try_for_each(|text| styled.write_all(diff::for_terminal(text).as_bytes()))?;
-        return styled.write_all(if diffs.is_empty() { b"" } else { b"\n" });
+    let is_styled = io::stdout().is_terminal() || styled.current_choice() != anstream::ColorChoice::Never;
+    let mut write = |text: &str| match is_styled {
+        true => styled.write_all(diff::for_terminal(text).as_bytes()),
+        // A patch must keep every byte, which the stream that takes styles out would not.
+        false => io::stdout().write_all(text.as_bytes()),
+    };
+    masked.iter().flatten().try_for_each(|diff| write(&diff.text))?;
+    let plain = Vec::from_iter(changes.iter().zip(&masked).filter(|(_, masked)| masked.is_none()));
+    for some in plain.chunks(DIFFS_AT_ONCE) {
+        let diffs: Vec<_> = some.par_iter().with_max_len(8).map(|(change, _)| diff::unified(change, base)).collect();
+        diffs.iter().try_for_each(|text| write(text))?;
     }
-    // A patch must keep every byte, which the stream that takes styles out would not.
-    diffs.iter().try_for_each(|text| io::stdout().write_all(text.as_bytes()))
+    styled.write_all(if is_styled && !changes.is_empty() { b"\n" } else { b"" })
 }

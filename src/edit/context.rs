@@ -158,7 +158,7 @@ impl<'a> Context<'a> {
     pub fn is_in_use<'x>(&'x self, address: Address<'x>) -> bool {
         let index: &Index<'x> = self.index;
         !index.declarations_of(address).is_empty()
-            || !index.references_to(address).is_empty()
+            || index.is_referenced(address)
             || self.model.surroundings().claims_on(address).next().is_some()
     }
 

@@ -36,7 +36,7 @@ impl<'c, 'a> Cycles<'c, 'a> {
     pub fn route(&self, addresses: &[Address<'a>]) -> Route<'a> {
         let context = self.context;
         let is_leaf = |&address: &Address<'a>| {
-            address.kind.is_repeatable() && context.index.references_to(address).iter().all(|read| read.owner.is_none())
+            address.kind.is_repeatable() && context.index.references_to(address).all(|read| read.owner.is_none())
         };
         if self.joined.is_empty() && addresses.iter().all(is_leaf) {
             return Route::None;

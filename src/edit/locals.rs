@@ -9,9 +9,8 @@ use crate::text::Edit;
 
 /// Whether nothing reads the local but the `for_each` of these blocks, and its file may change.
 pub(crate) fn is_private<'a>(context: &Context<'a>, local: Address<'a>, blocks: &[Address<'a>]) -> bool {
-    let references = context.index.references_to(local);
     let declarations = context.index.declarations_of(local);
-    references.iter().all(|reference| {
+    context.index.references_to(local).all(|reference| {
         reference.argument == "for_each" && reference.owner.is_some_and(|owner| blocks.contains(&owner))
     }) && declarations.iter().all(|declared| context.check_editable(declared.file, declared.span, &[]).is_ok())
 }

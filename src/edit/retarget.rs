@@ -154,7 +154,7 @@ pub(super) fn edit_references<'a>(
 ) -> Result<Vec<(FileName, Edit)>, Finding> {
     foreign_tests::check(context, address)?;
     let (mut edits, mut checked) = (Vec::new(), None);
-    for reference in context.index.references_to(address).iter().filter(|reference| !reference.is_own_name()) {
+    for reference in context.index.references_to(address).filter(|reference| !reference.is_own_name()) {
         let file = reference.file;
         for edit in edits_of(reference)?.into_iter().filter(|edit| file.text()[edit.span] != edit.text) {
             if checked.replace(&file.name) != Some(&file.name) {

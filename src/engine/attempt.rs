@@ -59,6 +59,15 @@ impl Attempt {
         }
     }
 
+    /// One that changes nothing is never planned again, so what it rests on may go.
+    pub fn shrink(&mut self) {
+        if let Attempt::Done { changes, reads, .. } = self
+            && changes.is_empty()
+        {
+            **reads = Reads::default();
+        }
+    }
+
     pub fn changes(&self) -> &[Change] {
         if let Attempt::Done { changes, .. } = self { changes } else { &[] }
     }

@@ -57,7 +57,7 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
     let found = Vec::from_iter(files).into_par_iter().with_max_len(8).flat_map_iter(|(path, is_configuration)| {
         let (text, mut findings) = (workspace.read_surveyed(survey, path).unwrap_or_default(), Vec::new());
         let names_objects = ANY_COMMAND.is_match(&*text);
-        let lists_ours = || survey.is_inventory(path) && path.iter().any(|part| names.contains(&plain(part)));
+        let lists_ours = || survey.is_inventory(path) && path.iter().rev().any(|part| names.contains(&plain(part)));
         let is_worth_a_search =
             (names_objects || has_names || lists_ours()) && any.as_ref().is_none_or(|any| any.find(&*text).is_some());
         let Some(search) = is_worth_a_search.then(|| each.as_ref()).flatten() else { return findings };

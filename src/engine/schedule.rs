@@ -7,8 +7,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -22,6 +22,9 @@ use crate::edit::{Pattern, Role};
 use crate::model::{Callee, Index, Neighbours};
 use crate::syntax::FileKind;
 use crate::workspace::Workspace;
+
+/// How many modules ahead of its turn a repository is surveyed.
+const LEAD: usize = 64;
 
 pub(super) struct Scheduler<'a> {
     current: &'a Path,
@@ -54,9 +57,8 @@ impl<'a> Scheduler<'a> {
         let targets = self.addressed(step);
         self.advance(self.targets.len() - targets.len());
         self.touched.clear();
-        let first = self.in_parallel(&targets, step);
         let (mut attempts, mut waiting) = (Vec::new(), Vec::new());
-        for (target, attempt) in targets.into_iter().zip(first) {
+        for (target, attempt) in self.in_parallel(&targets, step) {
             match attempt {
                 Some(attempt) if self.stands_alone(target, &attempt) => attempts.extend(self.commit(vec![attempt])),
                 _ => waiting.push((target, attempt)),
@@ -119,8 +121,8 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Plans nothing if there are questions, which must come in order, each about the result of the
-    /// answers before.
-    fn in_parallel(&self, targets: &[&Target], step: &Step) -> Vec<Option<Attempt>> {
+    /// answers before. Leaves out the modules that are skipped.
+    fn in_parallel(&self, targets: &[&'a Target], step: &Step) -> Vec<(&'a Target, Option<Attempt>)> {
         let mut by_repository = HashMap::default();
         for root in targets.iter().map(|target| &*target.repository) {
             let (_, waiting) = by_repository.entry(root).or_insert_with(|| (self.neighbours(), AtomicUsize::new(0)));
@@ -131,10 +133,11 @@ impl<'a> Scheduler<'a> {
             let (neighbours, waiting) =
                 Some(&by_repository[&*target.repository]).filter(|_| self.audience.review.is_none())?;
             let wants_hint = at < first_hint.load(Ordering::Relaxed);
-            let attempt = Task { wants_hint, ..self.task(target, step, true) }.attempt(neighbours.clone());
+            let mut attempt = Task { wants_hint, ..self.task(target, step, true) }.attempt(neighbours.clone());
             if attempt.has_hint() && self.stands_alone(target, &attempt) {
                 first_hint.fetch_min(at, Ordering::Relaxed);
             }
+            attempt.shrink();
             if waiting.fetch_sub(1, Ordering::Relaxed) == 1 {
                 neighbours.forget();
             }
@@ -145,15 +148,22 @@ impl<'a> Scheduler<'a> {
         // come first, as one of their modules could keep a thread busy long after the others.
         let mut queue = Vec::from_iter(targets.iter().enumerate());
         queue.sort_by_cached_key(|(_, target)| Reverse(by_repository[&*target.repository].1.load(Ordering::Relaxed)));
-        let attempts = Vec::from_iter(targets.iter().map(|_| Mutex::new(None)));
-        queue
-            .into_iter()
-            .par_bridge()
-            .for_each(|(at, target)| *attempts[at].lock().expect("it is locked once") = attempt(at, target));
-        let mut attempts = Vec::from_iter(attempts.into_iter().map(|attempt| attempt.into_inner().ok().flatten()));
+        let attempts = queue.iter().enumerate().par_bridge().map(|(turn, &(at, target))| {
+            // The other threads would all wait for a survey that is made only once they need it.
+            if let Some([(_, last), (_, next)]) = queue.get(turn + LEAD..=turn + LEAD + 1)
+                && last.repository != next.repository
+            {
+                self.workspace.surveys(&next.repository).next();
+            }
+            (at, attempt(at, target))
+        });
+        let mut attempts: Vec<_> = attempts.filter(|(_, attempt)| !matches!(attempt, Some(Attempt::Skipped))).collect();
+        attempts.sort_unstable_by_key(|(at, _)| *at);
         // Which of the later modules have looked for one is a matter of timing.
-        attempts.iter_mut().skip(first_hint.into_inner() + 1).flatten().for_each(Attempt::drop_hints);
-        attempts
+        let first_hint = first_hint.into_inner();
+        let later = attempts.iter_mut().filter(|(at, _)| *at > first_hint);
+        later.flat_map(|(_, attempt)| attempt).for_each(Attempt::drop_hints);
+        attempts.into_iter().map(|(at, attempt)| (targets[at], attempt)).collect()
     }
 
     /// Whether the attempt holds whatever the step does to other modules.

@@ -50,8 +50,7 @@ impl<'a> Index<'a> {
         let mut graph = graph.clone();
         for call in self.declared(Kind::Module).filter(|declared| self.declarations_of(declared.address).len() == 1) {
             let Some(callee) = callees(call) else { continue };
-            for reference in self.references_to(call.address).iter().filter(|reference| reference.usage == Usage::Value)
-            {
+            for reference in self.references_to(call.address).filter(|reference| reference.usage == Usage::Value) {
                 let (Some(owner), Some(output)) = (reference.owner, reference.output()) else { continue };
                 let Some(inputs) = callee.wiring.get(output) else { continue };
                 let port = Address { type_name: output, ..call.address };

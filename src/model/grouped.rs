@@ -1,7 +1,5 @@
 //! Items by the node of a graph that each belongs to, in one allocation.
 
-use std::borrow::Cow;
-
 use super::graph::Node;
 
 pub(super) struct Grouped<Item> {
@@ -11,25 +9,39 @@ pub(super) struct Grouped<Item> {
     starts: Vec<usize>,
 }
 
-impl<Item: Copy> Grouped<Item> {
-    /// `nodes` has one for each item, below `size`. An item with none is left out.
-    pub fn new(given: Cow<[Item]>, nodes: &[Option<Node>], size: usize) -> Self {
+impl Grouped<usize> {
+    /// Groups the places in a list. `nodes` has one for each, below `size`.
+    pub fn places(nodes: &[Node], size: usize) -> Self {
         // A counting sort, which fills each group from its end.
         let mut starts = vec![0; size + 1];
-        nodes.iter().flatten().for_each(|&node| starts[node] += 1);
+        nodes.iter().for_each(|&node| starts[node] += 1);
         (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
-        let mut positions = vec![0; starts[size]];
-        for (position, node) in nodes.iter().enumerate().rev().filter_map(|(at, node)| Some((at, (*node)?))) {
+        let mut items = vec![0; nodes.len()];
+        for (place, &node) in nodes.iter().enumerate().rev() {
             starts[node] -= 1;
-            positions[starts[node]] = position;
+            items[starts[node]] = place;
         }
-        let items = match positions.len() == given.len() && positions.is_sorted() {
-            true => given.into_owned(),
-            false => positions.into_iter().map(|position| given[position]).collect(),
-        };
         Grouped { items, starts }
     }
 
+    /// What the list has in these places.
+    pub fn taken_from<Item: Copy>(self, mut list: Vec<Item>) -> Grouped<Item> {
+        if !self.items.is_sorted() {
+            list = self.items.iter().map(|&place| list[place]).collect();
+        }
+        Grouped { items: list, starts: self.starts }
+    }
+
+    /// The same groups, once their list is put in the order of `other`.
+    pub fn following(mut self, other: &Grouped<usize>) -> Self {
+        let mut moved = vec![0; other.items.len()];
+        other.items.iter().enumerate().for_each(|(new, &old)| moved[old] = new);
+        self.items.iter_mut().for_each(|place| *place = moved[*place]);
+        self
+    }
+}
+
+impl<Item> Grouped<Item> {
     pub fn of(&self, node: Option<Node>) -> &[Item] {
         node.and_then(|node| self.starts.get(node..=node + 1)).map_or(&[], |ends| &self.items[ends[0]..ends[1]])
     }

@@ -22,7 +22,8 @@ pub(crate) struct Index<'a> {
     default_providers: Vec<Address<'a>>,
     has_layers: bool,
     declared: Grouped<Declaration<'a>>,
-    by_target: Grouped<Reference<'a>>,
+    /// Places in `by_owner`, which holds every reference.
+    by_target: Grouped<usize>,
     by_owner: Grouped<Reference<'a>>,
     by_statement_address: HashMap<Address<'a>, Vec<usize>>,
 }
@@ -103,7 +104,7 @@ impl<'a> Index<'a> {
     fn connect(&mut self, found: Vec<Reference<'a>>) {
         let size = self.declarations.len();
         let mut graph = Graph::with_capacity(size + size / 8, found.len() + size);
-        let declared: Vec<_> = self.declarations.iter().map(|declared| Some(graph.node(declared.address))).collect();
+        let declared: Vec<_> = self.declarations.iter().map(|declared| graph.node(declared.address)).collect();
         self.has_layers = graph.size() < size;
         let (mut owners, mut targets) = (Vec::with_capacity(found.len()), Vec::with_capacity(found.len()));
         let mut edges = Vec::with_capacity(found.len() + size);
@@ -115,19 +116,23 @@ impl<'a> Index<'a> {
                 let waits = owner != Some(target) || !(read.is_own_name() || read.target.kind == Kind::Variable);
                 edges.extend(owner.filter(|_| waits).map(|owner| (owner, target)));
                 owners.push(owner);
-                targets.push(Some(target));
+                targets.push(target);
             }
         }
         let providers = self.declared(Kind::Provider).map(|provider| provider.address);
         self.default_providers = providers.filter(|provider| provider.name.is_empty()).collect();
-        for (declaration, &user) in self.declarations.iter().zip(declared.iter().flatten()) {
+        for (declaration, &user) in self.declarations.iter().zip(&declared) {
             edges.extend(self.providers_of(declaration).into_iter().map(|(_, provider)| (user, graph.node(provider))));
         }
         edges.sort_by_key(|&(dependent, _)| dependent);
         edges.into_iter().for_each(|(dependent, dependency)| graph.link(dependent, dependency));
-        self.declared = Grouped::new(self.declarations[..].into(), &declared, graph.size());
-        self.by_target = Grouped::new(found[..].into(), &targets, graph.size());
-        self.by_owner = Grouped::new(found.into(), &owners, graph.size());
+        self.declared = Grouped::places(&declared, graph.size()).taken_from(self.declarations.clone());
+        // Those with no owner come last, under a node that no address has.
+        let nobody = graph.size();
+        let by_owner =
+            Grouped::places(&Vec::from_iter(owners.into_iter().map(|owner| owner.unwrap_or(nobody))), nobody + 1);
+        self.by_target = Grouped::places(&targets, graph.size()).following(&by_owner);
+        self.by_owner = by_owner.taken_from(found);
         self.graph = graph;
     }
 
@@ -244,18 +249,26 @@ impl<'a> Index<'a> {
         self.settings_of("backend").chain(self.settings_of("cloud")).next().is_some()
     }
 
-    pub fn references_to(&self, address: Address<'a>) -> &[Reference<'a>] {
-        self.by_target.of(self.graph.find(address))
+    /// In source order.
+    pub fn references_to<'s>(
+        &'s self,
+        address: Address<'a>,
+    ) -> impl DoubleEndedIterator<Item = &'s Reference<'a>> + ExactSizeIterator + Clone + use<'s, 'a> {
+        self.by_target.of(self.graph.find(address)).iter().map(|&place| &self.by_owner.all()[place])
+    }
+
+    pub fn is_referenced(&self, address: Address<'a>) -> bool {
+        self.references_to(address).len() > 0
     }
 
     /// Every reference, in no order.
     pub fn references(&self) -> impl Iterator<Item = &Reference<'a>> {
-        self.by_target.all().iter()
+        self.by_target.all().iter().map(|&place| &self.by_owner.all()[place])
     }
 
-    /// Those to one address at a time.
-    pub fn references_by_target(&self) -> impl Iterator<Item = &[Reference<'a>]> {
-        self.by_target.groups()
+    /// Each address that some reference is to.
+    pub fn targets(&self) -> impl Iterator<Item = Address<'a>> {
+        self.by_target.groups().map(|places| self.by_owner.all()[places[0]].target)
     }
 
     pub fn references_from(&self, address: Address<'a>) -> &[Reference<'a>] {

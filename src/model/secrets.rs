@@ -265,3 +265,17 @@ fn stored(file: &File, value: Span) -> Span {
     let in_json = || json::value_of_member(&file.source, file.stored_span(name(file.body(), value)?));
     if file.is_native() { value } else { in_json().unwrap_or(Span::new(0, file.source.len())) }
 }
+
+#[test]
+fn a_mark_is_found_however_it_is_spaced() {
+    for text in [
+        "sensitive=true",
+        "ephemeral\t= true",
+        "sensitive /* */ = true",
+        "[sensitive\n(\"x\")]",
+        "(sensitive # x\n(1))",
+    ] {
+        assert!(has_mark(text), "{text}");
+    }
+    assert!(!has_mark("description = \"Holds nothing sensitive.\""));
+}

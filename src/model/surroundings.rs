@@ -158,7 +158,7 @@ impl<'c, 'a> Caller<'c, 'a> {
             .chain(&above.claims)
             .filter(|claim| claim.calls.first().is_some_and(|call| call == name))
             .cloned();
-        let readers = index.references_to(call.address).iter();
+        let readers = index.references_to(call.address);
         let heirs = readers.filter(|reference| reference.owner.is_some_and(|owner| self.inheritance.may_affect(owner)));
         Surroundings {
             callers: BTreeSet::from([self.folder.to_owned()]),
@@ -215,7 +215,7 @@ impl<'c, 'a> Caller<'c, 'a> {
         let mut edges = BTreeSet::new();
         for (input, source, reference) in variables.chain(providers) {
             let upstream = HashSet::from_iter(self.graph.upstream([source], |address| address == call.address));
-            let readers = self.index.references_to(call.address).iter();
+            let readers = self.index.references_to(call.address);
             let indirect = readers.filter(|reference| {
                 reference.owner.is_some_and(|owner| owner != call.address && upstream.contains(&owner))
             });

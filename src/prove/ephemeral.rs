@@ -17,7 +17,7 @@ pub(super) fn leaks<'a>(side: &Side<'a>) -> Vec<Flaw<'a>> {
                 sources.extend(frame.instances(address).iter().map(|instance| instance.value()));
             } else if address.kind == Kind::Variable && frame.has_flag(address, "ephemeral") {
                 sources.extend(frame.call.is_none().then(|| frame.any_input(address.name)));
-                let stored = frame.index.references_to(address).iter().filter(|read| {
+                let stored = frame.index.references_to(address).filter(|read| {
                     let resource = read.owner.filter(|owner| owner.kind == Kind::Resource);
                     resource.is_some_and(|resource| frame.argument(resource, read.argument).is_some())
                         && !matches!(read.argument, "for_each" | "depends_on")

@@ -42,7 +42,7 @@ impl<'a> Prover<'a> {
         let mut focus = Focus::default();
         while let Some(address) = pending.pop() {
             if focus.insert(address) {
-                pending.extend(new.references_to(address).iter().filter_map(|reference| reference.owner));
+                pending.extend(new.references_to(address).filter_map(|reference| reference.owner));
             }
         }
         // Blocks use a provider without naming it.

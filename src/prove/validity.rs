@@ -86,8 +86,9 @@ impl<'a> Pass<'_, 'a> {
         );
         flaws.extend(misplaced(frame));
         flaws.extend(inherited_and_passed_on(frame));
-        let undeclared = index.references_by_target().filter(|reads| frame.declaration(reads[0].target).is_none());
-        let mut dangling: Vec<_> = undeclared.flatten().filter(|read| frame.reads(read.file)).collect();
+        let undeclared = index.targets().filter(|&target| frame.declaration(target).is_none());
+        let mut dangling: Vec<_> =
+            undeclared.flat_map(|target| index.references_to(target)).filter(|read| frame.reads(read.file)).collect();
         dangling.sort_by_key(|read| (&read.file.name, read.span));
         flaws.extend(
             dangling.iter().map(|read| (Fault::DanglingReference, read.target.to_string(), read.file, read.span)),
@@ -300,7 +301,6 @@ fn unknown_names<'a>(
     let is_repeated = call.value("count").or(call.value("for_each")).is_some();
     let reads = caller
         .references_to(call.address)
-        .iter()
         .filter(|read| read.key().is_some() == is_repeated && matches!(read.usage, Usage::Value | Usage::Dependency));
     let outputs = reads.filter_map(|read| Some((read, read.output().filter(|name| lacks(Kind::Output, name))?)));
     inputs

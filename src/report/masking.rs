@@ -62,6 +62,11 @@ impl Masking {
         })
     }
 
+    /// Whether either text has a value that must not be shown.
+    pub fn covers(&self, change: &Change) -> bool {
+        self.texts(change).iter().any(|text| matches!(text, Cow::Owned(_)))
+    }
+
     /// Whether a line of a file, as it was before the run, is safe to quote.
     pub fn may_quote(&self, path: &Path, excerpt: &Excerpt) -> bool {
         let text = || self.before.workspace.read(path).unwrap_or_else(|_| Arc::from(""));

@@ -8,7 +8,9 @@ pub(crate) struct Expr<'t> {
     pub kind: ExprKind<'t>,
 }
 
+/// With a tag of one byte it would be copied in unaligned pieces, which slows the parser down.
 #[derive(Clone, Copy, Debug)]
+#[repr(usize)]
 pub(crate) enum ExprKind<'t> {
     /// A number, `true`, `false` or `null`.
     Literal,
@@ -54,7 +56,9 @@ pub(crate) struct For<'t> {
     pub condition: Option<Expr<'t>>,
 }
 
+/// Its tag is a whole word, as that of [`ExprKind`].
 #[derive(Debug)]
+#[repr(usize)]
 pub(crate) enum Part<'t> {
     /// As written: escapes are not decoded, and a `<<-` heredoc keeps its indentation.
     Text(Span),

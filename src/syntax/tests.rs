@@ -61,6 +61,16 @@ fn template_text_is_kept_as_written() {
 }
 
 #[test]
+fn both_parsers_read_a_legacy_index_alike() {
+    for quick in ["a = t.n.0.id\n", "a = [t.n.0, t.n.1]\n", "a = \"${t.n.0}\"\n", "a = f(t.n.*.id.0)\n"] {
+        assert!(check_agreement(quick), "{quick}");
+    }
+    for rare in ["a = t.n.10.id\n", "a = t.n.0.1\n", "a = t.n.0.e1\n", "a = t.n.0e1\n", "a = t.n. 0\n"] {
+        assert!(!check_agreement(rare), "{rare}");
+    }
+}
+
+#[test]
 fn numbers_are_single_literals() {
     for number in ["1.e3", "-1", "1.5e-3", "007"] {
         let file = parse(&format!("a = {number}\n")).unwrap();

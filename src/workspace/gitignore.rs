@@ -62,3 +62,71 @@ fn common_folder(repository: &Path) -> PathBuf {
     let own = follow(repository, ".git", "gitdir: ").unwrap_or_else(|| repository.join(".git"));
     follow(&own, "commondir", "").unwrap_or(own)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+    use std::process::Command;
+
+    use super::*;
+    use crate::workspace::{Disk, Ignored, Store};
+
+    fn git(folder: &Path, arguments: &str) -> String {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=tf-mod", "-c", "user.email=tf-mod@example.com"]).args(arguments.split(' '));
+        let output = git.current_dir(folder).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn write(folder: &Path, files: &[(&str, &str)]) {
+        for (name, text) in files {
+            fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+            fs::write(folder.join(name), text).unwrap();
+        }
+    }
+
+    fn walked(folder: &Path) -> BTreeSet<String> {
+        Disk.walk(folder, Ignored::Skip).iter().map(|(path, _)| paths::relative(path, folder)).collect()
+    }
+
+    #[test]
+    fn a_walk_meets_what_git_lists() {
+        let temporary = tempfile::tempdir().unwrap();
+        let [main, worktree] = ["main", "worktree"].map(|name| paths::real(temporary.path()).join(name));
+        write(temporary.path(), &[(".gitignore", "*.tf\n"), ("main/kept.tf", "")]);
+        git(&main, "init --quiet");
+        git(&main, "commit --quiet --no-gpg-sign --allow-empty --message start");
+        git(&main, "worktree add --quiet ../worktree");
+        write(&main, &[(".git/info/exclude", "mine*.tf\n")]);
+        for root in [main, worktree] {
+            write(
+                &root,
+                &[(".gitignore", "/top.tf\r\nbuilt/\r\n*.old.tf\r\n"), ("a/.gitignore", "!b.old.tf\n!mine2.tf")],
+            );
+            for folder in ["", "a/", "a/b/", "a/built/", "c/"] {
+                for name in ["top.tf", "a.old.tf", "b.old.tf", "mine1.tf", "mine2.tf", "kept.tf"] {
+                    write(&root, &[(&format!("{folder}{name}"), "")]);
+                }
+            }
+            for start in [root.clone(), root.join("a"), root.join("a/b")] {
+                let listed = git(&start, "ls-files --others --exclude-standard");
+                let code = listed.lines().filter(|name| name.ends_with(".tf")).map(str::to_owned);
+                assert_eq!(walked(&start), code.collect(), "{}", start.display());
+                assert!(walked(&start).contains("kept.tf") && !walked(&start).contains("mine1.tf"));
+            }
+        }
+    }
+
+    #[test]
+    fn a_repository_within_another_has_rules_of_its_own() {
+        let temporary = tempfile::tempdir().unwrap();
+        let outer = paths::real(temporary.path());
+        write(&outer, &[(".gitignore", "a.tf\n"), ("a.tf", ""), ("b.tf", ""), ("inner/a.tf", "")]);
+        git(&outer, "init --quiet");
+        git(&outer.join("inner"), "init --quiet");
+        assert_eq!(walked(&outer), ["b.tf".to_owned()].into());
+        let all = crate::workspace::Walked::from(&outer).into_files().map(|(path, _)| paths::relative(&path, &outer));
+        assert_eq!(BTreeSet::from_iter(all), ["b.tf", "inner/a.tf"].map(str::to_owned).into());
+    }
+}

@@ -39,9 +39,9 @@ pub(crate) const JOURNAL: &str = "tf-mod-interrupted.tf";
 
 /// How much source stays parsed. A module is read for its own sake, as a caller and as a callee,
 /// and the three mostly fall close together. With more, trees are built in cold memory, which is slower.
-const PARSED_BYTES: u64 = 768 << 10;
+const PARSED_BYTES: u64 = 512 << 10;
 /// How much configuration stays in memory, to be read only once for its survey, its parsing and its diff.
-const READ_BYTES: u64 = 24 << 20;
+const READ_BYTES: u64 = 16 << 20;
 /// For how many paths the store's answer is remembered.
 const RECENT_PATHS: usize = 2048;
 
@@ -295,7 +295,7 @@ impl Workspace {
     pub fn possible_callers(&self, folder: &Path) -> BTreeSet<PathBuf> {
         let stored = self.surveys(folder).flat_map(|survey| survey.possible_callers(folder));
         let edited = self.layers.iter().filter_map(|layer| layer.named_by.get(folder)).flatten();
-        stored.chain(edited).filter(|caller| *caller != folder).cloned().collect()
+        stored.chain(edited.map(PathBuf::as_path)).filter(|caller| *caller != folder).map(Path::to_owned).collect()
     }
 
     /// `false` if the module in a caller's folder surely has no `import` block.

@@ -1,6 +1,7 @@
 //! One quick pass over a repository, for what may tie its modules together. It parses nothing, so
 //! it overstates.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::panic::resume_unwind;
@@ -38,7 +39,7 @@ pub(crate) struct Survey {
     /// Scripts and pipelines, which may name an address.
     pub scripts: Vec<PathBuf>,
     /// For each folder, those in which some string is a path to it.
-    named_by: HashMap<PathBuf, BTreeSet<PathBuf>>,
+    named_by: HashMap<PathBuf, Vec<Arc<Path>>>,
     /// The folders with a call whose `source` is computed.
     computing: BTreeSet<PathBuf>,
     /// The folders that may have an `import` block.
@@ -153,8 +154,15 @@ impl Survey {
     }
 
     fn add(&mut self, file: &Path, folder: &Path, notes: Notes) {
+        let shared = LazyCell::new(|| Arc::<Path>::from(folder));
+        for named in notes.named {
+            let naming = self.named_by.entry(named).or_default();
+            // A folder's files mostly stand together.
+            if naming.last().is_none_or(|last| last.as_os_str() != folder.as_os_str()) {
+                naming.push(shared.clone());
+            }
+        }
         let folder = || folder.to_owned();
-        notes.named.into_iter().for_each(|named| _ = self.named_by.entry(named).or_default().insert(folder()));
         self.computing.extend(notes.has_computed_source.then(folder));
         self.importing.extend(notes.may_import.then(folder));
         self.state_readers.extend(notes.reads_state.then(|| file.to_owned()));
@@ -213,8 +221,9 @@ impl Survey {
         })
     }
 
-    pub(super) fn possible_callers(&self, folder: &Path) -> impl Iterator<Item = &PathBuf> {
-        self.named_by.get(folder).into_iter().flatten().chain(&self.computing)
+    pub(super) fn possible_callers(&self, folder: &Path) -> impl Iterator<Item = &Path> {
+        let naming = self.named_by.get(folder).into_iter().flatten().map(Arc::as_ref);
+        naming.chain(self.computing.iter().map(PathBuf::as_path))
     }
 
     /// People often keep these out of git, so they take a walk of their own.

@@ -33,7 +33,7 @@ impl Inlining<'_, '_> {
                 }),
             );
         }
-        for import in self.context.index.references_to(call).iter().filter(|read| read.usage == Usage::Import) {
+        for import in self.context.index.references_to(call).filter(|read| read.usage == Usage::Import) {
             let names: Vec<_> = import.tail.iter().map_while(|step| step.as_attribute()).take(2).collect();
             let words: Vec<_> = names.iter().map(|name| &import.file.text()[*name]).collect();
             let declared = Address::from_names(&words).and_then(|(address, _)| self.frame.declaration(address));

@@ -19,8 +19,7 @@ impl<'a> Substitution<'_, 'a> {
 
     pub(super) fn wait_edits(&self) -> Vec<(FileName, Edit)> {
         let Inlining { context, call, callee, .. } = self.inlining;
-        let readers: BTreeSet<_> =
-            context.index.references_to(call.address).iter().filter_map(|read| read.owner).collect();
+        let readers: BTreeSet<_> = context.index.references_to(call.address).filter_map(|read| read.owner).collect();
         let outer = readers
             .into_iter()
             .filter(|reader| *reader != call.address)

@@ -229,7 +229,7 @@ impl<'a> Members<'a> {
             stands_apart() && model.workspace.surveys(model.folder()).next().is_some_and(is_copy)
         };
         matches!(address.kind, Kind::Local | Kind::Data)
-            && (context.index.references_to(address).iter().rev().all(|read| self.holds(read)) || is_made_inside())
+            && (context.index.references_to(address).rev().all(|read| self.holds(read)) || is_made_inside())
             && (reads.iter().any(|read| self.has(read.target)) || !(is_rooted() || is_derived() || is_boilerplate()))
             && context.check_editable(block.file, block.span, &[]).is_ok()
             && check_member(context, block, receiver).is_ok()

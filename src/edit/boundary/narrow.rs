@@ -265,7 +265,7 @@ fn across_instances<'a>(
         fixed.and_then(Step::as_attribute).is_some_and(|name| &other.file.text()[name] == attribute)
     };
     let may_lack =
-        || attribute != "id" && (form == Form::Plain || !context.index.references_to(source).iter().any(is_checked));
+        || attribute != "id" && (form == Form::Plain || !context.index.references_to(source).any(is_checked));
     if (evaluated == Evaluated::Tried && (is_computed || (key.is_splat() && may_lack())))
         || (key.is_splat() && is_keyed)
         || !(key.is_splat() || is_repeated(context, source))

@@ -36,8 +36,11 @@ pub(super) fn readings<'a>(
     is_beside: &dyn Fn(&Reference, usize) -> bool,
 ) -> Vec<Reading<'a>> {
     let source = reads[0].target;
-    let all = if context.environment.wants_plain() { reads } else { context.index.references_to(source) };
-    let always = all.iter().filter(|read| guards.at(read) == Evaluated::Always && read.usage == Usage::Value);
+    let all: Vec<_> = match context.environment.wants_plain() {
+        true => reads.iter().collect(),
+        false => context.index.references_to(source).collect(),
+    };
+    let always = all.into_iter().filter(|read| guards.at(read) == Evaluated::Always && read.usage == Usage::Value);
     let sure = always.flat_map(|read| (1..=read.tail.len()).map(|count| taking(read, count).port.code)).collect();
     let tried = reads.iter().filter(|read| guards.at(read) == Evaluated::Tried);
     let tried = tried.map(|read| taking(read, read.tail.len()).port.code).collect();

@@ -25,7 +25,7 @@ pub(super) fn take_along<'a>(
     let is_raw = |port: &Port| port.is_plural() || port.shape == Shape::Count || port.steps.is_empty();
     for (read, _) in readings.iter().filter(|(_, reading)| is_raw(&reading.port)) {
         let Some(owner) = read.owner.filter(|owner| matches!(owner.kind, Kind::Local | Kind::Output)) else { continue };
-        let is_dead = owner.kind == Kind::Local && context.index.references_to(owner).is_empty();
+        let is_dead = owner.kind == Kind::Local && !context.index.is_referenced(owner);
         if !is_dead {
             results.entry(owner).or_insert_with(|| movable_value(context, owner, is_inside));
         }

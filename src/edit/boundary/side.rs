@@ -157,7 +157,7 @@ fn served<'a>(index: &Index<'a>, members: &Members<'a>, readers: &[Address<'a>])
     let (mut pending, mut reached) = (readers.to_vec(), BTreeSet::new());
     while let Some(reader) = pending.pop() {
         if members.has(reader) && reached.insert(reader) && reader.kind == Kind::Local {
-            pending.extend(index.references_to(reader).iter().filter_map(|read| read.owner));
+            pending.extend(index.references_to(reader).filter_map(|read| read.owner));
         }
     }
     reached

@@ -105,7 +105,7 @@ pub(crate) fn is_always_taken_as<'a>(
     variable: Address<'a>,
     kind: &Type,
 ) -> bool {
-    let reads = callee.references_to(variable);
+    let reads = Vec::from_iter(callee.references_to(variable));
     reads.chunk_by(|one, other| one.owner == other.owner).all(|reads| {
         let owner = reads[0].owner.filter(|&owner| is_provided(owner));
         let Some([block]) = owner.map(|owner| callee.declarations_of(owner)) else { return false };
