@@ -249,7 +249,7 @@ impl Survey {
     }
 
     pub(super) fn local_folder(&self, base: &Path, source: &str, resolve: impl Fn(&Path) -> PathBuf) -> PathBuf {
-        let written = paths::inside(base, &source.replace('\\', "/"));
+        let written = paths::inside(base, source.replace('\\', "/"));
         // The walk follows no link, so a folder that it has met needs no resolving.
         self.modules.get(&paths::cleaned(&written)).cloned().unwrap_or_else(|| resolve(&written))
     }
