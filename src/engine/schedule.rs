@@ -23,9 +23,6 @@ use crate::model::{Callee, Index, Neighbours};
 use crate::syntax::FileKind;
 use crate::workspace::Workspace;
 
-/// How many modules ahead of its turn a repository is surveyed.
-const LEAD: usize = 64;
-
 pub(super) struct Scheduler<'a> {
     current: &'a Path,
     targets: &'a [Target],
@@ -144,19 +141,10 @@ impl<'a> Scheduler<'a> {
             self.advance(1);
             Some(attempt)
         };
-        // The threads go through one repository together, so that few are in memory. The large ones
-        // come first, as one of their modules could keep a thread busy long after the others.
+        // Large repositories come first, as one of their modules could keep a thread busy long after the others.
         let mut queue = Vec::from_iter(targets.iter().enumerate());
         queue.sort_by_cached_key(|(_, target)| Reverse(by_repository[&*target.repository].1.load(Ordering::Relaxed)));
-        let attempts = queue.iter().enumerate().par_bridge().map(|(turn, &(at, target))| {
-            // The other threads would all wait for a survey that is made only once they need it.
-            if let Some([(_, last), (_, next)]) = queue.get(turn + LEAD..=turn + LEAD + 1)
-                && last.repository != next.repository
-            {
-                self.workspace.surveys(&next.repository).next();
-            }
-            (at, attempt(at, target))
-        });
+        let attempts = queue.into_par_iter().with_max_len(1).map(|(at, target)| (at, attempt(at, target)));
         let mut attempts: Vec<_> = attempts.filter(|(_, attempt)| !matches!(attempt, Some(Attempt::Skipped))).collect();
         attempts.sort_unstable_by_key(|(at, _)| *at);
         // Which of the later modules have looked for one is a matter of timing.

@@ -10,8 +10,8 @@ impl Callee {
     pub(super) fn new(index: &Index, callees: Callees) -> Self {
         let folder = &index.module.folder;
         let variables = |addresses: std::vec::IntoIter<Address>| -> HashSet<String> {
-            let variables = Vec::from_iter(addresses.filter(|address| address.kind == Kind::Variable));
-            variables.into_iter().map(|address| address.name.to_owned()).collect()
+            let variables = addresses.filter(|address| address.kind == Kind::Variable);
+            variables.map(|address| address.name.to_owned()).collect()
         };
         let affected = Inheritance::new(index, &index.graph, std::iter::empty(), callees).affected();
         let mut callee = Callee { folder: folder.clone(), ..Callee::default() };

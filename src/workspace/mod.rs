@@ -41,7 +41,7 @@ pub(crate) const JOURNAL: &str = "tf-mod-interrupted.tf";
 /// and the three mostly fall close together. With more, trees are built in cold memory, which is slower.
 const PARSED_BYTES: u64 = 512 << 10;
 /// How much configuration stays in memory, to be read only once for its survey, its parsing and its diff.
-const READ_BYTES: u64 = 16 << 20;
+const READ_BYTES: u64 = 24 << 20;
 /// For how many paths the store's answer is remembered.
 const RECENT_PATHS: usize = 2048;
 
