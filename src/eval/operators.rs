@@ -123,6 +123,20 @@ impl Value {
         }
     }
 
+    /// Whether some `&&` or `||` in it has a `null` for an operand.
+    pub fn connects_null(&self) -> bool {
+        let mut found = false;
+        self.walk(&mut |part| {
+            found |= part.is_null_connection();
+            !found
+        });
+        found
+    }
+
+    fn is_null_connection(&self) -> bool {
+        matches!(self.op(), Op::Operator("&&" | "||")) && self.parts().iter().any(Value::is_null)
+    }
+
     /// The conditions that all hold exactly when this does.
     pub fn conjuncts(&self) -> Vec<Value> {
         let mut found = Vec::new();
@@ -151,7 +165,7 @@ impl Value {
             found
         };
         match (self.is_null(), other.is_null()) {
-            _ if self.fails() || other.fails() => {}
+            _ if [self, other].iter().any(|side| side.fails() || side.is_null_connection()) => {}
             (true, true) => return Value::bool(true),
             (true, false) => return other.equals(self),
             (false, true) if self.is_known() || is_something(self) => return Value::bool(false),

@@ -77,7 +77,7 @@ fn write(value: &Value, out: &mut String) -> fmt::Result {
         Op::Read(kind) => write!(out, "data.{kind}").and(row(out, "(", &parts[1..], ", ", ")")),
         Op::Element(_) => out.write_str("each"),
         Op::Bound(_) => out.write_str("item"),
-        Op::Convert(_) if parts[0].is_null() => out.write_str("null"),
+        Op::Convert(_) if value.is_any_null() => out.write_str("null"),
         Op::Call(_) if value.as_changed_file().is_some() => out.write_str("(changed)"),
         Op::Call(name) => out.write_str(name).and(row(out, "(", parts, ", ", ")")),
         Op::Operator("!") => row(out, "!", parts, "", ""),

@@ -369,6 +369,11 @@ impl Value {
         matches!(self.op(), Op::Null(_))
     }
 
+    /// As [`Value::is_null`], also for one whose type is kept as a conversion.
+    pub fn is_any_null(&self) -> bool {
+        self.is_null() || (matches!(self.op(), Op::Convert(_)) && self.parts()[0].is_null())
+    }
+
     pub fn as_bool(&self) -> Option<bool> {
         if let Op::Bool(truth) = self.op() { Some(*truth) } else { None }
     }

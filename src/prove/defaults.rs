@@ -49,7 +49,9 @@ impl<'a> Pass<'_, 'a> {
         self.compare_outputs();
         let mut differences = self.found.take().differences.into_iter();
         differences
-            .find(|difference| matches!(&difference.cause, Cause::Expression { old, new } if (old == "null") != (new == "null")))
+            .find(|difference| {
+                matches!(difference.cause, Cause::Value { .. } | Cause::Expression { hinges_on_null: true, .. })
+            })
             .filter(|_| failures(&self.old).is_empty() && !self.is_refused())
     }
 

@@ -304,8 +304,10 @@ impl Mismatch {
                 Cause::Value { old, new }
             }
             () => {
+                let hinges_on_null =
+                    old.is_any_null() != new.is_any_null() || old.connects_null() != new.connects_null();
                 let [old, new] = shown();
-                Cause::Expression { old, new }
+                Cause::Expression { old, new, hinges_on_null }
             }
         }
     }

@@ -124,7 +124,7 @@ impl<'a> Pass<'_, 'a> {
                 now.address,
                 Some("type"),
                 self.site_in(now, Some("type")),
-                Cause::Expression { old: written(old, was), new: written(new, now.address) },
+                Cause::between(written(old, was), written(new, now.address)),
             );
         }
     }
@@ -142,8 +142,7 @@ impl<'a> Pass<'_, 'a> {
                 .any(|scenario| scenario.frame.inputs.get(variable.address.name) != default)
         };
         if default.is_none() || runs.any(differs) {
-            let cause =
-                Cause::Expression { old: "no variable".to_owned(), new: "one that has to be set, or is".to_owned() };
+            let cause = Cause::between("no variable", "one that has to be set, or is");
             self.report(variable.address, None, self.site_in(variable, None), cause);
         }
     }

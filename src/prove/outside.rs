@@ -73,7 +73,7 @@ impl<'a> Pass<'_, 'a> {
         for (source, ours) in &old {
             let cause = match new.get(source) {
                 Some(theirs) if theirs != ours => Cause::Setting { old: ours.clone(), new: theirs.clone() },
-                None if is_used(source) => Cause::Expression { old: ours.clone(), new: "not locked".to_owned() },
+                None if is_used(source) => Cause::between(ours, "not locked"),
                 _ => continue,
             };
             self.report(format!("provider {source} in {LOCK_FILE}"), Some("version"), None, cause);

@@ -102,7 +102,7 @@ impl<'a> Prover<'a> {
         let general =
             in_general.iter().filter(is_about_it).max_by_key(|general| general.argument == difference.argument);
         let cause = match (general.map(|general| general.cause.clone()), &difference.cause) {
-            (Some(Cause::Expression { old: was, new }), Cause::Value { .. }) => {
+            (Some(Cause::Expression { old: was, new, .. }), Cause::Value { .. }) => {
                 Cause::ValueInRun { old: was, new, run: old.label.clone() }
             }
             (Some(cause @ (Cause::Value { .. } | Cause::Expression { .. })), _) => cause,
@@ -185,10 +185,9 @@ fn without_values(difference: Difference, old: &Scenario, new: &Scenario) -> Dif
     let has_given_values = old.way != Way::Alone || !old.sources.is_empty() || !new.sources.is_empty();
     match difference.cause {
         Cause::Value { .. } if has_given_values => about_run(difference, old),
-        Cause::Expression { .. } if has_given_values => Difference {
-            cause: Cause::Expression { old: "one expression".to_owned(), new: "another".to_owned() },
-            ..difference
-        },
+        Cause::Expression { .. } if has_given_values => {
+            Difference { cause: Cause::between("one expression", "another"), ..difference }
+        }
         _ => difference,
     }
 }

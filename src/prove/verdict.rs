@@ -80,6 +80,8 @@ pub(crate) enum Cause {
     Expression {
         old: String,
         new: String,
+        /// Whether just one of them is `null`, or gives a `null` to `&&` or `||`.
+        hinges_on_null: bool,
     },
     /// The value stays, and is marked as sensitive on one side only.
     Sensitivity,
@@ -229,6 +231,11 @@ impl Proof {
 }
 
 impl Cause {
+    /// For two things that are no values.
+    pub(super) fn between(old: impl Into<String>, new: impl Into<String>) -> Cause {
+        Cause::Expression { old: old.into(), new: new.into(), hinges_on_null: false }
+    }
+
     pub fn is_certain(&self) -> bool {
         !matches!(
             self,
@@ -304,7 +311,9 @@ impl fmt::Display for Difference {
             Cause::Value { old, new } | Cause::Setting { old, new } => {
                 write!(out, "{subject} changes from {old} to {new}")
             }
-            Cause::Expression { old, new } => write!(out, "{subject} was {old} and is {new}, which may not be equal"),
+            Cause::Expression { old, new, .. } => {
+                write!(out, "{subject} was {old} and is {new}, which may not be equal")
+            }
             Cause::Sensitivity => write!(out, "{subject} would gain or lose a sensitive mark"),
             Cause::KnownValue { run } => write!(out, "{subject} would change with the values of {run}"),
             Cause::Given { run } => write!(out, "{address} gets another value in {run}"),
