@@ -54,11 +54,11 @@ pub(crate) fn apply<'a, 'r>(model: &'a Model<'a>, rewrites: &[&'r Rewrite]) -> R
     for (name, mut edits) in by_file {
         let before = file(&name);
         let old = before.map_or("", |file| &file.source);
-        // In a file that was aligned throughout, lines that a deletion brings together align too.
         let is_native = before.map_or(!name.is_json(), File::is_native);
         let mut edited = edits.apply(old);
-        let is_aligned = |file| layout::alignment(&surroundings(file, &edits)).iter().next().is_none();
-        let may_need_padding = is_native && !before.is_some_and(is_aligned);
+        let stays_aligned = |file| layout::alignment(&surroundings(file, &edits)).iter().next().is_none();
+        let may_need_padding = is_native && !before.is_some_and(stays_aligned);
+        // In a file that was aligned throughout, lines that a deletion brings together align too.
         let mut padding = if may_need_padding { layout::alignment(&edited) } else { Edits::default() };
         if padding.iter().next().is_some() && layout::alignment(old).iter().next().is_some() {
             layout::realign(old, &mut edits);
@@ -86,10 +86,13 @@ pub(crate) fn apply<'a, 'r>(model: &'a Model<'a>, rewrites: &[&'r Rewrite]) -> R
 fn surroundings(file: &File, edits: &Edits) -> String {
     let untouched = file.body().blocks().filter(|block| edits.has_room_for(block.span));
     let (text, mut hollowed, mut start) = (file.text(), String::new(), 0);
-    for block in untouched.filter(|block| text[block.inside].contains('\n')) {
-        hollowed += &edits.apply_within(text, Span::new(start, block.inside.start));
-        hollowed.push('\n');
-        start = block.inside.end;
+    for inside in untouched.map(|block| block.inside) {
+        // What stands after the brace may align with the line above, so such a block stays whole.
+        let Some((first_line, _)) = text[inside].split_once('\n').filter(|(line, _)| line.trim().is_empty()) else {
+            continue;
+        };
+        hollowed += &edits.apply_within(text, Span::new(start, inside.start + first_line.len() + 1));
+        start = inside.end;
     }
     hollowed + &edits.apply_within(text, Span::new(start, text.len()))
 }

@@ -59,7 +59,7 @@ impl Attempt {
         }
     }
 
-    /// One that changes nothing is never planned again, so what it rests on may go.
+    /// One that changes nothing holds whatever its neighbours become, so what it has read may go.
     pub fn shrink(&mut self) {
         if let Attempt::Done { changes, reads, .. } = self
             && changes.is_empty()

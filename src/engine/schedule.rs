@@ -141,7 +141,7 @@ impl<'a> Scheduler<'a> {
             self.advance(1);
             Some(attempt)
         };
-        // Large repositories come first, as one of their modules could keep a thread busy long after the others.
+        // Each thread ends with small repositories, as a large module could keep it busy long after the others.
         let mut queue = Vec::from_iter(targets.iter().enumerate());
         queue.sort_by_cached_key(|(_, target)| Reverse(by_repository[&*target.repository].1.load(Ordering::Relaxed)));
         let attempts = queue.into_par_iter().with_max_len(1).map(|(at, target)| (at, attempt(at, target)));

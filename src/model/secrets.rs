@@ -190,10 +190,12 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn new(index: &'a Index<'a>) -> Self {
         let mut pending = Vec::new();
-        for file in index.module.files().filter(|file| file.text().contains("sensitive(")) {
+        for file in index.module.files().filter(|file| has_mark(file.text())) {
             for item in file.body().items {
                 item.visit(file.text(), &mut |visit| {
-                    pending.extend(visit.expr.as_call("sensitive").into_iter().flatten().map(|marked| (file, marked)));
+                    if let ExprKind::Call { name: "sensitive" | "core::sensitive", arguments, .. } = visit.expr.kind {
+                        pending.extend(arguments.iter().map(|marked| (file, marked)));
+                    }
                     true
                 });
             }

@@ -4,14 +4,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
 
 use super::paths;
 
 #[derive(Clone)]
 pub(super) struct Rules {
-    /// A later one overrules those before it. The first is the user's own, for all repositories.
+    /// A later one overrules those before it.
     lists: Arc<[Arc<Gitignore>]>,
+    /// The file with the user's own list, for all repositories.
+    users: Option<Arc<Path>>,
     /// Outside git, a `.gitignore` also holds in the repositories below it.
     is_in_git: bool,
 }
@@ -19,10 +21,11 @@ pub(super) struct Rules {
 impl Rules {
     /// Those that the folders above `root` lay down, as far as its repository reaches.
     pub fn above(root: &Path) -> Self {
-        let top = paths::git_root(root);
-        let users = Rules { lists: [Arc::new(Gitignore::global().0)].into(), is_in_git: top.is_some() };
+        let (top, users) = (paths::git_root(root), gitconfig_excludes_path().map(Arc::<Path>::from));
+        let lists = users.iter().filter(|_| top.is_none()).filter_map(|file| read(root, file)).collect();
+        let start = Rules { lists, users, is_in_git: top.is_some() };
         let above = root.ancestors().skip(1).take_while(|folder| top.is_some_and(|top| folder.starts_with(top)));
-        Vec::from_iter(above).into_iter().rfold(users, |rules, folder| rules.inside(folder, Some(folder) == top, true))
+        Vec::from_iter(above).into_iter().rfold(start, |rules, folder| rules.inside(folder, Some(folder) == top, true))
     }
 
     /// These, as they hold for what lies in a folder.
@@ -30,12 +33,16 @@ impl Rules {
         if !is_git_root && !has_gitignore {
             return self;
         }
-        let mut lists = self.lists.to_vec();
+        let mut lists = Vec::new();
         if is_git_root {
-            lists.truncate(if self.is_in_git { 1 } else { lists.len() });
-            lists.splice(1..1, read(folder, &common_folder(folder).join("info/exclude")));
+            lists.extend(self.users.as_ref().and_then(|file| read(folder, file)));
+            lists.extend(read(folder, &common_folder(folder).join("info/exclude")));
         }
-        lists.extend(read(folder, &folder.join(".gitignore")));
+        if !(is_git_root && self.is_in_git) {
+            lists.extend(self.lists.iter().cloned());
+        }
+        let own = Some(folder.join(".gitignore")).filter(|file| !file.is_symlink());
+        lists.extend(own.and_then(|file| read(folder, &file)));
         Rules { lists: lists.into(), ..self }
     }
 

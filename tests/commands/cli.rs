@@ -85,6 +85,25 @@ fn the_search_skips_what_is_hidden_ignored_or_excluded() {
 }
 
 #[test]
+fn the_users_own_ignore_list_is_read_from_the_top_of_the_repository() {
+    let sandbox = Sandbox::with(&[("home/git/ignore", "/a\ns/b\n"), ("r/.git/HEAD", "")]);
+    let files = ["r/s/a/main.tf", "r/s/b/main.tf"];
+    files.iter().for_each(|file| sandbox.write(file, PAIR));
+    let mut command = sandbox.command(env!("CARGO_BIN_EXE_tf-mod"));
+    command.env("XDG_CONFIG_HOME", sandbox.path().join("home")).current_dir(sandbox.path().join("r/s"));
+    assert!(command.arg("merge-foreach").output().unwrap().status.success());
+    assert_eq!(files.map(|file| is_merged(&sandbox, file)), [true, false]);
+}
+
+#[test]
+fn a_comment_after_a_brace_stays_aligned_with_the_edited_line_above() {
+    let text = "locals { a = \"${var.x}\" } # first\nvariable \"x\" {            # second\n  type = string\n}\n";
+    let sandbox = Sandbox::with(&[("main.tf", text)]);
+    assert_eq!(sandbox.run("unwrap-interpolation").exit, 0);
+    assert!(sandbox.read("main.tf").starts_with("locals { a = var.x } # first\nvariable \"x\" {       # second\n"));
+}
+
+#[test]
 fn a_file_or_only_narrows_the_candidates() {
     let other = PAIR.replace("node", "disk");
     for arguments in ["a.tf", "--only '*.node*'"] {

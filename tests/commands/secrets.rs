@@ -29,6 +29,8 @@ fn no_format_shows_a_sensitive_value_wherever_it_is_given() {
         ("c/main.tf", call("local.p", "locals { p = \"hunter2\" }\n")),
         ("c/main.tf", call("var.p", "variable \"p\" { default = \"hunter2\" }\n")),
         ("c/main.tf", call("null", "locals { p = sensitive(\"hunter2\") }\n")),
+        ("c/main.tf", call("null", "locals { p = sensitive (\"hunter2\") }\n")),
+        ("c/main.tf", call("null", "locals { p = core::sensitive/**/(\"hunter2\") }\n")),
         (
             "m/main.tf",
             "variable \"v\" {}\nvariable \"password\" {\n  default   = \"hunter2\"\n  ephemeral = true\n}\n".to_owned(),
