@@ -6,13 +6,13 @@ use std::path::Path;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::ties::{Ties, kind};
+use super::ties::Ties;
 use crate::edit::Code;
 use crate::engine::Located;
 use crate::engine::{Change, Run};
 use crate::syntax::FileKind;
-use crate::workspace::Failure;
 use crate::workspace::git::Git;
+use crate::workspace::{Failure, paths};
 
 /// The file by which git remembers each operation that is under way.
 const OPERATIONS: [(&str, &str); 6] = [
@@ -105,7 +105,7 @@ fn check_files(git: Git, changes: &[&Change], modules: &BTreeSet<&Path>) -> Resu
     // State files, saved plans and notes lie about in many a module, and are no part of it.
     let is_in_the_way = |(name, is_tracked): &(String, bool)| {
         let path = git.root.join(name);
-        let counts = *is_tracked || kind(&path) == FileKind::Configuration;
+        let counts = *is_tracked || paths::kind(&path) == FileKind::Configuration;
         counts && path.parent().is_some_and(|folder| modules.contains(folder))
     };
     let dirty = git.dirty_files()?;
@@ -136,7 +136,7 @@ fn check_surroundings(
     dirty: &[(String, bool)],
     listing: &str,
 ) -> Result<(), Obstacle> {
-    let is_terraform = |name: &&str| kind(name.as_ref()) != FileKind::Template;
+    let is_terraform = |name: &&str| paths::kind(name.as_ref()) != FileKind::Template;
     let files = || listing.split('\0').filter_map(|entry| entry.split_once(' '));
     let changed = dirty.iter().filter(|(_, is_tracked)| *is_tracked).map(|(name, _)| name.as_str());
     let changed: Vec<_> = changed.filter(is_terraform).collect();

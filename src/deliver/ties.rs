@@ -45,7 +45,8 @@ impl<'a> Ties<'a> {
         down.stack.extend(edited);
         up.stack.extend(edited);
         let reached = std::iter::from_fn(|| down.next(&graph).or_else(|| up.next(Reversed(&graph))));
-        let configuration = files.map(|name| git.root.join(name)).filter(|path| kind(path) == FileKind::Configuration);
+        let configuration =
+            files.map(|name| git.root.join(name)).filter(|path| paths::kind(path) == FileKind::Configuration);
         Ok(Ties {
             root: git.root,
             tied: reached.map(Path::to_owned).collect(),
@@ -58,10 +59,6 @@ impl<'a> Ties<'a> {
         let path = self.root.join(name);
         let home = path.ancestors().find(|folder| self.modules.contains(*folder));
         path.parent().is_some_and(|folder| self.tied.contains(folder))
-            || (kind(&path) != FileKind::Configuration && home.is_none_or(|home| self.tied.contains(home)))
+            || (paths::kind(&path) != FileKind::Configuration && home.is_none_or(|home| self.tied.contains(home)))
     }
-}
-
-pub(super) fn kind(path: &Path) -> FileKind {
-    paths::kind(path)
 }

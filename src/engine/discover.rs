@@ -79,7 +79,7 @@ fn search(top: &Target) -> Found {
     let mut by_repository = HashMap::<OsString, (_, Vec<_>)>::default();
     for folder in folders {
         let repository = folder.repository.clone().unwrap_or_else(|| top.repository.clone());
-        if folder.is_module && !folder.is_hidden {
+        if folder.is_module {
             found.targets.push(Target { folder: folder.path.clone(), repository: repository.clone(), ..top.clone() });
         }
         by_repository.entry(repository.as_os_str().into()).or_insert_with(|| (repository, Vec::new())).1.push(folder);

@@ -125,12 +125,7 @@ impl Value {
 
     /// Whether some `&&` or `||` in it has a `null` for an operand.
     pub fn connects_null(&self) -> bool {
-        let mut found = false;
-        self.walk(&mut |part| {
-            found |= part.is_null_connection();
-            !found
-        });
-        found
+        self.any(Value::is_null_connection)
     }
 
     fn is_null_connection(&self) -> bool {
@@ -156,14 +151,8 @@ impl Value {
                     Op::Join | Op::Managed(..) | Op::Read(_) | Op::Loop(_) | Op::Gather(_) | Op::Operator(_)
                 ) && *value.op() != Op::Operator("?")
         };
-        let has_open_type = |value: &Value| {
-            let mut found = value.kind().any(&|kind| *kind == Type::Unknown);
-            value.walk(&mut |part| {
-                found |= part.is_null();
-                !found
-            });
-            found
-        };
+        let has_open_type =
+            |value: &Value| value.kind().any(&|kind| *kind == Type::Unknown) || value.any(Value::is_null);
         match (self.is_null(), other.is_null()) {
             _ if [self, other].iter().any(|side| side.fails() || side.is_null_connection()) => {}
             (true, true) => return Value::bool(true),

@@ -22,11 +22,8 @@ impl<'a> Evaluator<'a> {
 
     /// A value for any inputs, and then in each run that the repository shows if it reads an input.
     pub fn in_each_run(&'a self, evaluate: impl Fn(&'a Frame<'a>) -> Value) -> Vec<Value> {
-        let (general, mut reads_input) = (evaluate(self.home()), false);
-        general.walk(&mut |part| {
-            reads_input |= part.as_input().is_some();
-            !reads_input
-        });
+        let general = evaluate(self.home());
+        let reads_input = general.any(|part| part.as_input().is_some());
         let runs = reads_input.then(|| self.scenarios(self.model.home()));
         let particular = runs.iter().flat_map(|runs| &runs.all).map(|run| evaluate(run.frame));
         [general].into_iter().chain(particular).collect()

@@ -276,6 +276,16 @@ impl Value {
         }
     }
 
+    /// Whether it or any subterm passes the test.
+    pub(super) fn any(&self, test: impl Fn(&Value) -> bool) -> bool {
+        let mut is_found = false;
+        self.walk(&mut |part| {
+            is_found |= test(part);
+            !is_found
+        });
+        is_found
+    }
+
     /// Tells two evaluations apart that came to equal terms, such as two calls of `uuid()`.
     pub fn identity(&self) -> usize {
         Rc::as_ptr(&self.0).addr()

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use super::question::Prover;
 use crate::model::{Address, Declaration, Index, Kind, may_be_impure};
 use crate::syntax::{File, FileKind};
-use crate::workspace::paths::name;
+use crate::workspace::paths;
 
 pub(super) type Focus<'a> = HashSet<Address<'a>>;
 
@@ -17,7 +17,7 @@ impl<'a> Prover<'a> {
     pub(super) fn focus(&self) -> Option<Focus<'a>> {
         let (question, [old, new]) = (self.question, [self.before.home(), self.after.home()]);
         let is_own = |path: &std::path::PathBuf| {
-            name(path).kind() == FileKind::Configuration && path.parent() == Some(self.after.folder())
+            paths::kind(path) == FileKind::Configuration && path.parent() == Some(self.after.folder())
         };
         let settings = |index: &Index<'a>| {
             let blocks = index.module.blocks().filter(|(_, block)| block.kind == "terraform");

@@ -46,7 +46,7 @@ use typed_arena::Arena;
 
 use crate::model::{Exception, Model, Reads};
 use crate::syntax::{FileKind, Readers};
-use crate::workspace::paths::name;
+use crate::workspace::paths::{kind, name};
 use pass::{Depth, Pass};
 use question::Prover;
 
@@ -96,7 +96,7 @@ impl<'a> Prover<'a> {
 
     /// The changed files that are no configuration.
     fn other_changes(&self) -> impl Iterator<Item = &'a PathBuf> + use<'a> {
-        self.question.changed.iter().filter(|path| name(path).kind() != FileKind::Configuration)
+        self.question.changed.iter().filter(|path| kind(path) != FileKind::Configuration)
     }
 
     /// Looks no further than it must: most changes are proven with files unread and calls closed.
@@ -162,7 +162,7 @@ impl<'a> Prover<'a> {
     /// The modules that a call may reach and that the change touches, themselves or further down.
     fn changed_callees(&self) -> BTreeSet<PathBuf> {
         let (home, workspace) = (self.after.folder(), self.after.workspace);
-        let of_kind = |kind| self.question.changed.iter().filter(move |path| name(path).kind() == kind);
+        let of_kind = |sought| self.question.changed.iter().filter(move |path| kind(path) == sought);
         let (mut found, mut callees) = (Vec::new(), BTreeMap::new());
         let has_other_files =
             self.nearby_files().map_or_else(|| of_kind(FileKind::Template).next().is_some(), |files| !files.is_empty());

@@ -43,7 +43,7 @@ impl Store for Disk {
         if repository.exists() && !repository.is_dir() {
             return vec![(repository.to_owned(), repository.is_symlink())];
         }
-        let walk = Walk { names: ignored, honours_gitignore: ignored == Ignored::Skip, enters_repositories: false };
+        let walk = Walk { names: ignored, honours_gitignore: ignored == Ignored::Skip, seeks_modules: false };
         walk.from(repository).into_files().collect()
     }
 }

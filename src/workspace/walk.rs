@@ -38,10 +38,8 @@ pub(crate) struct Folder {
     pub path: PathBuf,
     /// The innermost git repository that the walk has entered on its way here.
     pub repository: Option<Arc<Path>>,
-    /// Whether the walk has met configuration here.
+    /// Whether the search for modules takes it as one.
     pub is_module: bool,
-    /// Whether the way here leads through a folder such as `.github`.
-    pub is_hidden: bool,
     /// For a module, what `Store::list` gives.
     pub(super) listing: Option<Vec<(FileName, bool)>>,
     /// Each with whether it is a link.
@@ -60,13 +58,14 @@ pub(super) struct Walk {
     /// Decides by name, as in [`is_walked`].
     pub names: Ignored,
     pub honours_gitignore: bool,
-    pub enters_repositories: bool,
+    /// The search for modules goes on into other repositories, and keeps the listing of each module.
+    pub seeks_modules: bool,
 }
 
 impl Walked {
     /// Meets what `Store::walk` does with [`Ignored::Skip`], and goes on into other repositories.
     pub fn from(root: &Path) -> Self {
-        Walk { names: Ignored::Skip, honours_gitignore: true, enters_repositories: true }.from(root)
+        Walk { names: Ignored::Skip, honours_gitignore: true, seeks_modules: true }.from(root)
     }
 
     pub(super) fn into_files(self) -> impl Iterator<Item = (PathBuf, bool)> {
@@ -78,24 +77,16 @@ impl Walk {
     /// On threads of its own: while one of rayon's waits, it may take up a module that waits for this walk.
     pub fn from(self, root: &Path) -> Walked {
         let walker = Walker { walk: self, root, found: Mutex::default() };
-        let way = Way { rules: self.honours_gitignore.then(|| Rules::above(root)), repository: None, is_hidden: false };
+        let rules = self.honours_gitignore.then(|| Rules::above(root));
         match ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build() {
             Ok(pool) => {
-                let all = || pool.scope(|scope| walker.enter(scope, root.to_owned(), way));
+                let all = || pool.scope(|scope| walker.enter(scope, root.to_owned(), rules, None));
                 std::thread::scope(|threads| threads.spawn(all).join()).unwrap_or_else(|panic| resume_unwind(panic));
             }
             Err(error) => walker.fail(root, &io::Error::other(error)),
         }
         walker.found.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// What a folder hands down to those in it.
-#[derive(Clone)]
-struct Way {
-    rules: Option<Rules>,
-    repository: Option<Arc<Path>>,
-    is_hidden: bool,
 }
 
 struct Walker<'w> {
@@ -105,14 +96,14 @@ struct Walker<'w> {
 }
 
 impl Walker<'_> {
-    fn enter<'s>(&'s self, scope: &Scope<'s>, path: PathBuf, Way { rules, repository, is_hidden }: Way) {
+    fn enter<'s>(&'s self, scope: &Scope<'s>, path: PathBuf, rules: Option<Rules>, repository: Option<Arc<Path>>) {
         let entries = match disk::entries(&path) {
             Ok(entries) => entries,
             Err(error) => return self.fail(&path, &error),
         };
         let has = |sought: &str| entries.iter().any(|(name, _)| name == sought);
         let is_git_root = has(".git") && paths::is_git_root(&path);
-        if is_git_root && !self.walk.enters_repositories && path != self.root {
+        if is_git_root && !self.walk.seeks_modules && path != self.root {
             return;
         }
         let repository = if is_git_root { Some(path.as_path().into()) } else { repository };
@@ -124,21 +115,24 @@ impl Walker<'_> {
         let mut names = Vec::new();
         for (name, kind) in entries.iter().filter(|(name, kind)| is_met(name, kind.is_dir())) {
             if kind.is_dir() {
-                let is_hidden = is_hidden || name.as_encoded_bytes().starts_with(b".");
-                let (below, way) = (
-                    paths::inside(&path, name),
-                    Way { rules: rules.clone(), repository: repository.clone(), is_hidden },
-                );
-                scope.spawn(move |scope| self.enter(scope, below, way));
+                let (below, rules, repository) = (paths::inside(&path, name), rules.clone(), repository.clone());
+                scope.spawn(move |scope| self.enter(scope, below, rules, repository));
             } else {
                 names.push((name.clone(), kind.is_symlink()));
             }
         }
-        let is_module = names.iter().any(|(name, _)| FileKind::of(&name.to_string_lossy()) == FileKind::Configuration);
+        let is_module = self.walk.seeks_modules
+            && names.iter().any(|(name, _)| FileKind::of(&name.to_string_lossy()) == FileKind::Configuration)
+            && !self.is_hidden(&path);
         let listing = is_module.then(|| disk::listing(&path, &entries).ok()).flatten();
         if !names.is_empty() {
-            locked(&self.found).folders.push(Folder { path, repository, is_module, is_hidden, listing, names });
+            locked(&self.found).folders.push(Folder { path, repository, is_module, listing, names });
         }
+    }
+
+    /// Whether the way there leads through a folder such as `.github`.
+    fn is_hidden(&self, folder: &Path) -> bool {
+        folder.strip_prefix(self.root).is_ok_and(|way| way.iter().any(|part| part.as_encoded_bytes().starts_with(b".")))
     }
 
     fn fail(&self, folder: &Path, error: &io::Error) {

@@ -64,7 +64,7 @@ fn files(folder: &Path) -> BTreeSet<PathBuf> {
 /// A file that git ignores counts only if both folders have it.
 fn compared(old: &Path, new: &Path) -> BTreeSet<PathBuf> {
     let unignored = |folder: &Path, all: &BTreeSet<PathBuf>| -> Vec<_> {
-        let walked = Walk { names: Ignored::Include, honours_gitignore: true, enters_repositories: false }.from(folder);
+        let walked = Walk { names: Ignored::Include, honours_gitignore: true, seeks_modules: false }.from(folder);
         let ways = walked.into_files().filter_map(|(path, _)| Some(path.strip_prefix(folder).ok()?.to_owned()));
         ways.filter(|way| all.contains(way)).collect()
     };
