@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 
@@ -14,7 +14,7 @@ use super::source::Lead;
 use super::surroundings::Caller;
 use super::{Callee, Declaration, Graph, Index, Inheritance, Kind, Surroundings, source};
 use crate::syntax::{FileKind, FileName, Importer, Module};
-use crate::workspace::{Failure, Workspace, has_computed_source, local_paths, may_have_block, paths};
+use crate::workspace::{Failure, Workspace, has_computed_source, local_paths, locked, may_have_block, paths};
 
 /// Works the facts out on demand and remembers them.
 pub(crate) struct Neighbours {
@@ -31,10 +31,6 @@ pub(crate) struct Neighbours {
 
 /// By path. A string hashes faster than a path.
 type Memo<T> = Mutex<HashMap<OsString, Arc<T>>>;
-
-fn locked<T>(memo: &Mutex<T>) -> MutexGuard<'_, T> {
-    memo.lock().expect("nothing panics while it holds the lock")
-}
 
 /// `visiting` guards against modules that call each other, which no engine accepts.
 fn remembered<T: Default>(

@@ -324,7 +324,8 @@ fn mostly_latest(bytes: u64) -> Cache<OsString, Arc<str>, BySize> {
     Cache::with_options(options.expect("both capacities are set"), BySize, Default::default(), Default::default())
 }
 
-fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+/// A panic in one module must not fail the others.
+pub(crate) fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
