@@ -159,9 +159,7 @@ impl<'r> Comparison<'_, 'r> {
             ExprKind::Object(_) => return self.object(values, place),
             ExprKind::For(each) if each.variables.iter().any(|name| &text[*name] == "each") => return None,
             ExprKind::Traversal(base, _) if &text[base.span] == "module" && !self.may_key_modules => return None,
-            ExprKind::Call { name, expands_last, .. } => {
-                place.is_certain && !expands_last && !["try", "can"].contains(&name.trim_start_matches("core::"))
-            }
+            ExprKind::Call { expands_last, .. } => place.is_certain && !expands_last && !first.catches_failures(),
             ExprKind::Tuple(_) | ExprKind::Parentheses(_) => place.is_certain,
             _ => false,
         };

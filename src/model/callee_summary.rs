@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::callee::{Callee, Callees};
 use super::{Address, Index, Inheritance, Kind, Site, Usage, providers};
-use crate::syntax::Readers;
+use crate::syntax::{Block, Item, Readers};
 
 impl Callee {
     pub(super) fn new(index: &Index, callees: Callees) -> Self {
@@ -15,11 +15,7 @@ impl Callee {
         };
         let affected = Inheritance::new(index, &index.graph, std::iter::empty(), callees).affected();
         let mut callee = Callee { folder: folder.clone(), ..Callee::default() };
-        callee.reads_files = index.module.files().any(|file| {
-            ["file(", "fileset(", "fileexists(", "filebase64", "filemd5", "filesha"]
-                .iter()
-                .any(|call| file.text().contains(call))
-        });
+        callee.reads_files = index.module.blocks().any(|(file, block)| reads_files(block, file.text()));
         callee.creates_before_destroying = !affected.is_empty();
         let awaited = |address| {
             let listed = index.references_from(address).iter().filter(|read| read.usage == Usage::Dependency);
@@ -91,6 +87,14 @@ impl Callee {
         callee.inputs_read = variables(index.graph.upstream(readers, |step| step.kind == Kind::Resource));
         callee
     }
+}
+
+fn reads_files(block: &Block, text: &str) -> bool {
+    let is_reading = |item: &Item| match item {
+        Item::Attribute(argument) => argument.value.any(&|expr| expr.reads_files()),
+        Item::Block(nested) => reads_files(nested, text),
+    };
+    text[block.span].contains("file") && block.body.items.iter().any(is_reading)
 }
 
 /// A variable's default as one engine and the other both read it, without its comments.

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
@@ -14,7 +14,7 @@ use super::depth::deeply;
 use super::{Address, Index, Kind, source};
 use crate::syntax::{Body, Expr, ExprKind, File, FileKind, FileName, Item, Module, Part, json};
 use crate::text::Span;
-use crate::workspace::{Workspace, local_paths, may_have_block, paths};
+use crate::workspace::{Workspace, local_paths, locked, may_have_block, paths};
 
 /// The arguments of these say where a value is kept, and are not the value.
 const FETCHING_FUNCTIONS: [&str; 5] = ["file", "filebase64", "sops_decrypt_file", "read_terragrunt_config", "run_cmd"];
@@ -58,11 +58,10 @@ impl Secrets {
     }
 
     fn beneath(&self, folder: &Path, callers: &[&Path]) -> Arc<ModuleSecrets> {
-        let modules = || self.modules.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = modules().get(folder).cloned();
+        let known = locked(&self.modules).get(folder).cloned();
         known.or_else(|| callers.contains(&folder).then(Arc::default)).unwrap_or_else(|| {
             let found = Arc::new(deeply(|| self.find(folder, &[callers, &[folder]].concat())));
-            modules().insert(folder.to_owned(), found.clone());
+            locked(&self.modules).insert(folder.to_owned(), found.clone());
             found
         })
     }
@@ -193,7 +192,7 @@ impl<'a> Search<'a> {
         for file in index.module.files().filter(|file| has_mark(file.text())) {
             for item in file.body().items {
                 item.visit(file.text(), &mut |visit| {
-                    if let ExprKind::Call { name: "sensitive" | "core::sensitive", arguments, .. } = visit.expr.kind {
+                    if let ExprKind::Call { name: "sensitive", arguments, .. } = visit.expr.kind {
                         pending.extend(arguments.iter().map(|marked| (file, marked)));
                     }
                     true

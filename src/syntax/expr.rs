@@ -23,6 +23,7 @@ pub(crate) enum ExprKind<'t> {
     Variable,
     Traversal(&'t Expr<'t>, &'t [Step<'t>]),
     Call {
+        /// Without `core::`, which any built-in function may have.
         name: &'t str,
         arguments: &'t [Expr<'t>],
         expands_last: bool,
@@ -109,6 +110,11 @@ impl<'t> Expr<'t> {
             ExprKind::Call { name, arguments, expands_last: false } if name == function => Some(arguments),
             _ => None,
         }
+    }
+
+    /// Whether it calls a function whose first argument is the path of a file or a folder to read.
+    pub fn reads_files(&self) -> bool {
+        matches!(self.kind, ExprKind::Call { name, .. } if name.starts_with("file") || name == "templatefile")
     }
 
     pub fn catches_failures(&self) -> bool {

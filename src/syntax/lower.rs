@@ -115,8 +115,9 @@ impl<'t> Lowering<'t, '_> {
             }
             Expression::FuncCall(call) => {
                 let path = call.name.namespace.iter().chain([&call.name.name]);
+                let name = path.map(|name| name.as_str()).collect::<Vec<_>>().join("::");
                 ExprKind::Call {
-                    name: self.arena.alloc_str(&path.map(|name| name.as_str()).collect::<Vec<_>>().join("::")),
+                    name: self.arena.alloc_str(name.strip_prefix("core::").unwrap_or(&name)),
                     arguments: self.all(call.args.iter()),
                     expands_last: call.args.expand_final(),
                 }

@@ -73,8 +73,8 @@ impl<'s, 'a> Substitution<'s, 'a> {
         let (text, is_inner, mut path) =
             (file.text(), self.inlining.callee.module.file(&file.name).is_some(), Span::default());
         block.visit(text, &mut Vec::new(), &mut |Visit { expr, slot, bound, ends_at_line_break }| {
-            if let ExprKind::Call { name, arguments, .. } = expr.kind
-                && (name.starts_with("file") || name == "templatefile")
+            if let ExprKind::Call { arguments, .. } = expr.kind
+                && expr.reads_files()
             {
                 path = arguments.first().map_or(path, |first| first.span);
             }

@@ -83,8 +83,8 @@ fn from_working_directory<'a>(blocks: &[Declaration<'a>]) -> Vec<CallersPath<'a>
         block.visit(&mut |place| {
             let may_read_input =
                 !place.bound.contains(&"var") && !late.iter().any(|item| item.span().contains(place.expr.span));
-            if let (true, ExprKind::Call { name, arguments: [first, ..], .. }) = (may_read_input, place.expr.kind) {
-                read.extend(path(first).filter(|_| name.starts_with("file") || name == "templatefile"));
+            if let (true, ExprKind::Call { arguments: [first, ..], .. }) = (may_read_input, place.expr.kind) {
+                read.extend(path(first).filter(|_| place.expr.reads_files()));
             }
             true
         });
