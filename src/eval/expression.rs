@@ -131,9 +131,7 @@ impl<'a> Scope<'a> {
                 self.note_risk(value, expr.span)
             }
             ExprKind::Operation { operator, operands } => self.operation(operator, operands),
-            ExprKind::Call { name, arguments, expands_last } => {
-                self.call(name.trim_start_matches("core::"), arguments, expands_last, expr.span)
-            }
+            ExprKind::Call { name, arguments, expands_last } => self.call(name, arguments, expands_last, expr.span),
             ExprKind::For(each) => self.for_expression(each),
         }
     }
@@ -172,20 +170,6 @@ impl<'a> Scope<'a> {
         self.still_fallible(Value::operate(operator, operands.clone()), Op::Operator(operator), &operands, strict)
     }
 
-    /// Folding may lose a way to fail, as `var.on ? true : false` does for a null, and `try` would
-    /// then be folded away too. The first `strict` operands are those that may make it fail.
-    pub(super) fn still_fallible(&self, folded: Value, op: Op, operands: &[Value], strict: usize) -> Value {
-        let is_sure = |operand: &Value| {
-            operand.is_known() || (operand.is_listed() && op != Op::Call("join".into()) && operand.is_safe())
-        };
-        // A string of one piece is that piece, which may be a null that the string would refuse.
-        let is_one_piece = || !matches!(op, Op::Operator(_)) && matches!(folded.op(), Op::Convert(_) | Op::Index);
-        match self.is_tried && (folded.is_safe() || is_one_piece()) && !operands[..strict].iter().all(is_sure) {
-            true => Value::node(op, operands.to_vec(), folded.kind()),
-            false => folded,
-        }
-    }
-
     fn call(&self, name: &str, arguments: &'a [Expr<'a>], expands_last: bool, span: Span) -> Value {
         let inner = match name {
             "try" | "can" => &Scope { is_tried: true, ..self.only_if(&Value::symbol("tried")) },
@@ -213,6 +197,7 @@ impl<'a> Scope<'a> {
             "coalesce" | "format" | "join" => {
                 self.still_fallible(Value::call(name, values.clone()), Op::Call(name.into()), &values, values.len())
             }
+            "tobool" | "tolist" | "tomap" | "tonumber" | "toset" | "tostring" => self.fallible_conversion(name, values),
             _ => Value::call(name, values),
         });
         self.frame.evaluator.spend(value.parts().len());
@@ -318,7 +303,8 @@ impl<'a> Scope<'a> {
                         if has_keys { &self.only_if(&Value::call("has elements", vec![value.clone()])) } else { self };
                     // A key is looked at even where no element needs it, so that its risk is known.
                     inside.iter().filter_map(Step::as_index).for_each(|key| drop(each.evaluate(key)));
-                    value.splat(&|item, more| each.follow(item.clone(), inside, loops + more))
+                    let all = value.splat(&|item, more| each.follow(item.clone(), inside, loops + more));
+                    self.still_fallible(all.clone(), Op::Call("splat".into()), &[value, all], 1)
                 }
                 Step::Other(legacy, _) => value.index(&Value::text(&legacy[1..]).convert(&Type::Number)),
             };

@@ -13,7 +13,7 @@ impl Value {
         let is_keyed = gathering != Gathering::Tuple;
         let is_marked = triples.chunks(3).any(|triple| triple[..2].iter().any(|part| *part.op() == Op::Sensitive));
         let entry = |triple: &[Value]| Entry {
-            when: triple[0].unmarked().truth(),
+            when: triple[0].unmarked().as_filter(),
             key: if is_keyed { triple[1].unmarked().convert(&Type::String) } else { Value::null() },
             value: triple[2].clone(),
         };
@@ -83,7 +83,7 @@ impl Value {
         }
         let key = if gathering == Gathering::Tuple { Value::null() } else { body[1].convert(&Type::String) };
         let (is_no_collection, parts) =
-            (collection.is_known(), vec![collection, body[0].truth(), key, body[2].clone()]);
+            (collection.is_known(), vec![collection, body[0].as_filter(), key, body[2].clone()]);
         if is_no_collection {
             Value::failure(Op::Loop(gathering), parts)
         } else {

@@ -27,6 +27,7 @@ mod tags;
 mod template;
 #[cfg(test)]
 mod tests;
+mod tried;
 mod types;
 mod value;
 

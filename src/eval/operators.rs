@@ -36,7 +36,13 @@ impl Value {
             ("&&" | "||", _) if operands.iter().any(Value::is_null) => {
                 Value::node(Op::Operator(operator), operands, Type::Bool)
             }
-            ("&&", [left, right]) => left.and(right),
+            ("&&", [left, right]) => match left.and(right) {
+                // `var.a && true` is never null, though it is as true as `var.a`.
+                only if only.may_be_null() => {
+                    Value::node(Op::Operator("&&"), vec![only, Value::bool(true)], Type::Bool)
+                }
+                both => both,
+            },
             ("||", [left, right]) => left.or(right),
             ("==", [left, right]) => left.equals(right),
             ("!=", [left, right]) => left.equals(right).not(),
@@ -93,6 +99,19 @@ impl Value {
         }
     }
 
+    /// As the `if` of a loop, where `var.a && true` is as good as `var.a`.
+    pub(super) fn as_filter(&self) -> Value {
+        match (self.op(), self.parts()) {
+            (Op::Operator("&&"), [only, other]) if other.is_true() && !only.is_null() => only.clone(),
+            _ => self.truth(),
+        }
+    }
+
+    /// `self ? 1 : 0`, in which it is tested and is no value.
+    pub fn as_count(&self) -> Value {
+        Value::pick(self, &Value::number(1), &Value::number(0))
+    }
+
     pub fn not(&self) -> Value {
         let truth = self.truth();
         match truth.op() {
@@ -121,6 +140,14 @@ impl Value {
             (None, None) if left != right.not() => Value::node(Op::Operator(operator), vec![left, right], Type::Bool),
             _ => Value::bool(!neutral),
         }
+    }
+
+    pub fn may_be_null(&self) -> bool {
+        const TESTS: [&str; 8] =
+            ["alltrue", "anytrue", "can", "contains", "endswith", "fileexists", "startswith", "strcontains"];
+        let bare = self.unmarked();
+        let is_test = TESTS.iter().any(|function| bare.as_call(function).is_some());
+        !(is_test || bare.fails() || bare.is_null_connection() || bare.equals(&Value::null()).is_false())
     }
 
     /// Whether some `&&` or `||` in it has a `null` for an operand.

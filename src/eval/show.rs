@@ -80,6 +80,9 @@ fn write(value: &Value, out: &mut String) -> fmt::Result {
         Op::Convert(_) if value.is_any_null() => out.write_str("null"),
         Op::Call(_) if value.as_changed_file().is_some() => out.write_str("(changed)"),
         Op::Call(name) => out.write_str(name).and(row(out, "(", parts, ", ", ")")),
+        Op::Pick | Op::Operator("?") => {
+            row(out, "(", &parts[..2], " ? ", " : ").and(row(out, "", &parts[2..], "", ")"))
+        }
         Op::Operator("!") => row(out, "!", parts, "", ""),
         Op::Operator(operator) => row(out, "(", parts, &format!(" {operator} "), ")"),
         Op::Index => match (parts[0].op(), parts[1].as_text()) {
@@ -92,7 +95,6 @@ fn write(value: &Value, out: &mut String) -> fmt::Result {
         Op::Convert(_) if matches!(parts[0].op(), Op::Symbol(_)) => write(&parts[0], out),
         Op::Convert(kind) => row(out, converter(kind), parts, "", ")"),
         Op::Unify => write(&parts[0], out),
-        Op::Pick => row(out, "(", &parts[..2], " ? ", " : ").and(row(out, "", &parts[2..], "", ")")),
         Op::Join => {
             out.push('"');
             for part in parts {

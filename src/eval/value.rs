@@ -168,7 +168,7 @@ impl Value {
         Value::with_traits(Op::Bound(outward), Vec::new(), kind, traits)
     }
 
-    pub(super) fn absent() -> Value {
+    pub fn absent() -> Value {
         Value::failure(Op::Absent, Vec::new())
     }
 
@@ -277,7 +277,7 @@ impl Value {
     }
 
     /// Whether it or any subterm passes the test.
-    pub(super) fn any(&self, test: impl Fn(&Value) -> bool) -> bool {
+    pub fn any(&self, test: impl Fn(&Value) -> bool) -> bool {
         let mut is_found = false;
         self.walk(&mut |part| {
             is_found |= test(part);

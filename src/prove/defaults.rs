@@ -43,7 +43,7 @@ impl<'a> Pass<'_, 'a> {
         })
     }
 
-    /// `var.a && true` comes to `var.a` too, and is never `null`.
+    /// `var.a || false` comes to `var.a` too, and fails for a `null`.
     fn changed_by_null(&self) -> Option<Difference> {
         self.compare_objects();
         self.compare_outputs();

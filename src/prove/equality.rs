@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::conditions::{assuming, condition_in, guarded, outcomes, replaced};
 use super::{Cause, policies};
 use crate::eval::{BLOCKS, Gathering, Op, Type, Value, decode};
 use crate::model::providers::{self, Takes};
@@ -50,6 +51,8 @@ struct Place<'n> {
     are_blocks: bool,
     /// Whether a failure here is a failure of the plan, rather than something that `try` catches.
     is_strict: bool,
+    /// Whether a `try` or a `can` on either side would catch the failure of a condition here.
+    is_tried: bool,
     is_json: bool,
     /// Whether nothing but a provider's schema sees the type of the value.
     is_converted: bool,
@@ -83,6 +86,7 @@ impl<'j> Comparison<'j> {
             path: "",
             are_blocks: false,
             is_strict: true,
+            is_tried: false,
             is_converted: providers::has_fixed_types(self.resource_type),
             is_json: matches!(self.json, Json::Anywhere),
         };
@@ -139,9 +143,12 @@ impl<'j> Comparison<'j> {
             _ => {}
         }
         // The old value did not fail, so neither does the same one under `try`.
-        let is_guarded =
-            || place.is_strict && first_tried(new).is_some_and(|tried| self.compare(old, &tried, place).is_ok());
-        if is_guarded()
+        let is_wrapped = || {
+            place.is_strict
+                && first_tried(new)
+                    .is_some_and(|tried| self.compare(old, &tried, Place { is_tried: true, ..place }).is_ok())
+        };
+        if is_wrapped()
             || (place.is_json && self.same_json(old, new, place))
             || self.operands(old, new, place)
             || self.cases(old, new, place)
@@ -201,9 +208,10 @@ impl<'j> Comparison<'j> {
         // A data source's provider converts its arguments, which are its second part. No reader can catch their failure.
         let place_of = |at| match old.op() {
             Op::Read(resource_type) if at == 1 && !is_json => {
-                Place { resource_type, is_own: false, path: "", is_strict: true, ..place }
+                Place { resource_type, is_own: false, path: "", is_strict: true, is_tried: false, ..place }
             }
             Op::Read(_) => Place { path: "(an operand)", are_blocks: false, ..place },
+            _ if at < guarded(old).len() => Place { is_tried: true, ..place },
             // A branch that is not taken may fail, and lends its type only if it does not.
             Op::Unify | Op::Operator("?") if at > 0 => Place { is_strict: false, ..place },
             Op::Pick if at > 0 => Place { is_converted, ..place },
@@ -231,14 +239,16 @@ impl<'j> Comparison<'j> {
                 || (matches!(old.op(), Op::Operator("+" | "*")) && are_equal(&mut new.parts().iter().rev())))
     }
 
-    /// Whether they are equal both where some condition in them holds and where it does not.
+    /// Whether they are equal for each outcome of some condition in them.
     fn cases(&self, old: &Value, new: &Value, place: Place) -> bool {
         let Some(condition) = condition_in(old).or_else(|| condition_in(new)) else { return false };
         self.cases.replace(self.cases.get() + 1) < MAX_CASES
-            && [true, false].into_iter().all(|truth| {
-                let (ours, theirs) = (assuming(old, &condition, truth), assuming(new, &condition, truth));
+            && outcomes(&condition, [old, new], place.is_tried).all(|outcome| {
+                let [ours, theirs] = [old, new].map(|side| replaced(side, &condition, &outcome));
                 let is_refused = place.is_strict && ours.fails() && !old.fails();
-                is_refused || self.compare(&ours, &theirs, place).is_ok()
+                // A new failure for such an odd value is sought only at the defaults.
+                let is_odd = outcome.as_bool().is_none() && theirs.fails() && !new.fails() && !place.is_tried;
+                is_refused || is_odd || self.compare(&ours, &theirs, place).is_ok()
             })
     }
 
@@ -258,6 +268,7 @@ impl<'j> Comparison<'j> {
             are_blocks: false,
             is_converted: false,
             is_strict: true,
+            is_tried: false,
             is_json: false,
         };
         let is_same = old.is_sensitive() == new.is_sensitive() && self.compare(&ours, &theirs, place).is_ok();
@@ -367,36 +378,6 @@ fn without_null_type(value: &Value) -> Value {
         (Op::Pick, [condition, yes, no]) => Value::pick(condition, &without_null_type(yes), &without_null_type(no)),
         _ => value.clone(),
     }
-}
-
-/// The value where the condition is known to hold, or not to.
-pub(super) fn assuming(value: &Value, condition: &Value, truth: bool) -> Value {
-    match (condition.op(), condition.parts()) {
-        (Op::Operator("!"), [inner]) => assuming(value, inner, !truth),
-        _ => value.rewritten(&|part, _| {
-            if part == condition { Some(Value::bool(truth)) } else { part.is_known().then(|| part.clone()) }
-        }),
-    }
-}
-
-/// A condition on which the value turns, and which turns on no other.
-fn condition_in(value: &Value) -> Option<Value> {
-    let is_logic = |value: &Value| matches!(value.op(), Op::Operator("!" | "&&" | "||"));
-    let mut found = None;
-    value.walk(&mut |part| {
-        let conditions = match part.op() {
-            _ if is_logic(part) => part.parts().iter().collect(),
-            Op::Pick => vec![&part.parts()[0]],
-            Op::Gather(_) => part.parts().iter().step_by(3).collect(),
-            _ => Vec::new(),
-        };
-        let is_simple = |condition: &&Value| {
-            !condition.is_known() && !condition.branches() && !is_logic(condition) && condition.loose() == 0
-        };
-        found = found.take().or_else(|| conditions.into_iter().find(is_simple).cloned());
-        found.is_none() && (part.branches() || is_logic(part))
-    });
-    found
 }
 
 /// The value that a string holds as JSON.

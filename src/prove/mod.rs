@@ -7,6 +7,7 @@
 
 mod comments;
 mod companions;
+mod conditions;
 mod defaults;
 mod ephemeral;
 mod equality;

@@ -84,8 +84,9 @@ impl<'a> Pass<'_, 'a> {
     /// `results` gains the values of each side in which a function such as `uuid()` is called.
     pub fn compare_pair(&self, old: &'a Instance<'a>, new: &'a Instance<'a>, results: &mut [Vec<Value>; 2]) {
         let (exact, always, when) = (Comparison::exact(), Value::bool(true), old.condition());
-        let existence =
-            |instance: &Instance| Value::tuple(instance.collections().into_iter().chain([instance.condition()]));
+        let existence = |instance: &Instance| {
+            Value::tuple(instance.collections().into_iter().chain([instance.condition().as_count()]))
+        };
         if exact.equal(&existence(old), &existence(new), &always).is_err()
             || old.address().type_name != new.address().type_name
         {

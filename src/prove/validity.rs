@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::equality::assuming;
+use super::conditions::assuming;
 use super::forms::{self, Flaw};
 use super::pass::{Pass, Side};
 use super::{Cause, Fault, ephemeral};

@@ -17,7 +17,6 @@ use parameters::{Folded, Stuck, integer, known, text};
 
 impl Value {
     pub fn call(name: &str, arguments: Vec<Value>) -> Value {
-        let name = name.trim_start_matches("core::");
         match (name, arguments.as_slice()) {
             ("try", [_, ..]) => return Value::first_to_succeed(&arguments),
             ("can", [tried]) => return tried.succeeds(),
@@ -145,7 +144,8 @@ fn coalesce(arguments: &[Value]) -> Folded {
         .map(|argument| argument.convert(&kind))
         .find(|value| !value.is_null() && value.as_text() != Some(""));
     let first = first.ok_or(Stuck::Fails)?;
-    let is_filled = first.is_known() || (*first.op() == Op::Join && first.parts().iter().any(Value::is_known));
+    let has_text = |piece: &Value| piece.is_known() && piece.as_text() != Some("");
+    let is_filled = first.is_known() || (*first.op() == Op::Join && first.parts().iter().any(has_text));
     known((is_filled && !arguments.iter().any(Value::is_sensitive)).then_some(first))
 }
 
