@@ -13,7 +13,7 @@ use super::written::Written;
 use super::{collapse, names, tidy};
 use crate::edit::{self, Finding, Naming, Rewrite, Summary};
 use crate::model::{Address, Declaration, Kind, Repetition};
-use crate::syntax::{File, FileName};
+use crate::syntax::{ExprKind, File, FileName};
 use crate::text::{Edit, Edits, line_breaks};
 
 pub(super) fn render<'a>(
@@ -107,7 +107,8 @@ fn may_use_local(block: Address, rows: &[Row]) -> bool {
     let reads_the_world = |row: &Row| {
         let mut found = false;
         row.block.visit(row.text(), &mut Vec::new(), &mut |place| {
-            found |= place.expr.reads_files() || place.expr.as_call("timestamp").is_some();
+            found |=
+                matches!(place.expr.kind, ExprKind::Call { name, .. } if name.contains("file") || name == "timestamp");
             true
         });
         found

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::callee::{Callee, Callees};
 use super::{Address, Index, Inheritance, Kind, Site, Usage, providers};
-use crate::syntax::{Block, Item, Readers};
+use crate::syntax::Readers;
 
 impl Callee {
     pub(super) fn new(index: &Index, callees: Callees) -> Self {
@@ -15,7 +15,7 @@ impl Callee {
         };
         let affected = Inheritance::new(index, &index.graph, std::iter::empty(), callees).affected();
         let mut callee = Callee { folder: folder.clone(), ..Callee::default() };
-        callee.reads_files = index.module.blocks().any(|(file, block)| reads_files(block, file.text()));
+        callee.reads_files = index.module.files().any(|file| may_read_files(file.text()));
         callee.creates_before_destroying = !affected.is_empty();
         let awaited = |address| {
             let listed = index.references_from(address).iter().filter(|read| read.usage == Usage::Dependency);
@@ -89,12 +89,12 @@ impl Callee {
     }
 }
 
-fn reads_files(block: &Block, text: &str) -> bool {
-    let is_reading = |item: &Item| match item {
-        Item::Attribute(argument) => argument.value.any(&|expr| expr.reads_files()),
-        Item::Block(nested) => reads_files(nested, text),
-    };
-    text[block.span].contains("file") && block.body.items.iter().any(is_reading)
+/// `false` if the code surely calls no function with `file` in its name, built in or a provider's.
+fn may_read_files(code: &str) -> bool {
+    code.split("file").skip(1).any(|rest| {
+        let next = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric()).trim_start();
+        ["(", "/*", "//", "#"].iter().any(|start| next.starts_with(start))
+    })
 }
 
 /// A variable's default as one engine and the other both read it, without its comments.
