@@ -197,7 +197,9 @@ impl<'a> Scope<'a> {
             "coalesce" | "format" | "join" => {
                 self.still_fallible(Value::call(name, values.clone()), Op::Call(name.into()), &values, values.len())
             }
-            "tobool" | "tolist" | "tomap" | "tonumber" | "toset" | "tostring" => self.fallible_conversion(name, values),
+            "tobool" | "tolist" | "tomap" | "tonumber" | "toset" | "tostring" if self.is_tried => {
+                self.fallible_conversion(name, values)
+            }
             _ => Value::call(name, values),
         });
         self.frame.evaluator.spend(value.parts().len());

@@ -143,11 +143,8 @@ impl Value {
     }
 
     pub fn may_be_null(&self) -> bool {
-        const TESTS: [&str; 8] =
-            ["alltrue", "anytrue", "can", "contains", "endswith", "fileexists", "startswith", "strcontains"];
         let bare = self.unmarked();
-        let is_test = TESTS.iter().any(|function| bare.as_call(function).is_some());
-        !(is_test || bare.fails() || bare.is_null_connection() || bare.equals(&Value::null()).is_false())
+        !(bare.is_test() || bare.fails() || bare.is_null_connection() || bare.equals(&Value::null()).is_false())
     }
 
     /// Whether some `&&` or `||` in it has a `null` for an operand.

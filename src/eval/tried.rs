@@ -11,7 +11,7 @@ impl Scope<'_> {
             let Op::Convert(kind) = folded.unmarked().op() else { return false };
             *given != folded && given.always_converts(kind) != Some(true)
         };
-        match self.is_tried && folded.is_safe() && arguments.iter().any(may_refuse) {
+        match folded.is_safe() && arguments.iter().any(may_refuse) {
             true => Value::node(Op::Call(function.into()), arguments, folded.kind()),
             false => folded,
         }

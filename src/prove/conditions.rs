@@ -29,8 +29,9 @@ pub(super) fn condition_in(value: &Value) -> Option<Value> {
     found
 }
 
-/// What a condition may come to, as far as it matters to the `sides`, which may be tried as a whole.
-pub(super) fn outcomes(condition: &Value, sides: [&Value; 2], are_tried: bool) -> impl Iterator<Item = Value> {
+/// What a condition may come to besides true and false, as far as it matters to the `sides`, which
+/// may be tried as a whole.
+pub(super) fn odd_outcomes(condition: &Value, sides: [&Value; 2], are_tried: bool) -> impl Iterator<Item = Value> {
     let is_caught = are_tried || sides.iter().any(|side| tries(side, condition));
     // Where it is only tested, a null fails the plan or counts as false.
     let may_be_null = condition.may_be_null() && (is_caught || sides.iter().any(|side| shows(side, condition)));
@@ -39,7 +40,7 @@ pub(super) fn outcomes(condition: &Value, sides: [&Value; 2], are_tried: bool) -
         _ => condition.is_safe() || condition.as_call("can").is_some(),
     };
     let null = may_be_null.then(|| Value::null().convert(&Type::Bool));
-    [true, false].map(Value::bool).into_iter().chain(null).chain((is_caught && !is_sure).then(Value::absent))
+    null.into_iter().chain((is_caught && !is_sure).then(Value::absent))
 }
 
 /// Whether a `try` or a `can` in the value would catch the condition's failure.

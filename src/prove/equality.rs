@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::conditions::{assuming, condition_in, guarded, outcomes, replaced};
+use super::conditions::{assuming, condition_in, guarded, odd_outcomes, replaced};
 use super::{Cause, policies};
 use crate::eval::{BLOCKS, Gathering, Op, Type, Value, decode};
 use crate::model::providers::{self, Takes};
@@ -242,14 +242,18 @@ impl<'j> Comparison<'j> {
     /// Whether they are equal for each outcome of some condition in them.
     fn cases(&self, old: &Value, new: &Value, place: Place) -> bool {
         let Some(condition) = condition_in(old).or_else(|| condition_in(new)) else { return false };
+        let with = |outcome: Value| [old, new].map(|side| replaced(side, &condition, &outcome));
+        let agree = |[ours, theirs]: [Value; 2]| {
+            let is_refused = place.is_strict && ours.fails() && !old.fails();
+            is_refused || self.compare(&ours, &theirs, place).is_ok()
+        };
+        // A new failure for an odd outcome is sought only at the defaults.
+        let fails_anew = |theirs: &Value| theirs.fails() && !new.fails() && !place.is_tried;
         self.cases.replace(self.cases.get() + 1) < MAX_CASES
-            && outcomes(&condition, [old, new], place.is_tried).all(|outcome| {
-                let [ours, theirs] = [old, new].map(|side| replaced(side, &condition, &outcome));
-                let is_refused = place.is_strict && ours.fails() && !old.fails();
-                // A new failure for such an odd value is sought only at the defaults.
-                let is_odd = outcome.as_bool().is_none() && theirs.fails() && !new.fails() && !place.is_tried;
-                is_refused || is_odd || self.compare(&ours, &theirs, place).is_ok()
-            })
+            && [true, false].into_iter().all(|truth| agree(with(Value::bool(truth))))
+            && odd_outcomes(&condition, [old, new], place.is_tried)
+                .map(with)
+                .all(|sides| fails_anew(&sides[1]) || agree(sides))
     }
 
     fn same_json(&self, old: &Value, new: &Value, place: Place) -> bool {

@@ -58,6 +58,11 @@ impl Value {
         is_safe && !self.fails()
     }
 
+    /// Whether it is a call of a function that gives only `true` or `false`.
+    pub(super) fn is_test(&self) -> bool {
+        matches!(self.op(), Op::Call(name) if name == "can" || result_type(name, &[]) == Type::Bool)
+    }
+
     fn is_input(&self) -> bool {
         matches!(if let Op::Convert(_) = self.op() { self.parts()[0].op() } else { self.op() }, Op::Symbol(name) if name.starts_with("var."))
     }
