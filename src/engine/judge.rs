@@ -125,7 +125,6 @@ impl Judge<'_> {
             }
             changed.extend([path, real]);
         }
-        let is_neighbours = |name: &FileName| name.kind() == FileKind::Configuration && !name.folder().is_empty();
         let neighbours = match applied.files.iter().any(|(name, _)| is_neighbours(name)) {
             true => Arc::new(Neighbours::new(&workspace)),
             false => self.world.neighbours.clone(),
@@ -137,10 +136,7 @@ impl Judge<'_> {
     /// of them if the module's interface changes.
     fn affected(&self, applied: &Applied, exceptions: &[Exception]) -> BTreeSet<PathBuf> {
         let (home, workspace) = (self.model.folder(), &self.world.workspace);
-        let edited = applied
-            .files
-            .iter()
-            .filter(|(name, [before, _])| name.kind() == FileKind::Configuration && before.is_some());
+        let edited = applied.files.iter().filter(|(name, [before, _])| is_neighbours(name) && before.is_some());
         let folders = edited.map(|(name, _)| workspace.resolve(&home.join(name.folder())));
         // What the module itself calls is judged with it.
         let mut affected: BTreeSet<_> =
@@ -204,6 +200,11 @@ impl Judge<'_> {
             (None, None) => Ok(()),
         }
     }
+}
+
+/// Whether the file is part of another module.
+fn is_neighbours(name: &FileName) -> bool {
+    name.kind() == FileKind::Configuration && !name.folder().is_empty()
 }
 
 /// The code and the next step, for a difference that a faultless rewrite may bring along.

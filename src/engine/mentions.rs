@@ -55,12 +55,14 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
     let names: BTreeSet<_> = folders.iter().filter_map(|folder| folder.file_name()).map(plain).collect();
     let files = survey.scripts.iter().chain(&survey.orchestration).map(|path| (path, false)).chain(configuration);
     let found = Vec::from_iter(files).into_par_iter().with_max_len(8).flat_map_iter(|(path, is_configuration)| {
-        let (text, mut findings) = (workspace.read_surveyed(survey, path).unwrap_or_default(), Vec::new());
-        let names_objects = ANY_COMMAND.is_match(&*text);
         let lists_ours = || survey.is_inventory(path) && path.iter().rev().any(|part| names.contains(&plain(part)));
-        let is_worth_a_search =
-            (names_objects || has_names || lists_ours()) && any.as_ref().is_none_or(|any| any.find(&*text).is_some());
-        let Some(search) = is_worth_a_search.then(|| each.as_ref()).flatten() else { return findings };
+        let is_worth_a_search = |text: &[u8]| {
+            any.as_ref().is_none_or(|any| any.find(text).is_some())
+                && (has_names || ANY_COMMAND.is_match(text) || lists_ours())
+        };
+        let (text, mut findings) = (workspace.read_surveyed(survey, path, &is_worth_a_search), Vec::new());
+        let Some((text, search)) = text.and_then(|text| Some((text, each.as_ref()?))) else { return findings };
+        let names_objects = ANY_COMMAND.is_match(&*text);
         let mut seen = BTreeSet::new();
         // The same address in another module's folder is that module's own, unless the script goes elsewhere.
         let home = survey.home(path).filter(|_| !is_configuration);

@@ -96,13 +96,11 @@ impl Neighbours {
                 |path: &&PathBuf| paths::kind(path) == FileKind::Mock && survey.home(path) == Some(folder);
             survey.tests[folder].iter().filter(is_own_mock).cloned().collect::<Vec<_>>()
         });
-        let places = [
-            (folder.to_owned(), FileKind::Test),
-            (folder.join("tests"), FileKind::Test),
-            (folder.to_owned(), FileKind::Query),
-        ];
-        let listed = places.into_iter().flat_map(|(place, kind)| {
-            self.workspace.list(&place, kind).unwrap_or_default().into_iter().map(move |name| place.join(name.as_str()))
+        let tests = self.workspace.may_have_folder(folder, "tests").then(|| folder.join("tests"));
+        let places =
+            [(Some(folder), FileKind::Test), (tests.as_deref(), FileKind::Test), (Some(folder), FileKind::Query)];
+        let listed = places.into_iter().filter_map(|(place, kind)| Some((place?, kind))).flat_map(|(place, kind)| {
+            self.workspace.list(place, kind).unwrap_or_default().into_iter().map(|name| place.join(name.as_str()))
         });
         listed.chain(mocks).collect()
     }

@@ -98,7 +98,8 @@ pub(super) fn called_folder(workspace: &Workspace, caller: &Path, call: &Declara
 
 /// Where `init` has put the modules that it downloaded for `caller`.
 pub(super) fn manifest(workspace: &Workspace, caller: &Path) -> Option<serde_json::Value> {
-    let folder = paths::inside(caller, ".terraform/modules");
+    let folder =
+        workspace.may_have_folder(caller, ".terraform").then(|| paths::inside(caller, ".terraform/modules"))?;
     // A listing is remembered, and most modules have no such folder.
     workspace.list(&folder, FileKind::Template).ok()?;
     serde_json::from_str(&workspace.read(&folder.join("modules.json")).ok()?).ok()

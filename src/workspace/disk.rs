@@ -27,6 +27,10 @@ impl Store for Disk {
         read(path)
     }
 
+    fn read_if(&self, path: &Path, test: &dyn Fn(&[u8]) -> bool) -> Option<Arc<str>> {
+        with_bytes(path, |bytes| test(bytes).then(|| decode(path, bytes).ok())?).ok()?
+    }
+
     fn resolve(&self, path: &Path) -> PathBuf {
         paths::real(path)
     }
@@ -73,6 +77,10 @@ pub(super) fn listing(folder: &Path, entries: &[(OsString, FileType)]) -> Result
 }
 
 pub(crate) fn read(path: &Path) -> Result<Arc<str>, Failure> {
+    with_bytes(path, |bytes| decode(path, bytes))?
+}
+
+fn with_bytes<T>(path: &Path, work: impl FnOnce(&[u8]) -> T) -> Result<T, Failure> {
     let fail = |error| Failure::io(path, "read this file", &error);
     let mut options = fs::File::options();
     // Opening a pipe would wait for its writer.
@@ -95,7 +103,7 @@ pub(crate) fn read(path: &Path) -> Result<Arc<str>, Failure> {
         bytes.clear();
         bytes.reserve(metadata.len() as usize);
         file.take(metadata.len()).read_to_end(bytes).map_err(fail)?;
-        decode(path, bytes)
+        Ok(work(bytes))
     })
 }
 

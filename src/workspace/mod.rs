@@ -6,11 +6,13 @@ mod earlier;
 mod failure;
 pub(crate) mod git;
 mod gitignore;
+mod listing;
 mod notes;
 pub(crate) mod paths;
 mod scripts;
 mod store;
 mod survey;
+mod trees;
 mod walk;
 
 pub(crate) use disk::{Disk, read, read_argument};
@@ -33,13 +35,11 @@ use quick_cache::{OptionsBuilder, Weighter};
 
 use crate::syntax::{File, FileKind, FileName, Module};
 use crate::text::{Excerpt, Span};
+use listing::Listing;
 
 /// While a write is under way, each of its modules holds this file, which no engine can parse.
 pub(crate) const JOURNAL: &str = "tf-mod-interrupted.tf";
 
-/// How much source stays parsed. A module is read for its own sake, as a caller and as a callee,
-/// and the three mostly fall close together. With more, trees are built in cold memory, which is slower.
-const PARSED_BYTES: u64 = 512 << 10;
 /// How much configuration stays in memory, to be read only once for its survey, its parsing and its diff.
 const READ_BYTES: u64 = 24 << 20;
 /// For how many paths the store's answer is remembered.
@@ -56,12 +56,6 @@ pub(crate) struct Workspace {
 /// By repository, the folders of what [`Store::walk`] gives with [`Ignored::Skip`].
 pub(crate) type RepositoryFiles = HashMap<Arc<Path>, Vec<Folder>>;
 
-struct Listing {
-    /// In name order.
-    files: Vec<(FileName, FileKind)>,
-    has_links: bool,
-}
-
 struct Base {
     store: Box<dyn Store>,
     /// By the repository's path. A string hashes faster than a path.
@@ -69,9 +63,7 @@ struct Base {
     /// The files of the repositories that have been walked, until they are surveyed.
     walked: Mutex<RepositoryFiles>,
     /// What that walk has listed, until it is asked for.
-    listed: Mutex<HashMap<OsString, Vec<(FileName, bool)>>>,
-    /// By path, and by the address of the text if that is an edit's.
-    parsed: Cache<(OsString, usize), File, BySize>,
+    listed: Mutex<HashMap<OsString, Listing>>,
     /// The latest configuration that has been read.
     texts: Cache<OsString, Arc<str>, BySize>,
     listings: Cache<OsString, Result<Arc<Listing>, Failure>>,
@@ -96,7 +88,6 @@ impl Workspace {
             surveys: repositories.into_iter().map(|root| (root.into(), OnceLock::new())).collect(),
             walked: Mutex::default(),
             listed: Mutex::default(),
-            parsed: Cache::with_weighter(2048, PARSED_BYTES, BySize),
             texts: mostly_latest(READ_BYTES),
             listings: Cache::new(RECENT_PATHS),
             resolved: Cache::new(RECENT_PATHS),
@@ -135,7 +126,7 @@ impl Workspace {
 
     /// As [`Workspace::put`], for a file that is parsed already.
     pub fn put_parsed(&mut self, path: PathBuf, file: &File) {
-        self.base.parsed.insert((path.clone().into(), file.source.as_ptr().addr()), file.clone());
+        trees::keep(file);
         self.put(path, Some(file.source.clone()));
     }
 
@@ -162,13 +153,10 @@ impl Workspace {
     pub fn list(&self, folder: &Path, kind: FileKind) -> Result<Vec<FileName>, Failure> {
         let stored = remembered(&self.base.listings, folder, || {
             let listed = locked(&self.base.listed).remove(folder.as_os_str());
-            let mut all = listed.map_or_else(|| self.base.store.list(folder), Ok)?;
-            all.sort_unstable();
-            let files = all.iter().map(|(name, _)| (name.clone(), name.kind())).collect();
-            Ok(Arc::new(Listing { files, has_links: all.iter().any(|(_, is_link)| *is_link) }))
+            let list = || self.base.store.list(folder).map(|files| Listing::new(files, None));
+            listed.map_or_else(list, Ok).map(Arc::new)
         });
-        let of_kind = stored.iter().flat_map(|all| &all.files).filter(|(_, own)| *own == kind);
-        let mut names = Vec::from_iter(of_kind.map(|(name, _)| name.clone()));
+        let mut names = stored.as_ref().map_or_else(|_| Vec::new(), |all| all.of_kind(kind).cloned().collect());
         for (name, text) in self.layers.iter().filter_map(|layer| layer.texts.get(folder)).flatten() {
             let name = FileName::new(&name.to_string_lossy());
             match (names.binary_search(&name), text) {
@@ -183,20 +171,27 @@ impl Workspace {
         }
     }
 
+    /// `false` if the folder is known to have none of this name, which spares a look at the store.
+    pub fn may_have_folder(&self, folder: &Path, name: &str) -> bool {
+        self.known_listing(folder).is_none_or(|listing| listing.may_have_folder(name))
+            || self.edited_layers().any(|layer| layer.texts.contains_key(&paths::inside(folder, name)))
+    }
+
+    fn known_listing(&self, folder: &Path) -> Option<Arc<Listing>> {
+        self.base.listings.peek(folder.as_os_str())?.ok()
+    }
+
     /// The file at `path`, which the one who asks calls `name`.
     pub fn parse(&self, path: &Path, name: FileName) -> Result<File, Failure> {
-        let edited = self.edited(path).transpose()?;
-        let key = (path.into(), edited.as_ref().map_or(0, |text| text.as_ptr().addr()));
-        if let Some(file) = self.base.parsed.get(&key) {
-            return Ok(file.called(name));
+        let text = self.preview(path)?;
+        if let Some(file) = trees::find(&text, &name) {
+            return Ok(file);
         }
-        let known = || self.base.texts.peek(path.as_os_str());
-        let text = edited.or_else(known).map_or_else(|| self.base.store.read(path), Ok)?;
         let file = File::parse(name, text.clone()).map_err(|error| Failure {
             excerpt: Some(Excerpt::new(&text, Span::empty(error.offset))),
             ..Failure::new(path, error.message).help("`terraform validate` may say more")
         })?;
-        self.base.parsed.insert(key, file.clone());
+        trees::keep(&file);
         Ok(file)
     }
 
@@ -210,22 +205,34 @@ impl Workspace {
         self.edited(path).unwrap_or_else(stored)
     }
 
-    /// As [`Workspace::read`], for a file that the survey lists, which knows whether it is a link.
-    pub fn read_surveyed(&self, survey: &Survey, path: &Path) -> Result<Arc<str>, Failure> {
-        match survey.is_link(path) || self.layered(path).is_some() {
-            true => self.read(path),
-            false => self.base.store.read(path),
+    /// As [`Workspace::read`], for a search of many files in which few pass the test.
+    pub fn read_if(&self, path: &Path, test: &dyn Fn(&[u8]) -> bool) -> Option<Arc<str>> {
+        match self.edited(path) {
+            Some(text) => text.ok().filter(|text| test(text.as_bytes())),
+            None => self.base.store.read_if(path, test),
         }
     }
 
+    /// As [`Workspace::read_if`], for a file that the survey lists, which knows whether it is a link.
+    pub fn read_surveyed(&self, survey: &Survey, path: &Path, test: &dyn Fn(&[u8]) -> bool) -> Option<Arc<str>> {
+        match survey.is_link(path) || self.layered(path).is_some() {
+            true => self.read_if(path, test),
+            false => self.base.store.read_if(path, test),
+        }
+    }
+
+    /// The latest first.
+    fn edited_layers(&self) -> impl Iterator<Item = &Arc<Layer>> {
+        self.layers.iter().rev().filter(|layer| !layer.texts.is_empty())
+    }
+
     fn layered(&self, path: &Path) -> Option<&Option<Arc<str>>> {
-        let mut layers = self.layers.iter().rev().filter(|layer| !layer.texts.is_empty());
-        layers.find_map(|layer| layer.texts.get(path.parent()?)?.get(path.file_name()?))
+        self.edited_layers().find_map(|layer| layer.texts.get(path.parent()?)?.get(path.file_name()?))
     }
 
     fn edited(&self, path: &Path) -> Option<Result<Arc<str>, Failure>> {
         let find = |path: &Path| self.layered(path);
-        let has_edits = self.layers.iter().any(|layer| !layer.texts.is_empty());
+        let has_edits = self.edited_layers().next().is_some();
         let text = find(path).or_else(|| (has_edits && self.is_link(path)).then(|| find(&self.resolve(path)))?)?;
         Some(text.clone().ok_or_else(|| Failure::new(path, "this file is deleted")))
     }
@@ -240,13 +247,12 @@ impl Workspace {
     fn as_surveyed(&self, path: &Path) -> Option<PathBuf> {
         let (folder, name) = (path.parent()?, paths::name(path));
         let folder = self.base.surveys[self.repository(folder)?.as_os_str()].get()?.modules.get(folder)?;
-        let listing = self.base.listings.peek(folder.as_os_str())?.ok()?;
-        let is_listed = listing.files.binary_search_by(|(listed, _)| listed.cmp(&name)).is_ok();
-        (is_listed && !listing.has_links).then(|| paths::inside(folder, name.as_str()))
+        let listing = self.known_listing(folder)?;
+        (listing.has_file(&name) && !listing.has_links).then(|| paths::inside(folder, name.as_str()))
     }
 
     pub fn is_link(&self, path: &Path) -> bool {
-        let listing = path.parent().and_then(|folder| self.base.listings.peek(folder.as_os_str())?.ok());
+        let listing = path.parent().and_then(|folder| self.known_listing(folder));
         listing.is_none_or(|listing| listing.has_links) && self.base.store.is_link(path)
     }
 
@@ -339,12 +345,6 @@ fn remembered<T: Clone>(cache: &Cache<OsString, T>, path: &Path, ask: impl FnOnc
 
 #[derive(Clone)]
 struct BySize;
-
-impl<Key> Weighter<Key, File> for BySize {
-    fn weight(&self, key: &Key, file: &File) -> u64 {
-        self.weight(key, &file.source)
-    }
-}
 
 impl<Key> Weighter<Key, Arc<str>> for BySize {
     fn weight(&self, _: &Key, text: &Arc<str>) -> u64 {

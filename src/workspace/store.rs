@@ -13,6 +13,11 @@ pub(crate) trait Store: Send + Sync {
 
     fn read(&self, path: &Path) -> Result<Arc<str>, Failure>;
 
+    /// `None` unless the file can be read, and its bytes pass the test.
+    fn read_if(&self, path: &Path, test: &dyn Fn(&[u8]) -> bool) -> Option<Arc<str>> {
+        self.read(path).ok().filter(|text| test(text.as_bytes()))
+    }
+
     /// The path with its links and `..` resolved. It need not exist.
     fn resolve(&self, path: &Path) -> PathBuf;
 

@@ -11,9 +11,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rayon::{Scope, ThreadPoolBuilder};
 
 use super::gitignore::Rules;
+use super::listing::Listing;
 use super::store::Ignored;
 use super::{disk, locked, paths};
-use crate::syntax::{FileKind, FileName};
+use crate::syntax::FileKind;
 
 /// Workflows and their settings live under these names.
 const HIDDEN: [&str; 8] = [".env", ".envrc", ".github", ".gitlab", ".gitlab-ci.yml", ".circleci", ".buildkite", ".ci"];
@@ -40,8 +41,8 @@ pub(crate) struct Folder {
     pub repository: Option<Arc<Path>>,
     /// Whether the search for modules takes it as one.
     pub is_module: bool,
-    /// For a module, what `Store::list` gives.
-    pub(super) listing: Option<Vec<(FileName, bool)>>,
+    /// For a module, all that it holds.
+    pub(super) listing: Option<Listing>,
     /// Each with whether it is a link.
     names: Vec<(OsString, bool)>,
 }
@@ -124,7 +125,9 @@ impl Walker<'_> {
         let is_module = self.walk.seeks_modules
             && names.iter().any(|(name, _)| FileKind::of(&name.to_string_lossy()) == FileKind::Configuration)
             && !self.is_hidden(&path);
-        let listing = is_module.then(|| disk::listing(&path, &entries).ok()).flatten();
+        let files = is_module.then(|| disk::listing(&path, &entries).ok()).flatten();
+        let folders = entries.into_iter().filter(|(_, kind)| kind.is_dir()).map(|(name, _)| name);
+        let listing = files.map(|files| Listing::new(files, Some(folders.collect())));
         if !names.is_empty() {
             locked(&self.found).folders.push(Folder { path, repository, is_module, listing, names });
         }

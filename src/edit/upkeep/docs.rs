@@ -21,10 +21,11 @@ struct Row {
     text: String,
 }
 
+pub(super) fn has_tables(text: &[u8]) -> bool {
+    OPENERS.iter().any(|opener| memchr::memmem::find(text, opener.as_bytes()).is_some())
+}
+
 pub(super) fn edits(text: &str, index: &Index, change: &Readdressing) -> Vec<Edit> {
-    if !OPENERS.iter().any(|opener| text.contains(opener)) {
-        return Vec::new();
-    }
     let (mut edits, mut rows, mut span) = (Vec::new(), Vec::new(), Span::default());
     let (mut is_inside, mut table, mut lines_of_table) = (false, None, 0);
     let (mut heading, mut top) = ("", 0);

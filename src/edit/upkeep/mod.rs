@@ -21,7 +21,8 @@ pub(crate) fn follow(context: &Context, change: &Readdressing) -> (Vec<(FileName
         if !(is_script || name.as_str().ends_with(".md")) || environment.is_excluded(&name) {
             continue;
         }
-        let Ok(text) = model.workspace.read(&model.folder().join(name.as_str())) else { continue };
+        let may_change = |text: &[u8]| is_script || docs::has_tables(text);
+        let Some(text) = model.workspace.read_if(&model.folder().join(name.as_str()), &may_change) else { continue };
         let mut notes = Vec::new();
         let found = if is_script {
             targets::edits(&name, &text, change, &mut notes)
