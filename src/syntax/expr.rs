@@ -2,7 +2,7 @@
 
 use crate::text::Span;
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Expr<'t> {
     pub span: Span,
     pub kind: ExprKind<'t>,

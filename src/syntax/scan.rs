@@ -1,5 +1,7 @@
 //! Splits HCL into tokens as the engines do. Brackets in the result always balance.
 
+use wide::u8x16;
+
 use super::error::SyntaxError;
 use crate::text::{Span, content_start, line_end};
 
@@ -103,7 +105,9 @@ impl<'a> Scanner<'a> {
                 [b'=' | b'!' | b'<' | b'>', b'=', ..] | [b'=', b'>', ..] | [b':', b':', ..] => {
                     self.take(TokenKind::Symbol, 2);
                 }
-                [byte, ..] if IS_SYMBOL[usize::from(*byte)] => self.take(TokenKind::Symbol, 1),
+                [b'!' | b'%' | b'&' | b'*'..=b'/' | b':' | b'<'..=b'?' | b'|' | b'~', ..] => {
+                    self.take(TokenKind::Symbol, 1)
+                }
                 [byte, ..] => return self.fail(format!("unexpected {:?}", char::from(*byte))),
             }
         }
@@ -224,11 +228,11 @@ pub(super) fn heredoc_closing(line: &str, delimiter: &str) -> Option<usize> {
 }
 
 /// That of the text up to the next `${`, `%{`, line break or closing quote.
-#[inline]
+#[inline(always)]
 pub(super) fn literal_length(bytes: &[u8], in_quotes: bool) -> usize {
     let mut length = 0;
     loop {
-        length += bytes[length..].iter().take_while(|&&byte| !IS_SPECIAL_IN_TEXT[usize::from(byte)]).count();
+        length += length_until(&bytes[length..], |bytes| are_any_of(bytes, *b"\n\r\"\\$%"));
         length += match &bytes[length..] {
             [b'"', ..] if in_quotes => return length,
             [] | [b'\n' | b'\r', ..] | [b'$' | b'%', b'{', ..] => return length,
@@ -239,24 +243,38 @@ pub(super) fn literal_length(bytes: &[u8], in_quotes: bool) -> usize {
     }
 }
 
-/// A table of the bytes that match a pattern, which is quicker to look in than the pattern.
-macro_rules! byte_table {
-    ($pattern:pat) => {{
-        let (mut table, mut byte) = ([false; 256], 0);
-        while byte < table.len() {
-            table[byte] = matches!(byte as u8, $pattern);
-            byte += 1;
-        }
-        table
-    }};
+/// Any byte outside ASCII counts as a letter.
+#[inline(always)]
+pub(super) fn word_length(bytes: &[u8]) -> usize {
+    length_until(bytes, |bytes| {
+        let are_letters = are_within(bytes | u8x16::splat(b'a' - b'A'), b'a', b'z') | are_within(bytes, 0x80, 0xff);
+        !(are_letters | are_within(bytes, b'0', b'9') | are_any_of(bytes, *b"_-"))
+    })
 }
 
-static IS_IN_WORD: [bool; 256] = byte_table!(b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-' | 0x80..);
-static IS_SYMBOL: [bool; 256] = byte_table!(b'!' | b'%' | b'&' | b'*'..=b'/' | b':' | b'<'..=b'?' | b'|' | b'~');
-static IS_SPECIAL_IN_TEXT: [bool; 256] = byte_table!(b'\n' | b'\r' | b'"' | b'\\' | b'$' | b'%');
+/// How many bytes come before the first that `ends` marks. It looks at sixteen at once, since a loop
+/// over each byte of a word would end where the processor does not expect it to.
+#[inline(always)]
+fn length_until(bytes: &[u8], ends: impl Fn(u8x16) -> u8x16) -> usize {
+    let (chunks, last) = bytes.as_chunks();
+    for (at, chunk) in chunks.iter().enumerate() {
+        let marked = ends(u8x16::new(*chunk)).to_bitmask();
+        if marked != 0 {
+            return at * chunk.len() + marked.trailing_zeros() as usize;
+        }
+    }
+    bytes.len() - last.len() + last.iter().take_while(|&&byte| ends(u8x16::splat(byte)).none()).count()
+}
 
-pub(super) fn word_length(bytes: &[u8]) -> usize {
-    bytes.iter().take_while(|&&byte| IS_IN_WORD[usize::from(byte)]).count()
+#[inline(always)]
+fn are_within(bytes: u8x16, first: u8, last: u8) -> u8x16 {
+    let offsets = bytes - u8x16::splat(first);
+    offsets.min(u8x16::splat(last - first)).simd_eq(offsets)
+}
+
+#[inline(always)]
+fn are_any_of<const N: usize>(bytes: u8x16, sought: [u8; N]) -> u8x16 {
+    sought.into_iter().fold(u8x16::splat(0), |found, byte| found | bytes.simd_eq(u8x16::splat(byte)))
 }
 
 /// A number takes digits, dots and exponents greedily, but never ends with a dot.
@@ -272,5 +290,16 @@ pub(super) fn number_length(bytes: &[u8]) -> usize {
         if bytes[at - 1] != b'.' {
             length = at;
         }
+    }
+}
+
+#[test]
+fn a_word_ends_at_the_same_bytes_wherever_they_stand() {
+    for (byte, before, after) in
+        (0..=u8::MAX).flat_map(|byte| [(byte, 3, 0), (byte, 15, 20), (byte, 16, 20), (byte, 33, 1)])
+    {
+        let text = [vec![b'a'; before], vec![byte], vec![b'a'; after]].concat();
+        let goes_on = byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_-".contains(&byte);
+        assert_eq!(word_length(&text), if goes_on { text.len() } else { before }, "{byte} after {before}");
     }
 }

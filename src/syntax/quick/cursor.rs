@@ -41,25 +41,27 @@ impl<'t> Cursor<'t> {
     #[inline(always)]
     fn advance(&mut self, skips_newlines: bool) -> Option<u8> {
         loop {
-            match *self.rest().first()? {
-                b' ' => self.at += spaces(self.rest()),
-                b'\n' if skips_newlines => self.at += 1 + spaces(&self.rest()[1..]),
-                b'\t' | b'\r' => self.at += 1,
-                b'#' | b'/' if self.comment().is_some() => {}
-                byte => return Some(byte),
+            let byte = *self.text.as_bytes().get(self.at)?;
+            if byte == b' ' || (byte == b'\n' && skips_newlines) {
+                self.at += 1 + spaces(&self.rest()[1..]);
+            } else if !matches!(byte, b'\t' | b'\r' | b'#' | b'/') || self.skip_rare().is_none() {
+                return Some(byte);
             }
         }
     }
 
-    fn comment(&mut self) -> Option<()> {
+    /// Passes a comment or a rare kind of space. With that out of line, no token costs a jump through a table.
+    #[inline(never)]
+    fn skip_rare(&mut self) -> Option<Span> {
         let end = match self.rest() {
+            [b'\t' | b'\r', ..] => return Some(self.take(1)),
             [b'#', ..] | [b'/', b'/', ..] => line_end(self.text, self.at),
             [b'/', b'*', inside @ ..] => self.at + memchr::memmem::find(inside, b"*/")? + "/**/".len(),
             _ => return None,
         };
         let comment = self.take(end - self.at);
         self.comments.push(comment);
-        Some(())
+        Some(comment)
     }
 
     #[inline(always)]

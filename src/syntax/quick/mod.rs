@@ -26,8 +26,7 @@ pub(super) fn parse<'t>(text: &'t str, arena: &'t Bump) -> Option<(Body<'t>, Vec
         depth: 0,
         items: Vec::with_capacity(64),
         labels: Vec::new(),
-        elements: Vec::with_capacity(16),
-        entries: Vec::with_capacity(16),
+        exprs: Vec::with_capacity(32),
         steps: Vec::with_capacity(16),
         parts: Vec::with_capacity(16),
     };
@@ -41,11 +40,11 @@ struct Parser<'t> {
     arena: &'t Bump,
     has_escapes: bool,
     depth: usize,
-    // Each list grows at the end of one of these, and moves to the arena once it is whole.
+    // Each list grows at the end of one of these, and moves to the arena once it is whole. A method that
+    // reads an item or an expression leaves it there, which is quicker than handing it back.
     items: Vec<Item<'t>>,
     labels: Vec<Label<'t>>,
-    elements: Vec<Expr<'t>>,
-    entries: Vec<(Expr<'t>, Expr<'t>)>,
+    exprs: Vec<Expr<'t>>,
     steps: Vec<Step<'t>>,
     parts: Vec<Part<'t>>,
 }
@@ -72,26 +71,29 @@ impl<'t> Parser<'t> {
     fn body(&mut self) -> Option<Body<'t>> {
         let first = self.items.len();
         while self.cursor.next_line().is_some_and(|next| next != b'}') {
-            let item = self.item()?;
-            self.items.push(item);
+            self.item()?;
             matches!(self.cursor.peek(), None | Some(b'\n')).then_some(())?;
         }
-        Some(Body { items: self.arena.alloc_slice_fill_iter(self.items.drain(first..)) })
-            .filter(|body| !repeats_a_name(body))
+        Some(self.body_from(first)).filter(|body| !repeats_a_name(body))
+    }
+
+    fn body_from(&mut self, first: usize) -> Body<'t> {
+        Body { items: self.arena.alloc_slice_fill_iter(self.items.drain(first..)) }
     }
 
     #[inline(always)]
-    fn item(&mut self) -> Option<Item<'t>> {
+    fn item(&mut self) -> Option<()> {
         let start = self.cursor.word()?;
         let name = &self.text[start];
-        if self.cursor.symbol("=").is_some() {
-            let value = self.expr()?;
-            return Some(Item::Attribute(Attribute { name, span: Span::new(start.start, value.span.end), value }));
+        if self.cursor.symbol("=").is_none() {
+            return self.block(name, start.start);
         }
-        self.block(name, start.start).map(Item::Block)
+        let value = self.single()?;
+        self.items.push(Item::Attribute(Attribute { name, span: Span::new(start.start, value.span.end), value }));
+        Some(())
     }
 
-    fn block(&mut self, kind: &'t str, start: usize) -> Option<Block<'t>> {
+    fn block(&mut self, kind: &'t str, start: usize) -> Option<()> {
         while let Some(open) = self.cursor.symbol("\"") {
             let text = &self.text[self.cursor.take(literal_length(self.cursor.rest(), true))];
             let is_plain = !text.bytes().any(|byte| matches!(byte, b'\\' | b'$' | b'%'));
@@ -103,42 +105,71 @@ impl<'t> Parser<'t> {
         let body = self.deeper(|parser| match parser.cursor.peek()? {
             b'\n' | b'}' => parser.body(),
             _ => {
-                Some(Body { items: parser.arena.alloc([parser.item().filter(|only| only.as_attribute().is_some())?]) })
+                let first = parser.items.len();
+                parser.item().map(|()| parser.body_from(first)).filter(|body| body.blocks().next().is_none())
             }
         })?;
         let close = self.cursor.symbol("}")?;
-        Some(Block { kind, labels, span: Span::new(start, close.end), inside: Span::new(open.end, close.start), body })
+        let (span, inside) = (Span::new(start, close.end), Span::new(open.end, close.start));
+        self.items.push(Item::Block(Block { kind, labels, span, inside, body }));
+        Some(())
     }
 
-    fn expr(&mut self) -> Option<Expr<'t>> {
+    /// An expression that is part of no list.
+    #[inline(always)]
+    fn single(&mut self) -> Option<Expr<'t>> {
+        self.expr()?;
+        self.exprs.pop()
+    }
+
+    #[inline(always)]
+    fn expr(&mut self) -> Option<()> {
         self.deeper(|parser| {
-            let first = parser.term();
-            if first.is_none() || matches!(parser.cursor.peek(), None | Some(b'\n' | b',' | b')' | b']' | b'}')) {
-                return first;
-            }
-            let condition = parser.binary(first?, 0)?;
-            if parser.cursor.symbol("?").is_none() {
-                return Some(condition);
-            }
-            let (yes, _, no) = (parser.expr()?, parser.cursor.symbol(":")?, parser.expr()?);
-            Some(parser.operation("?", condition.span.start, [condition, yes, no]))
+            parser.term()?;
+            let is_whole = matches!(parser.cursor.peek(), None | Some(b'\n' | b',' | b')' | b']' | b'}'));
+            if is_whole { Some(()) } else { parser.operations() }
         })
     }
 
-    /// Goes on from `left` while the operators bind at least this tightly.
-    fn binary(&mut self, mut left: Expr<'t>, lowest: usize) -> Option<Expr<'t>> {
+    /// Goes on from the last term.
+    fn operations(&mut self) -> Option<()> {
+        self.binary(0)?;
+        if self.cursor.symbol("?").is_some() {
+            self.expr()?;
+            self.cursor.symbol(":")?;
+            self.expr()?;
+            self.operation("?", 3)?;
+        }
+        Some(())
+    }
+
+    /// Goes on from the last term while the operators bind at least this tightly.
+    fn binary(&mut self, lowest: usize) -> Option<()> {
         while let Some((precedence, operator)) = self.operator().filter(|(precedence, _)| *precedence >= lowest) {
             self.cursor.take(operator.len());
             self.depth += 1;
-            let right = self.deeper(|parser| parser.term().and_then(|right| parser.binary(right, precedence + 1)))?;
-            left = self.operation(operator, left.span.start, [left, right]);
+            self.deeper(|parser| parser.term().and_then(|()| parser.binary(precedence + 1)))?;
+            self.operation(operator, 2)?;
         }
-        Some(left)
+        Some(())
     }
 
-    fn operation<const N: usize>(&self, operator: &'static str, start: usize, operands: [Expr<'t>; N]) -> Expr<'t> {
-        let span = Span::new(start, operands[N - 1].span.end);
-        Expr { span, kind: ExprKind::Operation { operator, operands: self.arena.alloc(operands) } }
+    /// Makes one expression of the last ones.
+    fn operation(&mut self, operator: &'static str, count: usize) -> Option<()> {
+        let operands = self.exprs_from(self.exprs.len() - count);
+        let span = Span::new(operands[0].span.start, operands[count - 1].span.end);
+        self.add(span, ExprKind::Operation { operator, operands })
+    }
+
+    #[inline(always)]
+    fn exprs_from(&mut self, first: usize) -> &'t [Expr<'t>] {
+        self.arena.alloc_slice_fill_iter(self.exprs.drain(first..))
+    }
+
+    #[inline(always)]
+    fn add(&mut self, span: Span, kind: ExprKind<'t>) -> Option<()> {
+        self.exprs.push(Expr { span, kind });
+        Some(())
     }
 
     /// With its precedence.
@@ -163,7 +194,7 @@ impl<'t> Parser<'t> {
         })
     }
 
-    fn term(&mut self) -> Option<Expr<'t>> {
+    fn term(&mut self) -> Option<()> {
         let (first, start) = (self.cursor.peek()?, self.cursor.at);
         let (kind, end) = match first {
             b'"' => self.quoted()?,
@@ -171,30 +202,38 @@ impl<'t> Parser<'t> {
             b'0'..=b'9' | b'-' => return self.number(),
             b'!' => {
                 self.cursor.take(1);
-                return self.deeper(Self::term).map(|operand| self.operation("!", start, [operand]));
+                self.deeper(Self::term)?;
+                let operands = self.exprs_from(self.exprs.len() - 1);
+                return self
+                    .add(Span::new(start, operands[0].span.end), ExprKind::Operation { operator: "!", operands });
             }
             b'(' | b'[' | b'{' => self.bracketed(first)?,
             _ => match self.cursor.word().map(|word| (&self.text[word], word))? {
-                ("true" | "false" | "null", span) => return Some(Expr { span, kind: ExprKind::Literal }),
+                ("true" | "false" | "null", span) => return self.add(span, ExprKind::Literal),
                 (name, _) if self.cursor.symbol("(").is_some() => self.up_to(")", |parser| parser.call(name))?,
-                (_, word) => (ExprKind::Variable, word),
+                (_, word) => return self.with_steps(word, ExprKind::Variable),
             },
         };
-        let base = Expr { span: Span::new(start, end.end), kind };
-        if matches!(self.cursor.peek(), Some(b'.' | b'[')) { self.traversal(base) } else { Some(base) }
+        self.with_steps(Span::new(start, end.end), kind)
     }
 
-    fn number(&mut self) -> Option<Expr<'t>> {
+    #[inline(always)]
+    fn with_steps(&mut self, span: Span, kind: ExprKind<'t>) -> Option<()> {
+        let has_steps = matches!(self.cursor.peek(), Some(b'.' | b'[')) && !self.cursor.rest().starts_with(b"...");
+        if has_steps { self.traversal(self.arena.alloc(Expr { span, kind })) } else { self.add(span, kind) }
+    }
+
+    fn number(&mut self) -> Option<()> {
         let sign = usize::from(self.cursor.rest().starts_with(b"-"));
         let digits = Some(&self.cursor.rest()[sign..]).filter(|rest| rest.first().is_some_and(u8::is_ascii_digit))?;
         let span = self.cursor.take(sign + number_length(digits));
-        is_plain_number(&self.text[span][sign..]).then_some(Expr { span, kind: ExprKind::Literal })
+        is_plain_number(&self.text[span][sign..]).then(|| self.add(span, ExprKind::Literal))?
     }
 
     fn bracketed(&mut self, opener: u8) -> Option<(ExprKind<'t>, Span)> {
         self.cursor.take(1);
         match opener {
-            b'(' => self.up_to(")", |parser| Some(ExprKind::Parentheses(parser.arena.alloc(parser.expr()?)))),
+            b'(' => self.up_to(")", |parser| Some(ExprKind::Parentheses(parser.arena.alloc(parser.single()?)))),
             b'[' => self.up_to("]", |parser| match parser.cursor.keyword("for") {
                 Some(_) => parser.for_expr(false),
                 None => parser.list().map(ExprKind::Tuple),
@@ -206,28 +245,29 @@ impl<'t> Parser<'t> {
         }
     }
 
-    fn traversal(&mut self, base: Expr<'t>) -> Option<Expr<'t>> {
+    fn traversal(&mut self, base: &'t Expr<'t>) -> Option<()> {
         let first = self.steps.len();
         while self.steps.len() - first < MAX_DEPTH {
             let step = match self.cursor.peek() {
                 Some(b'.') if !self.cursor.rest().starts_with(b"...") => {
                     let dot = self.cursor.take(1);
-                    let star = self.cursor.symbol("*").map(|star| Step::Other(".*", Span::new(dot.start, star.end)));
-                    star.or_else(|| self.cursor.word().map(Step::Attribute)).or_else(|| self.legacy_index(dot))?
+                    match self.cursor.word() {
+                        Some(name) => Step::Attribute(name),
+                        None => self.splat_or_position(dot)?,
+                    }
                 }
                 Some(b'[') => {
                     let open = self.cursor.take(1);
                     let (key, close) = self.up_to("]", |parser| {
-                        if parser.cursor.symbol("*").is_some() { Some(None) } else { parser.expr().map(Some) }
+                        if parser.cursor.symbol("*").is_some() { Some(None) } else { parser.single().map(Some) }
                     })?;
                     let span = Span::new(open.start, close.end);
                     key.map_or_else(|| Step::Other("[*]", span), |key| Step::Index(self.arena.alloc(key), span))
                 }
                 _ => {
-                    let Some(last) = self.steps[first..].last().map(Step::span) else { return Some(base) };
-                    let (span, steps) = (Span::new(base.span.start, last.end), self.steps.drain(first..));
-                    let kind = ExprKind::Traversal(self.arena.alloc(base), self.arena.alloc_slice_fill_iter(steps));
-                    return Some(Expr { span, kind });
+                    let span = Span::new(base.span.start, self.steps.last()?.span().end);
+                    let steps = self.arena.alloc_slice_fill_iter(self.steps.drain(first..));
+                    return self.add(span, ExprKind::Traversal(base, steps));
                 }
             };
             self.steps.push(step);
@@ -235,8 +275,11 @@ impl<'t> Parser<'t> {
         None
     }
 
-    /// The `.0` of `T.a.0.id`.
-    fn legacy_index(&mut self, dot: Span) -> Option<Step<'t>> {
+    /// The `.*` of `T.a.*.id`, or the `.0` of `T.a.0.id`.
+    fn splat_or_position(&mut self, dot: Span) -> Option<Step<'t>> {
+        if let Some(star) = self.cursor.symbol("*") {
+            return Some(Step::Other(".*", Span::new(dot.start, star.end)));
+        }
         let is_one_digit = match self.cursor.rest() {
             [b'0'..=b'9', b'.', next, ..] => next.is_ascii_alphabetic() && !matches!(next, b'e' | b'E'),
             [b'0'..=b'9', next, ..] => matches!(next, b'}' | b']' | b')' | b',' | b' ' | b'\n'),
@@ -248,15 +291,14 @@ impl<'t> Parser<'t> {
     }
 
     fn list(&mut self) -> Option<&'t [Expr<'t>]> {
-        let first = self.elements.len();
+        let first = self.exprs.len();
         while !self.cursor.is_closing() {
-            let element = self.expr()?;
-            self.elements.push(element);
+            self.expr()?;
             if self.cursor.symbol(",").is_none() {
                 break;
             }
         }
-        Some(self.arena.alloc_slice_fill_iter(self.elements.drain(first..)))
+        Some(self.exprs_from(first))
     }
 
     fn call(&mut self, name: &'t str) -> Option<ExprKind<'t>> {
@@ -266,20 +308,23 @@ impl<'t> Parser<'t> {
 
     fn object(&mut self) -> Option<ExprKind<'t>> {
         self.cursor.skips_newlines = false;
-        let first = self.entries.len();
+        let first = self.exprs.len();
         while self.cursor.next_line()? != b'}' {
-            let mut key = self.deeper(Self::term)?;
+            self.deeper(Self::term)?;
+            let key = self.exprs.last_mut()?;
             if matches!(key.kind, ExprKind::Variable | ExprKind::Literal)
                 && matches!(self.text.as_bytes()[key.span.start], b'a'..=b'z' | b'A'..=b'Z' | b'_')
             {
                 key.kind = ExprKind::Key;
             }
             self.cursor.symbol("=").or_else(|| self.cursor.symbol(":"))?;
-            let value = self.expr()?;
-            self.entries.push((key, value));
+            self.expr()?;
             (matches!(self.cursor.peek()?, b'\n' | b'}') || self.cursor.symbol(",").is_some()).then_some(())?;
         }
-        Some(ExprKind::Object(self.arena.alloc_slice_fill_iter(self.entries.drain(first..))))
+        let entries = self.exprs[first..].as_chunks().0.iter().map(|&[key, value]| (key, value));
+        let entries = self.arena.alloc_slice_fill_iter(entries);
+        self.exprs.truncate(first);
+        Some(ExprKind::Object(entries))
     }
 
     fn for_expr(&mut self, makes_object: bool) -> Option<ExprKind<'t>> {
@@ -288,10 +333,10 @@ impl<'t> Parser<'t> {
             Some(_) => self.arena.alloc([first, self.cursor.word()?]),
             None => self.arena.alloc([first]),
         };
-        let (_, collection, _) = (self.cursor.keyword("in")?, self.expr()?, self.cursor.symbol(":")?);
-        let key = if makes_object { Some((self.expr()?, self.cursor.symbol("=>")?).0) } else { None };
-        let (value, groups) = (self.expr()?, makes_object && self.cursor.symbol("...").is_some());
-        let condition = if self.cursor.keyword("if").is_some() { Some(self.expr()?) } else { None };
+        let (_, collection, _) = (self.cursor.keyword("in")?, self.single()?, self.cursor.symbol(":")?);
+        let key = if makes_object { Some((self.single()?, self.cursor.symbol("=>")?).0) } else { None };
+        let (value, groups) = (self.single()?, makes_object && self.cursor.symbol("...").is_some());
+        let condition = if self.cursor.keyword("if").is_some() { Some(self.single()?) } else { None };
         Some(ExprKind::For(self.arena.alloc(For { variables, collection, key, value, groups, condition })))
     }
 
@@ -352,7 +397,7 @@ impl<'t> Parser<'t> {
     /// Directives and `~` are left to hcl-edit.
     fn interpolation(&mut self) -> Option<()> {
         self.cursor.rest().starts_with(b"${").then(|| self.cursor.take(2))?;
-        let (inner, _) = self.up_to("}", Self::expr)?;
+        let (inner, _) = self.up_to("}", Self::single)?;
         self.parts.push(Part::Interpolation(self.arena.alloc(inner), [false, false]));
         Some(())
     }
