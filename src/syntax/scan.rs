@@ -263,7 +263,9 @@ fn length_until(bytes: &[u8], ends: impl Fn(u8x16) -> u8x16) -> usize {
             return at * chunk.len() + marked.trailing_zeros() as usize;
         }
     }
-    bytes.len() - last.len() + last.iter().take_while(|&&byte| ends(u8x16::splat(byte)).none()).count()
+    let mut padded = [0; 16];
+    padded[..last.len()].copy_from_slice(last);
+    bytes.len() - last.len() + last.len().min(ends(u8x16::new(padded)).to_bitmask().trailing_zeros() as usize)
 }
 
 #[inline(always)]
