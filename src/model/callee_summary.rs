@@ -91,8 +91,8 @@ impl Callee {
 
 /// `false` if the code surely calls no function with `file` in its name, built in or a provider's.
 fn may_read_files(code: &str) -> bool {
-    code.split("file").skip(1).any(|rest| {
-        let next = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric()).trim_start();
+    memchr::memmem::find_iter(code.as_bytes(), "file").any(|at| {
+        let next = code[at..].trim_start_matches(|c: char| c.is_ascii_alphanumeric()).trim_start();
         ["(", "/*", "//", "#"].iter().any(|start| next.starts_with(start))
     })
 }

@@ -26,8 +26,10 @@ impl Lead {
         let end = written.split('?').next().unwrap_or_default().trim_end_matches('\n');
         let starts_at =
             |function| matches!(parts, [Part::Interpolation(start, _), _] if start.as_call(function).is_some());
+        if parts.len() == 1 && is_local_source(end) {
+            return local(base, end);
+        }
         match workspace.repository(base) {
-            _ if parts.len() == 1 && is_local_source(end) => local(base, end),
             _ if parts.len() == 1 => end.replace("://", "").split_once("//").map_or(Lead::Away, |(_, sub)| ending(sub)),
             _ if starts_at("get_terragrunt_dir") => local(base, end),
             Some(root) if starts_at("get_repo_root") || starts_at("get_path_to_repo_root") => local(root, end),

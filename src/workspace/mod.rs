@@ -12,6 +12,7 @@ pub(crate) mod paths;
 mod scripts;
 mod store;
 mod survey;
+mod texts;
 mod trees;
 mod walk;
 
@@ -31,17 +32,15 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 use quick_cache::sync::Cache;
-use quick_cache::{OptionsBuilder, Weighter};
 
 use crate::syntax::{File, FileKind, FileName, Module};
 use crate::text::{Excerpt, Span};
 use listing::Listing;
+use texts::Texts;
 
 /// While a write is under way, each of its modules holds this file, which no engine can parse.
 pub(crate) const JOURNAL: &str = "tf-mod-interrupted.tf";
 
-/// How much configuration stays in memory, to be read only once for its survey, its parsing and its diff.
-const READ_BYTES: u64 = 24 << 20;
 /// For how many paths the store's answer is remembered.
 const RECENT_PATHS: usize = 2048;
 
@@ -64,8 +63,7 @@ struct Base {
     walked: Mutex<RepositoryFiles>,
     /// What that walk has listed, until it is asked for.
     listed: Mutex<HashMap<OsString, Listing>>,
-    /// The latest configuration that has been read.
-    texts: Cache<OsString, Arc<str>, BySize>,
+    texts: Texts,
     listings: Cache<OsString, Result<Arc<Listing>, Failure>>,
     resolved: Cache<OsString, PathBuf>,
 }
@@ -88,7 +86,7 @@ impl Workspace {
             surveys: repositories.into_iter().map(|root| (root.into(), OnceLock::new())).collect(),
             walked: Mutex::default(),
             listed: Mutex::default(),
-            texts: mostly_latest(READ_BYTES),
+            texts: Texts::new(),
             listings: Cache::new(RECENT_PATHS),
             resolved: Cache::new(RECENT_PATHS),
         };
@@ -199,10 +197,9 @@ impl Workspace {
         self.edited(path).unwrap_or_else(|| self.base.store.read(path))
     }
 
-    /// As [`Workspace::read`], for a look at the text that tells whether the file needs parsing.
+    /// As [`Workspace::read`], for configuration, which a survey may have read already.
     pub fn preview(&self, path: &Path) -> Result<Arc<str>, Failure> {
-        let stored = || self.base.texts.get_or_insert_with(path.as_os_str(), || self.base.store.read(path));
-        self.edited(path).unwrap_or_else(stored)
+        self.edited(path).or_else(|| self.base.texts.get(path).map(Ok)).unwrap_or_else(|| self.base.store.read(path))
     }
 
     /// As [`Workspace::read`], for a search of many files in which few pass the test.
@@ -273,14 +270,12 @@ impl Workspace {
     /// The surveys of the repositories that hold the path, innermost first.
     pub fn surveys<'w>(&'w self, path: &'w Path) -> impl Iterator<Item = &'w Survey> {
         path.ancestors().filter_map(|root| {
-            let keep = |path: &Path, text: &Arc<str>| self.base.texts.insert(path.into(), text.clone());
-            let files = || {
-                let walked = locked(&self.base.walked).remove(root);
-                let walked = walked.map(|folders| folders.into_iter().flat_map(Folder::into_files).collect());
-                walked.unwrap_or_else(|| self.base.store.walk(root, Ignored::Skip))
-            };
-            let survey = self.base.surveys.get(root.as_os_str())?;
-            Some(survey.get_or_init(|| Survey::new(root, files(), &*self.base.store, keep)))
+            let Base { store, surveys, walked, texts, .. } = &*self.base;
+            Some(surveys.get(root.as_os_str())?.get_or_init(|| {
+                let walked = locked(walked).remove(root);
+                let folders = walked.unwrap_or_else(|| Folder::holding(store.walk(root, Ignored::Skip)));
+                Survey::new(root, folders, &**store, texts)
+            }))
         })
     }
 
@@ -323,13 +318,6 @@ impl Workspace {
     }
 }
 
-/// By default the first repositories would fill it for good, and the later ones be turned away.
-fn mostly_latest(bytes: u64) -> Cache<OsString, Arc<str>, BySize> {
-    let options =
-        OptionsBuilder::new().estimated_items_capacity(8192).weight_capacity(bytes).hot_allocation(0.25).build();
-    Cache::with_options(options.expect("both capacities are set"), BySize, Default::default(), Default::default())
-}
-
 /// A panic in one module must not fail the others.
 pub(crate) fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
@@ -341,13 +329,4 @@ fn remembered<T: Clone>(cache: &Cache<OsString, T>, path: &Path, ask: impl FnOnc
         cache.insert(path.into(), answer.clone());
         answer
     })
-}
-
-#[derive(Clone)]
-struct BySize;
-
-impl<Key> Weighter<Key, Arc<str>> for BySize {
-    fn weight(&self, _: &Key, text: &Arc<str>) -> u64 {
-        text.len() as u64 + 256
-    }
 }

@@ -1,8 +1,7 @@
-//! What a configuration file shows without being parsed.
+//! What configuration files show without being parsed.
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
-use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use foldhash::quality::FixedState;
@@ -12,30 +11,29 @@ use crate::text::{line_end, line_start};
 
 pub(crate) const REMOTE_STATE: &str = "outputs.";
 
-pub(super) struct Notes {
+/// What the files of one folder have in common with those of others.
+#[derive(Default)]
+pub(super) struct Digest {
+    pub files: usize,
+    /// Of all its files together.
     pub hash: u64,
     pub marks: Vec<Mark>,
-    /// The folders that its strings lead to.
-    pub named: Vec<PathBuf>,
-    pub has_computed_source: bool,
-    pub may_import: bool,
-    pub reads_state: bool,
 }
 
-impl Notes {
-    pub fn new(name: &str, text: &str, named: Vec<PathBuf>) -> Self {
-        static STATE: LazyLock<Finder> = LazyLock::new(|| Finder::new(REMOTE_STATE));
-        Notes {
-            hash: hash(name, text),
-            marks: block_texts(text)
-                .flat_map(|block| [Mark::of_block(name, block), Mark::of_header(name, block)])
-                .collect(),
-            named,
-            has_computed_source: has_computed_source(text),
-            may_import: may_import(text),
-            reads_state: STATE.find(text.as_bytes()).is_some(),
-        }
+impl Digest {
+    pub fn add(&mut self, name: &str, text: &str) {
+        let hash = hash(name, text);
+        self.files += 1;
+        self.hash = self.hash.wrapping_add(hash);
+        self.marks.push(Mark::of_file(hash));
+        block_texts(text)
+            .for_each(|block| self.marks.extend([Mark::of_block(name, block), Mark::of_header(name, block)]));
     }
+}
+
+pub(super) fn may_read_state(text: &str) -> bool {
+    static STATE: LazyLock<Finder> = LazyLock::new(|| Finder::new(REMOTE_STATE));
+    STATE.find(text.as_bytes()).is_some()
 }
 
 pub(crate) fn is_local_source(source: &str) -> bool {
@@ -76,10 +74,16 @@ fn block_texts(text: &str) -> impl Iterator<Item = &str> {
     END.find_iter(text.as_bytes()).filter_map(move |at| {
         let end = at + "\n}".len();
         let stretch = &text[std::mem::replace(&mut start, end)..end];
-        let mut lines = std::iter::once(0).chain(memchr::memchr_iter(b'\n', stretch.as_bytes()).map(|at| at + 1));
-        let is_header =
-            |&at: &usize| ["resource ", "data ", "module "].iter().any(|word| stretch[at..].starts_with(word));
-        Some(&stretch[lines.find(is_header)?..])
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', stretch.as_bytes()) {
+            let line = &stretch[std::mem::replace(&mut start, end + 1)..end];
+            if ["resource ", "data ", "module "].iter().any(|word| line.starts_with(word)) {
+                return Some(&stretch[end - line.len()..]);
+            } else if line.starts_with(|first: char| first.is_ascii_lowercase()) && line.trim_end().ends_with('{') {
+                break;
+            }
+        }
+        None
     })
 }
 

@@ -1,7 +1,6 @@
 //! One quick pass over a repository, for what may tie its modules together. It parses nothing, so
 //! it overstates.
 
-use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::panic::resume_unwind;
@@ -10,10 +9,12 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 
-use super::notes::{Mark, Notes, hash, local_paths};
+use super::notes::{self, Digest, Mark, hash, local_paths};
 use super::paths;
 use super::scripts::{self, ScriptSetting};
 use super::store::{Ignored, Store};
+use super::texts::Texts;
+use super::walk::Folder;
 use crate::syntax::FileKind;
 
 /// A block is part of a template once this many different modules have it.
@@ -53,21 +54,15 @@ pub(crate) struct Survey {
     script_settings: OnceLock<HashMap<String, Vec<ScriptSetting>>>,
 }
 
-/// What counts of one folder's configuration.
+/// What one folder's configuration shows.
 #[derive(Default)]
-struct Digest {
-    files: usize,
-    /// Of all its files together.
-    hash: u64,
-    marks: Vec<Mark>,
-}
-
-impl Digest {
-    fn add(&mut self, notes: &Notes) {
-        self.files += 1;
-        self.hash = self.hash.wrapping_add(notes.hash);
-        self.marks.extend(notes.marks.iter().copied().chain([Mark::of_file(notes.hash)]));
-    }
+struct Notes {
+    digest: Digest,
+    /// The folders that its strings lead to.
+    named: Vec<PathBuf>,
+    has_computed_source: bool,
+    may_import: bool,
+    state_readers: Vec<PathBuf>,
 }
 
 fn template_marks<'d>(digests: impl Iterator<Item = &'d Digest>) -> HashMap<Mark, usize> {
@@ -80,7 +75,7 @@ fn template_marks<'d>(digests: impl Iterator<Item = &'d Digest>) -> HashMap<Mark
 
 /// Not on rayon's: while one of those waits, it may take up a module that waits for this survey.
 fn on_all_threads<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    const WORTH_A_THREAD: usize = 128;
+    const WORTH_A_THREAD: usize = 24;
     let mut shares = items.chunks(items.len().div_ceil(rayon::current_num_threads()).max(WORTH_A_THREAD));
     let (own, all) = (shares.next().unwrap_or_default(), |share: &[T]| Vec::from_iter(share.iter().map(&work)));
     std::thread::scope(|scope| {
@@ -91,52 +86,31 @@ fn on_all_threads<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) 
 }
 
 impl Survey {
-    /// `keep` gets the text of each configuration file, which will soon be parsed.
-    pub(super) fn new(
-        root: &Path,
-        files: Vec<(PathBuf, bool)>,
-        store: &dyn Store,
-        keep: impl Fn(&Path, &Arc<str>) + Sync,
-    ) -> Self {
-        let mut survey = Survey { root: root.to_owned(), ..Survey::default() };
-        let (mut configuration, mut tests) = (Vec::new(), Vec::new());
-        for (path, is_link) in files {
-            let kind = paths::kind(&path);
-            survey.link_paths.extend(is_link.then(|| path.clone().into()));
-            if is_link && kind != FileKind::Template {
-                survey.code_links.entry(store.resolve(&path)).or_default().insert(path.clone());
-            }
-            match kind {
-                FileKind::Configuration => {
-                    configuration.push((path, is_link));
+    /// Leaves the configuration in `texts`, since it will soon be parsed.
+    pub(super) fn new(root: &Path, mut folders: Vec<Folder>, store: &dyn Store, texts: &Texts) -> Self {
+        let (mut survey, mut tests) = (Survey { root: root.to_owned(), ..Survey::default() }, Vec::new());
+        for Folder { path: folder, names, .. } in &mut folders {
+            names.retain(|(name, is_link)| {
+                let (kind, path) = (FileKind::of(&name.to_string_lossy()), || paths::inside(folder, name));
+                survey.link_paths.extend(is_link.then(|| path().into()));
+                if *is_link && kind != FileKind::Template {
+                    survey.code_links.entry(store.resolve(&path())).or_default().insert(path());
                 }
-                FileKind::Test | FileKind::Mock | FileKind::Query => tests.push(path),
-                FileKind::Orchestration => survey.orchestration.push(path),
-                FileKind::Template if is_script(&path) => survey.scripts.push(path),
-                FileKind::Template | FileKind::Variables => {}
-            }
+                match kind {
+                    FileKind::Test | FileKind::Mock | FileKind::Query => tests.push(path()),
+                    FileKind::Orchestration => survey.orchestration.push(path()),
+                    FileKind::Template if is_script(name.as_ref()) => survey.scripts.push(path()),
+                    FileKind::Configuration | FileKind::Template | FileKind::Variables => {}
+                }
+                kind == FileKind::Configuration
+            });
         }
-        // A folder's files mostly stand together.
-        let mut folders = Vec::from_iter(configuration.iter().filter_map(|(path, _)| path.parent()));
-        folders.dedup_by_key(|folder| folder.as_os_str());
-        survey.modules = folders.into_iter().map(PathBuf::from).collect();
+        folders.retain(|folder| !folder.names.is_empty());
+        survey.modules = folders.iter().map(|folder| folder.path.clone()).collect();
+        let all = on_all_threads(&folders, |folder| survey.look(folder, store, texts));
+        survey.template_marks = template_marks(all.iter().map(|notes| &notes.digest));
+        folders.into_iter().zip(all).for_each(|(folder, notes)| survey.add(folder.path, notes));
         let resolve = |path: &Path| store.resolve_folder(path);
-        let look = |(file, _): &(PathBuf, bool)| {
-            let (text, folder) = (store.read(file).ok()?, file.parent()?);
-            keep(file, &text);
-            let named = local_paths(&text).map(|source| survey.local_folder(folder, source, resolve)).collect();
-            Some(Notes::new(paths::name(file).as_str(), &text, named))
-        };
-        let all = on_all_threads(&configuration, look);
-        let mut digests = HashMap::<_, Digest>::default();
-        for ((file, is_link), notes) in configuration.iter().zip(all) {
-            let (Some(notes), Some(folder)) = (notes, file.parent()) else { continue };
-            if !is_link {
-                digests.entry(folder.as_os_str()).or_default().add(&notes);
-            }
-            survey.add(file, folder, notes);
-        }
-        survey.template_marks = template_marks(digests.values());
         for test in tests {
             let text = store.read(&test).unwrap_or_default();
             for home in test.ancestors().filter(|folder| survey.modules.contains(*folder)).take(2) {
@@ -153,19 +127,36 @@ impl Survey {
         survey
     }
 
-    fn add(&mut self, file: &Path, folder: &Path, notes: Notes) {
-        let shared = LazyCell::new(|| Arc::<Path>::from(folder));
+    fn look(&self, Folder { path: folder, names, .. }: &Folder, store: &dyn Store, texts: &Texts) -> Notes {
+        let (mut notes, mut read) = (Notes::default(), Vec::with_capacity(names.len()));
+        for (name, is_link) in names {
+            let path = paths::inside(folder, name);
+            let Ok(text) = store.read(&path) else { continue };
+            if !is_link {
+                notes.digest.add(&name.to_string_lossy(), &text);
+            }
+            let named = |source| self.local_folder(folder, source, |path| store.resolve_folder(path));
+            notes.named.extend(local_paths(&text).map(named));
+            notes.has_computed_source = notes.has_computed_source || notes::has_computed_source(&text);
+            notes.may_import = notes.may_import || notes::may_import(&text);
+            notes.state_readers.extend(notes::may_read_state(&text).then_some(path));
+            read.push((name.clone(), text));
+        }
+        texts.keep(folder, read);
+        notes
+    }
+
+    fn add(&mut self, folder: PathBuf, notes: Notes) {
+        let shared = Arc::<Path>::from(folder.as_path());
         for named in notes.named {
             let naming = self.named_by.entry(named).or_default();
-            // A folder's files mostly stand together.
-            if naming.last().is_none_or(|last| last.as_os_str() != folder.as_os_str()) {
+            if naming.last().is_none_or(|last| !Arc::ptr_eq(last, &shared)) {
                 naming.push(shared.clone());
             }
         }
-        let folder = || folder.to_owned();
-        self.computing.extend(notes.has_computed_source.then(folder));
-        self.importing.extend(notes.may_import.then(folder));
-        self.state_readers.extend(notes.reads_state.then(|| file.to_owned()));
+        self.computing.extend(notes.has_computed_source.then(|| folder.clone()));
+        self.importing.extend(notes.may_import.then_some(folder));
+        self.state_readers.extend(notes.state_readers);
     }
 
     /// The module whose folder holds the path, at any depth.

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use crate::syntax::{File, FileName};
 
@@ -17,14 +16,16 @@ thread_local! {
 
 #[derive(Default)]
 struct Recent {
-    /// Each with the address of its text, which no other text can have while the file is here.
+    /// Each with the length of its text, by which most are ruled out at once.
     files: VecDeque<(usize, File)>,
     bytes: usize,
 }
 
-/// The tree of this very text, if it is still here.
-pub(super) fn find(text: &Arc<str>, name: &FileName) -> Option<File> {
-    let is_it = |(address, file): &&(usize, File)| *address == text.as_ptr().addr() && file.name.base() == name.base();
+/// The tree of this text, if it is still here. The name decides how a text is read.
+pub(super) fn find(text: &str, name: &FileName) -> Option<File> {
+    let is_it = |(length, file): &&(usize, File)| {
+        *length == text.len() && file.name.base() == name.base() && *file.source == *text
+    };
     RECENT.with_borrow(|recent| recent.files.iter().rfind(is_it).map(|(_, file)| file.clone().called(name.clone())))
 }
 
@@ -35,6 +36,6 @@ pub(super) fn keep(file: &File) {
             recent.bytes -= recent.files.pop_front().map_or(0, |(_, oldest)| weight(&oldest));
         }
         recent.bytes += weight(file);
-        recent.files.push_back((file.source.as_ptr().addr(), file.clone()));
+        recent.files.push_back((file.source.len(), file.clone()));
     });
 }

@@ -8,6 +8,7 @@ use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use foldhash::HashMap;
 use rayon::{Scope, ThreadPoolBuilder};
 
 use super::gitignore::Rules;
@@ -35,6 +36,7 @@ pub(crate) struct Walked {
     pub errors: BTreeSet<String>,
 }
 
+#[derive(Default)]
 pub(crate) struct Folder {
     pub path: PathBuf,
     /// The innermost git repository that the walk has entered on its way here.
@@ -44,12 +46,23 @@ pub(crate) struct Folder {
     /// For a module, all that it holds.
     pub(super) listing: Option<Listing>,
     /// Each with whether it is a link.
-    names: Vec<(OsString, bool)>,
+    pub(super) names: Vec<(OsString, bool)>,
 }
 
 impl Folder {
+    /// The inverse of [`Walked::into_files`], as far as a survey needs it.
+    pub(super) fn holding(files: Vec<(PathBuf, bool)>) -> Vec<Folder> {
+        let mut by_folder = HashMap::<_, Vec<_>>::default();
+        for (path, is_link) in &files {
+            let Some((folder, name)) = path.parent().zip(path.file_name()) else { continue };
+            by_folder.entry(folder.as_os_str()).or_default().push((name.to_owned(), *is_link));
+        }
+        let folder = |(path, names)| Folder { path: PathBuf::from(path), names, ..Folder::default() };
+        by_folder.into_iter().map(folder).collect()
+    }
+
     /// Each with whether it is a link.
-    pub(super) fn into_files(self) -> impl Iterator<Item = (PathBuf, bool)> {
+    fn into_files(self) -> impl Iterator<Item = (PathBuf, bool)> {
         self.names.into_iter().map(move |(name, is_link)| (paths::inside(&self.path, name), is_link))
     }
 }
