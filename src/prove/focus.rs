@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use foldhash::HashSet;
 
 use super::question::Prover;
@@ -32,11 +33,19 @@ impl<'a> Prover<'a> {
         pending.extend([old, new].into_iter().flat_map(named_by_statements));
         // A mention counts even where the index sees no reference, as the codemod has relied on that too.
         let mentions = Mentions::of(&pending);
-        let stands_out = |declared: &&Declaration| {
-            let text = written(declared);
-            declared.address.kind == Kind::Ephemeral || mentions.are_in(text) || may_be_impure(text)
-        };
-        let more = Vec::from_iter(new.declarations.iter().filter(stands_out).map(|declared| declared.address));
+        let mut more = Vec::new();
+        for of_file in new.declarations.chunk_by(|one, next| std::ptr::eq(one.file, next.file)) {
+            let text = of_file[0].file.text();
+            let (places, has_impure) = (Vec::from_iter(mentions.places_in(text)), may_be_impure(text));
+            let stands_out = |declared: &&Declaration| {
+                let (extent, is_ephemeral) = (declared.extent(), declared.address.kind == Kind::Ephemeral);
+                let next = places.get(places.partition_point(|&place| place < extent.start));
+                is_ephemeral
+                    || next.is_some_and(|&place| place < extent.end)
+                    || (has_impure && may_be_impure(written(declared)))
+            };
+            more.extend(of_file.iter().filter(stands_out).map(|declared| declared.address));
+        }
         pending.extend(more);
 
         let mut focus = Focus::default();
@@ -53,26 +62,33 @@ impl<'a> Prover<'a> {
 /// The last two names of some addresses, which every reference to one spells out.
 struct Mentions<'a> {
     names: HashSet<(&'a [u8], &'a [u8])>,
-    /// Whether one of the last names starts with each byte, which rules most dots out.
-    initials: [bool; 256],
+    /// The [`joint`] of each, which rules most dots out.
+    joints: FixedBitSet,
+}
+
+/// A number for the bytes on either side of a dot.
+fn joint(before: &[u8], after: &[u8]) -> usize {
+    let byte = |byte: Option<&u8>| byte.map_or(0, |&byte| usize::from(byte % 128));
+    byte(before.last()) * 128 + byte(after.first())
 }
 
 impl<'a> Mentions<'a> {
     fn of(addresses: &[Address<'a>]) -> Self {
-        let mut mentions = Mentions { names: HashSet::default(), initials: [false; 256] };
+        let mut mentions = Mentions { names: HashSet::default(), joints: FixedBitSet::with_capacity(128 * 128) };
         for address in addresses {
             let before = if address.type_name.is_empty() { address.kind.prefix() } else { address.type_name };
             mentions.names.insert((before.as_bytes(), address.name.as_bytes()));
-            address.name.bytes().take(1).for_each(|initial| mentions.initials[usize::from(initial)] = true);
+            mentions.joints.insert(joint(before.as_bytes(), address.name.as_bytes()));
         }
         mentions
     }
 
-    fn are_in(&self, text: &str) -> bool {
+    /// Where the dot of each stands.
+    fn places_in(&self, text: &str) -> impl Iterator<Item = usize> {
         let text = text.as_bytes();
         let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | 0x80..);
-        let may_start_name = |&dot: &usize| text.get(dot + 1).is_some_and(|&next| self.initials[usize::from(next)]);
-        memchr::memchr_iter(b'.', text).filter(may_start_name).any(|dot| {
+        let may_join = |&dot: &usize| self.joints.contains(joint(&text[..dot], &text[dot + 1..]));
+        memchr::memchr_iter(b'.', text).filter(may_join).filter(move |&dot| {
             let (before, after) = (&text[..dot], &text[dot + 1..]);
             let before = &before[dot - before.iter().rev().take_while(is_in_name).count()..];
             // In `1-var.x`, the name starts after the sign.
@@ -108,9 +124,9 @@ fn named_by_statements<'a>(index: &'a Index<'a>) -> impl Iterator<Item = Address
 fn a_mention_is_both_names_in_full() {
     let mentions = Mentions::of(&[Address::resource("aws_eip", "nat"), Address::untyped(Kind::Local, "size")]);
     for text in ["aws_eip.nat", "\"${aws_eip.nat[0].id}\"", "# as data.aws_eip.nat", "1-local.size", "-local.size*2"] {
-        assert!(mentions.are_in(text), "{text}");
+        assert_eq!(mentions.places_in(text).count(), 1, "{text}");
     }
     for text in ["aws_eip.nat_b", "my_aws_eip.nat", "var.size", "aws_eip.", ".nat", ""] {
-        assert!(!mentions.are_in(text), "{text}");
+        assert_eq!(mentions.places_in(text).next(), None, "{text}");
     }
 }
