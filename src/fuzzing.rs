@@ -77,6 +77,7 @@ fn rewrite(line: &[&str], workspace: &Workspace) -> Workspace {
         only: &[],
         refused,
         namings: Default::default(),
+        fruitless: Default::default(),
         forms: Default::default(),
         wants_hint: false,
         allows_unsafe: true,

@@ -124,7 +124,7 @@ impl Codemod for MergeForeach {
         let planner = planner::Planner { options: self, context, cycles: &cycles, habits: OnceCell::new() };
         let findings = &mut plan.findings;
         let mut batches = match &self.selection {
-            Selection::Runs => planner.unasked(findings),
+            Selection::Runs => planner.unasked(findings, &mut plan.fruitless),
             Selection::All => planner.batches(planner.all(findings)),
             _ if self.with_followers => planner.with_all_followers(planner.named(findings), findings),
             Selection::Members(_) | Selection::Only(_) => planner.batches(planner.named(findings)),

@@ -1,6 +1,9 @@
 //! Merges the families that a reviewer would welcome, and suggests the others that get shorter.
 
+use std::hash::BuildHasher;
+
 use foldhash::HashSet;
+use foldhash::quality::FixedState;
 
 use super::batch::Batch;
 use super::copies::Copies;
@@ -66,8 +69,13 @@ impl<'a> Choice<'a> {
 /// A run that is not merged, with its draft if one was made.
 type Leftover<'a> = (Vec<Declaration<'a>>, Option<Box<Result<Merge<'a>, Finding>>>);
 
+/// By this a later round knows that no merge has touched the blocks.
+fn hash(blocks: &[Declaration]) -> u64 {
+    FixedState::default().hash_one(Vec::from_iter(blocks.iter().map(|block| &block.file.text()[block.block.span])))
+}
+
 impl<'a> Planner<'_, 'a> {
-    pub fn unasked(&self, findings: &mut Vec<Finding>) -> Vec<Batch<'a>> {
+    pub fn unasked(&self, findings: &mut Vec<Finding>, fruitless: &mut Vec<u64>) -> Vec<Batch<'a>> {
         let (index, blocks, mut choice) = (self.context.index, self.blocks(), Choice::default());
         let interleaved = neighbours::interleaved(index, &blocks)
             .into_iter()
@@ -108,6 +116,12 @@ impl<'a> Planner<'_, 'a> {
             if findings.is_empty() && self.context.environment.rewritten.is_empty() {
                 findings.extend(self.explain(minor));
             }
+        } else {
+            let is_longer = |draft: &Result<Merge, _>| {
+                draft.as_ref().is_ok_and(|merge| taste::of_follower(merge) == Prospect::None)
+            };
+            let longer = choice.rest.iter().filter(|(_, draft)| draft.as_deref().is_some_and(is_longer));
+            fruitless.extend(longer.map(|(blocks, _)| hash(blocks)));
         }
         choice.batches
     }
@@ -124,7 +138,9 @@ impl<'a> Planner<'_, 'a> {
         if blocks.iter().any(|block| choice.merged.contains(&block.address)) {
             return true;
         }
-        let request = self.request(blocks);
+        let (request, fruitless) = (self.request(blocks), &self.context.environment.fruitless);
+        let is_fruitless = !fruitless.is_empty() && !request.is_edited && fruitless.contains(&hash(blocks));
+        let glance = if is_fruitless { Prospect::None } else { glance };
         let draft = (glance == Prospect::Welcome).then(|| self.draft(blocks, &Batch::default(), &request)).flatten();
         // What one principal is granted is one list, whatever its entries are called.
         let is_list = request.is_tidy && tidy::is_grant(blocks[0].address.type_name);

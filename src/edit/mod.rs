@@ -122,6 +122,8 @@ pub(crate) trait Codemod: Sync {
 pub(crate) struct Plan {
     pub rewrites: Vec<Rewrite>,
     pub findings: Vec<Finding>,
+    /// Hashes of the code that was tried and gave nothing, for later rounds to pass over.
+    pub fruitless: Vec<u64>,
 }
 
 impl Plan {
@@ -141,7 +143,7 @@ impl Plan {
     pub fn checked(self, context: &Context) -> Plan {
         match context.check_addresses() {
             Err(duplicate) if !self.rewrites.is_empty() || !self.findings.is_empty() => {
-                Plan { rewrites: Vec::new(), findings: vec![duplicate] }
+                Plan { findings: vec![duplicate], ..Plan::default() }
             }
             _ => self,
         }

@@ -99,6 +99,7 @@ impl Task<'_> {
             only: &step.only,
             refused: BTreeSet::new(),
             namings: Default::default(),
+            fruitless: Default::default(),
             forms: Default::default(),
             wants_hint: self.wants_hint,
             rewritten: BTreeSet::new(),

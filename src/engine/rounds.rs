@@ -75,11 +75,12 @@ pub(crate) fn run(
     let size: usize = world.module().blocks().map(|(_, block)| 1 + block.body.items.len()).sum();
     for round in 0..SPARE_ROUNDS + size {
         let earlier = rounds.rewrites.len();
-        let next = {
+        let (next, fruitless) = {
             let model = world.model(shell);
             let evaluator = Evaluator::new(&model, Settings::default());
             let context = Context::new(&evaluator, &environment);
-            let plan = codemod.plan(&context);
+            let mut plan = codemod.plan(&context);
+            let fruitless = std::mem::take(&mut plan.fruitless);
             if let Some(inheritance) = context.known_inheritance().filter(|_| round == 0) {
                 world.neighbours.learn_from(context.index, context.graph(), inheritance);
             }
@@ -90,8 +91,9 @@ pub(crate) fn run(
                 rounds.keep_up(&context);
             }
             reads.extend(model.reads());
-            next
+            (next, fruitless)
         };
+        environment.fruitless.extend(fruitless);
         match next {
             Next::Build(after) => {
                 world = after;

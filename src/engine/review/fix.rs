@@ -71,6 +71,7 @@ impl Comparison<'_> {
             only: &[],
             refused: BTreeSet::new(),
             namings: Default::default(),
+            fruitless: Default::default(),
             forms: Default::default(),
             wants_hint: false,
             allows_unsafe: false,

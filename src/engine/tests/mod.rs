@@ -80,6 +80,7 @@ impl Campaign {
             only: &step.only,
             refused: BTreeSet::new(),
             namings: Default::default(),
+            fruitless: Default::default(),
             forms: Default::default(),
             wants_hint: false,
             allows_unsafe: step.allows_unsafe,
