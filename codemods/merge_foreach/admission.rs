@@ -30,6 +30,7 @@ impl<'a> Member<'a> {
         edits: Edits,
     ) -> Result<Self, Finding> {
         let repetition = context.index.repetition(declaration);
+        check_listed(declaration, &repetition)?;
         let instances = instances(context, declaration, &repetition, edits)?;
         context.check_replaceable(declaration, requested)?;
         let mut requested = requested.to_vec();
@@ -120,10 +121,6 @@ fn instances<'a>(
     repetition: &Repetition<'a>,
     edits: Edits,
 ) -> Result<Vec<Instance>, Finding> {
-    let decline = |code, argument, message: String, help: &str| {
-        let span = block.block.body.attribute(argument).map_or(block.span, |argument| argument.span);
-        Err(Finding::at(code, block.file, span, message).help(help))
-    };
     let instance = |key, Unrolled { comments, code }| match File::of_code(&code) {
         Some(code) => Ok(Instance { key, comments, code: Some(code) }),
         None => Err(Finding::at(
@@ -142,9 +139,8 @@ fn instances<'a>(
         {
             Ok(vec![Instance { key: None, comments: Vec::new(), code: None }])
         }
-        Repetition::Single => Ok(vec![instance(None, edit::unroll_one(context, block, edits)?)?]),
         Repetition::Guarded(_) => Ok(vec![instance(Some(Key::Number(0)), edit::unroll_one(context, block, edits)?)?]),
-        Repetition::Keyed(collection) if !collection.entries.is_empty() => {
+        Repetition::Keyed(collection) => {
             let entries = collection.entries.iter().enumerate();
             entries
                 .map(|(at, entry)| {
@@ -155,6 +151,20 @@ fn instances<'a>(
                 })
                 .collect()
         }
+        _ => Ok(vec![instance(None, edit::unroll_one(context, block, edits)?)?]),
+    }
+}
+
+/// Declines a block whose instances cannot be told from its code.
+pub(super) fn check_listed(block: &Declaration, repetition: &Repetition) -> Result<(), Finding> {
+    let decline = |code, argument, message: String, help: &str| {
+        let span = block.block.body.attribute(argument).map_or(block.span, |argument| argument.span);
+        Err(Finding::at(code, block.file, span, message).help(help))
+    };
+    let address = block.address;
+    match repetition {
+        Repetition::Single | Repetition::Guarded(_) => Ok(()),
+        Repetition::Keyed(collection) if !collection.entries.is_empty() => Ok(()),
         Repetition::Counted => {
             let message =
                 format!("{address} has a `count` that is not `condition ? 1 : 0`, so its instances cannot be listed");

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::edit::Context;
 use crate::model::Declaration;
-use crate::syntax::FileName;
+use crate::syntax::{Block, File, FileName};
 use crate::workspace::Survey;
 
 pub(super) struct Copies<'a> {
@@ -18,17 +18,20 @@ impl<'a> Copies<'a> {
         Copies { survey: model.workspace.surveys(model.folder()).next(), files: HashMap::default() }
     }
 
-    /// Whether most of the group is copied, or most of its file: copies drift a little.
-    pub fn include(&mut self, group: &[Declaration<'a>]) -> bool {
-        let (Some(survey), file) = (self.survey, group[0].file) else { return false };
-        let are_most = |spans: Vec<crate::text::Span>| {
-            let copied = spans.iter().filter(|&&span| survey.is_from_template(file.name.as_str(), &file.text()[span]));
-            copied.count() * 2 > spans.len()
-        };
-        *self
-            .files
-            .entry(&file.name)
-            .or_insert_with(|| are_most(file.body().blocks().map(|block| block.span).collect()))
-            || are_most(group.iter().map(|block| block.block.span).collect())
+    /// Whether most of the file is copied: copies drift a little.
+    pub fn fill(&mut self, file: &'a File) -> bool {
+        *self.files.entry(&file.name).or_insert_with(|| are_most(self.survey, file, file.body().blocks()))
     }
+
+    /// Whether most of the group is copied, or most of its file.
+    pub fn include(&mut self, group: &[Declaration<'a>]) -> bool {
+        self.fill(group[0].file) || are_most(self.survey, group[0].file, group.iter().map(|block| block.block))
+    }
+}
+
+fn are_most<'a>(survey: Option<&Survey>, file: &File, blocks: impl Iterator<Item = &'a Block<'a>>) -> bool {
+    let is_copy = |block: &Block| {
+        survey.is_some_and(|survey| survey.is_from_template(file.name.as_str(), &file.text()[block.span]))
+    };
+    blocks.map(|block| if is_copy(block) { 1 } else { -1 }).sum::<isize>() > 0
 }

@@ -54,11 +54,7 @@ impl<'r> Row<'r> {
 
 impl<'a> Member<'a> {
     pub fn guard(&self) -> Option<Guard<'a>> {
-        match &self.repetition {
-            Repetition::Guarded(guard) => Some(*guard),
-            Repetition::Keyed(collection) => collection.guard,
-            _ => None,
-        }
+        self.repetition.guard()
     }
 
     /// What stands between its braces.

@@ -1,5 +1,6 @@
 //! A merge that is ready to be made, or to be judged by its looks.
 
+use super::collection::Column;
 use super::draft::{Parent, Request};
 use super::table::Shape;
 use super::variation::Values;
@@ -17,6 +18,7 @@ pub(super) struct Merge<'a> {
     pub written: Written<'a>,
     pub shape: Shape,
     pub values: Values,
+    pub columns: Vec<Column>,
 }
 
 impl<'a> Merge<'a> {

@@ -1,7 +1,7 @@
 //! Merges sibling blocks into one `for_each` block.
 //!
-//! `request`, `unasked` and `candidates` choose groups. `admission`, `settings` and `hazards` decline
-//! what is not safe, `table` finds what varies, `names` or `tidy` names the result, and `render`
+//! `request`, `unasked` and `candidates` choose groups. `screen`, `admission`, `settings` and `hazards`
+//! decline what is not safe, `table` finds what varies, `names` or `tidy` names the result, and `render`
 //! writes it. A group and its followers make one `batch`.
 
 mod admission;
@@ -30,6 +30,7 @@ mod planner;
 mod render;
 mod request;
 mod round;
+mod screen;
 mod settings;
 mod siblings;
 mod slots;

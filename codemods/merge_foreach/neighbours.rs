@@ -1,5 +1,7 @@
 //! Finds the siblings that stand together: side by side, or each with its own followers.
 
+use std::cell::OnceCell;
+
 use foldhash::{HashMap, HashSet};
 use smallvec::{SmallVec, smallvec};
 
@@ -36,6 +38,9 @@ pub(super) fn runs<'b, 'a>(blocks: &'b [Declaration<'a>]) -> impl Iterator<Item 
 
 /// The stretches of a run whose names start alike, and unlike all its others: `ingress_*`, `egress_*`.
 pub(super) fn by_name<'a>(run: &[Declaration<'a>]) -> Vec<Vec<Declaration<'a>>> {
+    if run.len() <= 2 {
+        return Vec::new();
+    }
     let names: Vec<_> = run.iter().map(|block| block.address.name).collect();
     let shared = words::common(&names, false).len();
     let word = |block: &Declaration<'a>| words::split(&block.address.name[shared..]).next();
@@ -48,27 +53,31 @@ pub(super) fn by_name<'a>(run: &[Declaration<'a>]) -> Vec<Vec<Declaration<'a>>> 
 
 /// Three or more siblings at equal distances, with nothing between them but their own followers.
 pub(super) fn interleaved<'a>(index: &Index<'a>, blocks: &[Declaration<'a>]) -> Vec<Vec<Declaration<'a>>> {
+    // In a long run each block is asked about many times.
+    let known = vec![OnceCell::new(); blocks.len()];
+    let read_by = |at: usize| -> &SmallVec<[_; 4]> {
+        let targets = || index.references_from(blocks[at].address).iter().map(|reference| reference.target);
+        known[at].get_or_init(|| targets().filter(|target| target.kind.is_repeatable()).collect())
+    };
     // Whether the blocks up to the next sibling all read one of the two, directly or not.
     let leads_to = |at: usize, period: usize| {
-        let Some([first, between @ .., last]) = blocks.get(at..=at + period) else { return false };
+        let Some([first, .., last]) = blocks.get(at..=at + period) else { return false };
         if !std::ptr::eq(first.file, last.file)
             || first.position + period != last.position
             || family(first) != family(last)
-            || [first, last].iter().any(|block| block.value("for_each").is_some())
-            || [first, last].iter().all(|block| !index.is_referenced(block.address))
         {
             return false;
         }
         let mut kin: SmallVec<[_; 9]> = smallvec![first.address, last.address];
-        for block in between.iter().chain(between.iter().rev()) {
-            if !kin.contains(&block.address)
-                && index.references_from(block.address).iter().any(|reference| kin.contains(&reference.target))
-            {
-                kin.push(block.address);
+        let between = at + 1..at + period;
+        for other in between.clone().chain(between.rev()) {
+            if read_by(other).iter().any(|target| kin.contains(target)) && !kin.contains(&blocks[other].address) {
+                kin.push(blocks[other].address);
             }
         }
         kin.len() == period + 1
-            && !index.references_from(last.address).iter().any(|reference| kin.contains(&reference.target))
+            && !read_by(at + period).iter().any(|target| kin.contains(target))
+            && [first, last].iter().all(|block| block.value("for_each").is_none())
     };
     let (mut families, mut at) = (Vec::new(), 0);
     while at < blocks.len() {

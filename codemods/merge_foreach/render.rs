@@ -89,6 +89,7 @@ pub(super) fn render<'a>(
         written,
         shape: group.table.shape,
         values: Values::of(&group),
+        columns: group.table.columns,
     })
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::depends_on;
 use super::member::{Instance, Member, Row, Setting};
 use crate::edit::{Code, Context, Finding, markers};
-use crate::model::{Address, Inherits, Kind, Repetition};
+use crate::model::{Address, Declaration, Guard, Inherits, Kind, Repetition};
 use crate::syntax::{Block, Expr, Item, Readers};
 use crate::text::{Span, line_breaks};
 
@@ -33,12 +33,8 @@ pub(super) fn read<'a>(context: &Context<'a>, member: &Member<'a>, instance: &In
             .filter(|readers| *readers != Readers::Both)
             .map_or_else(String::new, |readers| format!("{readers:?}")),
     );
-    add(
-        Code::COUNT_DIFFERS,
-        "the condition under which they exist",
-        Some("count"),
-        member.guard().map(|guard| guard.fingerprint()).unwrap_or_default(),
-    );
+    let Setting { code, what, item, value } = existence(member.guard());
+    add(code, what, item, value);
     if address.kind == Kind::Module {
         add(Code::SOURCE_DIFFERS, "`source`", Some("source"), fingerprint("source"));
         add(Code::SOURCE_DIFFERS, "`version`", Some("version"), fingerprint("version"));
@@ -109,7 +105,7 @@ pub(super) fn compare(first: &Member, other: &Member, is_named: bool) -> Result<
     let may_differ = |setting: &Setting| {
         is_named && setting.code == Code::COUNT_DIFFERS && first.guard().is_some() && other.guard().is_some()
     };
-    let Some((ours, theirs)) = first
+    let Some((ours, _)) = first
         .settings
         .iter()
         .zip(&other.settings)
@@ -117,20 +113,36 @@ pub(super) fn compare(first: &Member, other: &Member, is_named: bool) -> Result<
     else {
         return Ok(());
     };
-    let member = if place(other, theirs).is_none() && place(first, ours).is_some() { first } else { other };
-    Err(finding(member, ours, &format!("{} and {}", first.declaration.address, other.declaration.address)))
+    Err(difference([&first.declaration, &other.declaration], ours))
+}
+
+fn existence(guard: Option<Guard>) -> Setting {
+    let value = guard.map(|guard| guard.fingerprint()).unwrap_or_default();
+    Setting { code: Code::COUNT_DIFFERS, what: "the condition under which they exist", value, item: Some("count") }
+}
+
+/// As [`compare`], for only the conditions of some blocks.
+pub(super) fn compare_guards(blocks: &[Declaration], guards: &[Option<Guard>]) -> Result<(), Finding> {
+    let ours = existence(guards[0]);
+    let odd = blocks.iter().zip(guards).skip(1).find(|(_, guard)| !ours.agrees_with(&existence(**guard)));
+    odd.map_or(Ok(()), |(other, _)| Err(difference([&blocks[0], other], &ours)))
+}
+
+fn difference([first, other]: [&Declaration; 2], setting: &Setting) -> Finding {
+    let block = if place(other, setting).is_none() && place(first, setting).is_some() { first } else { other };
+    finding(block, setting, &format!("{} and {}", first.address, other.address))
 }
 
 pub(super) fn compare_instances(member: &Member, other: &[Setting]) -> Result<(), Finding> {
     match member.settings.iter().zip(other).find(|(ours, theirs)| !ours.agrees_with(theirs)) {
         Some((setting, _)) => {
-            Err(finding(member, setting, &format!("the instances of {}", member.declaration.address)))
+            Err(finding(&member.declaration, setting, &format!("the instances of {}", member.declaration.address)))
         }
         None => Ok(()),
     }
 }
 
-fn finding(member: &Member, setting: &Setting, subject: &str) -> Finding {
+fn finding(block: &Declaration, setting: &Setting, subject: &str) -> Finding {
     const ALIKE: &str = "merge only the blocks that agree, or make them agree first";
     let (consequence, help) = match setting.code {
         Code::INHERITED_CREATE_BEFORE_DESTROY => (
@@ -148,19 +160,18 @@ fn finding(member: &Member, setting: &Setting, subject: &str) -> Finding {
         Code::TOFU_TWIN => ("", "move the blocks to one file first"),
         _ => (", which cannot vary by instance", ALIKE),
     };
-    let block = &member.declaration;
     Finding::at(
         setting.code,
         block.file,
-        place(member, setting).unwrap_or(block.span),
+        place(block, setting).unwrap_or(block.span),
         format!("{subject} differ in {}{consequence}", setting.what),
     )
     .help(help)
 }
 
 /// Where the member's own file has the setting.
-fn place(member: &Member, setting: &Setting) -> Option<Span> {
-    let (body, name) = (&member.declaration.block.body, setting.item?);
+fn place(member: &Declaration, setting: &Setting) -> Option<Span> {
+    let (body, name) = (&member.block.body, setting.item?);
     if LIFECYCLE.iter().any(|(argument, _)| *argument == name) {
         return body.blocks_of("lifecycle").find_map(|block| Some(block.body.attribute(name)?.span));
     }

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashMapExt};
 
 use super::merge::Merge;
-use super::{tidy, words};
+use super::{tidy, variation, words};
 use crate::edit::markers;
 use crate::model::{Declaration, Index, Kind};
 use crate::syntax::{Attribute, Expr, ExprKind, File, Item};
@@ -106,7 +106,7 @@ pub(super) fn of_group<'a>(index: &Index<'a>, merge: &Merge<'a>) -> Prospect {
     let (blocks, shape, values) = (&merge.members, merge.shape, merge.values);
     let names: Vec<_> = blocks.iter().map(|block| block.address.name).collect();
     let share_a_word = [false, true].iter().any(|&from_end| !words::common(&names, from_end).is_empty());
-    let is_one_kind = shape.varying < shape.arguments || share_a_word || values.echo_names;
+    let is_one_kind = shape.varying < shape.arguments || share_a_word || variation::echo_names(&merge.columns, &names);
     let is_series = is_numbered(&names) && values.columns <= 2 && saves(merge, 5);
     let is_mostly_shared = is_series
         || values.columns <= shape.arguments.div_ceil(2).max(1)
@@ -117,7 +117,7 @@ pub(super) fn of_group<'a>(index: &Index<'a>, merge: &Merge<'a>) -> Prospect {
             let saved = with_gaps(merge).saturating_sub(merge.rewrite.summary.lines.1);
             let is_slight = (is_series || (values.columns == 0 && (shape.keyed > 0 || tidy::share_a_purpose(&names))))
                 && saves(merge, 4)
-                && (references(index, blocks) <= saved || (is_series && values.echo_names));
+                && (references(index, blocks) <= saved || (is_series && variation::echo_names(&merge.columns, &names)));
             is_slight
                 || (saves(merge, 5) && values.columns <= 2 && blocks.iter().all(|block| lines(block) >= LONG_BLOCK))
         }

@@ -82,6 +82,7 @@ impl<'a> Planner<'_, 'a> {
             .filter(|family| family.iter().all(|block| self.may_choose(block)));
         let (mut copies, mut look_alikes) = (Copies::new(self.context), LookAlikes::new(&blocks));
         let runs = neighbours::runs(&blocks)
+            .filter(|run| !copies.fill(run[0].file))
             .map(|run| run.iter().filter(|block| self.may_choose(block)).copied().collect::<Vec<_>>());
         let mut candidates: Vec<_> =
             interleaved.map(|blocks| Candidate { blocks, layout: Layout::Interleaved }).collect();
@@ -141,7 +142,8 @@ impl<'a> Planner<'_, 'a> {
         let (request, fruitless) = (self.request(blocks), &self.context.environment.fruitless);
         let is_fruitless = !fruitless.is_empty() && !request.is_edited && fruitless.contains(&hash(blocks));
         let glance = if is_fruitless { Prospect::None } else { glance };
-        let draft = (glance == Prospect::Welcome).then(|| self.draft(blocks, &Batch::default(), &request)).flatten();
+        let draft =
+            (glance == Prospect::Welcome).then(|| self.draft_unasked(blocks, &Batch::default(), &request)).flatten();
         // What one principal is granted is one list, whatever its entries are called.
         let is_list = request.is_tidy && tidy::is_grant(blocks[0].address.type_name);
         let do_names_count = candidate.layout != Layout::Part && !is_list;
@@ -224,7 +226,7 @@ impl<'a> Planner<'_, 'a> {
             match draft
                 .map(|draft| *draft)
                 .filter(is_current)
-                .or_else(|| self.draft(&blocks, &suggested, &self.request(&blocks)))
+                .or_else(|| self.draft_unasked(&blocks, &suggested, &self.request(&blocks)))
             {
                 Some(Ok(merge)) if merge.rewrite.summary.lines.1 < merge.rewrite.summary.lines.0 => {
                     findings.push(self.suggest(&merge));

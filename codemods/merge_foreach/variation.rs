@@ -1,6 +1,6 @@
 //! What a table shows of the values that vary.
 
-use super::collection::Piece;
+use super::collection::{Cell, Column, Piece};
 use super::draft::Group;
 use super::table::Table;
 use super::{collection, words};
@@ -12,8 +12,6 @@ pub(super) struct Values {
     /// Whether one spans lines, and whether one such is more than a short list.
     pub has_lists: bool,
     pub has_documents: bool,
-    /// Whether they only spell the members' names.
-    pub echo_names: bool,
     /// Whether some say `ingress` and others `egress`.
     pub has_both_directions: bool,
     // Only `--tidy` asks the last two.
@@ -42,17 +40,16 @@ impl Values {
             columns: table.columns.len(),
             has_lists: cells().any(|cell| cell.text.contains('\n')),
             has_documents: cells().any(|cell| cell.text.contains('\n') && !is_short_list(&cell.text)),
-            echo_names: table.columns.iter().all(|column| {
-                column
-                    .cells
-                    .iter()
-                    .zip(&names)
-                    .all(|(cell, name)| cell.text.starts_with('"') && words::resembles(&cell.text, name))
-            }),
             has_both_directions: (says(["\"ingress\"", "\"inbound\""]) && says(["\"egress\"", "\"outbound\""]))
                 || (is_named("ingress", "egress") && is_named("egress", "ingress")),
         }
     }
+}
+
+/// Whether the values that vary only spell the members' names.
+pub(super) fn echo_names(columns: &[Column], names: &[&str]) -> bool {
+    let echoes = |(cell, name): (&Cell, &&str)| cell.text.starts_with('"') && words::resembles(&cell.text, name);
+    columns.iter().all(|column| column.cells.iter().zip(names).all(echoes))
 }
 
 fn has_keyed_pattern(table: &Table) -> bool {

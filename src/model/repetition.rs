@@ -47,6 +47,16 @@ pub(crate) struct Entry<'a> {
     pub value: &'a Expr<'a>,
 }
 
+impl<'a> Repetition<'a> {
+    pub fn guard(&self) -> Option<Guard<'a>> {
+        match self {
+            Repetition::Guarded(guard) => Some(*guard),
+            Repetition::Keyed(collection) => collection.guard,
+            _ => None,
+        }
+    }
+}
+
 impl Collection<'_> {
     /// An entry with the comments that belong to it.
     pub fn region(&self, position: usize) -> Span {
