@@ -135,6 +135,9 @@ impl<'a> Scheduler<'a> {
                 first_hint.fetch_min(at, Ordering::Relaxed);
             }
             attempt.shrink();
+            if self.steps == 1 && attempt.changes().is_empty() {
+                self.workspace.release(&target.folder);
+            }
             if waiting.fetch_sub(1, Ordering::Relaxed) == 1 {
                 neighbours.forget();
             }

@@ -154,10 +154,8 @@ impl Neighbours {
             let says_none = |text: Arc<str>| {
                 !text.contains("create_before_destroy") && (!may_have_block(&text, "module") || are_calls_free(&text))
             };
-            let names = self.workspace.list(folder, FileKind::Configuration).unwrap_or_default();
-            names.iter().all(|name| {
-                !name.is_json() && self.workspace.preview(&folder.join(name.as_str())).map_or(true, says_none)
-            })
+            let all = self.workspace.configuration(folder).unwrap_or_default();
+            all.into_iter().all(|(name, text)| !name.is_json() && text.map_or(true, says_none))
         })
     }
 

@@ -69,9 +69,8 @@ impl Secrets {
     /// Most files have no part in a secret, so each is parsed only once its text suggests one.
     fn find(&self, folder: &Path, callers: &[&Path]) -> ModuleSecrets {
         let mut module = Module::new(folder);
-        let names = self.workspace.list(folder, FileKind::Configuration).unwrap_or_default();
-        let read = |name: FileName| Some((self.workspace.preview(&folder.join(name.as_str())).ok()?, name));
-        let mut unparsed: Vec<_> = names.into_iter().filter_map(read).collect();
+        let all = self.workspace.configuration(folder).unwrap_or_default();
+        let mut unparsed: Vec<_> = all.into_iter().filter_map(|(name, text)| Some((text.ok()?, name))).collect();
         let takes_secrets =
             |source| !self.beneath(&self.workspace.local_folder(folder, source), callers).variables.is_empty();
         let do_calls_count = unparsed.iter().any(|(_, name)| name.is_json())

@@ -38,11 +38,11 @@ impl Masking {
         changes: &[Change],
     ) -> Self {
         let mut before = read.unwrap_or_else(|| Workspace::new(Disk, []));
-        earlier.iter().for_each(|change| before.put(change.path.clone(), change.after.clone()));
+        earlier.iter().for_each(|change| before.put_unsurveyed(&change.path, change.after.clone()));
         let mut after = before.fork();
         for change in changes {
-            before.put(change.path.clone(), change.before.clone());
-            after.put(change.path.clone(), change.after.clone());
+            before.put_unsurveyed(&change.path, change.before.clone());
+            after.put_unsurveyed(&change.path, change.after.clone());
         }
         let anywhere = repositories.map(|root| (root.to_owned(), OnceLock::new())).collect();
         Masking { before: Secrets::new(before), after: Secrets::new(after), anywhere }

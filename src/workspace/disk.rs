@@ -48,7 +48,7 @@ impl Store for Disk {
             return vec![(repository.to_owned(), repository.is_symlink())];
         }
         let walk = Walk { names: ignored, honours_gitignore: ignored == Ignored::Skip, seeks_modules: false };
-        walk.from(repository).into_files().collect()
+        walk.on_own_threads(repository).into_files().collect()
     }
 }
 

@@ -34,7 +34,6 @@ use foldhash::HashMap;
 use quick_cache::sync::Cache;
 
 use crate::syntax::{File, FileKind, FileName, Module};
-use crate::text::{Excerpt, Span};
 use listing::Listing;
 use texts::Texts;
 
@@ -110,16 +109,25 @@ impl Workspace {
 
     /// Gives a file a new text, or with `None` deletes it.
     pub fn put(&mut self, path: PathBuf, text: Option<Arc<str>>) {
-        let layer = Arc::make_mut(self.layers.last_mut().expect("a workspace has a layer"));
         if let (Some(text), Some(folder), FileKind::Configuration) = (&text, path.parent(), paths::kind(&path)) {
+            let layer = self.top_layer();
             for source in local_paths(text) {
                 layer.named_by.entry(paths::cleaned(&folder.join(source))).or_default().insert(folder.to_owned());
             }
             layer.importing.extend(notes::may_import(text).then(|| folder.to_owned()));
         }
+        self.put_unsurveyed(&path, text);
+    }
+
+    /// As [`Workspace::put`], for one who will not ask which modules call another.
+    pub fn put_unsurveyed(&mut self, path: &Path, text: Option<Arc<str>>) {
         if let Some((folder, name)) = path.parent().zip(path.file_name()) {
-            layer.texts.entry(folder.to_owned()).or_default().insert(name.to_owned(), text);
+            self.top_layer().texts.entry(folder.to_owned()).or_default().insert(name.to_owned(), text);
         }
+    }
+
+    fn top_layer(&mut self) -> &mut Layer {
+        Arc::make_mut(self.layers.last_mut().expect("a workspace has a layer"))
     }
 
     /// As [`Workspace::put`], for a file that is parsed already.
@@ -130,21 +138,46 @@ impl Workspace {
 
     /// The configuration in `folder`. `prefix` is the way there from the module being worked on.
     pub fn module(&self, folder: &Path, prefix: &str) -> Result<Module, Failure> {
-        let mut module = Module::new(folder);
-        let names = self.list(folder, FileKind::Configuration)?;
-        if names.iter().any(|name| name.as_str() == JOURNAL) {
+        let (mut module, all) = (Module::new(folder), self.configuration(folder)?);
+        if all.iter().any(|(name, _)| name.as_str() == JOURNAL) {
             return Err(Failure::new(
                 &folder.join(JOURNAL),
                 "an earlier run was interrupted while it wrote this module",
             )
             .help("run again without --dry-run or --check to finish that write"));
         }
-        for name in names {
-            let path = paths::inside(folder, name.as_str());
-            let name = if prefix.is_empty() { name } else { FileName::new(&[prefix, name.as_str()].concat()) };
-            module.put(self.parse(&path, name)?);
+        for (own, text) in all {
+            let name = if prefix.is_empty() { own.clone() } else { FileName::new(&[prefix, own.as_str()].concat()) };
+            module.put(trees::parse(name, text?, || folder.join(own.as_str()))?);
         }
         Ok(module)
+    }
+
+    /// The texts of a module's files, for a look that tells which of them need parsing.
+    pub fn configuration(&self, folder: &Path) -> Result<Vec<(FileName, Result<Arc<str>, Failure>)>, Failure> {
+        let kept = self.base.texts.of(folder);
+        let may_be_edited = self.edited_layers().any(|layer| {
+            layer.texts.contains_key(folder) || self.known_listing(folder).is_none_or(|listing| listing.has_links)
+        });
+        let with_text = |name: FileName| {
+            let path = || paths::inside(folder, name.as_str());
+            let known = may_be_edited
+                .then(|| self.edited(&path()))
+                .flatten()
+                .or_else(|| kept.get(name.as_str()).cloned().map(Ok));
+            let text = known.unwrap_or_else(|| self.base.store.read(&path()));
+            (name, text)
+        };
+        Ok(self.list(folder, FileKind::Configuration)?.into_iter().map(with_text).collect())
+    }
+
+    /// Frees the texts of a module that is done with, unless others may still look into it. The next
+    /// survey then finds memory that is in use already.
+    pub fn release(&self, folder: &Path) {
+        let surveyed = self.repository(folder).and_then(|root| self.base.surveys[root.as_os_str()].get());
+        if surveyed.is_some_and(|survey| survey.possible_callers(folder).next().is_none()) {
+            self.base.texts.release(folder);
+        }
     }
 
     /// The files of one kind in a folder, in name order, whether or not git ignores them.
@@ -181,16 +214,7 @@ impl Workspace {
 
     /// The file at `path`, which the one who asks calls `name`.
     pub fn parse(&self, path: &Path, name: FileName) -> Result<File, Failure> {
-        let text = self.preview(path)?;
-        if let Some(file) = trees::find(&text, &name) {
-            return Ok(file);
-        }
-        let file = File::parse(name, text.clone()).map_err(|error| Failure {
-            excerpt: Some(Excerpt::new(&text, Span::empty(error.offset))),
-            ..Failure::new(path, error.message).help("`terraform validate` may say more")
-        })?;
-        trees::keep(&file);
-        Ok(file)
+        trees::parse(name, self.preview(path)?, || path.to_owned())
     }
 
     pub fn read(&self, path: &Path) -> Result<Arc<str>, Failure> {
@@ -199,7 +223,8 @@ impl Workspace {
 
     /// As [`Workspace::read`], for configuration, which a survey may have read already.
     pub fn preview(&self, path: &Path) -> Result<Arc<str>, Failure> {
-        self.edited(path).or_else(|| self.base.texts.get(path).map(Ok)).unwrap_or_else(|| self.base.store.read(path))
+        let kept = || self.base.texts.of(path.parent()?).get(path.file_name()?.to_str()?).cloned();
+        self.edited(path).or_else(|| kept().map(Ok)).unwrap_or_else(|| self.base.store.read(path))
     }
 
     /// As [`Workspace::read`], for a search of many files in which few pass the test.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashMapExt, HashSet};
@@ -15,7 +16,7 @@ use super::scripts::{self, ScriptSetting};
 use super::store::{Ignored, Store};
 use super::texts::Texts;
 use super::walk::Folder;
-use crate::syntax::FileKind;
+use crate::syntax::{FileKind, FileName};
 
 /// A block is part of a template once this many different modules have it.
 const TEMPLATE_COPIES: usize = 6;
@@ -76,13 +77,18 @@ fn template_marks<'d>(digests: impl Iterator<Item = &'d Digest>) -> HashMap<Mark
 /// Not on rayon's: while one of those waits, it may take up a module that waits for this survey.
 fn on_all_threads<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     const WORTH_A_THREAD: usize = 24;
-    let mut shares = items.chunks(items.len().div_ceil(rayon::current_num_threads()).max(WORTH_A_THREAD));
-    let (own, all) = (shares.next().unwrap_or_default(), |share: &[T]| Vec::from_iter(share.iter().map(&work)));
-    std::thread::scope(|scope| {
-        let others = Vec::from_iter(shares.map(|share| scope.spawn(move || all(share))));
-        let joined = others.into_iter().map(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        std::iter::once(all(own)).chain(joined).flatten().collect()
-    })
+    let (next, threads) = (AtomicUsize::new(0), rayon::current_num_threads().min(items.len().div_ceil(WORTH_A_THREAD)));
+    let share = || {
+        let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        Vec::from_iter(places.map_while(|at| Some((at, work(items.get(at)?)))))
+    };
+    let mut all = std::thread::scope(|scope| {
+        let others = Vec::from_iter((1..threads).map(|_| scope.spawn(share)));
+        let joined = others.into_iter().flat_map(|other| other.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        Vec::from_iter(share().into_iter().chain(joined))
+    });
+    all.sort_by_key(|(at, _)| *at);
+    all.into_iter().map(|(_, result)| result).collect()
 }
 
 impl Survey {
@@ -130,17 +136,17 @@ impl Survey {
     fn look(&self, Folder { path: folder, names, .. }: &Folder, store: &dyn Store, texts: &Texts) -> Notes {
         let (mut notes, mut read) = (Notes::default(), Vec::with_capacity(names.len()));
         for (name, is_link) in names {
-            let path = paths::inside(folder, name);
+            let (path, name) = (paths::inside(folder, name), FileName::new(&name.to_string_lossy()));
             let Ok(text) = store.read(&path) else { continue };
             if !is_link {
-                notes.digest.add(&name.to_string_lossy(), &text);
+                notes.digest.add(name.as_str(), &text);
             }
             let named = |source| self.local_folder(folder, source, |path| store.resolve_folder(path));
             notes.named.extend(local_paths(&text).map(named));
             notes.has_computed_source = notes.has_computed_source || notes::has_computed_source(&text);
             notes.may_import = notes.may_import || notes::may_import(&text);
             notes.state_readers.extend(notes::may_read_state(&text).then_some(path));
-            read.push((name.clone(), text));
+            read.push((name, text));
         }
         texts.keep(folder, read);
         notes

@@ -7,11 +7,20 @@ use std::sync::Arc;
 use quick_cache::sync::Cache;
 use quick_cache::{OptionsBuilder, Weighter};
 
+use crate::syntax::FileName;
+
 /// How much of it stays in memory.
 const KEPT_BYTES: u64 = 24 << 20;
 
 /// Those of one folder, in name order.
-type Files = Arc<[(OsString, Arc<str>)]>;
+#[derive(Clone, Default)]
+pub(super) struct Files(Arc<[(FileName, Arc<str>)]>);
+
+impl Files {
+    pub fn get(&self, name: &str) -> Option<&Arc<str>> {
+        Some(&self.0[self.0.binary_search_by_key(&name, |(own, _)| own.as_str()).ok()?].1)
+    }
+}
 
 pub(super) struct Texts(Cache<OsString, Files, BySize>);
 
@@ -24,14 +33,17 @@ impl Texts {
         Texts(Cache::with_options(options, BySize, Default::default(), Default::default()))
     }
 
-    pub fn keep(&self, folder: &Path, mut files: Vec<(OsString, Arc<str>)>) {
+    pub fn keep(&self, folder: &Path, mut files: Vec<(FileName, Arc<str>)>) {
         files.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
-        self.0.insert(folder.into(), files.into());
+        self.0.insert(folder.into(), Files(files.into()));
     }
 
-    pub fn get(&self, path: &Path) -> Option<Arc<str>> {
-        let (files, name) = (self.0.peek(path.parent()?.as_os_str())?, path.file_name()?);
-        Some(files[files.binary_search_by(|(own, _)| own.as_os_str().cmp(name)).ok()?].1.clone())
+    pub fn of(&self, folder: &Path) -> Files {
+        self.0.peek(folder.as_os_str()).unwrap_or_default()
+    }
+
+    pub fn release(&self, folder: &Path) {
+        self.0.remove(folder.as_os_str());
     }
 }
 
@@ -40,6 +52,6 @@ struct BySize;
 
 impl Weighter<OsString, Files> for BySize {
     fn weight(&self, _: &OsString, files: &Files) -> u64 {
-        files.iter().map(|(_, text)| text.len() as u64 + 64).sum::<u64>() + 256
+        files.0.iter().map(|(_, text)| text.len() as u64 + 64).sum::<u64>() + 256
     }
 }

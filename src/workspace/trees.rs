@@ -1,9 +1,13 @@
-//! The files that were parsed last.
+//! Parses files, and keeps the last few.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Arc;
 
+use super::Failure;
 use crate::syntax::{File, FileName};
+use crate::text::{Excerpt, Span};
 
 /// How much source stays parsed, besides the last file. With more, new trees are built in cold
 /// memory, which costs more than parsing a module again for its callers.
@@ -21,8 +25,19 @@ struct Recent {
     bytes: usize,
 }
 
+/// `path` is for the failure.
+pub(super) fn parse(name: FileName, text: Arc<str>, path: impl FnOnce() -> PathBuf) -> Result<File, Failure> {
+    if let Some(file) = find(&text, &name) {
+        return Ok(file);
+    }
+    File::parse(name, text.clone()).inspect(keep).map_err(|error| Failure {
+        excerpt: Some(Excerpt::new(&text, Span::empty(error.offset))),
+        ..Failure::new(&path(), error.message).help("`terraform validate` may say more")
+    })
+}
+
 /// The tree of this text, if it is still here. The name decides how a text is read.
-pub(super) fn find(text: &str, name: &FileName) -> Option<File> {
+fn find(text: &str, name: &FileName) -> Option<File> {
     let is_it = |(length, file): &&(usize, File)| {
         *length == text.len() && file.name.base() == name.base() && *file.source == *text
     };

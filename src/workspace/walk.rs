@@ -88,18 +88,21 @@ impl Walked {
 }
 
 impl Walk {
-    /// On threads of its own: while one of rayon's waits, it may take up a module that waits for this walk.
+    /// On rayon's threads.
     pub fn from(self, root: &Path) -> Walked {
         let walker = Walker { walk: self, root, found: Mutex::default() };
         let rules = self.honours_gitignore.then(|| Rules::above(root));
-        match ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build() {
-            Ok(pool) => {
-                let all = || pool.scope(|scope| walker.enter(scope, root.to_owned(), rules, None));
-                std::thread::scope(|threads| threads.spawn(all).join()).unwrap_or_else(|panic| resume_unwind(panic));
-            }
-            Err(error) => walker.fail(root, &io::Error::other(error)),
-        }
+        rayon::scope(|scope| walker.enter(scope, root.to_owned(), rules, None));
         walker.found.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// On threads of its own: while one of rayon's waits, it may take up a module that waits for this walk.
+    pub fn on_own_threads(self, root: &Path) -> Walked {
+        match ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build() {
+            Ok(pool) => std::thread::scope(|threads| threads.spawn(|| pool.install(|| self.from(root))).join())
+                .unwrap_or_else(|panic| resume_unwind(panic)),
+            Err(error) => Walked { errors: [format!("{}: {error}", root.display())].into(), ..Walked::default() },
+        }
     }
 }
 
