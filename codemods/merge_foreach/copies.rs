@@ -2,10 +2,9 @@
 
 use foldhash::HashMap;
 
-use crate::edit::Context;
 use crate::model::Declaration;
-use crate::syntax::{Block, File, FileName};
-use crate::workspace::Survey;
+use crate::syntax::{Block, File, FileName, Module};
+use crate::workspace::{Survey, Workspace};
 
 pub(super) struct Copies<'a> {
     survey: Option<&'a Survey>,
@@ -14,8 +13,8 @@ pub(super) struct Copies<'a> {
 }
 
 impl<'a> Copies<'a> {
-    pub fn new(Context { model, .. }: &Context<'a>) -> Self {
-        Copies { survey: model.workspace.surveys(model.folder()).next(), files: HashMap::default() }
+    pub fn new(workspace: &'a Workspace, module: &'a Module) -> Self {
+        Copies { survey: workspace.surveys(&module.folder).next(), files: HashMap::default() }
     }
 
     /// Whether most of the file is copied: copies drift a little.

@@ -53,6 +53,7 @@ use foldhash::HashSet;
 use crate::edit::{Codemod, Context, Cycles, Pattern, Plan, Route};
 use crate::model::Index;
 use crate::syntax::Module;
+use crate::workspace::Workspace;
 
 crate::edit::codes! {
     Declined:
@@ -109,10 +110,16 @@ impl Codemod for MergeForeach {
 
     fn may_apply(&self, module: &Module) -> bool {
         match self.selection {
-            Selection::Runs => neighbours::are_in(module),
+            Selection::Runs => module.files().any(neighbours::are_in),
             Selection::All => siblings::has_siblings(module),
             Selection::Members(_) | Selection::Only(_) => true,
         }
+    }
+
+    fn may_apply_in(&self, workspace: &Workspace, module: &Module) -> bool {
+        let mut copies = copies::Copies::new(workspace, module);
+        !matches!(self.selection, Selection::Runs)
+            || module.files().any(|file| neighbours::are_in(file) && !copies.fill(file))
     }
 
     fn plan(&self, context: &Context) -> Plan {

@@ -8,20 +8,18 @@ use smallvec::{SmallVec, smallvec};
 use super::siblings::{Family, family, family_of};
 use super::{surround, words};
 use crate::model::{Address, Declaration, Index};
-use crate::syntax::{FileName, Item, Module};
+use crate::syntax::{File, FileName, Item};
 
 /// How far apart the members of an interleaved family may stand, in blocks.
 const PERIODS: std::ops::RangeInclusive<usize> = 2..=8;
 
-/// Whether some file has two siblings side by side, or three at equal distances.
-pub(super) fn are_in(module: &Module) -> bool {
-    module.files().any(|file| {
-        let families: Vec<_> =
-            file.body().blocks().filter(|block| block.kind != "moved").map(|block| family_of(file, block)).collect();
-        let recurs = |at: usize, step: usize| families[at].is_some() && families.get(at + step) == Some(&families[at]);
-        let is_woven = |at, period| recurs(at, period) && recurs(at + period, period) && recurs(at + 1, period);
-        (0..families.len()).any(|at| recurs(at, 1) || PERIODS.into_iter().any(|period| is_woven(at, period)))
-    })
+/// Whether the file has two siblings side by side, or three at equal distances.
+pub(super) fn are_in(file: &File) -> bool {
+    let families: Vec<_> =
+        file.body().blocks().filter(|block| block.kind != "moved").map(|block| family_of(file, block)).collect();
+    let recurs = |at: usize, step: usize| families[at].is_some() && families.get(at + step) == Some(&families[at]);
+    let is_woven = |at, period| recurs(at, period) && recurs(at + period, period) && recurs(at + 1, period);
+    (0..families.len()).any(|at| recurs(at, 1) || PERIODS.into_iter().any(|period| is_woven(at, period)))
 }
 
 /// The siblings with nothing between them but `moved` blocks, not even a banner. `blocks` are in source order.

@@ -80,7 +80,8 @@ impl<'a> Planner<'_, 'a> {
         let interleaved = neighbours::interleaved(index, &blocks)
             .into_iter()
             .filter(|family| family.iter().all(|block| self.may_choose(block)));
-        let (mut copies, mut look_alikes) = (Copies::new(self.context), LookAlikes::new(&blocks));
+        let (mut copies, mut look_alikes) =
+            (Copies::new(self.context.model.workspace, index.module), LookAlikes::new(&blocks));
         let runs = neighbours::runs(&blocks)
             .filter(|run| !copies.fill(run[0].file))
             .map(|run| run.iter().filter(|block| self.may_choose(block)).copied().collect::<Vec<_>>());

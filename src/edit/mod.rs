@@ -66,6 +66,7 @@ use std::path::PathBuf;
 
 use crate::model::Index;
 use crate::syntax::Module;
+use crate::workspace::Workspace;
 
 /// A pure function from a module to the rewrites that it should get.
 pub(crate) trait Codemod: Sync {
@@ -82,6 +83,11 @@ pub(crate) trait Codemod: Sync {
 
     /// `false` if a glance shows that the codemod has nothing to do or say in the module.
     fn may_apply(&self, _: &Module) -> bool {
+        true
+    }
+
+    /// As [`Codemod::may_apply`], for a module that has passed that and with a look at those around it.
+    fn may_apply_in(&self, _: &Workspace, _: &Module) -> bool {
         true
     }
 

@@ -90,7 +90,7 @@ impl Task<'_> {
         };
         if let Some(nearest) = lacking(step, &module) {
             return Ok(Attempt::Lacks(nearest));
-        } else if !step.codemod.may_apply(&module) {
+        } else if !(step.codemod.may_apply(&module) && step.codemod.may_apply_in(workspace, &module)) {
             return Ok(Attempt::Skipped);
         }
         let environment = Environment {

@@ -41,6 +41,8 @@ pub(super) struct Side<'a> {
     /// Those of the declarations that are [`Side::compared`].
     pub instances: Vec<&'a Instance<'a>>,
     focus: Option<Rc<Focus<'a>>>,
+    /// The declarations that lie in it. A pass with a focus looks into no call.
+    focused: Vec<Declaration<'a>>,
 }
 
 #[derive(Default)]
@@ -198,21 +200,19 @@ impl<'p, 'a> Pass<'p, 'a> {
 
 impl<'a> Side<'a> {
     fn new(evaluator: &'a Evaluator<'a>, inputs: Inputs<'a>, focus: Option<Rc<Focus<'a>>>) -> Self {
-        let mut side = Side {
-            evaluator,
-            frames: vec![evaluator.root(evaluator.model.home(), inputs)],
-            instances: Vec::new(),
-            focus,
-        };
+        let root = evaluator.root(evaluator.model.home(), inputs);
+        let within =
+            |focus: &Rc<Focus<'a>>| root.declarations().filter(|declared| focus.contains(&declared.address)).collect();
+        let focused = focus.as_ref().map(within).unwrap_or_default();
+        let mut side = Side { evaluator, frames: vec![root], instances: Vec::new(), focus, focused };
         let mut next = 0;
         while let Some(&frame) = side.frames.get(next) {
             next += 1;
             let has_instances = |declared: &Declaration| {
                 declared.address.kind.is_repeatable() || matches!(declared.address.kind, Kind::Ephemeral | Kind::Action)
             };
-            for instance in
-                side.compared(frame).filter(has_instances).flat_map(|declared| frame.instances(declared.address))
-            {
+            let blocks = side.compared(frame).filter(has_instances);
+            for instance in Vec::from_iter(blocks.flat_map(|declared| frame.instances(declared.address))) {
                 side.instances.push(instance);
                 side.frames.extend(instance.callee());
             }
@@ -221,11 +221,9 @@ impl<'a> Side<'a> {
     }
 
     /// The declarations whose values this pass compares.
-    pub fn compared(&self, frame: &'a Frame<'a>) -> impl Iterator<Item = Declaration<'a>> + use<'a> {
-        let focus = self.focus.clone();
-        frame
-            .declarations()
-            .filter(move |declared| focus.as_ref().is_none_or(|focus| focus.contains(&declared.address)))
+    pub fn compared(&self, frame: &'a Frame<'a>) -> impl Iterator<Item = Declaration<'a>> {
+        let all = self.focus.is_none().then(|| frame.declarations());
+        all.into_iter().flatten().chain(self.focused.iter().copied())
     }
 
     pub fn root(&self) -> &'a Frame<'a> {

@@ -26,7 +26,7 @@ pub(crate) use survey::Survey;
 pub(crate) use walk::{Folder, Walked};
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -156,16 +156,12 @@ impl Workspace {
     /// The texts of a module's files, for a look that tells which of them need parsing.
     pub fn configuration(&self, folder: &Path) -> Result<Vec<(FileName, Result<Arc<str>, Failure>)>, Failure> {
         let kept = self.base.texts.of(folder);
-        let may_be_edited = self.edited_layers().any(|layer| {
-            layer.texts.contains_key(folder) || self.known_listing(folder).is_none_or(|listing| listing.has_links)
-        });
+        let layers = Vec::from_iter(self.edited_layers().filter_map(|layer| layer.texts.get(folder)));
+        let has_links = self.known_listing(folder).is_none_or(|listing| listing.has_links);
         let with_text = |name: FileName| {
-            let path = || paths::inside(folder, name.as_str());
-            let known = may_be_edited
-                .then(|| self.edited(&path()))
-                .flatten()
-                .or_else(|| kept.get(name.as_str()).cloned().map(Ok));
-            let text = known.unwrap_or_else(|| self.base.store.read(&path()));
+            let may_be_edited = has_links || layers.iter().any(|edited| edited.contains_key(OsStr::new(name.as_str())));
+            let known = kept.get(name.as_str()).filter(|_| !may_be_edited).cloned();
+            let text = known.map_or_else(|| self.preview(&paths::inside(folder, name.as_str())), Ok);
             (name, text)
         };
         Ok(self.list(folder, FileKind::Configuration)?.into_iter().map(with_text).collect())

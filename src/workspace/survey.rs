@@ -2,7 +2,7 @@
 //! it overstates.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -259,6 +259,11 @@ fn listed_address(line: &str) -> Option<&str> {
         address = inside.split_once('.')?.1;
     }
     address.split('[').next().filter(|address| address.contains('.'))
+}
+
+/// Whether a file of this name that is no link makes a difference to a survey.
+pub(super) fn has_use_for(name: &OsStr) -> bool {
+    FileKind::of(&name.to_string_lossy()) != FileKind::Template || is_script(name.as_ref())
 }
 
 fn is_script(path: &Path) -> bool {

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::fs::FileType;
 use std::io;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use rayon::{Scope, ThreadPoolBuilder};
 use super::gitignore::Rules;
 use super::listing::Listing;
 use super::store::Ignored;
-use super::{disk, locked, paths};
+use super::{disk, locked, paths, survey};
 use crate::syntax::FileKind;
 
 /// Workflows and their settings live under these names.
@@ -77,7 +78,7 @@ pub(super) struct Walk {
 }
 
 impl Walked {
-    /// Meets what `Store::walk` does with [`Ignored::Skip`], and goes on into other repositories.
+    /// Meets what a survey needs of `Store::walk` with [`Ignored::Skip`], and goes on into other repositories.
     pub fn from(root: &Path) -> Self {
         Walk { names: Ignored::Skip, honours_gitignore: true, seeks_modules: true }.from(root)
     }
@@ -125,12 +126,13 @@ impl Walker<'_> {
         }
         let repository = if is_git_root { Some(path.as_path().into()) } else { repository };
         let rules = rules.map(|rules| rules.inside(&path, is_git_root, has(".gitignore")));
-        let is_met = |name: &OsString, is_folder| {
+        let is_met = |name: &OsString, kind: &FileType| {
             is_walked(&name.to_string_lossy(), self.walk.names)
-                && !rules.as_ref().is_some_and(|rules| rules.ignore(&paths::inside(&path, name), is_folder))
+                && (!self.walk.seeks_modules || !kind.is_file() || survey::has_use_for(name))
+                && !rules.as_ref().is_some_and(|rules| rules.ignore(&paths::inside(&path, name), kind.is_dir()))
         };
         let mut names = Vec::new();
-        for (name, kind) in entries.iter().filter(|(name, kind)| is_met(name, kind.is_dir())) {
+        for (name, kind) in entries.iter().filter(|(name, kind)| is_met(name, kind)) {
             if kind.is_dir() {
                 let (below, rules, repository) = (paths::inside(&path, name), rules.clone(), repository.clone());
                 scope.spawn(move |scope| self.enter(scope, below, rules, repository));
