@@ -55,9 +55,12 @@ impl CodemodCommand {
 }
 
 pub(super) fn command(description: &Description) -> Command {
-    let own = (description.arguments)(Command::new(description.name));
+    with_shared_options((description.arguments)(Command::new(description.name)))
+}
+
+fn with_shared_options(own: Command) -> Command {
     let one_path = Arg::new("paths").value_name("PATH").value_parser(value_parser!(PathBuf));
-    Options::augment_args(match description.takes_one_path {
+    Options::augment_args(match Description::of(own.get_name()).is_some_and(|own| own.takes_one_path) {
         true => own.arg(one_path.help("The module's folder, or a folder to search for it [default: .]")),
         false => Paths::augment_args(own),
     })
@@ -66,7 +69,10 @@ pub(super) fn command(description: &Description) -> Command {
 
 impl Subcommand for CodemodCommand {
     fn augment_subcommands(parent: Command) -> Command {
-        parent.subcommands(Description::all().into_iter().map(command))
+        let own =
+            Description::all().into_iter().map(|description| (description.arguments)(Command::new(description.name)));
+        // Only the command that is run needs them.
+        parent.subcommands(own.map(|own| own.defer(with_shared_options)))
     }
 
     fn augment_subcommands_for_update(parent: Command) -> Command {

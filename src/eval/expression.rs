@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::number::Number;
 use super::value::Gathering;
 use super::{Frame, Op, Type, Value, takes_only_strings};
@@ -112,13 +114,7 @@ impl<'a> Scope<'a> {
             ExprKind::Key => Value::text(written),
             ExprKind::Template(parts) => self.template(expr, parts),
             ExprKind::Tuple(items) => Value::tuple(items.iter().map(|item| self.evaluate(item))),
-            ExprKind::Object(entries) => {
-                let mut triples = Vec::with_capacity(entries.len() * 3);
-                entries
-                    .iter()
-                    .for_each(|(key, value)| triples.extend([Value::bool(true), self.key(key), self.evaluate(value)]));
-                Value::gather(Gathering::Literal, triples)
-            }
+            ExprKind::Object(entries) => self.object(entries),
             ExprKind::Parentheses(inner) => self.evaluate(inner),
             ExprKind::Variable => self.named(written, &[]).0,
             ExprKind::Traversal(base, steps) => {
@@ -146,6 +142,19 @@ impl<'a> Scope<'a> {
             _ => false,
         };
         if is_caught { Scope { is_caught: true, ..self.clone() }.evaluate(expr) } else { self.evaluate(expr) }
+    }
+
+    fn object(&self, entries: &'a [(Expr<'a>, Expr<'a>)]) -> Value {
+        let values: SmallVec<[_; 16]> = entries.iter().map(|(_, value)| self.evaluate(value)).collect();
+        let (keys, name) = (entries.iter().map(|(key, _)| key), |key: &Expr| &self.text()[key.span]);
+        // Most keys are bare names, and need no terms of their own.
+        if keys.clone().all(|key| matches!(key.kind, ExprKind::Key) && name(key).is_ascii())
+            && !values.iter().any(Value::fails)
+        {
+            return Value::object(keys.map(name).zip(values));
+        }
+        let triples = keys.zip(values).flat_map(|(key, value)| [Value::bool(true), self.key(key), value]);
+        Value::gather(Gathering::Literal, triples.collect())
     }
 
     /// The engines take a dotted name for a key only in parentheses.

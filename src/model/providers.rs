@@ -121,7 +121,7 @@ pub(crate) fn is_string_attribute(resource_type: &str, attribute: &str) -> bool 
         location member name password policy_data project project_id region secret_id self_link table_id uri \
         writer_identity zone data_scan_id display_name dns_name folder_id instance_id number repository_id disk_id \
         certificate_authority_id connection_id data_exchange_id data_store_id listing_id namespaced_name org_id service_name short_name";
-    let is_in = |names: &str| names.split(' ').any(|name| name == attribute);
+    let is_in = |names: &str| names.contains(attribute) && names.split(' ').any(|name| name == attribute);
     let ends_in = |words: &[&str]| words.contains(&attribute.rsplit('_').next().unwrap_or_default());
     let is_usual =
         ends_in(&["arn", "fqdn", "hostname", "id", "name", "suffix", "uri", "url"]) && !OTHERWISE.contains(&attribute);
