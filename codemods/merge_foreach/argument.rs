@@ -1,5 +1,7 @@
 //! Merges one argument: its value, the columns that it needs, and its comments.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::collection::{Cell, Column, Piece};
 use super::comments::Remarks;
 use super::member::Row;
@@ -9,6 +11,9 @@ use super::values::{Comparison, Fill, Freedom, Hole};
 use crate::edit::{Code, Finding, markers};
 use crate::syntax::{Attribute, Expr};
 use crate::text::{Span, line_end};
+
+/// One for each row, of which most groups have few.
+type Few<T> = SmallVec<[T; 4]>;
 
 impl Builder<'_> {
     pub fn argument(&mut self, spots: &[Spot], rows: &[Row], zone: Zone) -> Result<(), Finding> {
@@ -27,8 +32,8 @@ impl Builder<'_> {
             self.text(&[&self.margin_of(&first.row, span.start), &first.row.text()[span], "\n"]);
             return Ok(());
         }
-        let attributes: Vec<_> = spots.iter().filter_map(|spot| spot.item().as_attribute()).collect();
-        let present: Vec<_> = spots.iter().map(|spot| spot.row).collect();
+        let attributes: Few<_> = spots.iter().filter_map(|spot| spot.item().as_attribute()).collect();
+        let present: Few<_> = spots.iter().map(|spot| spot.row).collect();
         let mut holes =
             if is_settled { Vec::new() } else { self.holes(&attributes, &present, spots.len() < rows.len(), zone)? };
         let joined = (zone.kind == ZoneKind::Member && name == "depends_on")
@@ -39,7 +44,7 @@ impl Builder<'_> {
 
         let mut edits: Vec<(Span, Piece)> = Vec::new();
         // For each row with comments, the stretches that go into the collection.
-        let mut moved: Vec<Vec<Span>> = vec![Vec::new(); spots.len()];
+        let mut moved: Few<Vec<Span>> = smallvec![Vec::new(); spots.len()];
         let (mut first_column, has_holes) = (None, !holes.is_empty() && !is_joined);
         for Hole { span, fill } in holes {
             let (field, values, entries, quote) = match fill {
@@ -134,7 +139,7 @@ impl Builder<'_> {
         is_optional: bool,
         zone: Zone,
     ) -> Result<Vec<Hole<'r>>, Finding> {
-        let (name, values): (_, Vec<_>) =
+        let (name, values): (_, Few<_>) =
             (attributes[0].name, attributes.iter().map(|argument| &argument.value).collect());
         let is_static = zone.kind == ZoneKind::Dynamic && name != "for_each";
         let freedom = if is_static { Freedom::Nothing } else { zone.freedom };

@@ -19,6 +19,7 @@ pub(super) struct Request<'a> {
     pub is_edited: bool,
     pub is_tidy: bool,
     pub takes_parents_keys: bool,
+    pub must_be_shorter: bool,
     /// The files in which the user named a block.
     pub files: Vec<&'a FileName>,
 }

@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::batch::Batch;
 use super::collection::Piece;
 use super::draft::{Group, Parent, Request};
+use super::layout::Layout;
 use super::member::{Member, Row};
 use super::merge::Merge;
 use super::planner::Planner;
@@ -29,20 +30,26 @@ impl<'a> Planner<'_, 'a> {
         }
     }
 
-    /// `blocks` are in source order. `None` if they must wait until the batch is written.
+    /// `blocks` are in source order. `None` if they must wait until the batch is written, or
+    /// if the merge must be shorter and is not.
     pub fn draft(
         &self,
         blocks: &[Declaration<'a>],
         batch: &Batch<'a>,
         request: &Request<'a>,
     ) -> Option<Result<Merge<'a>, Finding>> {
-        let members = batch.members(self.context, blocks, &request.files)?;
-        Some(members.and_then(|mut members| {
+        let drafted = batch.members(self.context, blocks, &request.files)?.and_then(|mut members| {
             for member in &mut members {
                 member.asked_key = request.member_keys.get(&member.declaration.address).cloned();
             }
-            self.merge(&members.iter().collect::<Vec<_>>(), batch, request)
-        }))
+            let members = Vec::from_iter(&members);
+            self.with_group(&members, batch, request, |group| {
+                let layout = Some(Layout::new(self.context, &group, batch));
+                let layout = layout.filter(|layout| !request.must_be_shorter || layout.is_shorter());
+                layout.map(|layout| render::render(self, group, layout, request)).transpose()
+            })
+        });
+        drafted.transpose()
     }
 
     /// `members` are in source order.
@@ -52,6 +59,19 @@ impl<'a> Planner<'_, 'a> {
         batch: &Batch<'a>,
         request: &Request<'a>,
     ) -> Result<Merge<'a>, Finding> {
+        self.with_group(members, batch, request, |group| {
+            let layout = Layout::new(self.context, &group, batch);
+            render::render(self, group, layout, request)
+        })
+    }
+
+    fn with_group<T>(
+        &self,
+        members: &[&Member<'a>],
+        batch: &Batch<'a>,
+        request: &Request<'a>,
+        finish: impl FnOnce(Group<'_, 'a>) -> Result<T, Finding>,
+    ) -> Result<T, Finding> {
         let (context, first) = (self.context, &members[0].declaration);
         let addresses: Vec<_> = members.iter().map(|member| member.declaration.address).collect();
         let is_stranger =
@@ -106,7 +126,7 @@ impl<'a> Planner<'_, 'a> {
             caveats,
             is_tidy: request.is_tidy,
         };
-        render::render(self, group, batch, request)
+        finish(group)
     }
 
     /// Also says whether they may give way to a better spelling.

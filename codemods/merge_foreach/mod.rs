@@ -1,8 +1,8 @@
 //! Merges sibling blocks into one `for_each` block.
 //!
 //! `request`, `unasked` and `candidates` choose groups. `screen`, `admission`, `settings` and `hazards`
-//! decline what is not safe, `table` finds what varies, `names` or `tidy` names the result, and `render`
-//! writes it. A group and its followers make one `batch`.
+//! decline what is not safe, `table` finds what varies, `names` or `tidy` names the result, `layout`
+//! writes it and `render` makes the edits. A group and its followers make one `batch`.
 
 mod admission;
 mod argument;
@@ -18,6 +18,7 @@ mod draft;
 mod followers;
 mod group;
 mod hazards;
+mod layout;
 mod member;
 mod merge;
 mod names;

@@ -66,7 +66,8 @@ impl<'a> Planner<'_, 'a> {
                 "--short-keys left the keys of {address} whole: they share no word that each can do without."
             ));
         }
-        let request = Request { is_tidy: true, takes_parents_keys: true, ..merge.request.clone() };
+        let request =
+            Request { is_tidy: true, takes_parents_keys: true, must_be_shorter: false, ..merge.request.clone() };
         let is_chosen = |tidy: &Merge<'a>| {
             !matches!(self.options.selection, Selection::Runs) || taste::is_worth_a_review(self.context.index, tidy)
         };

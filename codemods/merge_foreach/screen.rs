@@ -4,7 +4,7 @@ use super::batch::Batch;
 use super::draft::Request;
 use super::merge::Merge;
 use super::planner::Planner;
-use super::{admission, hazards, settings};
+use super::{admission, hazards, settings, taste};
 use crate::edit::{Finding, Route};
 use crate::model::Declaration;
 
@@ -16,7 +16,10 @@ impl<'a> Planner<'_, 'a> {
         batch: &Batch<'a>,
         request: &Request<'a>,
     ) -> Option<Result<Merge<'a>, Finding>> {
-        self.screen(blocks).err().map(Err).or_else(|| self.draft(blocks, batch, request))
+        // A short pair is what people try the command on, and they should hear why it cannot be merged.
+        let request =
+            Request { must_be_shorter: !request.is_edited && !taste::is_short_pair(blocks), ..request.clone() };
+        self.screen(blocks).err().map(Err).or_else(|| self.draft(blocks, batch, &request))
     }
 
     fn screen(&self, blocks: &[Declaration<'a>]) -> Result<(), Finding> {

@@ -38,6 +38,8 @@ struct Choice<'a> {
     /// The members of the candidates that may still be merged.
     hopeful: HashSet<Address<'a>>,
     refused: Vec<Vec<Declaration<'a>>>,
+    /// The hashes of the candidates that a draft has shown to get no shorter.
+    fruitless: Vec<u64>,
     /// What is said if this turns out to be the last round.
     rest: Vec<Leftover<'a>>,
 }
@@ -111,6 +113,7 @@ impl<'a> Planner<'_, 'a> {
             }
         }
         choice.drop_parallels();
+        *fruitless = choice.fruitless;
         // Only the findings of the last round count.
         if choice.batches.is_empty() {
             let (minor, major) = choice.rest.into_iter().partition(|(blocks, _)| taste::is_short_pair(blocks));
@@ -118,12 +121,6 @@ impl<'a> Planner<'_, 'a> {
             if findings.is_empty() && self.context.environment.rewritten.is_empty() {
                 findings.extend(self.explain(minor));
             }
-        } else {
-            let is_longer = |draft: &Result<Merge, _>| {
-                draft.as_ref().is_ok_and(|merge| taste::of_follower(merge) == Prospect::None)
-            };
-            let longer = choice.rest.iter().filter(|(_, draft)| draft.as_deref().is_some_and(is_longer));
-            fruitless.extend(longer.map(|(blocks, _)| hash(blocks)));
         }
         choice.batches
     }
@@ -145,6 +142,8 @@ impl<'a> Planner<'_, 'a> {
         let glance = if is_fruitless { Prospect::None } else { glance };
         let draft =
             (glance == Prospect::Welcome).then(|| self.draft_unasked(blocks, &Batch::default(), &request)).flatten();
+        let is_longer = glance == Prospect::Welcome && draft.is_none();
+        choice.fruitless.extend(is_longer.then(|| hash(blocks)));
         // What one principal is granted is one list, whatever its entries are called.
         let is_list = request.is_tidy && tidy::is_grant(blocks[0].address.type_name);
         let do_names_count = candidate.layout != Layout::Part && !is_list;
@@ -175,7 +174,7 @@ impl<'a> Planner<'_, 'a> {
         };
         blocks.iter().for_each(|block| _ = choice.hopeful.remove(&block.address));
         choice.refused.push(blocks.clone());
-        if glance > Prospect::None && candidate.layout != Layout::Interleaved {
+        if glance > Prospect::None && !is_longer && candidate.layout != Layout::Interleaved {
             choice.rest.push((blocks.clone(), draft.map(Box::new)));
         }
         false

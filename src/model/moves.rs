@@ -23,14 +23,16 @@ impl<'a> Moves<'a> {
 
     /// Where an instance ends up, along a chain of any length.
     pub fn follow(&self, start: Target<'a>) -> Target<'a> {
-        self.route(start).0
+        self.trail(start.clone())
+            .pop()
+            .map(|(_, end)| end)
+            .or_else(|| self.implied.get(&start).cloned())
+            .unwrap_or(start)
     }
 
     /// As [`Moves::follow`], with the `from` of each move on the way.
     pub fn route(&self, start: Target<'a>) -> (Target<'a>, foldhash::HashSet<&Target<'a>>) {
-        let trail = self.trail(start.clone());
-        let end = trail.last().map(|(_, end)| end).or_else(|| self.implied.get(&start)).cloned().unwrap_or(start);
-        (end, trail.into_iter().map(|(from, _)| from).collect())
+        (self.follow(start.clone()), self.trail(start).into_iter().map(|(from, _)| from).collect())
     }
 
     /// The `from` of each written move that an instance takes, and where that leaves it.

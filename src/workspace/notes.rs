@@ -21,10 +21,14 @@ pub(super) struct Digest {
 }
 
 impl Digest {
-    pub fn add(&mut self, name: &str, text: &str) {
+    /// A file whose name few modules have is no template's, and needs no marks.
+    pub fn add(&mut self, name: &str, text: &str, is_name_common: bool) {
         let hash = hash(name, text);
         self.files += 1;
         self.hash = self.hash.wrapping_add(hash);
+        if !is_name_common {
+            return;
+        }
         self.marks.push(Mark::of_file(hash));
         block_texts(text)
             .for_each(|block| self.marks.extend([Mark::of_block(name, block), Mark::of_header(name, block)]));

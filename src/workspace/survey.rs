@@ -113,7 +113,12 @@ impl Survey {
         }
         folders.retain(|folder| !folder.names.is_empty());
         survey.modules = folders.iter().map(|folder| folder.path.clone()).collect();
-        let all = on_all_threads(&folders, |folder| survey.look(folder, store, texts));
+        let mut uses = HashMap::<_, usize>::default();
+        folders
+            .iter()
+            .flat_map(|folder| &folder.names)
+            .for_each(|(name, _)| *uses.entry(name.as_os_str()).or_default() += 1);
+        let all = on_all_threads(&folders, |folder| survey.look(folder, store, texts, &uses));
         survey.template_marks = template_marks(all.iter().map(|notes| &notes.digest));
         folders.into_iter().zip(all).for_each(|(folder, notes)| survey.add(folder.path, notes));
         let resolve = |path: &Path| store.resolve_folder(path);
@@ -133,13 +138,21 @@ impl Survey {
         survey
     }
 
-    fn look(&self, Folder { path: folder, names, .. }: &Folder, store: &dyn Store, texts: &Texts) -> Notes {
+    /// `uses` says how many modules have a file of each name.
+    fn look(
+        &self,
+        Folder { path: folder, names, .. }: &Folder,
+        store: &dyn Store,
+        texts: &Texts,
+        uses: &HashMap<&OsStr, usize>,
+    ) -> Notes {
         let (mut notes, mut read) = (Notes::default(), Vec::with_capacity(names.len()));
         for (name, is_link) in names {
+            let is_name_common = uses[name.as_os_str()] >= TEMPLATE_COPIES;
             let (path, name) = (paths::inside(folder, name), FileName::new(&name.to_string_lossy()));
             let Ok(text) = store.read(&path) else { continue };
             if !is_link {
-                notes.digest.add(name.as_str(), &text);
+                notes.digest.add(name.as_str(), &text, is_name_common);
             }
             let named = |source| self.local_folder(folder, source, |path| store.resolve_folder(path));
             notes.named.extend(local_paths(&text).map(named));
