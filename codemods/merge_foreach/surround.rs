@@ -57,6 +57,9 @@ impl<'a> Surround<'a> {
     /// One for each member. A heading goes with a member if nothing else would be left under it.
     /// `leaves` says whether the item at a position of a file goes away too.
     pub fn all(members: &[&Member<'a>], leaves: impl Fn(&File, usize) -> bool) -> Vec<Self> {
+        if !members.iter().any(|member| member.declaration.file.has_comments_before(member.declaration.position)) {
+            return members.iter().map(|member| Surround::new(&member.declaration, Reach::Touching)).collect();
+        }
         let heads_only_this = |block: &Declaration| {
             let (file, gap) = (block.file, block.file.gap_before(block.position));
             let ends_section = |position: usize| {

@@ -4,13 +4,10 @@
 //! but it stays true whatever the same run merges inside the called module. `Index::wired` gives
 //! the exact picture, which holds only while the called module stays as it is.
 
-use std::collections::VecDeque;
-use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 use foldhash::fast::RandomState;
-use foldhash::{HashMap, HashMapExt, HashSet};
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
@@ -111,22 +108,24 @@ impl<'a> Graph<'a> {
 
     /// The shortest chain of dependencies that leads from one of the addresses to one of them.
     pub fn route_within(&self, addresses: &[Address<'a>]) -> Option<Vec<Address<'a>>> {
-        let mut pending: VecDeque<_> = addresses.iter().filter_map(|&address| self.find(address)).collect();
-        let ends: HashSet<_> = pending.iter().copied().collect();
-        let mut came_from = HashMap::with_capacity(64);
-        while let Some(node) = pending.pop_front() {
+        // Each node that is met, with the place in this list of the one that has led to it.
+        let mut pending: SmallVec<[_; 32]> =
+            addresses.iter().filter_map(|&address| Some((self.find(address)?, None))).collect();
+        let (mut ends, mut seen) = (FixedBitSet::with_capacity(self.size()), FixedBitSet::with_capacity(self.size()));
+        ends.extend(pending.iter().map(|&(node, _)| node));
+        let mut at = 0;
+        while let Some(&(node, _)) = pending.get(at) {
             for &next in self.edges_of(node) {
-                if ends.contains(&next) {
-                    let back = std::iter::successors(Some(node), |step| came_from.get(step).copied());
+                if ends.contains(next) {
+                    let back = std::iter::successors(Some(at), |&step| pending[step].1).map(|step| pending[step].0);
                     let mut route: Vec<_> = [next].into_iter().chain(back).map(|step| self.addresses[step]).collect();
                     route.reverse();
                     return Some(route);
-                }
-                if let Entry::Vacant(entry) = came_from.entry(next) {
-                    entry.insert(node);
-                    pending.push_back(next);
+                } else if !seen.put(next) {
+                    pending.push((next, Some(at)));
                 }
             }
+            at += 1;
         }
         None
     }
