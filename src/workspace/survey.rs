@@ -150,7 +150,8 @@ impl Survey {
         for (name, is_link) in names {
             let is_name_common = uses[name.as_os_str()] >= TEMPLATE_COPIES;
             let (path, name) = (paths::inside(folder, name), FileName::new(&name.to_string_lossy()));
-            let Ok(text) = store.read(&path) else { continue };
+            let text = if *is_link { store.read(&path).ok() } else { store.read_plain(&path, &|_| true) };
+            let Some(text) = text else { continue };
             if !is_link {
                 notes.digest.add(name.as_str(), &text, is_name_common);
             }
@@ -159,7 +160,8 @@ impl Survey {
             notes.has_computed_source = notes.has_computed_source || notes::has_computed_source(&text);
             notes.may_import = notes.may_import || notes::may_import(&text);
             notes.state_readers.extend(notes::may_read_state(&text).then_some(path));
-            read.push((name, text));
+            // A pipe reads as empty here, and is refused when it is read for its own sake.
+            read.extend((!text.is_empty()).then_some((name, text)));
         }
         texts.keep(folder, read);
         notes
@@ -209,7 +211,7 @@ impl Survey {
         })
     }
 
-    pub(super) fn is_link(&self, path: &Path) -> bool {
+    pub fn is_link(&self, path: &Path) -> bool {
         self.link_paths.contains(path.as_os_str())
     }
 
