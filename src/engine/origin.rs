@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
-use similar::{Algorithm, DiffOp, DiffTag};
 
 use super::Location;
 use super::run::Change;
-use crate::text::{Excerpt, Span};
+use crate::text::{Excerpt, Replacement, Span, replacements};
 use crate::workspace::paths;
 
 pub(super) struct Origins<'a> {
     changes: &'a BTreeMap<PathBuf, Change>,
-    diffs: HashMap<PathBuf, Vec<DiffOp>>,
+    diffs: HashMap<PathBuf, Vec<Replacement>>,
 }
 
 impl<'a> Origins<'a> {
@@ -30,15 +29,14 @@ impl<'a> Origins<'a> {
         let (Some(before), Some(after)) = (&change.before, &change.after) else { return };
         let diff = self.diffs.entry(change.path.clone()).or_insert_with(|| {
             let [old, new] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
-            similar::capture_diff_slices(Algorithm::Patience, &old, &new)
+            replacements(&old, &new)
         });
         let line = location.excerpt.line - 1;
-        let Some(operation) = diff.iter().find(|diff_op| diff_op.new_range().contains(&line)) else { return };
-        let first = operation.old_range().start;
-        if operation.tag() == DiffTag::Equal {
-            location.excerpt.line = first + (line - operation.new_range().start) + 1;
+        let Some(Replacement { old, new }) = diff.iter().rfind(|above| above.new.start <= line) else { return };
+        if line >= new.end {
+            location.excerpt.line = old.end + (line - new.end) + 1;
         } else {
-            let start = before.split_inclusive('\n').take(first).map(str::len).sum();
+            let start = before.split_inclusive('\n').take(old.start).map(str::len).sum();
             location.excerpt = Excerpt::new(before, Span::new(start, before.len()));
         }
     }

@@ -1,14 +1,13 @@
 //! A run's changes as small edits, which leave the editor's marks and folds where they are.
 
 use serde_json::{Map, Value, json};
-use similar::{Algorithm, DiffTag};
 
 use super::answer::Answer;
 use super::buffers::Buffers;
 use super::client::Client;
 use super::position::{Lines, Range};
 use crate::engine::Change;
-use crate::text::{Span, content_start};
+use crate::text::{Replacement, Span, content_start, replacements};
 use crate::workspace::paths;
 
 /// A file that the command would delete is emptied. An editor deletes at once, while the other
@@ -48,20 +47,18 @@ fn differences(before: &str, after: &str) -> Vec<(Span, Span)> {
         (lines, starts)
     });
     let mut found = Vec::new();
-    for operation in similar::capture_diff_slices(Algorithm::Patience, &old, &new) {
+    for Replacement { old, new } in replacements(&old, &new) {
         let stretch = |old: std::ops::Range<usize>, new: std::ops::Range<usize>| {
             (
                 Span::new(old_starts[old.start], old_starts[old.end]),
                 Span::new(new_starts[new.start], new_starts[new.end]),
             )
         };
-        match operation.as_tag_tuple() {
-            (DiffTag::Equal, ..) => {}
-            (_, old, new) if old.len() == new.len() => {
-                let pairs = old.zip(new).map(|(old, new)| stretch(old..old + 1, new..new + 1));
-                found.extend(pairs.map(|(old, new)| narrowed(before, old, after, new)));
-            }
-            (_, old, new) => found.push(stretch(old, new)),
+        if old.len() == new.len() {
+            let pairs = old.zip(new).map(|(old, new)| stretch(old..old + 1, new..new + 1));
+            found.extend(pairs.map(|(old, new)| narrowed(before, old, after, new)));
+        } else {
+            found.push(stretch(old, new));
         }
     }
     found

@@ -1,15 +1,14 @@
 //! Unified diffs that `git apply` and `patch -p1` accept.
 
 use std::fmt::Write;
+use std::ops::Range;
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
-use foldhash::HashMapExt;
-use similar::{Algorithm, ChangeTag};
 
 use super::Masking;
 use crate::engine::Change;
-use crate::text::line_breaks;
+use crate::text::{line_breaks, replacements};
 
 const CONTEXT: usize = 3;
 
@@ -19,6 +18,17 @@ pub(crate) const MASKED: &str = "Sensitive values are masked, so this diff canno
 pub(crate) struct Printable {
     pub text: String,
     pub is_masked: bool,
+}
+
+impl Printable {
+    fn add_line(&mut self, sign: char, line: &str, masked: Option<&str>) {
+        self.is_masked |= masked.is_some();
+        self.text.push(sign);
+        self.text += masked.unwrap_or(line);
+        if !line.ends_with('\n') {
+            self.text += "\n\\ No newline at end of file\n";
+        }
+    }
 }
 
 /// The folder that the diff's paths start at: the current one, unless a change lies outside it.
@@ -54,38 +64,35 @@ fn texts(change: &Change) -> [&str; 2] {
 /// Compares the `real` texts, and prints the lines of the `shown` ones.
 fn hunks(real: [&str; 2], shown: [&str; 2]) -> Printable {
     let start = shared_start(real);
-    let (skipped, [old, new]) = (line_breaks(&real[0][..start]), real.map(|text| lines(&text[start..])));
-    let [shown_old, shown_new] = [0, 1].map(|side| (shown[side] != real[side]).then(|| lines(shown[side])));
-    let mut is_masked = false;
-    let mut out = String::new();
-    let [old_numbers, new_numbers] = numbered([&old, &new]);
-    let operations = similar::capture_diff_slices(Algorithm::Patience, &old_numbers, &new_numbers);
-    for hunk in similar::group_diff_ops(operations, CONTEXT) {
+    let (skipped, sides) = (line_breaks(&real[0][..start]), real.map(|text| lines(&text[start..])));
+    let shown = [0, 1].map(|side| (shown[side] != real[side]).then(|| lines(shown[side])));
+    let mut diff = Printable { text: String::new(), is_masked: false };
+    let all = replacements(&sides[0], &sides[1]);
+    for hunk in all.chunk_by(|above, below| below.old.start - above.old.end <= 2 * CONTEXT) {
         let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
-        let range =
-            |start: usize, end: usize| format!("{},{}", skipped + start + usize::from(end > start), end - start);
-        let (from, to) = (
-            range(first.old_range().start, last.old_range().end),
-            range(first.new_range().start, last.new_range().end),
-        );
-        let _ = writeln!(out, "@@ -{from} +{to} @@");
-        for line in hunk.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
-            out.push(match line.tag() {
-                ChangeTag::Equal => ' ',
-                ChangeTag::Delete => '-',
-                ChangeTag::Insert => '+',
-            });
-            let sides = [shown_old.as_ref().zip(line.old_index()), shown_new.as_ref().zip(line.new_index())];
-            let masked =
-                sides.into_iter().flatten().map(|(lines, at)| lines[skipped + at]).find(|shown| *shown != line.value());
-            is_masked |= masked.is_some();
-            out += masked.unwrap_or(line.value());
-            if !line.value().ends_with('\n') {
-                out += "\n\\ No newline at end of file\n";
-            }
+        let (above, below) = (first.old.start.min(CONTEXT), (sides[0].len() - last.old.end).min(CONTEXT));
+        let [old, new] = [(&first.old, &last.old), (&first.new, &last.new)]
+            .map(|(first, last)| first.start - above..last.end + below);
+        let range = |lines: &Range<usize>| {
+            format!("{},{}", skipped + lines.start + usize::from(!lines.is_empty()), lines.len())
+        };
+        let _ = writeln!(diff.text, "@@ -{} +{} @@", range(&old), range(&new));
+        // `places` are the line's on each side that has it.
+        let mut print = |sign: char, places: &[(usize, usize)]| {
+            let line = sides[places[0].0][places[0].1];
+            let mut forms = places.iter().filter_map(|&(side, at)| Some(shown[side].as_ref()?[skipped + at]));
+            diff.add_line(sign, line, forms.find(|form| *form != line));
+        };
+        let mut done = (old.start, new.start);
+        for change in hunk {
+            (done.0..change.old.start).zip(done.1..).for_each(|(old, new)| print(' ', &[(0, old), (1, new)]));
+            change.old.clone().for_each(|old| print('-', &[(0, old)]));
+            change.new.clone().for_each(|new| print('+', &[(1, new)]));
+            done = (change.old.end, change.new.end);
         }
+        (done.0..old.end).zip(done.1..).for_each(|(old, new)| print(' ', &[(0, old), (1, new)]));
     }
-    Printable { text: out, is_masked }
+    diff
 }
 
 /// How many bytes of whole lines lie so far above the first change that the search can do without them.
@@ -102,25 +109,6 @@ fn lines(text: &str) -> Vec<&str> {
     let mut start = 0;
     let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]);
     ends.map(|end| &text[std::mem::replace(&mut start, end)..end]).filter(|line| !line.is_empty()).collect()
-}
-
-/// A number for each line, by which the search compares quicker. The lines that the other side
-/// lacks all share one, so that it does not try them as anchors.
-fn numbered<'t>(sides: [&[&'t str]; 2]) -> [Vec<usize>; 2] {
-    let mut known = foldhash::HashMap::with_capacity(sides[0].len() + sides[1].len());
-    // Whether each side has the line with each number. The first two stand for those that one lacks.
-    let mut owners = vec![[false; 2]; 2];
-    let numbers = [0, 1].map(|side| {
-        let number = |&line: &&'t str| {
-            let number = *known.entry(line).or_insert(owners.len());
-            owners.resize(owners.len().max(number + 1), [false; 2]);
-            owners[number][side] = true;
-            number
-        };
-        Vec::from_iter(sides[side].iter().map(number))
-    });
-    [0, 1]
-        .map(|side| numbers[side].iter().map(|&number| if owners[number][1 - side] { number } else { side }).collect())
 }
 
 /// A path as git writes it: quoted if it could end the line, and closed by a tab if it has a space.

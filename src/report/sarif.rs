@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use similar::{Algorithm, DiffTag};
 
 use super::{Masking, Purpose, View, capitalized, inert};
 use crate::edit::Role;
@@ -122,14 +121,13 @@ fn artifact_change(change: &Change, view: View, masking: &Masking) -> Option<Val
         Some(last) if !last.ends_with('\n') => (line, last.chars().count() + 1),
         _ => (line + 1, 1),
     };
-    let operations = similar::capture_diff_slices(Algorithm::Patience, &old, &new);
-    let edits = || operations.iter().filter(|operation| operation.tag() != DiffTag::Equal);
-    edits().all(|operation| new[operation.new_range()] == shown[operation.new_range()]).then_some(())?;
-    let replacements = edits().map(|operation| {
-        let (start, end) = (position(operation.old_range().start), position(operation.old_range().end));
+    let edits = crate::text::replacements(&old, &new);
+    edits.iter().all(|edit| new[edit.new.clone()] == shown[edit.new.clone()]).then_some(())?;
+    let replacements = edits.into_iter().map(|edit| {
+        let (start, end) = (position(edit.old.start), position(edit.old.end));
         json!({
             "deletedRegion": { "startLine": start.0, "startColumn": start.1, "endLine": end.0, "endColumn": end.1 },
-            "insertedContent": { "text": new[operation.new_range()].concat() },
+            "insertedContent": { "text": new[edit.new].concat() },
         })
     });
     Some(json!({ "artifactLocation": artifact(&change.path, view), "replacements": Value::from_iter(replacements) }))

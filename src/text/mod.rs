@@ -1,7 +1,9 @@
 //! Source text: spans, lines and edits. Knows nothing of HCL.
 
+mod diff;
 mod edits;
 
+pub(crate) use diff::{Replacement, replacements};
 pub(crate) use edits::{Edit, Edits};
 
 use std::ops::{Index, Range};

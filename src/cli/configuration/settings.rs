@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use clap::{Arg, ArgAction, Args, Command, Subcommand};
+use clap::{Arg, ArgAction, Args, Command};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::super::codemod::CodemodCommand;
+use super::super::codemod;
 use super::super::help;
 use super::super::options::Options;
 use super::super::outcome::Error;
+use crate::edit::Description;
 use crate::text::{content_start, line_breaks};
 
 /// Of the options of every codemod, these choose what is rewritten. The others belong to a whole run.
@@ -24,7 +25,7 @@ pub(super) struct Mistake(pub usize, pub String);
 pub(super) type Setting<'a> = Spanned<DeValue<'a>>;
 
 pub(super) fn commands() -> Command {
-    CodemodCommand::augment_subcommands(Command::new("tf-mod").no_binary_name(true))
+    Command::new("tf-mod").no_binary_name(true).subcommands(Description::all().into_iter().map(codemod::command))
 }
 
 pub(super) fn document(text: &str) -> Result<DeTable<'_>, Mistake> {
