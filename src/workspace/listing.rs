@@ -37,3 +37,15 @@ impl Listing {
         self.has_links || self.folders.as_ref().is_none_or(|all| all.iter().any(|own| own.eq_ignore_ascii_case(name)))
     }
 }
+
+#[test]
+fn a_folder_is_ruled_out_only_by_a_whole_listing_with_no_link() {
+    let may_have_tests = |has_link: bool, folders: Option<&str>| {
+        let folders = folders.map(|name| vec![name.into()]);
+        Listing::new(vec![(FileName::new("main.tf"), has_link)], folders).may_have_folder("tests")
+    };
+    assert!(!may_have_tests(false, Some("examples")));
+    assert!(
+        may_have_tests(false, Some("Tests")) && may_have_tests(true, Some("examples")) && may_have_tests(false, None)
+    );
+}

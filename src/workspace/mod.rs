@@ -54,6 +54,9 @@ pub(crate) struct Workspace {
 /// By repository, the folders of what [`Store::walk`] gives with [`Ignored::Skip`].
 pub(crate) type RepositoryFiles = HashMap<Arc<Path>, Vec<Folder>>;
 
+/// A file's text, or why it cannot be read.
+type Reading = Result<Arc<str>, Failure>;
+
 struct Base {
     store: Box<dyn Store>,
     /// By the repository's path. A string hashes faster than a path.
@@ -154,7 +157,7 @@ impl Workspace {
     }
 
     /// The texts of a module's files, for a look that tells which of them need parsing.
-    pub fn configuration(&self, folder: &Path) -> Result<Vec<(FileName, Result<Arc<str>, Failure>)>, Failure> {
+    pub fn configuration(&self, folder: &Path) -> Result<Vec<(FileName, Reading)>, Failure> {
         let kept = self.base.texts.of(folder);
         let layers = Vec::from_iter(self.edited_layers().filter_map(|layer| layer.texts.get(folder)));
         let has_links = self.known_listing(folder).is_none_or(|listing| listing.has_links);

@@ -54,3 +54,16 @@ pub(super) fn keep(file: &File) {
         recent.files.push_back((file.source.len(), file.clone()));
     });
 }
+
+#[test]
+fn a_kept_tree_serves_only_the_same_text_read_the_same_way() {
+    let items = |name: &str, text: &str| {
+        let file = parse(FileName::new(name), text.into(), PathBuf::new).ok()?;
+        assert_eq!(file.name.as_str(), name);
+        Some(file.body().items[0].name().to_owned())
+    };
+    assert_eq!(items("main.tf", "a {}").unwrap(), "a");
+    assert_eq!(items("../main.tf", "a {}").unwrap(), "a");
+    assert_eq!(items("main.tf", "b {}").unwrap(), "b");
+    assert_eq!(items("main.tf.json", "a {}"), None);
+}
