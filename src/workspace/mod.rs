@@ -227,10 +227,18 @@ impl Workspace {
     }
 
     /// As [`Workspace::read`], for a search of many files in which few pass the test.
-    pub fn read_if(&self, path: &Path, is_link: bool, test: &dyn Fn(&[u8]) -> bool) -> Option<Arc<str>> {
-        match is_link || self.layered(path).is_some() {
-            true => self.read(path).ok().filter(|text| test(text.as_bytes())),
-            false => self.base.store.read_plain(path, test),
+    pub fn read_if(&self, path: &Path, test: &dyn Fn(&[u8]) -> bool) -> Option<Arc<str>> {
+        match self.edited(path) {
+            Some(text) => text.ok().filter(|text| test(text.as_bytes())),
+            None => self.base.store.read_if(path, test),
+        }
+    }
+
+    /// As [`Workspace::read_if`], for a file that the survey lists, which knows whether it is a link.
+    pub fn read_surveyed(&self, survey: &Survey, path: &Path, test: &dyn Fn(&[u8]) -> bool) -> Option<Arc<str>> {
+        match survey.is_link(path) || self.layered(path).is_some() {
+            true => self.read_if(path, test),
+            false => self.base.store.read_if(path, test),
         }
     }
 

@@ -150,8 +150,7 @@ impl Survey {
         for (name, is_link) in names {
             let is_name_common = uses[name.as_os_str()] >= TEMPLATE_COPIES;
             let (path, name) = (paths::inside(folder, name), FileName::new(&name.to_string_lossy()));
-            let text = if *is_link { store.read(&path).ok() } else { store.read_plain(&path, &|_| true) };
-            let Some(text) = text else { continue };
+            let Ok(text) = store.read(&path) else { continue };
             if !is_link {
                 notes.digest.add(name.as_str(), &text, is_name_common);
             }
@@ -160,8 +159,7 @@ impl Survey {
             notes.has_computed_source = notes.has_computed_source || notes::has_computed_source(&text);
             notes.may_import = notes.may_import || notes::may_import(&text);
             notes.state_readers.extend(notes::may_read_state(&text).then_some(path));
-            // A pipe reads as empty here, and is refused when it is read for its own sake.
-            read.extend((!text.is_empty()).then_some((name, text)));
+            read.push((name, text));
         }
         texts.keep(folder, read);
         notes
@@ -211,7 +209,7 @@ impl Survey {
         })
     }
 
-    pub fn is_link(&self, path: &Path) -> bool {
+    pub(super) fn is_link(&self, path: &Path) -> bool {
         self.link_paths.contains(path.as_os_str())
     }
 

@@ -22,8 +22,7 @@ pub(crate) fn follow(context: &Context, change: &Readdressing) -> (Vec<(FileName
             continue;
         }
         let may_change = |text: &[u8]| is_script || docs::has_tables(text);
-        let (workspace, path) = (model.workspace, model.folder().join(name.as_str()));
-        let Some(text) = workspace.read_if(&path, workspace.is_link(&path), &may_change) else { continue };
+        let Some(text) = model.workspace.read_if(&model.folder().join(name.as_str()), &may_change) else { continue };
         let mut notes = Vec::new();
         let found = if is_script {
             targets::edits(&name, &text, change, &mut notes)
