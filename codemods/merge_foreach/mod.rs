@@ -118,7 +118,7 @@ impl Codemod for MergeForeach {
     }
 
     fn may_apply_in(&self, workspace: &Workspace, module: &Module) -> bool {
-        let mut copies = copies::Copies::new(workspace, module);
+        let mut copies = LazyCell::new(|| copies::Copies::new(workspace, module));
         !matches!(self.selection, Selection::Runs)
             || module.files().any(|file| neighbours::are_in(file) && !copies.fill(file))
     }

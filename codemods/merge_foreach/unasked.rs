@@ -142,8 +142,9 @@ impl<'a> Planner<'_, 'a> {
         let glance = if is_fruitless { Prospect::None } else { glance };
         let draft =
             (glance == Prospect::Welcome).then(|| self.draft_unasked(blocks, &Batch::default(), &request)).flatten();
-        let is_longer = glance == Prospect::Welcome && draft.is_none();
-        choice.fruitless.extend(is_longer.then(|| hash(blocks)));
+        // With an empty batch, no draft has to wait.
+        let is_no_shorter = glance == Prospect::Welcome && draft.is_none();
+        choice.fruitless.extend(is_no_shorter.then(|| hash(blocks)));
         // What one principal is granted is one list, whatever its entries are called.
         let is_list = request.is_tidy && tidy::is_grant(blocks[0].address.type_name);
         let do_names_count = candidate.layout != Layout::Part && !is_list;
@@ -174,7 +175,7 @@ impl<'a> Planner<'_, 'a> {
         };
         blocks.iter().for_each(|block| _ = choice.hopeful.remove(&block.address));
         choice.refused.push(blocks.clone());
-        if glance > Prospect::None && !is_longer && candidate.layout != Layout::Interleaved {
+        if glance > Prospect::None && !is_no_shorter && candidate.layout != Layout::Interleaved {
             choice.rest.push((blocks.clone(), draft.map(Box::new)));
         }
         false

@@ -20,7 +20,7 @@ pub(crate) struct Environment<'a> {
     pub namings: BTreeMap<String, Naming>,
     /// Those of the blocks that earlier rounds have rewritten.
     pub rewritten: BTreeSet<String>,
-    /// What the plans of earlier rounds have listed as such.
+    /// Those of [`super::Plan::fruitless`] from all earlier rounds.
     pub fruitless: BTreeSet<u64>,
     pub forms: Forms,
     /// A run shows only its first hint, so most modules need not look for one.

@@ -222,6 +222,7 @@ impl<'a> Side<'a> {
 
     /// The declarations whose values this pass compares.
     pub fn compared(&self, frame: &'a Frame<'a>) -> impl Iterator<Item = Declaration<'a>> {
+        debug_assert!(self.focus.is_none() || std::ptr::eq(frame, self.root()));
         let all = self.focus.is_none().then(|| frame.declarations());
         all.into_iter().flatten().chain(self.focused.iter().copied())
     }

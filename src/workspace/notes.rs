@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use foldhash::quality::FixedState;
 use memchr::memmem::Finder;
 
@@ -74,20 +75,16 @@ impl Mark {
 /// The top-level blocks that start and end at the left margin, as they do in formatted code.
 fn block_texts(text: &str) -> impl Iterator<Item = &str> {
     static END: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n}"));
+    const HEADERS: [&str; 3] = ["\nresource ", "\ndata ", "\nmodule "];
+    static HEADER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(HEADERS).expect("a few short words fit")
+    });
     let (text, mut start) = (text.trim_start_matches('\u{feff}'), 0);
     END.find_iter(text.as_bytes()).filter_map(move |at| {
         let end = at + "\n}".len();
         let stretch = &text[std::mem::replace(&mut start, end)..end];
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', stretch.as_bytes()) {
-            let line = &stretch[std::mem::replace(&mut start, end + 1)..end];
-            if ["resource ", "data ", "module "].iter().any(|word| line.starts_with(word)) {
-                return Some(&stretch[end - line.len()..]);
-            } else if line.starts_with(|first: char| first.is_ascii_lowercase()) && line.trim_end().ends_with('{') {
-                break;
-            }
-        }
-        None
+        let has_header_first = HEADERS.iter().any(|header| stretch.starts_with(&header[1..]));
+        Some(if has_header_first { stretch } else { &stretch[HEADER.find(stretch)?.start() + 1..] })
     })
 }
 
@@ -132,5 +129,13 @@ fn a_block_is_found_however_its_line_starts() {
     }
     for text in ["# this module makes", "a = module.b.c", "  module.b.c,", "modules = 1"] {
         assert!(!may_have_block(text, "module"), "{text}");
+    }
+}
+
+#[test]
+fn a_block_is_known_whatever_stands_above_it() {
+    let block = "resource \"a\" \"b\" {\n  c = 1\n}";
+    for above in ["", "\u{feff}", "# data \n", "variable \"v\" {\n}\n\n", "locals {\n  a = 1\n  }\n\n"] {
+        assert_eq!(Vec::from_iter(block_texts(&format!("{above}{block}\n"))), [block], "{above}");
     }
 }

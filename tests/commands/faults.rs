@@ -2,7 +2,7 @@
 #![cfg(unix)]
 
 use std::fs;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Stdio};
@@ -379,6 +379,19 @@ fn a_hostile_file_is_a_short_error_in_its_own_module() {
         assert!(output.stderr.contains(cause), "{cause}: {}", output.stderr);
         assert!(sandbox.read("good/main.tf").contains("for_each") && sandbox.read("bad/main.tf") == pair());
     }
+}
+
+#[test]
+fn a_search_of_the_scripts_takes_nothing_out_of_a_pipe() {
+    let sandbox = Sandbox::with(&[("main.tf", &pair())]);
+    assert_eq!(output(sandbox.command("mkfifo").arg(".env")).exit, 0);
+    let mut pipe = fs::File::options().read(true).write(true).open(sandbox.path().join(".env")).unwrap();
+    pipe.write_all(b"A").unwrap();
+    assert!(sandbox.run("merge-foreach --dry-run").stdout.contains("+moved {"));
+    pipe.write_all(b"B").unwrap();
+    let mut first = [0];
+    pipe.read_exact(&mut first).unwrap();
+    assert_eq!(&first, b"A");
 }
 
 #[test]
