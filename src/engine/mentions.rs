@@ -60,7 +60,7 @@ pub(super) fn point_out(workspace: &Workspace, survey: &Survey, mut reports: Vec
             any.as_ref().is_none_or(|any| any.find(text).is_some())
                 && (has_names || ANY_COMMAND.is_match(text) || lists_ours())
         };
-        let (text, mut findings) = (workspace.read_surveyed(survey, path, &is_worth_a_search), Vec::new());
+        let (text, mut findings) = (workspace.read_if(path, survey.is_regular(path), &is_worth_a_search), Vec::new());
         let Some((text, search)) = text.and_then(|text| Some((text, each.as_ref()?))) else { return findings };
         let names_objects = ANY_COMMAND.is_match(&*text);
         let mut seen = BTreeSet::new();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use imara_diff::{Algorithm, Diff, InternedInput};
+use gix_imara_diff::{Algorithm, Diff, InternedInput};
 
 /// Some lines of the old text, and those that take their place. Either may be empty.
 pub(crate) struct Replacement {
@@ -16,7 +16,8 @@ pub(crate) fn replacements(old: &[&str], new: &[&str]) -> Vec<Replacement> {
     input.reserve(old.len() as u32, new.len() as u32);
     input.update_before(old.iter().copied());
     input.update_after(new.iter().copied());
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    // The histogram algorithm takes quadratic time on changes that are spread evenly.
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_lines(&input);
     let wide = |lines: Range<u32>| lines.start as usize..lines.end as usize;
     diff.hunks().map(|hunk| Replacement { old: wide(hunk.before), new: wide(hunk.after) }).collect()

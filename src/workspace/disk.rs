@@ -27,8 +27,10 @@ impl Store for Disk {
         read(path)
     }
 
-    fn read_if(&self, path: &Path, test: &dyn Fn(&[u8]) -> bool) -> Option<Arc<str>> {
-        with_bytes(path, |bytes| test(bytes).then(|| decode(path, bytes).ok())?).ok()?
+    fn read_plain(&self, path: &Path, test: &dyn Fn(&[u8]) -> bool) -> Option<Arc<str>> {
+        let text =
+            |bytes: &[u8]| (bytes.len() as u64 <= MAX_FILE_BYTES && test(bytes)).then(|| decode(path, bytes).ok())?;
+        with_bytes(open(path).ok()?, MAX_FILE_BYTES + 1, text).ok()?
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {
@@ -77,16 +79,8 @@ pub(super) fn listing(folder: &Path, entries: &[(OsString, FileType)]) -> Result
 }
 
 pub(crate) fn read(path: &Path) -> Result<Arc<str>, Failure> {
-    with_bytes(path, |bytes| decode(path, bytes))?
-}
-
-fn with_bytes<T>(path: &Path, work: impl FnOnce(&[u8]) -> T) -> Result<T, Failure> {
     let fail = |error| Failure::io(path, "read this file", &error);
-    let mut options = fs::File::options();
-    // Opening a pipe would wait for its writer.
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK | libc::O_NOCTTY);
-    let file = options.read(true).open(path).map_err(fail)?;
+    let file = open(path).map_err(fail)?;
     let metadata = file.metadata().map_err(fail)?;
     // Reading a pipe or a device would never end.
     if !metadata.is_file() {
@@ -95,15 +89,25 @@ fn with_bytes<T>(path: &Path, work: impl FnOnce(&[u8]) -> T) -> Result<T, Failur
     if metadata.len() > MAX_FILE_BYTES {
         return Err(Failure::new(path, format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20)));
     }
+    with_bytes(file, metadata.len(), |bytes| decode(path, bytes)).map_err(fail)?
+}
+
+fn open(path: &Path) -> io::Result<fs::File> {
+    let mut options = fs::File::options();
+    // Opening a pipe would wait for its writer.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK | libc::O_NOCTTY);
+    options.read(true).open(path)
+}
+
+fn with_bytes<T>(file: fs::File, limit: u64, work: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
     thread_local! {
         /// One buffer stays in the processor's cache, as a new one for each file would not.
-        static BYTES: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+        static BYTES: RefCell<Vec<u8>> = RefCell::new(Vec::with_capacity(64 << 10));
     }
     BYTES.with_borrow_mut(|bytes| {
         bytes.clear();
-        bytes.reserve(metadata.len() as usize);
-        file.take(metadata.len()).read_to_end(bytes).map_err(fail)?;
-        Ok(work(bytes))
+        file.take(limit).read_to_end(bytes).map(|_| work(bytes))
     })
 }
 

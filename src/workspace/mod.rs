@@ -227,18 +227,10 @@ impl Workspace {
     }
 
     /// As [`Workspace::read`], for a search of many files in which few pass the test.
-    pub fn read_if(&self, path: &Path, test: &dyn Fn(&[u8]) -> bool) -> Option<Arc<str>> {
-        match self.edited(path) {
-            Some(text) => text.ok().filter(|text| test(text.as_bytes())),
-            None => self.base.store.read_if(path, test),
-        }
-    }
-
-    /// As [`Workspace::read_if`], for a file that the survey lists, which knows whether it is a link.
-    pub fn read_surveyed(&self, survey: &Survey, path: &Path, test: &dyn Fn(&[u8]) -> bool) -> Option<Arc<str>> {
-        match survey.is_link(path) || self.layered(path).is_some() {
-            true => self.read_if(path, test),
-            false => self.base.store.read_if(path, test),
+    pub fn read_if(&self, path: &Path, is_regular: bool, test: &dyn Fn(&[u8]) -> bool) -> Option<Arc<str>> {
+        match !is_regular || self.layered(path).is_some() {
+            true => self.read(path).ok().filter(|text| test(text.as_bytes())),
+            false => self.base.store.read_plain(path, test),
         }
     }
 
@@ -275,6 +267,12 @@ impl Workspace {
     pub fn is_link(&self, path: &Path) -> bool {
         let listing = path.parent().and_then(|folder| self.known_listing(folder));
         listing.is_none_or(|listing| listing.has_links) && self.base.store.is_link(path)
+    }
+
+    /// `false` if that is not known without a look at the store.
+    pub fn is_regular(&self, path: &Path) -> bool {
+        let is_surveyed = |survey: &Survey| survey.home(path) == path.parent() && survey.is_regular(path);
+        self.surveys(path).next().is_some_and(is_surveyed) && !self.is_link(path)
     }
 
     /// Whether no file lies at the path or below it.

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use foldhash::quality::FixedState;
 use memchr::memmem::Finder;
 
@@ -75,16 +74,15 @@ impl Mark {
 /// The top-level blocks that start and end at the left margin, as they do in formatted code.
 fn block_texts(text: &str) -> impl Iterator<Item = &str> {
     static END: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n}"));
-    const HEADERS: [&str; 3] = ["\nresource ", "\ndata ", "\nmodule "];
-    static HEADER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(HEADERS).expect("a few short words fit")
-    });
     let (text, mut start) = (text.trim_start_matches('\u{feff}'), 0);
     END.find_iter(text.as_bytes()).filter_map(move |at| {
         let end = at + "\n}".len();
         let stretch = &text[std::mem::replace(&mut start, end)..end];
-        let has_header_first = HEADERS.iter().any(|header| stretch.starts_with(&header[1..]));
-        Some(if has_header_first { stretch } else { &stretch[HEADER.find(stretch)?.start() + 1..] })
+        let mut lines = std::iter::once(0).chain(memchr::memchr_iter(b'\n', stretch.as_bytes()).map(|at| at + 1));
+        let is_header = |&at: &usize| {
+            ["resource ", "data ", "module "].iter().any(|word| stretch.as_bytes()[at..].starts_with(word.as_bytes()))
+        };
+        Some(&stretch[lines.find(is_header)?..])
     })
 }
 

@@ -13,8 +13,8 @@ pub(crate) trait Store: Send + Sync {
 
     fn read(&self, path: &Path) -> Result<Arc<str>, Failure>;
 
-    /// `None` unless the file can be read, and its bytes pass the test.
-    fn read_if(&self, path: &Path, test: &dyn Fn(&[u8]) -> bool) -> Option<Arc<str>> {
+    /// For a file that is known to be a regular one. `None` unless it can be read, and its bytes pass the test.
+    fn read_plain(&self, path: &Path, test: &dyn Fn(&[u8]) -> bool) -> Option<Arc<str>> {
         self.read(path).ok().filter(|text| test(text.as_bytes()))
     }
 

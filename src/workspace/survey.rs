@@ -47,6 +47,8 @@ pub(crate) struct Survey {
     /// The folders that may have an `import` block.
     pub(super) importing: HashSet<PathBuf>,
     link_paths: HashSet<OsString>,
+    /// Whether every file that is no link is known to be a regular one.
+    is_ordinary: bool,
     all_links: OnceLock<Links>,
     inventoried: OnceLock<HashSet<String>>,
     /// Those that enough modules have to be a template's, and how many do.
@@ -95,6 +97,7 @@ impl Survey {
     /// Leaves the configuration in `texts`, since it will soon be parsed.
     pub(super) fn new(root: &Path, mut folders: Vec<Folder>, store: &dyn Store, texts: &Texts) -> Self {
         let (mut survey, mut tests) = (Survey { root: root.to_owned(), ..Survey::default() }, Vec::new());
+        survey.is_ordinary = folders.iter().all(|folder| folder.is_ordinary);
         for Folder { path: folder, names, .. } in &mut folders {
             names.retain(|(name, is_link)| {
                 let (kind, path) = (FileKind::of(&name.to_string_lossy()), || paths::inside(folder, name));
@@ -150,7 +153,9 @@ impl Survey {
         for (name, is_link) in names {
             let is_name_common = uses[name.as_os_str()] >= TEMPLATE_COPIES;
             let (path, name) = (paths::inside(folder, name), FileName::new(&name.to_string_lossy()));
-            let Ok(text) = store.read(&path) else { continue };
+            let text =
+                if *is_link || !self.is_ordinary { store.read(&path).ok() } else { store.read_plain(&path, &|_| true) };
+            let Some(text) = text else { continue };
             if !is_link {
                 notes.digest.add(name.as_str(), &text, is_name_common);
             }
@@ -209,8 +214,9 @@ impl Survey {
         })
     }
 
-    pub(super) fn is_link(&self, path: &Path) -> bool {
-        self.link_paths.contains(path.as_os_str())
+    /// Whether a file in one of its folders is known to be a regular one.
+    pub fn is_regular(&self, path: &Path) -> bool {
+        self.is_ordinary && !self.link_paths.contains(path.as_os_str())
     }
 
     /// Whether it is a YAML file in a `tests` folder, which may list the addresses that a plan should have.

@@ -44,6 +44,8 @@ pub(crate) struct Folder {
     pub repository: Option<Arc<Path>>,
     /// Whether the search for modules takes it as one.
     pub is_module: bool,
+    /// Whether it is known to hold no pipe and no device, which a reading would drain.
+    pub(super) is_ordinary: bool,
     /// For a module, all that it holds.
     pub(super) listing: Option<Listing>,
     /// Each with whether it is a link.
@@ -143,11 +145,12 @@ impl Walker<'_> {
         let is_module = self.walk.seeks_modules
             && names.iter().any(|(name, _)| FileKind::of(&name.to_string_lossy()) == FileKind::Configuration)
             && !self.is_hidden(&path);
+        let is_ordinary = entries.iter().all(|(_, kind)| kind.is_file() || kind.is_dir() || kind.is_symlink());
         let files = is_module.then(|| disk::listing(&path, &entries).ok()).flatten();
         let folders = entries.into_iter().filter(|(_, kind)| kind.is_dir()).map(|(name, _)| name);
         let listing = files.map(|files| Listing::new(files, Some(folders.collect())));
         if !names.is_empty() {
-            locked(&self.found).folders.push(Folder { path, repository, is_module, listing, names });
+            locked(&self.found).folders.push(Folder { path, repository, is_module, is_ordinary, listing, names });
         }
     }
 

@@ -22,7 +22,8 @@ pub(crate) fn follow(context: &Context, change: &Readdressing) -> (Vec<(FileName
             continue;
         }
         let may_change = |text: &[u8]| is_script || docs::has_tables(text);
-        let Some(text) = model.workspace.read_if(&model.folder().join(name.as_str()), &may_change) else { continue };
+        let (workspace, path) = (model.workspace, model.folder().join(name.as_str()));
+        let Some(text) = workspace.read_if(&path, workspace.is_regular(&path), &may_change) else { continue };
         let mut notes = Vec::new();
         let found = if is_script {
             targets::edits(&name, &text, change, &mut notes)
