@@ -125,7 +125,10 @@ impl Codemod for MergeForeach {
 
     fn plan(&self, context: &Context) -> Plan {
         let mut plan = Plan::default();
-        if let Err(duplicate) = context.check_addresses() {
+        // A later round starts from code that has passed this, and then a proof.
+        if context.environment.rewritten.is_empty()
+            && let Err(duplicate) = context.check_addresses()
+        {
             plan.findings.push(duplicate);
             return plan;
         }

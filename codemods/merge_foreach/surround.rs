@@ -15,6 +15,7 @@ pub(super) struct Surround<'a> {
 }
 
 /// Where the comments around the members go.
+#[derive(Default)]
 pub(super) struct Placement {
     /// Above the block, or above its local.
     pub heading: Vec<String>,
@@ -122,6 +123,12 @@ pub(super) fn place<'a>(
     surrounds: &[Surround<'a>],
     drops_local: impl Fn(&Member<'a>) -> bool,
 ) -> Placement {
+    let is_bare = |(member, surround): (&&Member, &Surround)| {
+        surround.above.is_empty() && surround.trailing.is_empty() && matches!(member.repetition, Repetition::Single)
+    };
+    if members.iter().zip(surrounds).all(is_bare) {
+        return Placement { own: vec![Vec::new(); members.len()], ..Placement::default() };
+    }
     let remarks = |read: &dyn Fn(&Member<'a>, &Surround<'a>) -> Vec<Comment<'a>>| {
         Remarks::new(
             members.iter().zip(surrounds).map(|(member, surround)| ("", read(member, surround))),

@@ -71,18 +71,16 @@ impl Secrets {
         let mut module = Module::new(folder);
         let all = self.workspace.configuration(folder).unwrap_or_default();
         let mut unparsed: Vec<_> = all.into_iter().filter_map(|(name, text)| Some((text.ok()?, name))).collect();
+        let calling = Vec::from_iter(unparsed.iter().filter(|(text, _)| may_have_block(text, "module")).cloned());
         let takes_secrets =
             |source| !self.beneath(&self.workspace.local_folder(folder, source), callers).variables.is_empty();
         let do_calls_count = unparsed.iter().any(|(_, name)| name.is_json())
             || source::manifest(&self.workspace, folder).is_some()
-            || unparsed
-                .iter()
-                .filter(|(text, _)| may_have_block(text, "module"))
-                .flat_map(|(text, _)| local_paths(text))
-                .any(takes_secrets);
-        let may_lead_to_secret = |text: &str| has_mark(text) || (do_calls_count && may_have_block(text, "module"));
-        let mut next: Vec<_> =
-            unparsed.extract_if(.., |(text, name)| name.is_json() || may_lead_to_secret(text)).collect();
+            || calling.iter().flat_map(|(text, _)| local_paths(text)).any(takes_secrets);
+        let calls = |name: &FileName| calling.binary_search_by(|(_, own)| own.cmp(name)).is_ok();
+        let mut next: Vec<_> = unparsed
+            .extract_if(.., |(text, name)| name.is_json() || (do_calls_count && calls(name)) || has_mark(text))
+            .collect();
         loop {
             let files = next.into_iter().flat_map(|(_, name)| self.workspace.parse(&folder.join(name.as_str()), name));
             files.for_each(|file| module.put(file));

@@ -65,7 +65,8 @@ fn texts(change: &Change) -> [&str; 2] {
 fn hunks(real: [&str; 2], shown: [&str; 2]) -> Printable {
     let start = shared_start(real);
     let (skipped, sides) = (line_breaks(&real[0][..start]), real.map(|text| lines(&text[start..])));
-    let shown = [0, 1].map(|side| (shown[side] != real[side]).then(|| lines(shown[side])));
+    let shown = [0, 1]
+        .map(|side| (!std::ptr::eq(shown[side], real[side]) && shown[side] != real[side]).then(|| lines(shown[side])));
     let mut diff = Printable { text: String::new(), is_masked: false };
     let all = replacements(&sides[0], &sides[1]);
     for hunk in all.chunk_by(|above, below| below.old.start - above.old.end <= 2 * CONTEXT) {

@@ -110,6 +110,9 @@ pub(super) fn may_import(text: &str) -> bool {
 
 pub(crate) fn has_computed_source(text: &str) -> bool {
     static SOURCE: LazyLock<Finder> = LazyLock::new(|| Finder::new("source"));
+    static CALL: LazyLock<Finder> = LazyLock::new(|| Finder::new("\nmodule"));
+    let first_call = if text.starts_with("module") { Some(0) } else { CALL.find(text.as_bytes()) };
+    let text = first_call.map_or("", |at| &text[at..]);
     SOURCE.find_iter(text.as_bytes()).filter(|&at| !text[..at].ends_with("re")).any(|at| {
         let value = text[at + "source".len()..].trim_start_matches([' ', '\t']).strip_prefix('=');
         let value = value.and_then(|value| value.trim_start().lines().next());

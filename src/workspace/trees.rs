@@ -11,7 +11,7 @@ use crate::text::{Excerpt, Span};
 
 /// How much source stays parsed, besides the last file. With more, new trees are built in cold
 /// memory, which costs more than parsing a module again for its callers.
-const PARSED_BYTES: usize = 64 << 10;
+const PARSED_BYTES: usize = 192 << 10;
 
 thread_local! {
     /// Each thread has its own, so that it builds a new tree in memory that its core has just used.
