@@ -62,8 +62,13 @@ impl<'a> Layout<'a> {
 
     /// Whether it takes fewer lines than the members do with the blank lines between them.
     pub fn is_shorter(&self) -> bool {
-        self.lines.1 < self.lines.0 + self.surrounds.len() - 1
+        self.lines.1 < with_gaps(self.lines.0, self.surrounds.len())
     }
+}
+
+/// The lines of the members, and of the blank lines between them.
+pub(super) fn with_gaps(lines: usize, members: usize) -> usize {
+    lines + members - 1
 }
 
 fn local_of<'a>(member: &Member<'a>) -> Option<Address<'a>> {

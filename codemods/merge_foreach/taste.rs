@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashMapExt};
 
 use super::merge::Merge;
-use super::{tidy, variation, words};
+use super::{layout, tidy, variation, words};
 use crate::edit::markers;
 use crate::model::{Declaration, Index, Kind};
 use crate::syntax::{Attribute, Expr, ExprKind, File, Item};
@@ -154,9 +154,8 @@ pub(super) fn of_follower(merge: &Merge) -> Prospect {
     }
 }
 
-/// The lines of the members, and of the blank lines between them.
 fn with_gaps(merge: &Merge) -> usize {
-    merge.rewrite.summary.lines.0 + merge.members.len() - 1
+    layout::with_gaps(merge.rewrite.summary.lines.0, merge.members.len())
 }
 
 /// Whether at least one line in `share` goes.

@@ -55,7 +55,11 @@ impl CodemodCommand {
 }
 
 pub(super) fn command(description: &Description) -> Command {
-    with_shared_options((description.arguments)(Command::new(description.name)))
+    with_shared_options(own_command(description))
+}
+
+fn own_command(description: &Description) -> Command {
+    (description.arguments)(Command::new(description.name))
 }
 
 fn with_shared_options(own: Command) -> Command {
@@ -69,8 +73,7 @@ fn with_shared_options(own: Command) -> Command {
 
 impl Subcommand for CodemodCommand {
     fn augment_subcommands(parent: Command) -> Command {
-        let own =
-            Description::all().into_iter().map(|description| (description.arguments)(Command::new(description.name)));
+        let own = Description::all().into_iter().map(own_command);
         // Only the command that is run needs them.
         parent.subcommands(own.map(|own| own.defer(with_shared_options)))
     }

@@ -23,16 +23,17 @@ impl<'a> Moves<'a> {
 
     /// Where an instance ends up, along a chain of any length.
     pub fn follow(&self, start: Target<'a>) -> Target<'a> {
-        self.trail(start.clone())
-            .pop()
-            .map(|(_, end)| end)
-            .or_else(|| self.implied.get(&start).cloned())
-            .unwrap_or(start)
+        self.end_of(&self.trail(start.clone()), start)
     }
 
     /// As [`Moves::follow`], with the `from` of each move on the way.
     pub fn route(&self, start: Target<'a>) -> (Target<'a>, foldhash::HashSet<&Target<'a>>) {
-        (self.follow(start.clone()), self.trail(start).into_iter().map(|(from, _)| from).collect())
+        let trail = self.trail(start.clone());
+        (self.end_of(&trail, start), trail.into_iter().map(|(from, _)| from).collect())
+    }
+
+    fn end_of(&self, trail: &[(&Target<'a>, Target<'a>)], start: Target<'a>) -> Target<'a> {
+        trail.last().map(|(_, end)| end).or_else(|| self.implied.get(&start)).cloned().unwrap_or(start)
     }
 
     /// The `from` of each written move that an instance takes, and where that leaves it.

@@ -158,7 +158,8 @@ impl Workspace {
 
     /// The texts of a module's files, for a look that tells which of them need parsing.
     pub fn configuration(&self, folder: &Path) -> Result<Vec<(FileName, Reading)>, Failure> {
-        let kept = self.base.texts.of(folder);
+        // Listing the folder first makes known whether it has links.
+        let (names, kept) = (self.list(folder, FileKind::Configuration)?, self.base.texts.of(folder));
         let layers = Vec::from_iter(self.edited_layers().filter_map(|layer| layer.texts.get(folder)));
         let has_links = self.known_listing(folder).is_none_or(|listing| listing.has_links);
         let with_text = |name: FileName| {
@@ -167,7 +168,7 @@ impl Workspace {
             let text = known.map_or_else(|| self.preview(&paths::inside(folder, name.as_str())), Ok);
             (name, text)
         };
-        Ok(self.list(folder, FileKind::Configuration)?.into_iter().map(with_text).collect())
+        Ok(names.into_iter().map(with_text).collect())
     }
 
     /// Frees the texts of a module that is done with, unless others may still look into it. The next
